@@ -1,0 +1,49 @@
+"""Learn grammars and rules from examples, and put them to work."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Names load on first use, so that `gramloom --help` does not wait for Numba.
+_HOMES = {
+    "Grammar": "grammar.model",
+    "GramloomError": "errors",
+    "ParseError": "errors",
+    "Parser": "parsing.parser",
+    "Tree": "grammar.tree",
+    "analyse": "grammar.analysis",
+    "grammar_page": "report.grammar_page",
+    "learn": "induction.learner",
+    "load_grammar": "formats.grammars",
+    "load_samples": "formats.samples",
+    "read_grammar": "formats.grammars",
+    "sample": "parsing.sampling",
+    "save_grammar": "formats.grammars",
+    "shortest": "parsing.enumeration",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from gramloom.errors import GramloomError as GramloomError
+    from gramloom.errors import ParseError as ParseError
+    from gramloom.formats.grammars import load_grammar as load_grammar
+    from gramloom.formats.grammars import read_grammar as read_grammar
+    from gramloom.formats.grammars import save_grammar as save_grammar
+    from gramloom.formats.samples import load_samples as load_samples
+    from gramloom.grammar.analysis import analyse as analyse
+    from gramloom.grammar.model import Grammar as Grammar
+    from gramloom.grammar.tree import Tree as Tree
+    from gramloom.induction.learner import learn as learn
+    from gramloom.parsing.enumeration import shortest as shortest
+    from gramloom.parsing.parser import Parser as Parser
+    from gramloom.parsing.sampling import sample as sample
+    from gramloom.report.grammar_page import grammar_page as grammar_page
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gramloom' has no attribute {name!r}")
+    return getattr(import_module(f"gramloom.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

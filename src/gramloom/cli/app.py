@@ -1,0 +1,69 @@
+"""The `gramloom` command. Command modules import the library inside their functions, to keep `--help` quick."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pkgutil import iter_modules, resolve_name
+
+from cyclopts import App, CycloptsError, Parameter
+
+from gramloom.cli import commands
+from gramloom.cli.console import BAD_INPUT, DONE, INTERRUPTED, remark, showing_remarks
+from gramloom.errors import GramloomError
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("gramloom")
+
+
+app = App(
+    name="gramloom",
+    help="Learn grammars and rules from examples, and put them to work.",
+    help_format="plaintext",
+    version=_version,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+for module in iter_modules(commands.__path__):
+    app.command(resolve_name(f"{commands.__name__}.{module.name}:{module.name}"), name=module.name)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out one command line, and return the exit status."""
+    try:
+        command, bound, _ = app.parse_args(list(arguments), exit_on_error=False, print_error=False)
+        with showing_remarks(quiet=bound.arguments.get("quiet", False)):
+            status = command(*bound.args, **bound.kwargs)
+        sys.stdout.flush()
+        return status or DONE
+    except CycloptsError as error:
+        error.verbose = False
+        remark(f"error: {error} See --help.")
+    except GramloomError as error:
+        remark(f"error: {error}")
+    except MemoryError:
+        remark("error: out of memory; try a smaller input")
+    except BrokenPipeError:
+        return DONE  # the reader, such as `head`, has what it wants
+    except OSError as error:
+        remark(f"error: {error}")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return BAD_INPUT
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os._exit(status)  # a normal exit would try the flush again, and print a traceback
+    if status == INTERRUPTED:
+        os._exit(status)  # a normal exit would wait for any kernel that is still running
+    sys.exit(status)

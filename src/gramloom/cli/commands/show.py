@@ -1,0 +1,42 @@
+import logging
+import math
+from dataclasses import asdict
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from gramloom.cli.console import print_facts, print_json
+from gramloom.cli.options import GrammarFile, Json, Quiet
+
+log = logging.getLogger(__name__)
+
+
+def show(
+    grammar: GrammarFile,
+    /,
+    *,
+    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Print a grammar and the facts about it.
+
+    Args:
+        output: Also write an HTML page of railroad diagrams.
+    """
+    import gramloom
+    from gramloom.formats.text import check_output, write_text
+    from gramloom.grammar.notation import show_rules
+    from gramloom.report.facts import grammar_facts
+
+    loaded = gramloom.load_grammar(grammar)
+    if output:
+        check_output(output, [grammar])
+        write_text(output, gramloom.grammar_page(loaded))
+        log.info("Wrote %s", output)
+    if json:
+        facts = {"start": loaded.start, "tokens": loaded.tokens, **asdict(gramloom.analyse(loaded))}
+        print_json({name: None if value == math.inf else value for name, value in facts.items()})
+    else:
+        print(show_rules(loaded, weights=False), end="\n\n")
+        print_facts(grammar_facts(loaded))

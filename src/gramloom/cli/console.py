@@ -1,0 +1,83 @@
+"""Where output goes: results to standard output, progress and remarks to standard error."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+from gramloom.runtime.progress import Listener, Progress, ignore
+
+DONE, NEGATIVE, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+_SECONDS_BETWEEN_LINES = 2.0
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def print_facts(facts: Mapping[str, object]) -> None:
+    width = max(map(len, facts))
+    print_lines(f"{name:<{width}}  {value}" for name, value in facts.items())
+
+
+def remark(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+class _Remarks(logging.Handler):
+    """Shows each of the library's remarks once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self._shown:
+            self._shown.add(text)
+            remark(f"warning: {text}" if record.levelno >= logging.WARNING else text)
+
+
+@contextmanager
+def showing_remarks(quiet: bool) -> Iterator[None]:
+    logger, handler = logging.getLogger("gramloom"), _Remarks()
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
+
+
+def _describe(event: Progress) -> str:
+    figures = ", ".join(f"{name} {value}" for name, value in event.figures.items())
+    return f"{event.seconds:5.1f} s  {event.stage}" + f": {figures}" * bool(figures)
+
+
+@contextmanager
+def showing_progress(quiet: bool) -> Iterator[Listener]:
+    """A listener that keeps one line up to date on a terminal, and elsewhere prints a line now and then."""
+    if quiet:
+        yield ignore
+    elif sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("") as status:
+            yield lambda event: status.update(Text(_describe(event), no_wrap=True, overflow="ellipsis"))
+    else:
+        due = 0.0
+
+        def print_line(event: Progress) -> None:
+            nonlocal due
+            if event.seconds >= due:
+                due = event.seconds + max(_SECONDS_BETWEEN_LINES, event.seconds / 10)
+                remark(_describe(event))
+
+        yield print_line

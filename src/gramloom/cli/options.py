@@ -1,0 +1,16 @@
+"""Arguments that mean the same in every command."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+GrammarFile = Annotated[str, Parameter(help="A grammar file; its extension names the format.")]
+SampleFiles = Annotated[str, Parameter(help="Files or folders of strings, or - for standard input.")]
+SampleFormat = Annotated[
+    str | None, Parameter(help="The samples' format: text, abbadingo, jsonl or csv. Worked out by default.")
+]
+Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
+TimeLimit = Annotated[float, Parameter(help="Stop after this many seconds, and keep the best so far.")]
+Jobs = Annotated[int | None, Parameter(help="How many cores to use. All of them by default.")]
+Json = Annotated[bool, Parameter(help="Print the result as JSON.", show_default=False)]
+Quiet = Annotated[bool, Parameter(help="Print no progress and no remarks.", show_default=False)]

@@ -1,0 +1,259 @@
+"""Lark grammars. Lark's own loader reads the file, so imports, templates and overrides mean what they do there."""
+
+import re
+from dataclasses import replace
+from importlib import resources
+from typing import Any
+
+from lark import Tree
+from lark.exceptions import LarkError
+from lark.load_grammar import _literal_to_pattern, load_grammar
+
+from gramloom.errors import GramloomError, LimitError, Place
+from gramloom.formats.regex import join_literals, regex_body, settle_lazy
+from gramloom.formats.syntax import commented_mode, mode_comment, rename
+from gramloom.grammar.model import (
+    Body,
+    CharClass,
+    Grammar,
+    Group,
+    NonTerminal,
+    Repeat,
+    Rule,
+    Symbol,
+    sequence,
+    walk,
+)
+from gramloom.grammar.notation import Notation, escape, lay_out
+
+# In a grammar of words, this keeps Lark from finding two tokens in one word.
+_WORD_END = r"(?!\S)"
+# The same strings as Lark's own ESCAPED_STRING, without its look-behind.
+_PLAIN_STRINGS = r"""
+%override _STRING_ESC_INNER: /([^"\\\n]|\\.)*/
+"""
+_MAX_TEMPLATE_NAME = 2_000
+
+
+def read_lark(text: str, source: str) -> Grammar:
+    try:
+        loaded, _ = load_grammar(text, source, [_common], False)
+        return _Reader(loaded, text, source).grammar()
+    except (LarkError, OSError, AssertionError, UnicodeError) as error:
+        raise _lark_error(error, text, source) from None
+    except RecursionError:
+        raise LimitError("brackets or templates nest too deeply; name some parts", Place(source)) from None
+
+
+def _common(base: object, path: str) -> tuple[str, str]:
+    if path != "common.lark" or base is not None:
+        raise OSError(path)
+    return path, resources.files("lark").joinpath("grammars", path).read_text("utf-8") + _PLAIN_STRINGS
+
+
+def _lark_error(error: Exception, text: str, source: str) -> GramloomError:
+    if isinstance(error, OSError):
+        return GramloomError(f"cannot import {error.filename}; check the %import line", Place(source))
+    message = str(error).strip() or "Lark cannot read this grammar"
+    line = re.search(r"at line (\d+)", message)
+    name = re.search(r"'([^']+)' used but not defined", message)
+    number = int(line[1]) if line else _line_of(text, rf"\b{re.escape(name[1])}\b") if name else 0
+    return GramloomError(
+        message + "; define it, or quote it if it is text" * bool(name), Place(source, number)
+    )
+
+
+def _line_of(text: str, pattern: str) -> int:
+    found = re.search(pattern, text, re.MULTILINE)
+    return text.count("\n", 0, found.end()) + 1 if found else 0
+
+
+class _Reader:
+    """Converts what the start rule needs, and the file's other rules. Unused terminals are left out."""
+
+    def __init__(self, loaded: Any, text: str, source: str) -> None:
+        self.source, self.words = source, commented_mode(text) == "words"
+        self.templates = {str(name): (params, tree) for name, params, tree, _ in loaded.rule_defs}
+        self.terminals = {str(name): tree for name, (tree, _) in loaded.term_defs}
+        self.terminal_names = {id(tree): name for name, tree in self.terminals.items()}
+        self.lines: dict[str, int] = {}
+        for number, line in enumerate(text.split("\n"), 1):
+            if head := re.match(r"\s*[?!]*(\w+)[^:|\"/]*:", line):
+                self.lines.setdefault(head[1], number)
+        self.rules: dict[str, list[Rule]] = {}
+        self.pending: list[tuple[str, Any, dict[str, Body], int]] = []
+        self.place = Place(source)
+        ignored = [] if self.words else [self._ignored(str(name)) for name in loaded.ignore]
+        self.gap: Body = ()
+        if ignored:
+            name = self._new_name("IGNORED")
+            self.rules[name] = [Rule(name, body) for body in ignored]
+            self.gap = (Repeat(NonTerminal(name)),)
+
+    def grammar(self) -> Grammar:
+        names = [name for name, (params, _) in self.templates.items() if not params]
+        if not names:
+            raise GramloomError("the grammar has no rules; add one named start", Place(self.source))
+        start = "start" if "start" in names else min(names, key=lambda name: self.lines.get(name, 1 << 30))
+        for name in names:
+            self._need(name, self.templates[name][1], {})
+        for name, tree, arguments, line in self.pending:  # grows as it is read
+            self.place = Place(self.source, line)
+            options = self._options(tree, arguments, name in self.terminals)
+            bodies = map(self._token, options) if name in self.terminals else options
+            self.rules[name] += [Rule(name, body, line=line) for body in bodies]
+        order = sorted(self.rules, key=lambda name: (name != start, name not in names))
+        rules = [rule for name in order for rule in self.rules[name]]
+        if self.gap and any(NonTerminal(start) in walk(rule.body) for rule in rules):
+            rules.insert(0, Rule(self._new_name("text"), (*self.gap, NonTerminal(start))))
+        elif self.gap:
+            rules = [
+                replace(rule, body=self.gap + rule.body) if rule.head == start else rule for rule in rules
+            ]
+        return Grammar(tuple(rules), tokens="words" if self.words else "chars", source=self.source)
+
+    def _ignored(self, name: str) -> Body:
+        self.place = Place(self.source, self.lines.get(name, 0))
+        body = self._token(self._convert(self._terminal(name), {}, lexical=True))
+        match body:
+            case (Repeat(item, 1, None),):  # repeated once more, it would be needlessly ambiguous
+                return (item,)
+        return body
+
+    def _terminal(self, name: str) -> Any:
+        if self.terminals[name] is None:
+            message = f"{name} comes from %declare, so only a program knows its text; give it a definition"
+            raise GramloomError(message, self.place)
+        return self.terminals[name]
+
+    def _new_name(self, stem: str) -> str:
+        name = rename([stem], str, [*self.rules, *self.templates, *self.terminals])[stem]
+        self.rules[name] = []
+        return name
+
+    def _need(self, name: str, tree: Any, arguments: dict[str, Body]) -> NonTerminal:
+        if name not in self.rules:
+            self.rules[name] = []
+            self.pending.append((name, tree, arguments, self.lines.get(name, self.place.line)))
+        return NonTerminal(name)
+
+    def _token(self, body: Body) -> Body:
+        body, rules = settle_lazy(body, lambda: self._new_name("UNTIL"), self.place)
+        for rule in rules:
+            self.rules[rule.head].append(rule)
+        return body
+
+    def _options(self, tree: Any, arguments: dict[str, Body], lexical: bool) -> tuple[Body, ...]:
+        return tuple(self._convert(child, arguments, lexical) for child in tree.children)
+
+    def _convert(self, node: Any, arguments: dict[str, Body], lexical: bool) -> Body:
+        """`lexical` is true inside a terminal, where nothing is ignored."""
+        if not isinstance(node, Tree):
+            return self._reference(str(node.name), arguments)
+        first = node.children[0] if node.children else None
+        match node.data:
+            case "value" if id(first) in self.terminal_names:
+                return (self._need(self.terminal_names[id(first)], first, {}),)
+            case "value" | "alias":
+                return self._convert(first, arguments, lexical)
+            case "expansions":
+                options = self._options(node, arguments, lexical)
+                return options[0] if len(options) == 1 else (Group(options),)
+            case "expansion":
+                body = tuple(symbol for part in self._options(node, arguments, lexical) for symbol in part)
+                return join_literals(body) if lexical else body
+            case "maybe" | "expr":
+                return (
+                    Repeat(sequence(self._convert(first, arguments, lexical)), *_bounds(node.children[1:])),
+                )
+            case "template_usage":
+                return (self._instance(node, arguments),)
+        body = self._leaf(node)
+        return body if lexical else self._token(body) + self.gap
+
+    def _leaf(self, node: Any) -> Body:
+        patterns = [_literal_to_pattern(token) for token in node.children]
+        if node.data == "range":
+            if any(len(pattern.value) != 1 for pattern in patterns):
+                raise GramloomError("each end of a range is one character; correct the range", self.place)
+            return (CharClass.of([(ord(patterns[0].value), ord(patterns[1].value))]),)
+        regex = re.escape(patterns[0].value) if patterns[0].type == "str" else patterns[0].value
+        return regex_body(regex.removesuffix(_WORD_END * self.words), "".join(patterns[0].flags), self.place)
+
+    def _reference(self, name: str, arguments: dict[str, Body]) -> Body:
+        if name in self.terminals:
+            return (self._need(name, self._terminal(name), {}), *self.gap)
+        return arguments.get(name, (NonTerminal(name),))
+
+    def _instance(self, usage: Any, arguments: dict[str, Body]) -> NonTerminal:
+        template = str(usage.children[0].name)
+        if template not in self.templates:
+            raise GramloomError(f"the template {template} is itself a parameter; write it out", self.place)
+        values = [self._convert(value, arguments, lexical=False) for value in usage.children[1:]]
+        shown = (Notation().body(tuple(s for s in value if s not in self.gap)) for value in values)
+        name = f"{template}{{{', '.join(shown)}}}"
+        if len(name) > _MAX_TEMPLATE_NAME:
+            raise GramloomError(
+                f"the template {template} expands without end, so is not context-free", self.place
+            )
+        params, tree = self.templates[template]
+        return self._need(name, tree, dict(zip(map(str, params), values)))
+
+
+def _bounds(operator: list[Any]) -> tuple[int, int | None]:
+    if len(operator) > 1:
+        return int(operator[1]), int(operator[-1])
+    return {"*": (0, None), "+": (1, None), "?": (0, 1)}[operator[0] if operator else "?"]
+
+
+def write_lark(grammar: Grammar) -> str:
+    """For Lark's default parser, which matches each terminal where a rule asks for it."""
+    notation = _LarkNotation(grammar)
+    lines = [mode_comment("//", grammar.tokens)]
+    for head, rules in grammar.alternatives.items():
+        options = dict.fromkeys(notation.body(rule.body) for rule in rules)
+        lines.append(lay_out(notation.name(head), ":", list(options)).rstrip())
+    return "\n".join([*lines, *[r"%ignore /\s+/"] * notation.words, ""])
+
+
+class _LarkNotation(Notation):
+    def __init__(self, grammar: Grammar) -> None:
+        self.words = grammar.tokens == "words"
+        others = (name for name in grammar.alternatives if name != grammar.start)
+        self.names = {grammar.start: "start"} | rename(others, _rule_name, ["start"])
+
+    def name(self, name: str) -> str:
+        return self.names[name]
+
+    def empty(self) -> str:
+        return "()"
+
+    def class_member(self, char: str) -> str:
+        # Lark takes a backslash and a quote for one escape, even where that backslash is itself escaped.
+        return r"\x22" if char == '"' else escape(char, "[]^-/&~|")
+
+    def literal(self, text: str) -> str:
+        if not self.words:
+            return super().literal(text)
+        words = [f"/{''.join(map(self._word_char, word))}{_WORD_END}/" for word in text.split()]
+        return words[0] if len(words) == 1 else f"({' '.join(words)})"
+
+    def _word_char(self, char: str) -> str:
+        return "\\" + char if char in ".*+?(){}$" else self.class_member(char)
+
+    def char_class(self, chars: CharClass) -> str:
+        return f"/{super().char_class(chars)}{_WORD_END * self.words}/"
+
+    def counted(self, item: str, least: int, most: int | None) -> str:
+        if most is None:
+            return f"({item}~{least} {item}*)"
+        return f"{item}~{least}" + f"..{most}" * (most > least)
+
+    def symbol(self, symbol: Symbol) -> str:
+        never = isinstance(symbol, Repeat) and symbol.most == 0
+        return self.empty() if never else super().symbol(symbol)
+
+
+def _rule_name(name: str) -> str:
+    cleaned = re.sub(r"[^a-z0-9_]+", "_", name.lower()).strip("_")
+    return cleaned if cleaned[:1].isalpha() else f"rule_{cleaned}".rstrip("_")

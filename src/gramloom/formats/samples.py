@@ -1,0 +1,172 @@
+"""Example strings, with their labels, from every format that holds them."""
+
+import json
+import logging
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from gramloom.errors import NOWHERE, GramloomError, Place
+from gramloom.formats.table import read_table
+from gramloom.formats.text import (
+    STANDARD_INPUT,
+    PathLike,
+    lines_of,
+    read_raw_text,
+    read_text,
+    source_name,
+    suffix,
+)
+
+log = logging.getLogger(__name__)
+
+_LABELS = {
+    **dict.fromkeys(["1", "1.0", "+", "+1", "true", "yes", "positive", "pos", "accept", "valid"], True),
+    **dict.fromkeys(["0", "0.0", "-", "false", "no", "negative", "neg", "reject", "invalid"], False),
+    **dict.fromkeys(["", "-1", "?", "null"], None),
+}
+_SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "csv"}
+
+
+class Sample(NamedTuple):
+    """`text` is a tuple where the file itself marks the tokens. `label` is None where there is none."""
+
+    text: str | tuple[str, ...]
+    label: bool | None = None
+    place: Place = NOWHERE
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Samples in file order, duplicates included."""
+
+    items: tuple[Sample, ...]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def texts(self) -> list[str | tuple[str, ...]]:
+        return [item.text for item in self.items]
+
+    @property
+    def labels(self) -> list[bool | None]:
+        return [item.label for item in self.items]
+
+    @property
+    def positives(self) -> list[str | tuple[str, ...]]:
+        """Every text that is not labelled negative."""
+        return [item.text for item in self.items if item.label is not False]
+
+    @property
+    def negatives(self) -> list[str | tuple[str, ...]]:
+        return [item.text for item in self.items if item.label is False]
+
+
+def load_samples(*paths: PathLike, format: str | None = None) -> Samples:
+    """Read files, folders or `-`. `format` is text, abbadingo, jsonl or csv, and by default is worked out."""
+    if format is not None and format not in (*_LINE_READERS, "csv"):
+        raise GramloomError(f"{format!r} is not a sample format; use {', '.join(_LINE_READERS)} or csv")
+    return Samples(tuple(sample for path in paths for sample in _read(path, format)))
+
+
+def _read(path: PathLike, format: str | None) -> Iterable[Sample]:
+    if path != STANDARD_INPUT and Path(path).is_dir():
+        return _read_folder(Path(path))
+    format = format or _SUFFIXES.get(suffix(path))
+    if format == "csv":
+        return _read_csv(path)
+    source, lines = source_name(path), lines_of(read_text(path))
+    if format is None:
+        format = _recognise(lines, piped=path == STANDARD_INPUT)
+        if format != "text":
+            name = {"jsonl": "JSON Lines"}.get(format, "Abbadingo (label, length, tokens)")
+            log.info("%s: read as %s; --format text takes each line as it is", source, name)
+    return _LINE_READERS[format](lines, source)
+
+
+def _recognise(lines: list[str], piped: bool) -> str:
+    rows = [line for line in lines if line.strip()]
+    if piped and rows and all(row.startswith('{"text":') for row in rows):
+        return "jsonl"
+    rows = rows[1:] if rows and _is_header(rows[0]) else rows
+    fitting = sum(_abbadingo_row(row) is not None for row in rows)
+    # A long file with a few rows that do not fit is a damaged one, and its reader will name the row.
+    return "abbadingo" if rows and fitting >= (0.8 if len(rows) >= 10 else 1) * len(rows) else "text"
+
+
+def _read_folder(folder: Path) -> Iterable[Sample]:
+    for file in sorted(folder.rglob("*")):
+        parts = file.relative_to(folder).parts
+        hidden = any(part.startswith(".") or part.lower() in ("thumbs.db", "desktop.ini") for part in parts)
+        if file.is_file() and not hidden:
+            yield Sample(read_raw_text(file), None, Place(str(file)))
+
+
+def _read_lines(lines: list[str], source: str) -> Iterable[Sample]:
+    if "" in lines:
+        log.info("%s: a blank line is read as the empty string", Place(source, lines.index("") + 1))
+    return (Sample(line, None, Place(source, number)) for number, line in enumerate(lines, 1))
+
+
+def _is_header(line: str) -> bool:
+    return re.fullmatch(r"\s*[0-9]{1,12}\s+[1-9][0-9]*\s*", line) is not None
+
+
+def _abbadingo_row(line: str) -> Sample | None:
+    fields = line.split()
+    if len(fields) < 2 or fields[0] not in ("1", "0", "-1") or fields[1] != str(len(fields) - 2):
+        return None
+    return Sample(tuple(fields[2:]), _LABELS[fields[0]])
+
+
+def _read_abbadingo(lines: list[str], source: str) -> Iterable[Sample]:
+    rows = [(Place(source, number), line) for number, line in enumerate(lines, 1) if line.strip()]
+    if rows and _is_header(rows[0][1]):
+        place, header = rows.pop(0)
+        if (promised := int(header.split()[0])) != len(rows):
+            log.warning("%s: the header says %d strings, and the file has %d", place, promised, len(rows))
+    for place, line in rows:
+        if (sample := _abbadingo_row(line)) is None:
+            message = "not an Abbadingo row (a label of 1, 0 or -1, a length, then that many tokens)"
+            raise GramloomError(f"{message}; correct it, or give --format text", place)
+        yield sample._replace(place=place)
+
+
+def _read_jsonl(lines: list[str], source: str) -> Iterable[Sample]:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        place, advice = Place(source, number), 'write each line as {"text": "..."}, or give --format text'
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise GramloomError(f"not JSON ({getattr(error, 'msg', error)}); {advice}", place) from None
+        fields = {key.casefold(): value for key, value in row.items()} if isinstance(row, dict) else {}
+        if not isinstance(fields.get("text"), str):
+            raise GramloomError(f'no "text" that is a string; {advice}', place)
+        yield Sample(fields["text"], _label(json.dumps(fields.get("label")).strip('"'), place), place)
+
+
+def _read_csv(path: PathLike) -> Iterable[Sample]:
+    table = read_table(path, "text")
+    text, label = table.find("text") or 0, table.find("label")
+    for row, line in zip(table.rows, table.lines):
+        place = Place(table.source, line)
+        yield Sample(row[text], None if label is None else _label(row[label], place), place)
+
+
+def _label(value: str, place: Place) -> bool | None:
+    # Outside Abbadingo files, -1 means "negative" to some people and "unknown" to others.
+    if (key := value.strip().casefold()) not in _LABELS or key == "-1":
+        raise GramloomError(f"the label {value!r} is unclear; use 1 for valid, 0 for invalid, or none", place)
+    return _LABELS[key]
+
+
+_LINE_READERS: dict[str, Callable[[list[str], str], Iterable[Sample]]] = {
+    "text": _read_lines,
+    "abbadingo": _read_abbadingo,
+    "jsonl": _read_jsonl,
+}

@@ -1,0 +1,58 @@
+"""What the readers and writers of grammar notations share."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from lark import Lark, Tree, UnexpectedInput
+
+from gramloom.errors import GramloomError, Place
+from gramloom.grammar.model import TokenMode
+
+_MODE_COMMENT = re.compile(r"^(?:#|//) gramloom tokens: (chars|words)\s*$", re.MULTILINE)
+
+
+@cache
+def _parser(syntax: str) -> Lark:
+    return Lark(syntax, parser="lalr", propagate_positions=True)
+
+
+def parse_notation(syntax: str, text: str, source: str, advice: str) -> Tree:
+    """Parse `text` by a Lark LALR grammar. A syntax error shows the line, and ends with `advice`."""
+    try:
+        return _parser(syntax).parse(text)
+    except UnexpectedInput as error:
+        lines = text.split("\n")
+        number = error.line if 0 < error.line <= len(lines) else len(lines)
+        line, column = lines[number - 1].replace("\t", " "), max(error.column, 1)
+        ended = getattr(getattr(error, "token", None), "type", "") == "$END"
+        found = "end of file" if ended else repr(line[column - 1 : column] or "\n")
+        begin = max(0, column - 60)
+        shown = f"  {line[begin : column + 30]}\n  {' ' * (column - 1 - begin)}^"
+        raise GramloomError(f"unexpected {found}; {advice}\n{shown}", Place(source, number)) from None
+
+
+def mode_comment(marker: str, tokens: TokenMode) -> str:
+    """A comment that carries the token mode through a format that has no place for it."""
+    return f"{marker} gramloom tokens: {tokens}"
+
+
+def commented_mode(text: str) -> TokenMode | None:
+    found = _MODE_COMMENT.search(text)
+    return None if found is None else "words" if found[1] == "words" else "chars"
+
+
+def rename(names: Iterable[str], clean: Callable[[str], str], taken: Iterable[str] = ()) -> dict[str, str]:
+    """Distinct names that another notation allows. Those that it allows already are kept."""
+    cleaned, used = {name: clean(name) for name in names}, set(taken)
+    renamed = {name: name for name, new in cleaned.items() if new == name and name not in used}
+    used |= renamed.keys()
+    for name, stem in cleaned.items():
+        if name not in renamed:
+            new, number = stem, 1
+            while new in used:
+                number += 1
+                new = f"{stem}_{number}"
+            renamed[name] = new
+            used.add(new)
+    return renamed

@@ -1,0 +1,1 @@
+"""The immutable grammar model, its analysis and its trees."""

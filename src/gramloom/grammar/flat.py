@@ -1,0 +1,121 @@
+"""Grammars and texts as the flat arrays that kernels read."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from gramloom.errors import GramloomError
+from gramloom.grammar.model import CharClass, Literal
+from gramloom.grammar.plain import PlainGrammar
+
+# A string, or one that is already split into tokens.
+Text: TypeAlias = str | Sequence[str]
+
+# A token's code is its code point. Words of several characters are numbered from FIRST_WORD.
+UNKNOWN_WORD = 0x110000
+FIRST_WORD = UNKNOWN_WORD + 1
+FIRST_CLASS = 1 << 28
+STOP = -(1 << 30)
+
+
+class FlatGrammar(NamedTuple):
+    """All arrays are int32, and rules are sorted by head.
+
+    `symbols` holds each body followed by STOP; a position in it is called a dot. A symbol from 0 up is
+    a non-terminal. Any other is `~code` of a token, or `~(FIRST_CLASS + n)` for character class n.
+    """
+
+    symbols: np.ndarray
+    heads: np.ndarray
+    rule_starts: np.ndarray  # rule r is symbols[rule_starts[r] : rule_starts[r + 1]]
+    head_starts: np.ndarray  # non-terminal n has rules head_starts[n] up to head_starts[n + 1]
+    class_starts: np.ndarray  # class c has ranges class_starts[c] up to class_starts[c + 1]
+    ranges: np.ndarray  # rows of lowest and highest code
+
+
+class Batch(NamedTuple):
+    """Texts end to end: text i is `codes[starts[i] : starts[i + 1]]`."""
+
+    codes: np.ndarray  # int32
+    starts: np.ndarray  # int64
+
+    @classmethod
+    def of_strings(cls, texts: Sequence[str]) -> "Batch":
+        return cls(code_points("".join(texts)), offsets(map(len, texts)))
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(bytearray(text.encode("utf-32-le", "surrogatepass")), np.int32)
+
+
+def from_code_points(codes: np.ndarray) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def offsets(lengths: Iterable[int], dtype: type = np.int64) -> np.ndarray:
+    return np.fromiter(accumulate(lengths, initial=0), dtype)
+
+
+class Encoding:
+    """A plain grammar's flat form, and the way between its texts and their codes."""
+
+    def __init__(self, plain: PlainGrammar) -> None:
+        self.plain = plain
+        self._words: dict[str, int] = {}
+        self._classes: dict[CharClass, int] = {}
+        bodies = [[*chain.from_iterable(map(self._symbols, rule.body)), STOP] for rule in plain.rules]
+        heads = np.array([rule.head for rule in plain.rules], np.int32)
+        self.flat = FlatGrammar(
+            symbols=np.fromiter(chain.from_iterable(bodies), np.int32),
+            heads=heads,
+            rule_starts=offsets(map(len, bodies), np.int32),
+            head_starts=np.searchsorted(heads, np.arange(len(plain.names) + 1)).astype(np.int32),
+            class_starts=offsets((len(chars.ranges) for chars in self._classes), np.int32),
+            ranges=np.array([r for chars in self._classes for r in chars.ranges], np.int32).reshape(-1, 2),
+        )
+        self._spellings = {code: word for word, code in self._words.items()}
+
+    def _symbols(self, symbol: int | Literal | CharClass) -> list[int]:
+        if isinstance(symbol, int):
+            return [symbol]
+        if isinstance(symbol, CharClass):
+            return [~(FIRST_CLASS + self._classes.setdefault(symbol, len(self._classes)))]
+        return [
+            ~(ord(token) if len(token) == 1 else self._words.setdefault(token, FIRST_WORD + len(self._words)))
+            for token in self.plain.split(symbol.text)
+        ]
+
+    def terminal(self, symbol: int) -> Literal | CharClass:
+        """What a negative entry of `flat.symbols` stands for."""
+        if ~symbol >= FIRST_CLASS:
+            return list(self._classes)[~symbol - FIRST_CLASS]
+        return Literal(self._spellings.get(~symbol) or chr(~symbol))
+
+    def tokens(self, text: Text) -> Sequence[str]:
+        if isinstance(text, str):
+            return self.plain.split(text)
+        if not isinstance(text, Iterable) or not all(isinstance(token, str) for token in text):
+            raise GramloomError(f"a text is a string or a list of tokens, not {text!r:.60}; decode it first")
+        return self.plain.split((" " if self.plain.tokens == "words" else "").join(text))
+
+    def encode(self, texts: Iterable[Text]) -> Batch:
+        split: list = [self.tokens(text) for text in texts]
+        if self.plain.tokens == "chars":
+            return Batch.of_strings(split)
+        words = list(chain.from_iterable(split))
+        known = {w: ord(w) if len(w) == 1 else self._words.get(w, UNKNOWN_WORD) for w in set(words)}
+        return Batch(
+            np.fromiter(map(known.__getitem__, words), np.int32, len(words)), offsets(map(len, split))
+        )
+
+    def decode(self, batch: Batch) -> list[str]:
+        spans = pairwise(batch.starts.tolist())
+        if self.plain.tokens == "chars":
+            text = from_code_points(batch.codes)
+            return [text[start:end] for start, end in spans]
+        present = np.flatnonzero(np.bincount(batch.codes))
+        spellings = np.array([self._spellings.get(code) or chr(code) for code in present.tolist()], object)
+        words = spellings[np.searchsorted(present, batch.codes)].tolist()
+        return [" ".join(words[start:end]) for start, end in spans]

@@ -1,0 +1,155 @@
+"""A grammar without groups or repetitions, which is what the algorithms work on."""
+
+import heapq
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from gramloom.errors import LimitError, Place
+from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat, TokenMode
+
+MAX_SYMBOLS = 5_000_000
+
+# An int is a non-terminal's number.
+PlainSymbol: TypeAlias = int | Literal | CharClass
+
+
+class PlainRule(NamedTuple):
+    head: int
+    body: tuple[PlainSymbol, ...]
+    weight: float
+    line: int
+
+
+@dataclass(frozen=True)
+class PlainGrammar:
+    """Rules sorted by head, in their given order within a head. Non-terminal 0 is the start.
+
+    The user's non-terminals come first, and number `named`. Helpers for groups and repetitions follow.
+    """
+
+    names: tuple[str, ...]
+    named: int
+    rules: tuple[PlainRule, ...]
+    tokens: TokenMode
+    source: str
+
+    def split(self, text: str) -> list[str] | str:
+        """The tokens of `text`."""
+        return text.split() if self.tokens == "words" else text
+
+    def width(self, terminal: Literal | CharClass) -> int:
+        """How many tokens a terminal matches."""
+        return len(self.split(terminal.text)) if isinstance(terminal, Literal) else 1
+
+    @cached_property
+    def probabilities(self) -> list[float]:
+        """Each rule's share of its head's weight. A weight of 0 stays possible, but only just."""
+        weights = [max(rule.weight, 1e-100) for rule in self.rules]
+        totals = [0.0] * len(self.names)
+        for rule, weight in zip(self.rules, weights):
+            totals[rule.head] += weight
+        return [max(weight / totals[rule.head], 1e-100) for rule, weight in zip(self.rules, weights)]
+
+    @cached_property
+    def shortest(self) -> list[tuple[float, int]]:
+        """For each non-terminal, its least length in tokens (or infinity) and a rule that gives it."""
+        uses = defaultdict(list)
+        lengths, missing, ready = [], [], []
+        for number, rule in enumerate(self.rules):
+            needed = [symbol for symbol in rule.body if isinstance(symbol, int)]
+            for symbol in needed:
+                uses[symbol].append(number)
+            lengths.append(sum(self.width(symbol) for symbol in rule.body if not isinstance(symbol, int)))
+            missing.append(len(needed))
+            if not needed:
+                ready.append((lengths[number], number))
+        heapq.heapify(ready)
+        best: list[tuple[float, int]] = [(math.inf, -1)] * len(self.names)
+        while ready:
+            length, number = heapq.heappop(ready)
+            if best[head := self.rules[number].head][1] < 0:
+                best[head] = (length, number)
+                for user in uses[head]:
+                    lengths[user] += length
+                    missing[user] -= 1
+                    if not missing[user]:
+                        heapq.heappush(ready, (lengths[user], user))
+        return best
+
+
+def lower(grammar: Grammar) -> PlainGrammar:
+    """Replace groups and repetitions by helper rules. Every name in `grammar` must be defined."""
+    return _Lowering(grammar).result()
+
+
+class _Lowering:
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+        self.names = list(grammar.alternatives)
+        self.numbers = {name: number for number, name in enumerate(self.names)}
+        self.helpers: dict[Group | Repeat, int] = {}
+        self.rules: list[PlainRule] = []
+        self.size = 0
+        self.rule = grammar.rules[0]  # the one being lowered, which lends helpers its name and line
+
+    def result(self) -> PlainGrammar:
+        for rule in self.grammar.rules:
+            self.rule = rule
+            self.add(self.numbers[rule.head], self.body(rule.body), rule.weight)
+        rules = tuple(sorted(self.rules, key=lambda rule: rule.head))
+        grammar = self.grammar
+        return PlainGrammar(tuple(self.names), len(self.numbers), rules, grammar.tokens, grammar.source)
+
+    def add(self, head: int, body: tuple[PlainSymbol, ...], weight: float = 1.0) -> None:
+        self.size += len(body) + 1
+        if self.size > MAX_SYMBOLS:
+            message = f"the grammar expands to over {MAX_SYMBOLS:,} symbols; use smaller repetition counts"
+            raise LimitError(message, Place(self.grammar.source, self.rule.line))
+        self.rules.append(PlainRule(head, body, weight, self.rule.line))
+
+    def new_helper(self) -> int:
+        name = f"{self.rule.head}_{len(self.names) - len(self.numbers) + 1}"
+        while name in self.numbers:
+            name += "_"
+        self.names.append(name)
+        return len(self.names) - 1
+
+    def body(self, body: Body) -> tuple[PlainSymbol, ...]:
+        plain: list[PlainSymbol] = []
+        for symbol in body:
+            if isinstance(symbol, NonTerminal):
+                plain.append(self.numbers[symbol.name])
+            elif isinstance(symbol, Group | Repeat):
+                plain.append(self.helper(symbol))
+            elif symbol != Literal(""):
+                plain.append(symbol)
+        return tuple(plain)
+
+    def helper(self, symbol: Group | Repeat) -> int:
+        if symbol not in self.helpers:
+            head = self.helpers[symbol] = self.new_helper()
+            if isinstance(symbol, Repeat):
+                self.repeat(head, self.body((symbol.item,)), symbol.least, symbol.most)
+            else:
+                for option in symbol.options:
+                    self.add(head, self.body(option))
+        return self.helpers[symbol]
+
+    def repeat(self, head: int, item: tuple[PlainSymbol, ...], least: int, most: int | None) -> None:
+        if most is None:
+            self.add(head, item * least)
+            self.add(head, (head, *item))
+            return
+        # A chain, weighted so that every count is equally likely.
+        before = item * least
+        for left in range(most - least, 0, -1):
+            rest = (self.new_helper(),) if left > 1 else ()
+            self.add(head, before)
+            self.add(head, before + item + rest, left)
+            if not rest:
+                return
+            head, before = rest[0], ()
+        self.add(head, before)

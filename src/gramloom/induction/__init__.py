@@ -1,0 +1,1 @@
+"""Learning context-free grammars from examples."""

@@ -1,0 +1,58 @@
+"""The examples as the search sees them: distinct strings of terminals, shortest first."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from gramloom.errors import LimitError
+from gramloom.grammar.flat import Batch
+from gramloom.induction.rules import FIRST_TERMINAL, MAX_TERMINALS
+from gramloom.induction.score import END_NATS, TERMINAL_NATS, Evidence
+
+Token = TypeVar("Token", bound=Hashable)
+
+
+class Corpus(Generic[Token]):
+    """Tokens may be anything hashable. No sequence may be both a positive and a negative."""
+
+    def __init__(
+        self, positives: Iterable[Sequence[Token]], negatives: Iterable[Sequence[Token]] = ()
+    ) -> None:
+        # Sorting first makes the result independent of the examples' order.
+        distinct = sorted(set(map(tuple, positives)), key=lambda tokens: (len(tokens), str(tokens)))
+        self.vocabulary: list[Token] = list(dict.fromkeys(token for tokens in distinct for token in tokens))
+        if len(self.vocabulary) > MAX_TERMINALS:
+            raise LimitError(
+                f"the examples have over {MAX_TERMINALS:,} different tokens; learn from characters"
+            )
+        self._symbols = {token: chr(FIRST_TERMINAL + number) for number, token in enumerate(self.vocabulary)}
+        self.positives = [self.spell(tokens) for tokens in distinct]
+        # A negative with a token that no positive has is rejected by every grammar that the search makes.
+        possible = {self.spell(tokens) for tokens in negatives if all(t in self._symbols for t in tokens)}
+        self.negatives = Batch.of_strings(sorted(possible, key=lambda string: (len(string), string)))
+        self.batch = Batch.of_strings(self.positives)
+        self.terminals = max(len(self.vocabulary), 1)
+        self.lengths = np.diff(self.batch.starts)
+        counts = Counter("".join(self.positives))
+        nats = {symbol: math.log(counts.total() / count) for symbol, count in counts.items()}
+        self._background = np.array([sum(map(nats.__getitem__, string)) for string in self.positives], float)
+
+    def spell(self, tokens: Sequence[Token]) -> str:
+        return "".join(map(self._symbols.__getitem__, tokens))
+
+    def token(self, terminal: str) -> Token:
+        return self.vocabulary[ord(terminal) - FIRST_TERMINAL]
+
+    def evidence(self, active: np.ndarray, required: np.ndarray) -> Evidence:
+        """The `active` strings, by a mask over the positives.
+
+        A `required` string left unparsed costs more than a rule that spells it out. Any other costs only
+        what its tokens' frequencies say, so that a grammar gains nothing by accepting everything.
+        """
+        spelled = self.lengths * (TERMINAL_NATS + math.log(self.terminals)) + END_NATS
+        prices = np.where(required, spelled + 2 * math.log(len(self.positives)) + 6, self._background)
+        strings = Batch.of_strings([self.positives[index] for index in np.flatnonzero(active)])
+        return Evidence(strings, prices[active], self.terminals)

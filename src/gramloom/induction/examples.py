@@ -1,0 +1,111 @@
+"""What users give the learner, checked and split into tokens."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from gramloom.errors import GramloomError, LimitError, Place
+from gramloom.formats.samples import Sample, Samples
+from gramloom.grammar.flat import Text
+from gramloom.grammar.model import TokenMode
+from gramloom.grammar.notation import quote
+
+Given: TypeAlias = Samples | Iterable[Text]
+MAX_TOKENS = 50_000_000
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Distinct examples. Each is a string of characters, or a tuple of words."""
+
+    positives: list[Sequence[str]]
+    negatives: list[Sequence[str]]
+    tokens: TokenMode
+
+
+def gather(positives: Given, negatives: Given, tokens: TokenMode | None) -> Examples:
+    """Labels in `positives` are obeyed. Everything in `negatives` is invalid, and may not be labelled valid."""
+    if tokens not in (None, "chars", "words"):
+        raise GramloomError(f"tokens are 'chars' or 'words', not {tokens!r}")
+    given, invalid = _samples(positives, "positives"), _samples(negatives, "negatives")
+    for sample in invalid:
+        if sample.label:
+            raise GramloomError(
+                "given as a negative but labelled valid; give the file as samples", sample.place
+            )
+    valid = [sample for sample in given if sample.label is not False]
+    invalid += [sample for sample in given if sample.label is False]
+    valid = _without_unlabelled(valid)
+    if not valid:
+        source = given[0].place.source if given else ""
+        raise GramloomError("there is no valid example to learn from; give at least one", Place(source))
+    if sum(len(sample.text) for sample in valid + invalid) > MAX_TOKENS:
+        raise LimitError(f"the examples have over {MAX_TOKENS:,} tokens; learn from a part of them")
+    mode = tokens or _choose_tokens(valid)
+    accepted, rejected = _distinct(valid, mode), _distinct(invalid, mode)
+    for example, place in rejected.items():
+        if example in accepted:
+            text = quote((" " if mode == "words" else "").join(example)[:60])
+            raise GramloomError(
+                f"{text} is invalid here, but valid at {accepted[example]}; remove one", place
+            )
+    return Examples(list(accepted), list(rejected), mode)
+
+
+def _samples(given: Given, name: str) -> list[Sample]:
+    if isinstance(given, Samples):
+        return list(given.items)
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise GramloomError(f"{name} is a list of strings; to read a file, pass load_samples(path)")
+    samples = []
+    for number, text in enumerate(given):
+        place = Place(f"{name}[{number}]")
+        words = text if isinstance(text, str) or not isinstance(text, Iterable) else tuple(text)
+        if not isinstance(words, str | tuple) or not all(isinstance(word, str) for word in words):
+            raise GramloomError(f"{text!r:.60} is neither a string nor a list of tokens; convert it", place)
+        samples.append(Sample(words, None, place))
+    return samples
+
+
+def _without_unlabelled(valid: list[Sample]) -> list[Sample]:
+    """In a file that has labels, a string without one is unknown, not valid."""
+    labelled = {sample.place.source for sample in valid if sample.label}
+    unknown = [sample for sample in valid if sample.label is None and sample.place.source in labelled]
+    if unknown:
+        log.warning("%s: left out, with %d more, for having no label", unknown[0].place, len(unknown) - 1)
+    return [sample for sample in valid if sample.label or sample.place.source not in labelled]
+
+
+def _choose_tokens(valid: list[Sample]) -> TokenMode:
+    """Words, where the examples are plainly sentences over a vocabulary that they repeat."""
+    texts = {sample.text for sample in valid if isinstance(sample.text, str)}
+    if any(isinstance(sample.text, tuple) for sample in valid):
+        return "words"
+    words = Counter(word for text in texts for word in text.split(" ") if text)
+    plain = all(
+        word.split() == [word]
+        and (
+            len(word) == 1
+            or word.strip("-'").replace("'", "").replace("-", "").isalnum()
+            or not any(map(str.isalnum, word))
+        )
+        for word in words
+    )
+    once = sum(count == 1 for count in words.values())
+    numbers = any(len(word) > 1 and word.isdigit() and count == 1 for word, count in words.items())
+    if plain and not numbers and words.total() >= 2 * len(texts) and once <= words.total() / 10:
+        log.info("Taking words as tokens; --tokens chars takes characters")
+        return "words"
+    return "chars"
+
+
+def _distinct(samples: list[Sample], mode: TokenMode) -> dict[Sequence[str], Place]:
+    found: dict[Sequence[str], Place] = {}
+    for text, _, place in samples:
+        joined = text if isinstance(text, str) else (" " if mode == "words" else "").join(text)
+        found.setdefault(tuple(joined.split()) if mode == "words" else joined, place)
+    return found

@@ -1,0 +1,1 @@
+"""Recognising, parsing, counting and sampling."""

@@ -1,0 +1,190 @@
+"""The parser as users see it."""
+
+import math
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from gramloom.errors import GramloomError, LimitError, ParseError
+from gramloom.grammar.analysis import checked
+from gramloom.grammar.flat import Batch, Encoding, FlatGrammar, Text
+from gramloom.grammar.model import Grammar
+from gramloom.grammar.notation import Notation, quote
+from gramloom.grammar.tree import Tree
+from gramloom.parsing import chart as charts
+from gramloom.parsing.chart import ACCEPTED, TOO_AMBIGUOUS, Chart, Workspace, fill
+from gramloom.parsing.forest import MAX_DERIVATION, add_empty_uses, add_uses, best_derivation
+from gramloom.parsing.semirings import BEST, COUNT, TOTAL
+from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
+from gramloom.runtime.jit import jit
+from gramloom.runtime.threads import Threads
+
+MAX_COUNT_DIGITS = 4_000
+_SLICE_TOKENS = 50_000  # Ctrl-C is seen between slices
+_EXPECTED_SHOWN = 12
+
+
+class Parser:
+    """Parses any context-free grammar. A text is a string, or a list of tokens. Threads may share it."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+        self.plain = checked(grammar)
+        self._encoding = Encoding(self.plain)
+        self._flat = self._encoding.flat
+        self._tables = build_tables(self._flat)
+        self._local = threading.local()
+
+    def __reduce__(self) -> tuple:
+        return Parser, (self.grammar,)
+
+    def accepts(self, text: Text) -> bool:
+        return self._fill(self._codes(text), self._best)[0]
+
+    def accepts_all(self, texts: Iterable[Text], jobs: int | None = None) -> list[bool]:
+        """The verdict on each text, in order."""
+        if isinstance(texts, str):
+            raise GramloomError("accepts_all takes a list of texts; for one text, call accepts")
+        codes, starts = self._encoding.encode(texts)
+        verdicts = np.zeros(len(starts) - 1, np.int8)
+        cuts = np.searchsorted(starts, np.arange(_SLICE_TOKENS, len(codes), _SLICE_TOKENS)).tolist()
+
+        def judge(span: tuple[int, int]) -> None:
+            batch, found = Batch(codes, starts[span[0] : span[1] + 1]), verdicts[span[0] : span[1]]
+            self._workspace.run(recognise_batch, self._flat, self._tables, self._best, batch, found)
+
+        with Threads(jobs) as threads:
+            threads.map(judge, pairwise(sorted({0, *cuts, len(verdicts)})))
+        if TOO_AMBIGUOUS in verdicts:
+            raise _too_ambiguous()
+        return (verdicts == ACCEPTED).tolist()
+
+    def parse(self, text: Text) -> Tree:
+        """The most probable tree, the same one each time. Raises `ParseError` if there is none."""
+        return Tree.from_derivation(self.plain, self.derivation(text), self._encoding.tokens(text))
+
+    def derivation(self, text: Text) -> list[int]:
+        """The most probable leftmost derivation, as positions in `self.plain.rules`."""
+        self._require(text, self._best)
+        rules = best_derivation(self._workspace.chart, self._flat, self._tables, self._best, 0)
+        if len(rules) > MAX_DERIVATION:
+            raise LimitError(f"the tree has over {MAX_DERIVATION:,} nodes; check the text without parsing it")
+        return rules
+
+    def log_count(self, text: Text) -> float:
+        """The natural logarithm of the number of derivations."""
+        return self._fill(self._codes(text), self._weigh(np.zeros(len(self.plain.rules)), COUNT))[1]
+
+    def count(self, text: Text) -> int | float:
+        """The exact number of derivations, or `math.inf` where a cycle gives no end of them."""
+        size = self.log_count(text)
+        if size == math.inf:
+            return size
+        if size < 12:
+            return round(math.exp(size))
+        if size > MAX_COUNT_DIGITS * math.log(10):
+            raise LimitError(f"the count has over {MAX_COUNT_DIGITS:,} digits; use log_count")
+        count, modulus, primes, codes = 0, 1, _primes(), self._codes(text)
+        while math.log(modulus) < size + 1:  # the Chinese remainder theorem
+            prime = next(primes)
+            rest = int(self._fill(codes, self._weigh(np.ones(len(self.plain.rules)), prime))[1])
+            count += modulus * ((rest - count) * pow(modulus, -1, prime) % prime)
+            modulus *= prime
+        return count
+
+    def log_probability(self, text: Text) -> float:
+        """The natural logarithm of the text's inside probability. A character class counts as one token."""
+        return self._fill(self._codes(text), self._total)[1]
+
+    def expected_uses(self, text: Text) -> np.ndarray:
+        """How often each of `self.plain.rules` is used in the text's derivations, weighed by probability."""
+        self._require(text, self._total, keep_edges=True)
+        uses, empty_uses = np.zeros(len(self.plain.rules)), np.zeros(len(self.plain.names))
+        add_uses(self._workspace.chart, self._tables, 0, uses, empty_uses)
+        add_empty_uses(self._flat, self._tables, self._total, uses, empty_uses)
+        return uses
+
+    def work(self, text: Text) -> int:
+        """The chart steps that recognising `text` takes: a measure of cost that no machine changes."""
+        self.accepts(text)
+        return int(self._workspace.chart.state[charts.STEPS])
+
+    @property
+    def _workspace(self) -> Workspace:
+        if not hasattr(self._local, "workspace"):
+            self._local.workspace = Workspace()
+        return self._local.workspace
+
+    @cached_property
+    def _best(self) -> Weights:
+        return self._weigh(np.log(self.plain.probabilities), BEST)
+
+    @cached_property
+    def _total(self) -> Weights:
+        return self._weigh(np.log(self.plain.probabilities), TOTAL)
+
+    def _weigh(self, rules: np.ndarray, semiring: int) -> Weights:
+        return weigh(self._flat, self._tables, rules, semiring)
+
+    def _codes(self, text: Text) -> np.ndarray:
+        return self._encoding.encode([text]).codes
+
+    def _fill(self, codes: np.ndarray, weights: Weights, keep_edges: bool = False) -> tuple[bool, float]:
+        verdict, value = self._workspace.run(fill, self._flat, self._tables, weights, codes, 0, keep_edges)
+        if verdict == TOO_AMBIGUOUS:
+            raise _too_ambiguous()
+        return verdict == ACCEPTED, value
+
+    def _require(self, text: Text, weights: Weights, keep_edges: bool = False) -> None:
+        codes = self._codes(text)
+        if not self._fill(codes, weights, keep_edges)[0]:
+            position = int(self._workspace.chart.state[charts.POSITION])
+            expected = self._expected_after(codes[:position])
+            raise ParseError(_explain(self._encoding.tokens(text), position, expected), position, expected)
+
+    def _expected_after(self, prefix: np.ndarray) -> tuple[str, ...]:
+        may_end, _ = self._fill(np.append(prefix, np.int32(ANY)), self._best)
+        chart = self._workspace.chart
+        dots = chart.nodes["dot"][chart.scans[: chart.state[charts.SCANS]]]
+        terminals = map(self._encoding.terminal, set(self._flat.symbols[dots].tolist()))
+        return (*sorted(map(Notation().symbol, terminals)), *["the end"] * may_end)
+
+
+@jit
+def recognise_batch(
+    chart: Chart, grammar: FlatGrammar, tables: Tables, weights: Weights, batch: Batch, verdicts: np.ndarray
+) -> None:
+    for index in range(len(verdicts)):
+        tokens = batch.codes[batch.starts[index] : batch.starts[index + 1]]
+        verdicts[index] = fill(chart, grammar, tables, weights, tokens, 0, False)[0]
+
+
+def _too_ambiguous() -> LimitError:
+    return LimitError(
+        f"parsing a text takes over {charts.MAX_STEPS:,} steps; make the grammar less ambiguous"
+    )
+
+
+def _primes() -> Iterator[int]:
+    """Primes whose squares fit an int64, largest first."""
+    divisors = np.arange(3, 1 << 16, 2)
+    return (number for number in range((1 << 31) - 1, 1 << 30, -2) if (number % divisors).all())
+
+
+def _explain(tokens: Sequence[str], position: int, expected: tuple[str, ...]) -> str:
+    found = f"unexpected {quote(tokens[position])}" if position < len(tokens) else "the text ends too soon"
+    if isinstance(tokens, str):
+        line, begin = tokens.count("\n", 0, position) + 1, tokens.rfind("\n", 0, position) + 1
+        where = f"line {line}, column {position - begin + 1}"
+        before, after = tokens[begin:position], tokens[position:].partition("\n")[0]
+    else:
+        where = f"word {position + 1}"
+        before, after = "".join(f"{word} " for word in tokens[:position]), " ".join(tokens[position:])
+    before, after = ("".join(c if c.isprintable() else " " for c in s) for s in (before[-50:], after[:25]))
+    choices = ", ".join(expected[:_EXPECTED_SHOWN])
+    if len(expected) > _EXPECTED_SHOWN:
+        choices += f" and {len(expected) - _EXPECTED_SHOWN} more"
+    return f"{found} at {where}; expected {choices}\n  {before}{after}\n  {' ' * len(before)}^"

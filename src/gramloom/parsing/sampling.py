@@ -1,0 +1,210 @@
+"""Random sentences: by the rules' weights, or uniformly over the derivations of a length."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gramloom.errors import GramloomError, LimitError, Place
+from gramloom.grammar.analysis import checked
+from gramloom.grammar.flat import FIRST_CLASS, Batch, Encoding, FlatGrammar
+from gramloom.grammar.model import Grammar
+from gramloom.grammar.plain import PlainGrammar
+from gramloom.parsing.lengths import Series, build_series, length_totals
+from gramloom.parsing.tables import build_tables
+from gramloom.runtime.jit import jit, jit_inline
+from gramloom.runtime.seeds import below, kernel_seed, start_stream, uniform
+
+MAX_SENTENCE = 1_000_000
+MAX_CHOSEN_LENGTH = 10_000
+MAX_SENTENCES = 100_000_000
+_USUAL_CAP = 1_000  # by weight, sentences longer than this are drawn again
+_ATTEMPTS = 200
+_SLICE_TOKENS = 1 << 20
+
+
+class _Odds(NamedTuple):
+    """How rules are chosen. By weight alone, `totals` and `lengths` are empty."""
+
+    weights: np.ndarray
+    totals: np.ndarray
+    lengths: np.ndarray  # those to choose from
+    least: np.ndarray  # each non-terminal's least length
+    closing: np.ndarray  # and a rule that gives it
+    cap: int
+
+
+def sample(
+    grammar: Grammar,
+    n: int,
+    seed: int = 0,
+    *,
+    length: int | tuple[int, int] | None = None,
+    weighted: bool = False,
+) -> list[str]:
+    """`n` random sentences, drawn by the rules' weights.
+
+    With `length`, a number of tokens or an inclusive range, each length that has a sentence is equally
+    likely, and so is each derivation of that length, unless `weighted` asks for the weights there too.
+    """
+    if not 0 <= n <= MAX_SENTENCES:
+        raise GramloomError(f"cannot sample {n:,} sentences; ask for 0 to {MAX_SENTENCES:,}")
+    plain = checked(grammar)
+    require_short_sentence(plain)
+    encoding = Encoding(plain)
+    series = build_series(encoding.flat)
+    odds = _by_weight(plain)
+    if length is not None:
+        low, high = length if isinstance(length, tuple | list) else (length, length)
+        # A cycle gives infinitely many derivations, among which there is no uniform choice.
+        weighted = weighted or bool(build_tables(encoding.flat).cyclic.any())
+        odds = _by_length(plain, series, odds if weighted else _equal(odds), low, high)
+    sentences: list[str] = []
+    while len(sentences) < n:
+        batch = _draw(encoding.flat, series, odds, kernel_seed(seed), len(sentences), n)
+        if len(batch.starts) == 1:
+            raise LimitError("a derivation grows without end; remove the grammar's empty repetitions")
+        sentences += encoding.decode(batch)
+    return sentences
+
+
+def require_short_sentence(plain: PlainGrammar) -> None:
+    least = plain.shortest[0][0]
+    if least > MAX_SENTENCE:
+        size = f"{least:,}" if least < 10**60 else f"about 10^{math.log10(least):.0f}"
+        message = f"the shortest sentence has {size} tokens, past the limit of {MAX_SENTENCE:,}"
+        raise LimitError(f"{message}; give the grammar a shorter one", Place(plain.source))
+
+
+def _by_weight(plain: PlainGrammar) -> _Odds:
+    least = np.array([min(length, 4 * MAX_SENTENCE) for length, _ in plain.shortest], np.int64)
+    closing = np.array([rule for _, rule in plain.shortest], np.int64)
+    cap = int(2 * least[0]) + _USUAL_CAP
+    return _Odds(np.array(plain.probabilities), np.zeros((0, 0)), np.zeros(0, np.int64), least, closing, cap)
+
+
+def _equal(odds: _Odds) -> _Odds:
+    return odds._replace(weights=np.ones(len(odds.weights)))
+
+
+def _by_length(plain: PlainGrammar, series: Series, odds: _Odds, low: int, high: int) -> _Odds:
+    if not 0 <= low <= high:
+        raise GramloomError(f"no length is from {low} to {high}; put the smaller one first")
+    if high > MAX_CHOSEN_LENGTH:
+        raise LimitError(f"a length of {high:,} is past the limit of {MAX_CHOSEN_LENGTH:,}; ask for less")
+    # A factor for each token leaves the odds within a length alone, and keeps the totals inside a float.
+    weights, reach = odds.weights, 16
+    while True:
+        totals = length_totals(series, weights, min(reach, high))
+        if reach >= high:
+            break
+        top = totals[0, reach // 2 :].max() or totals[:, reach // 2 :].max() or 1.0
+        weights, reach = weights * top ** (-series.shifts / reach), 2 * reach
+    if not np.isfinite(totals[0]).all():
+        raise LimitError("the grammar has too many derivations to weigh; sample without a length")
+    lengths = low + np.flatnonzero(totals[0, low:])
+    if not len(lengths):
+        message = f"no sentence has from {low} to {high} tokens; the shortest has {plain.shortest[0][0]:,}"
+        raise GramloomError(message, Place(plain.source))
+    return odds._replace(weights=weights, totals=totals, lengths=lengths, cap=high)
+
+
+@jit
+def _draw(grammar: FlatGrammar, series: Series, odds: _Odds, seed: np.uint64, begin: int, end: int) -> Batch:
+    """Sentences `begin` up to `end`, or as many of them as fill one slice."""
+    symbols, _, rule_starts, head_starts, class_starts, ranges = grammar
+    weights, totals, lengths, least, closing, cap = odds
+    _, rows, shifts, factors, one = series
+    end = min(end, begin + _SLICE_TOKENS)
+    codes, starts = np.empty(_SLICE_TOKENS + cap + 1, np.int32), np.zeros(end - begin + 1, np.int64)
+    max_steps = 100 * (cap + len(symbols))
+    stack = np.empty((max_steps + 2, 3), np.int32)  # the next dot, and the row and length of what is left
+    stream = np.zeros(1, np.uint64)
+    growth = np.zeros(len(rows), np.int64)  # what a rule adds to the least length of its head
+    for rule in range(len(rows)):
+        growth[rule] = shifts[rule] - least[grammar.heads[rule]]
+        for dot in range(rule_starts[rule], rule_starts[rule + 1]):
+            growth[rule] += least[symbols[dot]] if symbols[dot] >= 0 else 0
+
+    def choose_rule(head: int, length: int) -> int:
+        left, chosen = uniform(stream) * (totals[head, length] if len(lengths) else 1.0), closing[head]
+        for rule in range(head_starts[head], head_starts[head + 1]):
+            share = weights[rule]
+            if len(lengths):
+                share *= totals[rows[rule], length - shifts[rule]] if shifts[rule] <= length else 0.0
+            if share > 0:
+                left, chosen = left - share, rule
+                if left < 0:
+                    break
+        return chosen
+
+    def choose_split(row: int, length: int) -> int:
+        left, chosen = uniform(stream) * totals[row, length], 0
+        for step in range(length + 1):
+            part = length - (step >> 1) if step & 1 else step >> 1  # the odds lie mostly at the two ends
+            share = totals[factors[row, 0], part] * totals[factors[row, 1], length - part]
+            if share > 0:
+                left, chosen = left - share, part
+                if left < 0:
+                    break
+        return chosen
+
+    done = attempt = 0
+    while begin + done < end and starts[done] < _SLICE_TOKENS and attempt <= _ATTEMPTS:
+        if attempt == 0:
+            start_stream(stream, seed, begin + done)
+        length = lengths[below(stream, len(lengths))] if len(lengths) else 0
+        head, size, promised, depth, steps, dot, row, left = 0, starts[done], least[0], 0, 0, -1, 0, 0
+        while steps < max_steps:
+            if head >= 0:
+                rule = choose_rule(head, length)
+                if not len(lengths):
+                    # Weights that almost never end a sentence are overruled on the last attempt.
+                    if attempt == _ATTEMPTS and (promised + growth[rule] > cap or 2 * steps > max_steps):
+                        rule = closing[head]
+                    promised += growth[rule]
+                    if promised > cap:
+                        break
+                stack[depth, 0], stack[depth, 1], stack[depth, 2] = dot, row, left
+                dot, row, left = rule_starts[rule], rows[rule], length - shifts[rule]
+                head, depth, steps = -1, depth + 1, steps + 1
+            symbol, dot = symbols[dot], dot + 1
+            if symbol >= 0:
+                head, length = symbol, left
+                if len(lengths) and row > one:
+                    length = choose_split(row, left)
+                    row, left = factors[row, 1], left - length
+            elif ~symbol < FIRST_CLASS + len(class_starts):
+                code = ~symbol
+                if code >= FIRST_CLASS:
+                    number = code - FIRST_CLASS
+                    code = _choose_char(ranges, class_starts[number], class_starts[number + 1], stream)
+                codes[size] = code
+                size += 1
+            else:
+                depth -= 1
+                dot, row, left = stack[depth, 0], stack[depth, 1], stack[depth, 2]
+                if depth == 0:
+                    done, attempt = done + 1, -1
+                    starts[done] = size
+                    break
+        attempt += 1
+    return Batch(codes[: starts[done]], starts[: done + 1])
+
+
+@jit_inline
+def _choose_char(ranges: np.ndarray, begin: int, end: int, stream: np.ndarray) -> int:
+    """A member of a class. One such as [^"] is nearly all unassigned code points, so ASCII is favoured."""
+    size = visible = 0
+    for span in range(begin, end):
+        size += ranges[span, 1] - ranges[span, 0] + 1
+        visible += max(0, min(ranges[span, 1], 126) - max(ranges[span, 0], 32) + 1)
+    low, high = 0, FIRST_CLASS
+    if size > 1_000 and visible and uniform(stream) < 0.98:
+        low, high, size = 32, 126, visible
+    left, code = below(stream, size), 0
+    for span in range(begin, end):
+        if left >= 0:
+            code = max(ranges[span, 0], low) + left
+            left -= max(0, min(ranges[span, 1], high) - max(ranges[span, 0], low) + 1)
+    return code

@@ -1,0 +1,37 @@
+"""A grammar's analysis in words, for the terminal and the page alike."""
+
+import math
+
+from gramloom.grammar.analysis import analyse
+from gramloom.grammar.model import Grammar
+from gramloom.grammar.notation import Notation, quote
+from gramloom.parsing.enumeration import shortest
+
+_EXAMPLES = 5
+_LONGEST_EXAMPLE = 200
+
+
+def grammar_facts(grammar: Grammar) -> dict[str, str]:
+    found, name = analyse(grammar), Notation().name
+    unit = "words" if grammar.tokens == "words" else "characters"
+    lengths = f"{_size(found.shortest)} " + (
+        "or more" if found.longest == math.inf else f"to {_size(found.longest)}"
+    )
+    reach = min(found.shortest + 30, _LONGEST_EXAMPLE)
+    facts = {
+        "start symbol": name(grammar.start),
+        "size": f"non-terminals {found.nonterminals}, alternatives {found.alternatives}, "
+        f"terminals {found.terminals}",
+        "language": f"{'infinite' if found.longest == math.inf else 'finite'}; sentences have {lengths} {unit}",
+        "recursive": ", ".join(map(name, found.recursive)),
+        "may be empty": ", ".join(map(name, found.nullable)),
+        "unreachable": ", ".join(map(name, found.unreachable)),
+        "shortest": "  ".join(map(quote, shortest(grammar, _EXAMPLES, reach)))
+        if found.shortest <= reach
+        else "",
+    }
+    return {title: value for title, value in facts.items() if value}
+
+
+def _size(count: float) -> str:
+    return f"{count:,}" if count < 10**15 else f"about 10^{math.log10(count):.0f}"

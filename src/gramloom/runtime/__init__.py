@@ -1,0 +1,1 @@
+"""What every learner needs to run: compilation, seeds, budgets, progress and threads."""

@@ -1,0 +1,46 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import gramloom
+
+PROGRAM = """
+import logging
+logging.basicConfig(level="INFO")
+from gramloom.caller import answer
+print(answer())
+"""
+
+
+def test_the_cache_is_used_follows_imports_and_survives_damage(tmp_path):
+    package = shutil.copytree(Path(gramloom.__file__).parent, tmp_path / "gramloom")
+    (package / "constant.py").write_text("VALUE = 1\n")
+    imports = "from gramloom.constant import VALUE\nfrom gramloom.runtime.jit import jit\n"
+    (package / "caller.py").write_text(imports + "@jit\ndef answer():\n    return VALUE\n")
+
+    def run(cache=tmp_path / "cache"):
+        environment = os.environ | {"GRAMLOOM_CACHE_DIR": str(cache)}
+        command = [sys.executable, "-B", "-c", PROGRAM]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True
+        )
+        return int(done.stdout), "Compiling" in done.stderr
+
+    assert [run(), run()] == [(1, True), (1, False)]
+    (package / "constant.py").write_text("VALUE = 2\n")
+    assert run() == (2, True)
+    for index in (tmp_path / "cache").rglob("*.nbi"):
+        index.write_bytes(b"")
+    assert [run(), run()] == [(2, True), (2, False)]
+    assert run(cache=package / "constant.py" / "cannot exist") == (2, True)
+
+
+def test_help_does_not_import_the_heavy_libraries():
+    program = "import sys; from gramloom.cli.app import run; run(['--help']); print(sorted(sys.modules))"
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
+    assert "'numpy'" not in loaded
+    assert "'lark'" not in loaded

@@ -1,0 +1,107 @@
+"""A table's cells as numbers, categories and missing values."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from gramloom.errors import GramloomError, Place
+from gramloom.formats.table import Table
+
+_BLANK = {"", "?"}
+# Among text these are words like any other: NA may be Namibia.
+_NO_NUMBER = _BLANK | {"na", "n/a", "n.a.", "#n/a", "nan", "null", "\\n", "none", "-", "–", "—", "."}
+_CODE = re.compile(r"0\d+")
+_SPACES = " '’\xa0\u202f\u2009"
+_UNITS = " \xa0\u202f$€£¥%"
+# A column with this share of numbers is numeric, and its other cells are mistakes.
+_MOSTLY = 0.9
+
+
+def _spelling(mark: str, groups: str) -> re.Pattern[str]:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{groups}{_SPACES}]\d{{3}})+)"
+    return re.compile(rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_TO_PLAIN = {".": str.maketrans("", "", "," + _SPACES), ",": str.maketrans(",", ".", "." + _SPACES)}
+
+Readings = dict[str, dict[str, float]]  # decimal mark -> cell -> number, for the cells that it can read
+
+
+@dataclass(frozen=True)
+class Column:
+    """`texts` has None for a missing cell. `numbers` has NaN there, and is None if the column is nominal."""
+
+    name: str
+    texts: list[str | None]
+    numbers: np.ndarray | None
+
+
+def read_columns(table: Table, numeric: Mapping[str, bool] | None = None) -> list[Column]:
+    """Every column. `numeric` says, by name, which must be numeric or nominal; the rest is worked out."""
+    cells = [[row[n].strip() for row in table.rows] for n in range(len(table.header))]
+    found = [
+        _readings(table, name, column, (numeric or {}).get(name)) for name, column in zip(table.header, cells)
+    ]
+    proven = {next(iter(readings)) for readings in found if len(readings) == 1}
+    columns = []
+    for name, column, readings in zip(table.header, cells, found):
+        if readings:
+            values = _choose(table, name, column, readings, proven)
+            numbers = np.array([values.get(cell, math.nan) for cell in column], np.float64)
+            columns.append(Column(name, [cell if cell in values else None for cell in column], numbers))
+        else:
+            columns.append(Column(name, [None if cell in _BLANK else cell for cell in column], None))
+    return columns
+
+
+def _number(cell: str, mark: str) -> float | None:
+    bare = cell.replace("−", "-")
+    if bare[0] == "(" and bare[-1] == ")":  # an accountant's minus
+        bare = "-" + bare[1:-1]
+    bare = ("-" + bare[1:].strip(_UNITS)) if bare[0] == "-" else bare.strip(_UNITS)
+    if not _SPELLINGS[mark].fullmatch(bare):
+        return None
+    value = float(bare.translate(_TO_PLAIN[mark])) / (100 if "%" in cell else 1)
+    return value if math.isfinite(value) else None
+
+
+def _readings(table: Table, name: str, cells: list[str], numeric: bool | None) -> Readings:
+    """The column's numbers under each decimal mark that reads them all; none if it is nominal."""
+    filled = [cell for cell in cells if cell.casefold() not in _NO_NUMBER]
+    distinct = set(filled)
+    if numeric is False or (numeric is None and (not filled or any(map(_CODE.fullmatch, distinct)))):
+        return {}
+    readings = {
+        mark: {cell: value for cell in distinct if (value := _number(cell, mark)) is not None}
+        for mark in _SPELLINGS
+    }
+    if whole := {mark: values for mark, values in readings.items() if len(values) == len(distinct)}:
+        return whole
+    numbers = readings["."].keys() | readings[","].keys()
+    if numeric is None and sum(cell in numbers for cell in filled) < _MOSTLY * len(filled):
+        return {}
+    best = max(readings.values(), key=len)
+    odd = next(cell for cell in filled if cell not in best)
+    cause = "has the other decimal mark" if odd in numbers else "is not a number"
+    message = f"column {name!r} holds numbers, but {odd!r} {cause}; correct the cell, or leave it empty"
+    raise GramloomError(message, Place(table.source, table.lines[cells.index(odd)]))
+
+
+def _choose(
+    table: Table, name: str, cells: list[str], readings: Readings, proven: set[str]
+) -> dict[str, float]:
+    """Where both marks fit, as in 1,234, the table's other columns decide."""
+    if len(readings) == 1 or readings["."] == readings[","]:
+        return next(iter(readings.values()))
+    odd = next(cell for cell in cells if readings["."].get(cell) != readings[","].get(cell))
+    if len(proven) == 1:
+        return readings[next(iter(proven))]
+    if not proven and "," not in odd and table.delimiter != ";":
+        return readings["."]
+    message = f"{odd!r} in column {name!r} may be {readings['.'][odd]:g} or {readings[','][odd]:g}"
+    advice = "drop the thousands separators, or add a last 0 to one decimal"
+    raise GramloomError(f"{message}; {advice}", Place(table.source, table.lines[cells.index(odd)]))

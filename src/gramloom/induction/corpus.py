@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -16,23 +17,24 @@ Token = TypeVar("Token", bound=Hashable)
 
 
 class Corpus(Generic[Token]):
-    """Tokens may be anything hashable. No sequence may be both a positive and a negative."""
+    """Tokens may be anything hashable. Those in `vocabulary` are numbered first, in that order."""
 
     def __init__(
-        self, positives: Iterable[Sequence[Token]], negatives: Iterable[Sequence[Token]] = ()
+        self,
+        positives: Iterable[Sequence[Token]],
+        negatives: Iterable[Sequence[Token]] = (),
+        vocabulary: Iterable[Token] = (),
     ) -> None:
         # Sorting first makes the result independent of the examples' order.
         distinct = sorted(set(map(tuple, positives)), key=lambda tokens: (len(tokens), str(tokens)))
-        self.vocabulary: list[Token] = list(dict.fromkeys(token for tokens in distinct for token in tokens))
+        self.vocabulary: list[Token] = list(dict.fromkeys(chain(vocabulary, *distinct)))
         if len(self.vocabulary) > MAX_TERMINALS:
             raise LimitError(
                 f"the examples have over {MAX_TERMINALS:,} different tokens; learn from characters"
             )
         self._symbols = {token: chr(FIRST_TERMINAL + number) for number, token in enumerate(self.vocabulary)}
         self.positives = [self.spell(tokens) for tokens in distinct]
-        # A negative with a token that no positive has is rejected by every grammar that the search makes.
-        possible = {self.spell(tokens) for tokens in negatives if all(t in self._symbols for t in tokens)}
-        self.negatives = Batch.of_strings(sorted(possible, key=lambda string: (len(string), string)))
+        self.negatives = self.spell_all(negatives)
         self.batch = Batch.of_strings(self.positives)
         self.terminals = max(len(self.vocabulary), 1)
         self.lengths = np.diff(self.batch.starts)
@@ -42,6 +44,13 @@ class Corpus(Generic[Token]):
 
     def spell(self, tokens: Sequence[Token]) -> str:
         return "".join(map(self._symbols.__getitem__, tokens))
+
+    def spell_all(self, sequences: Iterable[Sequence[Token]]) -> list[str]:
+        """Distinct strings, shortest first. One with an unknown token is in no grammar, and is left out."""
+        known = {
+            self.spell(tokens) for tokens in sequences if all(token in self._symbols for token in tokens)
+        }
+        return sorted(known, key=lambda string: (len(string), string))
 
     def token(self, terminal: str) -> Token:
         return self.vocabulary[ord(terminal) - FIRST_TERMINAL]

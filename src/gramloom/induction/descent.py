@@ -7,14 +7,16 @@ from itertools import chain
 
 import numpy as np
 
-from gramloom.grammar.flat import Batch, from_code_points
+from gramloom.grammar.flat import from_code_points
 from gramloom.induction import moves, proposals
 from gramloom.induction.bridges import Bridger
 from gramloom.induction.judge import Hypothesis, Judge
 from gramloom.induction.moves import Move
+from gramloom.induction.negatives import Negatives
 from gramloom.induction.rules import START
 
 GAIN = 0.5  # nats; anything less may be an error of the fit
+WRONG_LABEL = 12.0  # nats, for each example that is taken to be noise
 _BRIDGES_A_STRING = 6
 _STRINGS_BRIDGED = 100
 _BRIDGES_TRIED = 80
@@ -23,7 +25,7 @@ Ranking = list[tuple[float, Move]]
 
 
 class Descent:
-    def __init__(self, judge: Judge, negatives: Batch, watch: Callable[[Hypothesis], None]) -> None:
+    def __init__(self, judge: Judge, negatives: Negatives, watch: Callable[[Hypothesis], None]) -> None:
         self._judge, self._negatives, self._watch = judge, negatives, watch
         self.near_misses: Ranking = []
 
@@ -45,8 +47,16 @@ class Descent:
         if (rules := move.apply(current.rules)) is None:
             return None
         result = self._judge.score(rules, current.evidence)
-        changed = result.nats < bar and result.rules.keys() != current.rules.keys()
-        return result if changed and self._judge.rejects_all(result, self._negatives) else None
+        if not result.nats < bar or result.rules.keys() == current.rules.keys():
+            return None
+        most = tolerated = self._negatives.tolerated
+        if tolerated and bar < math.inf:
+            already = len(self._negatives.accepted(current, tolerated))
+            most = min(tolerated, already + int((bar - result.nats) / WRONG_LABEL))
+        refuted = len(self._negatives.accepted(result, most)) > most or self._negatives.vetoed(
+            current, result
+        )
+        return None if refuted else result
 
     def _rank(self, current: Hypothesis, proposed: Iterable[Move]) -> Ranking:
         distinct = list(dict.fromkeys(proposed))

@@ -16,7 +16,7 @@ from gramloom.induction.rules import Rules, split_cells, to_cells
 from gramloom.induction.score import Assessment, Evidence, assess
 from gramloom.induction.tidy import flatten
 from gramloom.induction.weights import log_shares
-from gramloom.parsing.chart import ACCEPTED, REJECTED, Chart, Workspace, fill
+from gramloom.parsing.chart import ACCEPTED, Chart, Workspace, fill
 from gramloom.parsing.forest import best_derivation
 from gramloom.parsing.parser import recognise_batch
 from gramloom.parsing.semirings import BEST
@@ -113,16 +113,12 @@ class Judge:
         self.workspace.run(recognise_batch, *hypothesis.parser, strings, verdicts)
         return verdicts
 
-    def rejects_all(self, hypothesis: Hypothesis, strings: Batch) -> bool:
-        begin = 0
-        while begin < len(strings.starts) - 1:  # in growing slices, since a wrong grammar fails early
-            end = 4 * begin + 16
-            if (
-                self.verdicts(hypothesis, Batch(strings.codes, strings.starts[begin : end + 1])) != REJECTED
-            ).any():
-                return False
-            begin = end
-        return True
+    def rules_used(self, hypothesis: Hypothesis, string: str) -> list[str]:
+        """The rules in the best tree of a string, or all of them if it is too ambiguous to tell."""
+        rules = list(hypothesis.rules)
+        if self.verdicts(hypothesis, Batch.of_strings([string]))[0] != ACCEPTED:
+            return rules
+        return [rules[number] for number in best_derivation(self.workspace.chart, *hypothesis.parser, 0)]
 
     def rules_taken(self, hypothesis: Hypothesis) -> dict[tuple[str, int], Counter[str]]:
         """For each non-terminal in a rule, by its place there, the rules that it takes in the best trees."""

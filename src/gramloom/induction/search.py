@@ -8,6 +8,7 @@ from gramloom.induction import moves
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.descent import GAIN, Descent
 from gramloom.induction.judge import BudgetSpentError, Hypothesis, Judge
+from gramloom.induction.negatives import Negatives, Veto
 from gramloom.induction.rules import START, Rules, fresh_nonterminals
 from gramloom.parsing.chart import ACCEPTED
 from gramloom.runtime.budget import Budget
@@ -20,12 +21,26 @@ _STEPS_A_SCORE = 150_000
 _LOOKS_AHEAD = 12
 
 
-def search(corpus: Corpus, budget: Budget, seed: int, jobs: int | None, progress: Listener) -> Rules:
-    """The best rules found. They derive every positive and no negative, however early the search is stopped."""
+def search(
+    corpus: Corpus,
+    budget: Budget,
+    seed: int,
+    jobs: int | None,
+    progress: Listener,
+    *,
+    start: Rules | None = None,
+    veto: Veto | None = None,
+    noise: float = 0.0,
+) -> Rules:
+    """The best rules found. However early the search is stopped, they derive every positive and no negative.
+
+    The search goes on from `start`, less any rules that let a negative in. About a share `noise` of the
+    examples may be contradicted.
+    """
     with Threads(jobs) as threads:
-        searcher = _Search(corpus, Judge(threads, budget), seed, progress)
+        searcher = _Search(corpus, Judge(threads, budget), seed, progress, veto, noise)
         try:
-            searcher.run()
+            searcher.run(start or {})
         except BudgetSpentError:
             pass
         except KeyboardInterrupt:
@@ -34,10 +49,14 @@ def search(corpus: Corpus, budget: Budget, seed: int, jobs: int | None, progress
 
 
 class _Search:
-    def __init__(self, corpus: Corpus, judge: Judge, seed: int, progress: Listener) -> None:
+    def __init__(
+        self, corpus: Corpus, judge: Judge, seed: int, progress: Listener, veto: Veto | None, noise: float
+    ) -> None:
         self.corpus, self.judge, self.progress = corpus, judge, progress
         self.random = generator(seed)
-        self.descent = Descent(judge, corpus.negatives, self.watch)
+        wrong = noise * (len(corpus.positives) + len(corpus.negatives))
+        self.negatives = Negatives(corpus, judge, veto, math.ceil(wrong + 2 * math.sqrt(wrong)))
+        self.descent = Descent(judge, self.negatives, self.watch)
         self.best: Hypothesis | None = None
         self.stage = "growing"
 
@@ -52,17 +71,23 @@ class _Search:
         }
         self.progress(Progress(self.stage, self.judge.budget.seconds, figures))
 
-    def run(self) -> None:
+    def run(self, start: Rules) -> None:
         total = len(self.corpus.positives)
         active, required = np.zeros(total, bool), np.zeros(total, bool)
-        current = self.judge.score({}, self.corpus.evidence(active, required))
-        self.judge.budget.restart_clock()
+        current = self.judge.score(start, self.corpus.evidence(active | bool(start), required))
+        while accepted := self.negatives.accepted(current, 0)[self.negatives.tolerated :]:
+            rarest = min(self.judge.rules_used(current, accepted[0]), key=current.rules.__getitem__)
+            current = self.judge.score(moves.delete(current.rules, rarest) or {}, current.evidence)
+        if not self.judge.budget.steps > 1:
+            self.judge.budget.restart_clock()
         settled = False
         while True:
             parsed = self.judge.verdicts(current, self.corpus.batch) == ACCEPTED
             before = active.sum() + required.sum()
             missing = np.flatnonzero(~parsed)
             active[missing[:_UNPARSED_IN_VIEW]] = True
+            if start and not before:
+                active |= parsed
             rate = max(3.0, current.score.steps / max(1, np.diff(current.evidence.strings.starts).sum()))
             room = np.cumsum(self.corpus.lengths * parsed) * rate < _STEPS_A_SCORE
             horizon = missing[_UNPARSED_IN_VIEW] if len(missing) > _UNPARSED_IN_VIEW else total

@@ -1,0 +1,58 @@
+"""What stands against a grammar: the invalid strings, and those that an oracle may add."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from gramloom.grammar.flat import Batch
+from gramloom.induction.corpus import Corpus
+from gramloom.induction.judge import Hypothesis, Judge
+from gramloom.induction.rules import Rules
+from gramloom.parsing.chart import REJECTED
+
+# Given the current rules and a candidate's, returns any token sequences that it finds to be invalid.
+Veto = Callable[[Rules, Rules], Iterable[Sequence]]
+
+_SUSPECTS = 32
+
+
+class Negatives:
+    """`tolerated` of the strings may be wrongly labelled."""
+
+    def __init__(self, corpus: Corpus, judge: Judge, veto: Veto | None, tolerated: int) -> None:
+        self._corpus, self._judge, self._veto, self.tolerated = corpus, judge, veto, tolerated
+        self._strings = list(corpus.negatives)
+        self._batch = Batch.of_strings(self._strings)
+        # A string that refuted one candidate tends to refute the next, so these are tried first.
+        self._suspects: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self._strings)
+
+    def accepted(self, hypothesis: Hypothesis, most: float) -> list[str]:
+        """The invalid strings that `hypothesis` accepts. The count stops somewhere past `most`."""
+        verdicts = self._judge.verdicts(hypothesis, Batch.of_strings(self._suspects))
+        found = dict.fromkeys(self._suspects[index] for index in np.flatnonzero(verdicts != REJECTED))
+        begin = 0
+        while begin < len(self._strings) and len(found) <= most:
+            end = 3 * begin + 16
+            part = Batch(self._batch.codes, self._batch.starts[begin : end + 1])
+            verdicts = self._judge.verdicts(hypothesis, part)
+            found |= dict.fromkeys(
+                self._strings[begin + index] for index in np.flatnonzero(verdicts != REJECTED)
+            )
+            begin = end
+        self._suspects = list(dict.fromkeys([*list(found)[: self.tolerated + 1], *self._suspects]))[
+            :_SUSPECTS
+        ]
+        return list(found)
+
+    def vetoed(self, current: Hypothesis, candidate: Hypothesis) -> bool:
+        """Ask for new invalid strings, keep them, and say whether `candidate` accepts one."""
+        found = self._corpus.spell_all(self._veto(current.rules, candidate.rules)) if self._veto else []
+        if not found:
+            return False
+        self._strings = sorted({*self._strings, *found}, key=lambda string: (len(string), string))
+        self._batch = Batch.of_strings(self._strings)
+        self._suspects = [*found, *self._suspects][:_SUSPECTS]
+        return bool((self._judge.verdicts(candidate, Batch.of_strings(found)) != REJECTED).any())

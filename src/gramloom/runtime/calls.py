@@ -1,0 +1,148 @@
+"""Calls of users' code in this thread, with a time-out that costs nothing for each call."""
+
+import contextlib
+import ctypes
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
+from typing import Any
+
+from gramloom.runtime.children import Children
+from gramloom.runtime.outcomes import raised, timed_out
+from gramloom.runtime.user_code import Command, FileFunction, printing_to_stderr
+
+Code = Callable[[Any], Any] | Command
+Stop = Callable[[], object]
+
+
+class _Overdue(BaseException):
+    """Not an Exception, so that the `except Exception` of users' code lets it through."""
+
+
+def call_each(
+    code: Code, items: Sequence[Any], timeout: float, outcomes: list[Any], stop: Stop | None
+) -> None:
+    """Append each item's value or Failure to the empty list `outcomes`, until `stop()` is true."""
+    if isinstance(code, Command):
+        with Children() as children:
+            for item in items:
+                outcomes.append(code.run(item, timeout, children))
+                if stop and stop():
+                    break
+    elif isinstance(code, FileFunction):
+        with printing_to_stderr():
+            _Watch(timeout, outcomes, stop).call_each(code.function, items)
+    else:
+        _Watch(timeout, outcomes, stop).call_each(code, items)
+
+
+def call_for(seconds: float, code: Code, items: Sequence[Any], timeout: float) -> tuple[list[Any], float]:
+    """A worker's task: the outcomes of the first item and of those that start within `seconds`, and the time taken."""
+    outcomes: list[Any] = []
+    started = time.monotonic()
+    call_each(code, items, timeout, outcomes, lambda: time.monotonic() - started > seconds)
+    return outcomes, time.monotonic() - started
+
+
+class _Watch:
+    """Looks at the number of outcomes on a timer, and interrupts a call that has held it still for too long."""
+
+    def __init__(self, timeout: float, outcomes: list[Any], stop: Stop | None) -> None:
+        self._timeout, self._outcomes, self._stop = timeout, outcomes, stop
+        self._interval = min(0.05, max(0.002, timeout / 8))
+        self._count, self._since = 0, time.monotonic()
+        self._overdue: set[int] = set()
+        self._calling = self._stopping = False
+
+    def call_each(self, function: Callable[[Any], Any], items: Sequence[Any]) -> None:
+        outcomes = self._outcomes
+        append = outcomes.append
+        try:
+            with self._timer():
+                while len(outcomes) < len(items) and not self._stopping:
+                    try:
+                        self._call_from(len(outcomes), function, items, append)
+                    except _Overdue:
+                        self._calling = False
+                        if len(outcomes) in self._overdue:
+                            append(None)
+        finally:
+            # A bare `except:` can turn the interruption into a value, which must not pass for an answer.
+            for index in takewhile(lambda index: index < len(outcomes), sorted(self._overdue)):
+                outcomes[index] = timed_out(self._timeout)
+
+    def _call_from(
+        self, first: int, function: Callable[[Any], Any], items: Sequence[Any], append: Any
+    ) -> None:
+        self._calling = True
+        try:
+            for index in range(first, len(items)):
+                try:
+                    append(function(items[index]))
+                except (KeyboardInterrupt, _Overdue):
+                    raise
+                except BaseException as error:
+                    append(raised(error))
+                if self._stopping:
+                    break
+        finally:
+            self._calling = False
+
+    def _is_overdue(self) -> bool:
+        if not self._calling:
+            return False
+        self._stopping = bool(self._stop and self._stop())
+        now, count = time.monotonic(), len(self._outcomes)
+        if count != self._count:
+            self._count, self._since = count, now
+        elif now - self._since >= self._timeout:
+            self._overdue.add(count)
+            return True
+        return False
+
+    def _timer(self) -> contextlib.AbstractContextManager[None]:
+        if self._timeout == math.inf and self._stop is None:
+            return contextlib.nullcontext()
+        alarm_is_free = (
+            hasattr(signal, "setitimer")
+            and threading.current_thread() is threading.main_thread()
+            and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
+            and not signal.getitimer(signal.ITIMER_REAL)[0]
+        )
+        return self._alarm() if alarm_is_free else self._watching_thread()
+
+    @contextlib.contextmanager
+    def _alarm(self) -> Iterator[None]:
+        """A signal also breaks into sleeps, regular expressions and big-number arithmetic."""
+
+        def look(*_: object) -> None:
+            if self._is_overdue():
+                raise _Overdue
+
+        signal.signal(signal.SIGALRM, look)
+        signal.setitimer(signal.ITIMER_REAL, self._interval, self._interval)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            if signal.getsignal(signal.SIGALRM) is look:
+                signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+    @contextlib.contextmanager
+    def _watching_thread(self) -> Iterator[None]:
+        """Without a signal, a call can be interrupted only while it runs Python code."""
+        caller, done = ctypes.c_ulong(threading.get_ident()), threading.Event()
+
+        def look() -> None:
+            while not done.wait(self._interval):
+                if self._is_overdue() and self._calling:
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(caller, ctypes.py_object(_Overdue))
+
+        threading.Thread(target=look, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()

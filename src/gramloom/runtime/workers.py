@@ -1,0 +1,163 @@
+"""The one way in which users' code runs: fitness functions, oracles and commands.
+
+with Workers(FileFunction("score.py:fitness"), timeout=5) as workers:
+    for outcome in workers.map(texts):
+        if isinstance(outcome, Failure): ...  # outcome.kind, outcome.message
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from typing import Any, Self
+
+from gramloom.errors import GramloomError
+from gramloom.runtime.calls import Code, Stop, call_each, call_for
+from gramloom.runtime.children import Children
+from gramloom.runtime.outcomes import Failure, describe
+from gramloom.runtime.threads import job_count
+from gramloom.runtime.user_code import Command
+from gramloom.runtime.worker_process import WorkerLostError, WorkerProcess, pack
+
+DEFAULT_TIMEOUT = 10.0
+BATCH_SECONDS = 0.1
+EXECUTOR_TASKS = 256  # in flight at once, since an Executor does not say how many workers it has
+
+_Batch = tuple[list[Any], float]
+_WAITING = object()
+
+
+class Workers:
+    """Calls `code` on many items, for the length of a `with` block. No process outlives the block.
+
+    `code` is a function of one argument, a FileFunction or a Command. Where it runs:
+
+    - A function, by default: in the calling thread, so closures and side effects work and a call costs about 0.1
+      microseconds. A call past `timeout` is interrupted, unless it is stuck in compiled code.
+    - A function, with `processes`: in `jobs` worker processes (all cores by default), in batches sized by the
+      measured cost. A crash, a hang of any kind or running out of memory costs only the item that caused it; the
+      rest of its batch is run again. A value that cannot be pickled comes back as the name of its type.
+    - A Command: `jobs` at a time. Its value is a `user_code.Finished`.
+    - Either, with `executor`: there, in batches. The executor stays open, and is the caller's to shut down.
+
+    `timeout` is in seconds for one call; None or infinity sets no limit.
+    """
+
+    def __init__(
+        self,
+        code: Code,
+        *,
+        timeout: float | None = DEFAULT_TIMEOUT,
+        processes: bool = False,
+        jobs: int | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        if timeout is not None and not timeout > 0:
+            raise GramloomError(f"the time-out is {timeout}; give more than 0 seconds")
+        if not (callable(code) or isinstance(code, Command)):
+            raise GramloomError(f"{code!r} is not a function; give one that takes the text")
+        self.code = code
+        self.timeout = math.inf if timeout is None else timeout
+        self.jobs = job_count(jobs)
+        self.inline = executor is None and not processes and not isinstance(code, Command)
+        self._executor = executor
+        self._packed = b"" if self.inline or executor or isinstance(code, Command) else pack(code)
+        self._threads = ThreadPoolExecutor(self.jobs, thread_name_prefix="gramloom-worker")
+        self._children = Children()
+        self._idle: deque[WorkerProcess] = deque()
+        self._batch_size = 1
+
+    def map(
+        self, items: Sequence[Any], *, stop: Stop | None = None, into: list[Any] | None = None
+    ) -> list[Any]:
+        """For each item in order, what the code returned or an `outcomes.Failure`.
+
+        An item is usually a text; to call a batch function, make each item a list of texts.
+
+        `stop` is asked about 20 times a second, as in `stop=lambda: budget.spent`. Once it is true no more calls
+        start, and the result covers only the first items. Pass an empty list as `into` to have the result put
+        there, so that a caller who catches KeyboardInterrupt keeps the outcomes so far.
+        """
+        outcomes = [] if into is None else into
+        if self.inline:
+            call_each(self.code, items, self.timeout, outcomes, stop)
+        else:
+            self._spread(items, outcomes, stop)
+        return outcomes
+
+    def _spread(self, items: Sequence[Any], outcomes: list[Any], stop: Stop | None) -> None:
+        found = [_WAITING] * len(items)
+        waiting = deque([range(len(items))] if items else [])
+        running: dict[Future[_Batch], range] = {}
+        width = EXECUTOR_TASKS if self._executor else 2 * self.jobs
+        share = math.ceil(len(items) / (64 if self._executor else width))
+        try:
+            while waiting or running:
+                while waiting and len(running) < width:
+                    span, size = waiting.popleft(), min(self._batch_size, share)
+                    if span[size:]:
+                        waiting.appendleft(span[size:])
+                    running[self._submit([items[index] for index in span[:size]])] = span[:size]
+                for future in wait(running, 0.05, FIRST_COMPLETED).done:
+                    span = running.pop(future)
+                    values = self._collect(future, len(span))
+                    found[span.start : span.start + len(values)] = values
+                    if not values:  # one of these items took the worker down
+                        waiting.extendleft([span[len(span) // 2 :], span[: len(span) // 2]])
+                    elif span[len(values) :]:
+                        waiting.appendleft(span[len(values) :])
+                if stop and stop():
+                    break
+        except BrokenExecutor as error:
+            raise GramloomError(
+                f"the executor has broken down ({describe(error)}); start a new one"
+            ) from None
+        finally:
+            for future in running:
+                future.cancel()
+            outcomes += found[: next((at for at, each in enumerate(found) if each is _WAITING), len(found))]
+
+    def _submit(self, batch: list[Any]) -> Future[_Batch]:
+        if self._executor:
+            return self._executor.submit(call_for, 4 * BATCH_SECONDS, self.code, batch, self.timeout)
+        return self._threads.submit(self._run_here, batch)
+
+    def _run_here(self, batch: list[Any]) -> _Batch:
+        if isinstance(self.code, Command):
+            return [self.code.run(batch[0], self.timeout, self._children)], math.inf  # never worth batching
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            worker = WorkerProcess(self._packed, self._children)
+        result = worker.call_for(4 * BATCH_SECONDS, batch, self.timeout)
+        self._idle.append(worker)
+        return result
+
+    def _collect(self, future: Future[_Batch], size: int) -> list[Any]:
+        """The outcomes of a batch's first items. None are known when a batch of several loses its worker."""
+        try:
+            values, seconds = future.result()
+        except (GramloomError, BrokenExecutor):
+            raise
+        except WorkerLostError as lost:
+            return [lost.failure] if size == 1 else []
+        except Exception as error:
+            if not self._executor:
+                raise
+            return [Failure("crashed", describe(error))] if size == 1 else []
+        fitting = int(BATCH_SECONDS * len(values) / max(seconds, 1e-6))
+        self._batch_size = max(1, min(fitting, 8 * self._batch_size))
+        return values
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._children.close()
+        self._threads.shutdown()
+        while self._idle:
+            self._idle.pop().close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

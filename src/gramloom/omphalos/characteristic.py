@@ -1,0 +1,124 @@
+"""Characteristic sets, and the competition's measure of difficulty (its Equation 1)."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from gramloom.errors import GramloomError, LimitError, Place
+from gramloom.formats.samples import Samples
+from gramloom.grammar.analysis import checked
+from gramloom.grammar.flat import Text
+from gramloom.grammar.model import CharClass, Grammar, Literal, TokenMode
+from gramloom.grammar.plain import PlainGrammar
+from gramloom.parsing.covering import Tokens, shortest_uses
+from gramloom.parsing.enumeration import shortest
+from gramloom.parsing.parser import Parser
+from gramloom.parsing.sampling import sample
+from gramloom.parsing.variants import through_rule, without_rule
+
+log = logging.getLogger(__name__)
+
+MAX_RULES = 2_000
+_LISTED, _SAMPLED = 30, 200  # sentences tried for a rule that its shortest sentence does not need
+
+
+@dataclass(frozen=True)
+class CharacteristicSet:
+    """For each rule, a sentence that the grammar cannot derive without it. One may serve several rules.
+
+    `unneeded` names the head of each rule for which no such sentence was found.
+    """
+
+    sentences: tuple[Tokens, ...]
+    unneeded: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Complexity:
+    """Equation 1: a brute-force learner has 2 ** `log2` grammars to choose from."""
+
+    strings: int
+    tokens: int
+    terminals: int
+    nonterminals: int
+    log2: int
+
+    @classmethod
+    def of(cls, strings: Iterable[Sequence[str]], terminals: int | None = None) -> "Complexity":
+        distinct = set(map(tuple, strings))
+        terminals = len(set(chain.from_iterable(distinct))) if terminals is None else terminals
+        n = 1 + sum(2 * len(string) - 2 for string in distinct if string)
+        return cls(len(distinct), sum(map(len, distinct)), terminals, n, n**3 + n * terminals)
+
+
+def complexity(source: Grammar | Samples | Iterable[Text], tokens: TokenMode = "chars") -> Complexity:
+    """Equation 1 for a grammar's characteristic set, or for the distinct positive strings of a sample.
+
+    `tokens` says how to split a sample's strings, where they are not lists of tokens already.
+    """
+    if not isinstance(source, Grammar):
+        return Complexity.of(positive_tokens(source, tokens))
+    found = characteristic_set(source)
+    if found.unneeded:
+        heads = ", ".join(f"<{head}>" for head in dict.fromkeys(found.unneeded))
+        log.warning(
+            "no sentence was found that needs some rules of %s; they add nothing to the figure", heads
+        )
+    return Complexity.of(found.sentences, _count_terminals(checked(source)))
+
+
+def positive_tokens(given: Samples | Iterable[Text], tokens: TokenMode) -> list[Tokens]:
+    if isinstance(given, str):
+        raise GramloomError("give a list of strings, not one string; load_samples reads a file")
+    strings = as_tokens(given.positives if isinstance(given, Samples) else given, tokens)
+    if not strings:
+        raise GramloomError("there is no positive string; give at least one")
+    return strings
+
+
+def as_tokens(texts: Iterable[Text], tokens: TokenMode) -> list[Tokens]:
+    return [tuple(text.split() if tokens == "words" and isinstance(text, str) else text) for text in texts]
+
+
+def characteristic_set(grammar: Grammar) -> CharacteristicSet:
+    """A short sentence for each rule, verified by parsing it without that rule."""
+    plain = checked(grammar)
+    if len(plain.rules) > MAX_RULES:
+        message = f"the grammar expands to {len(plain.rules):,} rules, past the limit of {MAX_RULES:,}"
+        raise LimitError(f"{message} for a characteristic set; measure a sample", Place(plain.source))
+    sentences, unneeded = [], []
+    for number, first in shortest_uses(plain):
+        found = needing(plain, number, [first]) or needing(
+            plain, number, _more_uses(plain, number, len(first))
+        )
+        if found:
+            sentences.append(min(found, key=len))
+        else:
+            unneeded.append(plain.names[plain.rules[number].head])
+    return CharacteristicSet(tuple(dict.fromkeys(sentences)), tuple(unneeded))
+
+
+def needing(plain: PlainGrammar, number: int, sentences: Sequence[Tokens]) -> list[Tokens]:
+    """Those of the grammar's `sentences` whose every derivation uses `plain.rules[number]`."""
+    if (rest := without_rule(plain, number)) is None:
+        return list(sentences)
+    return [tokens for tokens, kept in zip(sentences, Parser(rest).accepts_all(sentences, 1)) if not kept]
+
+
+def _more_uses(plain: PlainGrammar, number: int, least: int) -> list[Tokens]:
+    users = through_rule(plain, number)
+    assert users is not None
+    texts = shortest(users, _LISTED, least + 10) + sample(users, _SAMPLED, length=(least, least + 30))
+    return [tuple(plain.split(text)) for text in texts]
+
+
+def _count_terminals(plain: PlainGrammar) -> int:
+    symbols = {symbol for rule in plain.rules for symbol in rule.body}
+    chars = CharClass.of(
+        span for symbol in symbols if isinstance(symbol, CharClass) for span in symbol.ranges
+    )
+    spelled = {
+        token for symbol in symbols if isinstance(symbol, Literal) for token in plain.split(symbol.text)
+    }
+    return len(chars) + sum(len(token) > 1 or token not in chars for token in spelled)

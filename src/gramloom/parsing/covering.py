@@ -1,0 +1,158 @@
+"""Sentences built to use chosen rules: all of them in few sentences, or one in the shortest."""
+
+import heapq
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import TypeAlias
+
+import numpy as np
+
+from gramloom.errors import LimitError, Place
+from gramloom.grammar.analysis import checked, children, reachable
+from gramloom.grammar.model import CharClass, Grammar, Group, Literal, Repeat, Symbol
+from gramloom.grammar.plain import PlainGrammar, PlainSymbol
+from gramloom.parsing.sampling import MAX_SENTENCE, require_short_sentence
+from gramloom.runtime.seeds import generator
+
+Tokens: TypeAlias = tuple[str, ...]
+# A rule, the place in its body where the route goes on, and the rest of the route. It ends at place -1.
+Route: TypeAlias = tuple[int, int, "Route"] | None
+# For each non-terminal reached, the rule and the place in its body that lead to it.
+Parents: TypeAlias = dict[int, tuple[int, int] | None]
+
+_READABLE_LENGTH = 200
+
+
+def cover(grammar: Grammar, seed: int = 0) -> list[str]:
+    """Few sentences that between them use every reachable rule, every option and every repetition.
+
+    A sentence takes on no further rules once it has 200 tokens. A bounded repetition is shown with its least
+    count, one more, and its greatest.
+    """
+    rules = (replace(rule, body=tuple(map(_at_bounds, rule.body))) for rule in grammar.rules)
+    plain = checked(replace(grammar, rules=tuple(rules)))
+    require_short_sentence(plain)
+    rng = generator(seed)
+    unused = _Unused(plain, rng)
+    sentences = []
+    while route := unused.claim(0):
+        sentences.append(joined(plain, _expand(plain, route, unused.claim, rng)))
+    return list(dict.fromkeys(sentences))
+
+
+def shortest_uses(plain: PlainGrammar) -> Iterator[tuple[int, Tokens]]:
+    """Each reachable rule's position, and a shortest sentence that has a derivation with it."""
+    require_short_sentence(plain)
+    parents, rng = _cheapest_parents(plain), generator(0)
+    for number, rule in enumerate(plain.rules):
+        if rule.head in parents:
+            yield number, _expand(plain, _route(plain, parents, number), lambda head: None, rng)
+
+
+def joined(plain: PlainGrammar, tokens: Iterable[str]) -> str:
+    return (" " if plain.tokens == "words" else "").join(tokens)
+
+
+def typical_members(chars: CharClass) -> list[str]:
+    """A class's printable ASCII characters or, where it has none, its first few."""
+    return [char for char in map(chr, range(32, 127)) if char in chars] or list(islice(chars, 20))
+
+
+def _at_bounds(symbol: Symbol) -> Symbol:
+    if isinstance(symbol, Group):
+        return Group(tuple(tuple(map(_at_bounds, option)) for option in symbol.options))
+    if not isinstance(symbol, Repeat):
+        return symbol
+    item, least, most = _at_bounds(symbol.item), symbol.least, symbol.most
+    if most is None or most - least < 3:
+        return Repeat(item, least, most)
+    return Group(tuple((Repeat(item, count, count),) for count in (least, least + 1, most)))
+
+
+def _expand(
+    plain: PlainGrammar, route: Route, claim: Callable[[int], Route], rng: np.random.Generator
+) -> Tokens:
+    """Derive a sentence along `route`. Off it, follow what `claim` offers, or else the shortest rules."""
+    tokens: list[str] = []
+    pending: list[tuple[PlainSymbol, Route]] = [(0, route)]
+    while pending:
+        symbol, route = pending.pop()
+        if isinstance(symbol, Literal):
+            tokens += plain.split(symbol.text)
+        elif isinstance(symbol, CharClass):
+            members = typical_members(symbol)
+            tokens.append(members[rng.integers(len(members))])
+        else:
+            route = route or (claim(symbol) if len(tokens) < _READABLE_LENGTH else None)
+            least, closing = plain.shortest[symbol]
+            if len(tokens) + least > MAX_SENTENCE:
+                message = f"<{plain.names[symbol]}> needs a sentence of over {MAX_SENTENCE:,} tokens"
+                raise LimitError(f"{message}; give it a shorter one", Place(plain.source))
+            if route or least:
+                number, place, rest = route or (closing, -1, None)
+                body = plain.rules[number].body
+                pending += [(body[at], rest if at == place else None) for at in reversed(range(len(body)))]
+    return tuple(tokens)
+
+
+def _route(plain: PlainGrammar, parents: Parents, number: int) -> Route:
+    found: Route = (number, -1, None)
+    head = plain.rules[number].head
+    while step := parents[head]:
+        found, head = (*step, found), plain.rules[step[0]].head
+    return found
+
+
+def _uses(plain: PlainGrammar) -> list[list[tuple[int, int, int]]]:
+    """For each head, the non-terminals in its bodies, each with its rule and place."""
+    found: list[list[tuple[int, int, int]]] = [[] for _ in plain.names]
+    for number, rule in enumerate(plain.rules):
+        found[rule.head] += [(s, number, at) for at, s in enumerate(rule.body) if isinstance(s, int)]
+    return found
+
+
+def _cheapest_parents(plain: PlainGrammar) -> Parents:
+    """The way from the start to each non-terminal that puts the fewest tokens around it."""
+    least = [length for length, _ in plain.shortest]
+    sizes = [sum(least[s] if isinstance(s, int) else plain.width(s) for s in r.body) for r in plain.rules]
+    uses = _uses(plain)
+    parents: Parents = {}
+    queue: list[tuple[float, int, int, int]] = [(0, 0, -1, -1)]
+    while queue:
+        around, head, number, place = heapq.heappop(queue)
+        if head not in parents:
+            parents[head] = (number, place) if number >= 0 else None
+            for child, number, place in uses[head]:
+                heapq.heappush(queue, (around + sizes[number] - least[child], child, number, place))
+    return parents
+
+
+class _Unused:
+    """The rules that no sentence has taken on yet."""
+
+    def __init__(self, plain: PlainGrammar, rng: np.random.Generator) -> None:
+        self.plain, self.uses = plain, _uses(plain)
+        self.finished = set(range(len(plain.names))) - reachable(children(plain), 0)
+        self.rules: list[list[int]] = [[] for _ in plain.names]
+        # Rules with more non-terminals are taken first, as they make room for others in the same sentence.
+        order = rng.permutation(len(plain.rules)).tolist()
+        for number in sorted(order, key=lambda n: sum(isinstance(s, int) for s in plain.rules[n].body)):
+            self.rules[plain.rules[number].head].append(number)
+
+    def claim(self, root: int) -> Route:
+        """A route from `root` to the nearest unused rule, which then counts as used."""
+        if root in self.finished:
+            return None
+        parents: Parents = {root: None}
+        queue = deque([root])
+        while queue:
+            if self.rules[head := queue.popleft()]:
+                return _route(self.plain, parents, self.rules[head].pop())
+            for child, number, place in self.uses[head]:
+                if child not in parents and child not in self.finished:
+                    parents[child] = (number, place)
+                    queue.append(child)
+        self.finished.update(parents)
+        return None

@@ -11,6 +11,7 @@ _HOMES = {
     "Parser": "parsing.parser",
     "Tree": "grammar.tree",
     "analyse": "grammar.analysis",
+    "finish_text": "grammar.marks",
     "grammar_page": "report.grammar_page",
     "learn": "induction.learner",
     "load_grammar": "formats.grammars",
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from gramloom.formats.grammars import save_grammar as save_grammar
     from gramloom.formats.samples import load_samples as load_samples
     from gramloom.grammar.analysis import analyse as analyse
+    from gramloom.grammar.marks import finish_text as finish_text
     from gramloom.grammar.model import Grammar as Grammar
     from gramloom.grammar.tree import Tree as Tree
     from gramloom.induction.learner import learn as learn

@@ -49,7 +49,7 @@ def lark_accepts(parser, text):
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.parametrize("suffix", ["gram", "cfg", "lark"])
+@pytest.mark.parametrize("suffix", ["gram", "cfg", "lark", "bnf"])
 def test_saving_keeps_the_language(seed, suffix, tmp_path):
     grammar, texts = random_grammar(seed, ebnf=True, alphabet="abc"), all_strings(4, "abc")
     again = saved(grammar, tmp_path / f"g.{suffix}")
@@ -75,7 +75,7 @@ def test_lark_and_nltk_agree_with_what_we_write(seed, tmp_path):
             )
 
 
-@pytest.mark.parametrize("suffix", ["gram", "lark"])
+@pytest.mark.parametrize("suffix", ["gram", "lark", "bnf"])
 def test_awkward_text_stays_text(suffix, tmp_path):
     rules = [Rule("S", (NonTerminal(text),)) for text in AWKWARD]
     rules += [Rule(text, (Literal(text), CharClass.of_chars(text))) for text in AWKWARD]
@@ -88,7 +88,7 @@ def test_awkward_text_stays_text(suffix, tmp_path):
         assert all(lark_accepts(peer, text) for text in texts)
 
 
-@pytest.mark.parametrize("suffix", ["gram", "cfg", "lark"])
+@pytest.mark.parametrize("suffix", ["gram", "cfg", "lark", "bnf"])
 def test_words_stay_words(suffix, tmp_path):
     grammar = read_grammar('%tokens words\nS ::= "a b"+ "(c.)" | "it\'s"')
     texts, expected = ["a b a b (c.)", "it's", "ab (c.)", "a b (cd)"], [True, True, False, False]

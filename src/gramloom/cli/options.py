@@ -5,6 +5,11 @@ from typing import Annotated
 from cyclopts import Parameter
 
 GrammarFile = Annotated[str, Parameter(help="A grammar file; its extension names the format.")]
+Dialect = Annotated[
+    str | None,
+    Parameter(help="A BNF file's dialect: classic, ponyge2, sge or grape. Needed only where they disagree."),
+]
+Variables = Annotated[int | None, Parameter(help="The number of inputs, for GE_RANGE:dataset_n_vars in BNF.")]
 SampleFiles = Annotated[str, Parameter(help="Files or folders of strings, or - for standard input.")]
 SampleFormat = Annotated[
     str | None, Parameter(help="The samples' format: text, abbadingo, jsonl or csv. Worked out by default.")

@@ -9,7 +9,18 @@ from lark.exceptions import VisitError
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.syntax import parse_notation
-from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat, Rule, Symbol
+from gramloom.grammar.model import (
+    MARKS,
+    Body,
+    CharClass,
+    Grammar,
+    Group,
+    Literal,
+    NonTerminal,
+    Repeat,
+    Rule,
+    Symbol,
+)
 from gramloom.grammar.notation import BARE_NAME, Notation, show_definition
 
 VERSION = 1
@@ -52,6 +63,7 @@ def read_gram(text: str, source: str) -> Grammar:
 
 def write_gram(grammar: Grammar) -> str:
     header = [f"%gramloom {VERSION}", f"%tokens {grammar.tokens}", f"%start {Notation().name(grammar.start)}"]
+    header += [f"%marks {mark}" for mark in grammar.marks]
     return "\n".join([*header, "", *map(show_definition, grammar.alternatives.values()), ""])
 
 
@@ -63,15 +75,21 @@ class _Reader(Transformer_NonRecursive):
 
     def start(self, *parts: Token | list[Rule]) -> Grammar:
         settings: dict[str, Any] = {}
+        marks = set()
         for directive in (part for part in parts if isinstance(part, Token)):
             key, value = directive[1:].split(maxsplit=1)
-            if key not in ("gramloom", "tokens", "start"):
-                raise self._error(f"%{key} is unknown; use %gramloom, %tokens or %start", directive)
+            if key not in ("gramloom", "tokens", "start", "marks"):
+                raise self._error(f"%{key} is unknown; use %gramloom, %tokens, %start or %marks", directive)
             if key == "tokens" and value not in ("chars", "words"):
                 raise self._error(f"tokens are chars or words, not {value}", directive)
+            if key == "marks":
+                if value not in MARKS:
+                    raise self._error(f"marks are {' or '.join(MARKS)}, not {value}", directive)
+                marks.add(value)
             settings[key] = self._name(value, directive)
         rules = tuple(rule for part in parts if isinstance(part, list) for rule in part)
-        return Grammar(rules, settings.get("start", ""), settings.get("tokens", "chars"), self.source)
+        start, tokens = settings.get("start", ""), settings.get("tokens", "chars")
+        return Grammar(rules, start, tokens, self.source, tuple(mark for mark in MARKS if mark in marks))
 
     def definition(self, head: Token, *alternatives: tuple[Body, float, int]) -> list[Rule]:
         name = self._name(head.removesuffix("::=").rstrip(), head)

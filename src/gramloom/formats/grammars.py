@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from gramloom.errors import GramloomError, Place
+from gramloom.formats.bnf_dialects import DataSizes
 from gramloom.formats.text import PathLike, read_text, source_name, suffix, write_text
 from gramloom.grammar.analysis import checked, warn_unreachable
 from gramloom.grammar.model import Grammar
@@ -18,52 +19,95 @@ class _Format(NamedTuple):
 
     reader: str | None
     writer: str
-    weights: bool
+    weights: bool = False
+    marks: bool = False
 
 
+_BNF = _Format("bnf:read_bnf", "bnf:write_bnf", marks=True)
 _FORMATS = {
-    "gram": _Format("gram:read_gram", "gram:write_gram", weights=True),
+    "gram": _Format("gram:read_gram", "gram:write_gram", weights=True, marks=True),
+    "bnf": _BNF,
+    "pybnf": _BNF,
     "cfg": _Format("cfg:read_cfg", "cfg:write_cfg", weights=True),
     "pcfg": _Format("cfg:read_cfg", "cfg:write_cfg", weights=True),
-    "lark": _Format("lark:read_lark", "lark:write_lark", weights=False),
+    "lark": _Format("lark:read_lark", "lark:write_lark"),
 }
 
 
-def load_grammar(path: PathLike, format: str | None = None) -> Grammar:
-    """Read and check a grammar file."""
-    return read_grammar(read_text(path), format or suffix(path) or "gram", source_name(path))
+def load_grammar(
+    path: PathLike,
+    format: str | None = None,
+    *,
+    dialect: str | None = None,
+    variables: int | DataSizes | None = None,
+) -> Grammar:
+    """Read and check a grammar file.
+
+    Two settings matter to BNF alone. `dialect` is classic, ponyge2, sge or grape; without it, the dialects that
+    can read the file must agree. `variables` is the number of input columns, for `GE_RANGE:dataset_n_vars`, or a
+    `DataSizes`, which also serves `dataset_n_is` and `dataset_n_os`.
+    """
+    format = format or input_format(path, dialect)
+    return read_grammar(read_text(path), format, source_name(path), dialect=dialect, variables=variables)
 
 
-def read_grammar(text: str, format: str = "gram", source: str = "the grammar") -> Grammar:
-    """Read and check a grammar from a string. `source` names it in messages."""
-    reader = _format(format, source).reader
+def input_format(path: PathLike, dialect: str | None = None) -> str:
+    """SGE's grammars are BNF in files called `.txt`."""
+    named = suffix(path)
+    return "bnf" if named == "txt" or (dialect and named not in _FORMATS) else named or "gram"
+
+
+def read_grammar(
+    text: str,
+    format: str | None = None,
+    source: str = "the grammar",
+    *,
+    dialect: str | None = None,
+    variables: int | DataSizes | None = None,
+) -> Grammar:
+    """Read and check a grammar from a string: `.gram`, or BNF if it has a dialect. `source` names it in messages."""
+    format = _known(format or ("bnf" if dialect else "gram"), source)
+    reader = _FORMATS[format].reader
     if reader is None:
         raise GramloomError(f"{format} grammars can be written but not read; use the original", Place(source))
-    grammar = _function(reader)(text, source)
+    sizes = variables if isinstance(variables, DataSizes) else DataSizes(variables)
+    settings = (dialect, sizes, format == "pybnf") if is_bnf(format) else ()
+    grammar = _function(reader)(text, source, *settings)
     warn_unreachable(grammar, checked(grammar))
     return grammar
 
 
-def save_grammar(grammar: Grammar, path: PathLike, format: str | None = None) -> None:
+def save_grammar(
+    grammar: Grammar, path: PathLike, format: str | None = None, *, dialect: str | None = None
+) -> None:
     """Write a grammar file. What the format cannot express is an error, and then nothing is written."""
-    chosen = output_format(path, format)
+    format = output_format(path, format)
+    chosen = _FORMATS[format]
     checked(grammar)
-    write_text(path, _function(chosen.writer)(grammar))
+    write_text(path, _function(chosen.writer)(grammar, *[dialect] * is_bnf(format)))
     if grammar.weighted and not chosen.weights:
         log.info("%s: this format has no weights; the language is the same without them", source_name(path))
+    if grammar.marks and not chosen.marks:
+        log.warning("%s: the marks for %s stay in the text", source_name(path), " and ".join(grammar.marks))
 
 
-def output_format(path: PathLike, format: str | None = None) -> _Format:
+def output_format(path: PathLike, format: str | None = None) -> str:
     if source_name(path).lower().endswith(".gz"):
         raise GramloomError("grammars are written uncompressed; leave out .gz", Place(source_name(path)))
-    return _format(format or suffix(path) or "gram", source_name(path))
+    return _known(format or suffix(path) or "gram", source_name(path))
 
 
-def _format(name: str, source: str) -> _Format:
+def is_bnf(format: str) -> bool:
+    return _FORMATS.get(format) is _BNF
+
+
+def _known(format: str, source: str) -> str:
+    name = format.lower().removeprefix(".")
     if name not in _FORMATS:
-        message = f"{name!r} is not a grammar format; use one of {', '.join(_FORMATS)} as the extension"
-        raise GramloomError(message, Place(source))
-    return _FORMATS[name]
+        raise GramloomError(
+            f"{format!r} is not a grammar format; use one of {', '.join(_FORMATS)}", Place(source)
+        )
+    return name
 
 
 def _function(name: str) -> Callable:

@@ -10,7 +10,7 @@ from lark.exceptions import LarkError
 from lark.load_grammar import _literal_to_pattern, load_grammar
 
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.regex import join_literals, regex_body, settle_lazy
+from gramloom.formats.regex import regex_body, settle_lazy
 from gramloom.formats.syntax import commented_mode, mode_comment, rename
 from gramloom.grammar.model import (
     Body,
@@ -25,6 +25,7 @@ from gramloom.grammar.model import (
     walk,
 )
 from gramloom.grammar.notation import Notation, escape, lay_out
+from gramloom.grammar.rewriting import join_literals
 
 # In a grammar of words, this keeps Lark from finding two tokens in one word.
 _WORD_END = r"(?!\S)"

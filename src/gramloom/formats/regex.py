@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from re import _parser
@@ -21,6 +21,7 @@ from gramloom.grammar.model import (
     sequence,
     walk,
 )
+from gramloom.grammar.rewriting import join_literals
 
 _REFUSED = {
     "ASSERT": "a look-ahead or look-behind",
@@ -37,15 +38,6 @@ _REFUSED = {
 @dataclass(frozen=True, slots=True)
 class _Lazy(Repeat):
     """`*?` and its kin, until `settle_lazy` has seen what follows."""
-
-
-def join_literals(symbols: Iterable[Symbol]) -> Body:
-    body: list[Symbol] = []
-    for symbol in symbols:
-        if body and isinstance(symbol, Literal) and isinstance(body[-1], Literal):
-            symbol = Literal(body.pop().text + symbol.text)  # type: ignore[union-attr]
-        body.append(symbol)
-    return tuple(body)
 
 
 def regex_body(pattern: str, flags: str, place: Place) -> Body:

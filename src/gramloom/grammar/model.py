@@ -13,6 +13,7 @@ from gramloom.errors import GramloomError, LimitError, Place
 TokenMode = OneOf["chars", "words"]
 MAX_REPEAT = 100_000
 MAX_NESTING = 100
+MARKS = ("indentation", "division")
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,12 +97,16 @@ class Rule:
 
 @dataclass(frozen=True)
 class Grammar:
-    """Rules in the order given. The start symbol defaults to the first rule's head."""
+    """Rules in the order given. The start symbol defaults to the first rule's head.
+
+    `marks` names those of MARKS that its sentences hold. `marks.finish_text` turns such a sentence into a program.
+    """
 
     rules: tuple[Rule, ...]
     start: str = ""
     tokens: TokenMode = "chars"
     source: str = field(default="", compare=False)
+    marks: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rules", tuple(self.rules))

@@ -2,7 +2,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from gramloom.cli.console import DONE, NEGATIVE, print_facts, print_json, print_lines
-from gramloom.cli.options import GrammarFile, Jobs, Json, Quiet, SampleFiles, SampleFormat
+from gramloom.cli.options import Dialect, GrammarFile, Jobs, Json, Quiet, SampleFiles, SampleFormat, Variables
 from gramloom.errors import GramloomError, ParseError
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ def check(
     labels: bool = False,
     format: SampleFormat = None,
     jobs: Jobs = None,
+    dialect: Dialect = None,
+    variables: Variables = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> int:
@@ -33,7 +35,8 @@ def check(
 
     if not samples:
         raise GramloomError("there is nothing to check; name a file of strings, or - for standard input")
-    parser, given = Parser(load_grammar(grammar)), load_samples(*samples, format=format)
+    parser = Parser(load_grammar(grammar, dialect=dialect, variables=variables))
+    given = load_samples(*samples, format=format)
     verdicts = parser.accepts_all(given.texts, jobs)
     if labels:
         print_json([*map(int, verdicts)]) if json else print_lines("01"[verdict] for verdict in verdicts)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gramloom.cli.options import GrammarFile, Quiet
+from gramloom.cli.options import Dialect, GrammarFile, Quiet, Variables
 
 
 def convert(
@@ -11,6 +11,10 @@ def convert(
     *,
     output: Annotated[str, Parameter(name=["--output", "-o"])],
     format: str | None = None,
+    dialect: Dialect = None,
+    variables: Variables = None,
+    output_dialect: str | None = None,
+    ascii: Annotated[bool, Parameter(show_default=False)] = False,
     quiet: Quiet = False,
 ) -> None:
     """Write a grammar in another format, with the same language.
@@ -18,9 +22,15 @@ def convert(
     Args:
         output: The file to write; its extension names the format.
         format: The format to write, where the extension does not name it.
+        output_dialect: The dialect of BNF to write. Where only the output is BNF, --dialect does the same.
+        ascii: Keep only the ASCII text of very large character classes, for formats that must list them.
     """
-    from gramloom import load_grammar, save_grammar
+    from gramloom.formats.grammars import input_format, is_bnf, load_grammar, save_grammar
     from gramloom.formats.text import check_output
+    from gramloom.grammar.rewriting import narrow_classes
 
     check_output(output, [grammar])
-    save_grammar(load_grammar(grammar), output, format)
+    loaded = load_grammar(grammar, dialect=dialect, variables=variables)
+    if not is_bnf(input_format(grammar, dialect)):
+        output_dialect = output_dialect or dialect
+    save_grammar(narrow_classes(loaded) if ascii else loaded, output, format, dialect=output_dialect)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from gramloom.cli.console import DONE, NEGATIVE, print_json, remark
-from gramloom.cli.options import GrammarFile, Json, Quiet
+from gramloom.cli.options import Dialect, GrammarFile, Json, Quiet, Variables
 from gramloom.errors import GramloomError, ParseError
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ def parse(
     /,
     *,
     file: str | None = None,
+    dialect: Dialect = None,
+    variables: Variables = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> int:
@@ -33,7 +35,7 @@ def parse(
 
     if (text is None) == (file is None):
         raise GramloomError("give either a text to parse or --file")
-    parser = Parser(load_grammar(grammar))
+    parser = Parser(load_grammar(grammar, dialect=dialect, variables=variables))
     text = text or "" if file is None else read_raw_text(file)
     try:
         tree = parser.parse(text)

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from gramloom.cli.console import print_facts, print_json
-from gramloom.cli.options import GrammarFile, Json, Quiet
+from gramloom.cli.options import Dialect, GrammarFile, Json, Quiet, Variables
 
 log = logging.getLogger(__name__)
 
@@ -16,6 +16,8 @@ def show(
     /,
     *,
     output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    dialect: Dialect = None,
+    variables: Variables = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -29,7 +31,7 @@ def show(
     from gramloom.grammar.notation import show_rules
     from gramloom.report.facts import grammar_facts
 
-    loaded = gramloom.load_grammar(grammar)
+    loaded = gramloom.load_grammar(grammar, dialect=dialect, variables=variables)
     if output:
         check_output(output, [grammar])
         write_text(output, gramloom.grammar_page(loaded))

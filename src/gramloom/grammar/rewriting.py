@@ -1,0 +1,119 @@
+"""The same language in fewer constructs, for formats that lack classes, repetitions or words."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from gramloom.errors import LimitError
+from gramloom.grammar.analysis import checked, children, reachable
+from gramloom.grammar.model import (
+    Body,
+    CharClass,
+    Grammar,
+    Group,
+    Literal,
+    NonTerminal,
+    Repeat,
+    Rule,
+    Symbol,
+    walk,
+)
+from gramloom.grammar.notation import Notation
+
+MAX_LISTED_CLASS = 5_000
+ASCII = CharClass.of([(9, 10), (13, 13), (32, 126)])
+WHITE_SPACE = CharClass.of_chars(char for char in map(chr, range(0x3001)) if char.isspace())
+
+
+class Names:
+    """Hands out names that are not in use."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = set(taken)
+        self._counts: dict[str, int] = {}
+
+    def new(self, stem: str) -> str:
+        name = stem
+        while name in self._taken:
+            self._counts[stem] = self._counts.get(stem, 1) + 1
+            name = f"{stem}_{self._counts[stem]}"
+        self._taken.add(name)
+        return name
+
+
+def common(first: CharClass, second: CharClass) -> CharClass:
+    return CharClass.of([*first.complement().ranges, *second.complement().ranges]).complement()
+
+
+def join_literals(symbols: Iterable[Symbol]) -> Body:
+    body: list[Symbol] = []
+    for symbol in symbols:
+        if body and isinstance(symbol, Literal) and isinstance(body[-1], Literal):
+            symbol = Literal(body.pop().text + symbol.text)  # type: ignore[union-attr]
+        body.append(symbol)
+    return tuple(body)
+
+
+def map_body(body: Body, change: Callable[[Symbol], Symbol]) -> Body:
+    """`body` with `change` applied to each symbol, the innermost first."""
+
+    def visit(symbol: Symbol) -> Symbol:
+        if isinstance(symbol, Group):
+            symbol = Group(tuple(map_body(option, change) for option in symbol.options))
+        elif isinstance(symbol, Repeat):
+            symbol = Repeat(visit(symbol.item), symbol.least, symbol.most)
+        return change(symbol)
+
+    return tuple(map(visit, body))
+
+
+def map_symbols(grammar: Grammar, change: Callable[[Symbol], Symbol]) -> Grammar:
+    return replace(grammar, rules=tuple(replace(r, body=map_body(r.body, change)) for r in grammar.rules))
+
+
+def without_unreachable(grammar: Grammar) -> Grammar:
+    plain = checked(grammar)
+    reached = {plain.names[number] for number in reachable(children(plain), 0)}
+    return replace(grammar, rules=tuple(rule for rule in grammar.rules if rule.head in reached))
+
+
+def large_classes(grammar: Grammar) -> dict[CharClass, Rule]:
+    """The classes with too many characters to list, each with a rule that uses it."""
+    return {
+        symbol: rule
+        for rule in reversed(grammar.rules)
+        for symbol in walk(rule.body)
+        if isinstance(symbol, CharClass) and len(symbol) > MAX_LISTED_CLASS
+    }
+
+
+def narrow_classes(grammar: Grammar) -> Grammar:
+    """A subset of the language: each large class keeps its ASCII text, or failing that its first characters."""
+    narrowed: dict[Symbol, Symbol] = {
+        chars: common(chars, ASCII) or CharClass.of_chars(char for char, _ in zip(chars, range(100)))
+        for chars in large_classes(grammar)
+    }
+    return map_symbols(grammar, lambda symbol: narrowed.get(symbol, symbol))
+
+
+def listed(grammar: Grammar) -> Grammar:
+    """Rules of names and literals alone, with groups, repetitions and classes as rules of their own."""
+    for chars, user in large_classes(grammar).items():
+        message = (
+            f"this format has no character classes, and {Notation().symbol(chars):.40} is too large to list"
+        )
+        raise LimitError(f"{message}; use .gram or .lark, or convert with --ascii", grammar.place(user))
+    plain = checked(grammar)
+    names, classes = Names(plain.names), dict[CharClass, str]()
+
+    def convert(symbol: int | Literal | CharClass) -> Symbol:
+        if isinstance(symbol, CharClass):
+            if symbol not in classes:
+                classes[symbol] = names.new(f"chars{len(classes) + 1}")
+            return NonTerminal(classes[symbol])
+        return NonTerminal(plain.names[symbol]) if isinstance(symbol, int) else symbol
+
+    rules = [Rule(plain.names[r.head], tuple(map(convert, r.body)), r.weight, r.line) for r in plain.rules]
+    for chars, name in classes.items():
+        members = common(chars, WHITE_SPACE.complement()) if grammar.tokens == "words" else chars
+        rules += [Rule(name, (Literal(char),)) for char in members]
+    return replace(grammar, rules=tuple(rules))

@@ -62,10 +62,10 @@ def test_lark_and_nltk_agree_with_what_we_write(seed, tmp_path):
     grammar, texts = random_grammar(seed, ebnf=True), all_strings(3)
     expected = Parser(grammar).accepts_all(texts)
     save_grammar(grammar, tmp_path / "g.lark")
-    peer = lark.Lark((tmp_path / "g.lark").read_text(), ambiguity="forest")
+    peer = lark.Lark((tmp_path / "g.lark").read_text())
     assert [lark_accepts(peer, text) for text in texts] == expected
     save_grammar(grammar, tmp_path / "g.cfg")
-    loaded = (nltk.PCFG if grammar.weighted else nltk.CFG).fromstring((tmp_path / "g.cfg").read_text())
+    loaded = nltk.CFG.fromstring((tmp_path / "g.cfg").read_text())
     for text, verdict in zip(texts, expected):
         if set(text) <= set(loaded._lexical_index):
             edges = nltk.EarleyChartParser(loaded).chart_parse(list(text))

@@ -12,7 +12,7 @@ from gramloom.grammar.marks import DIVISION
 from gramloom.grammar.model import MARKS, Body, Grammar, Literal, NonTerminal, Rule, Symbol
 from gramloom.grammar.notation import Notation, escape
 from gramloom.grammar.rewriting import join_literals, listed, map_symbols
-from gramloom.grammar.spelling import spell_words
+from gramloom.grammar.words import spell_words
 
 _DIALECT_COMMENT = re.compile(r"^# gramloom dialect: (\w+)\s*$", re.MULTILINE)
 _MARKS_COMMENT = re.compile(r"^# gramloom marks:(.*)$", re.MULTILINE)

@@ -2,16 +2,15 @@
 
 import re
 from collections import defaultdict
-from typing import Any
+from typing import Any, cast
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.syntax import commented_mode, mode_comment, parse_notation, rename
 from gramloom.grammar.analysis import checked
-from gramloom.grammar.model import CharClass, Grammar, Literal, NonTerminal, Rule, TokenMode, walk
-from gramloom.grammar.notation import Notation, quote
-from gramloom.grammar.plain import PlainGrammar, PlainSymbol
-
-MAX_CLASS_SIZE = 5_000
+from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule, TokenMode, walk
+from gramloom.grammar.notation import quote
+from gramloom.grammar.plain import PlainSymbol
+from gramloom.grammar.rewriting import listed
 
 _SYNTAX = r"""
 start: _NEWLINE? ((root | definition) _NEWLINE)*
@@ -47,32 +46,26 @@ def read_cfg(text: str, source: str) -> Grammar:
     return Grammar(tuple(rules), start, tokens, source)
 
 
-def write_cfg(grammar: Grammar) -> str:
-    plain = checked(grammar)
-    renamed = rename(plain.names, lambda name: re.sub(r"^(?![\w/])|[^\w/^<>-]|-(?=>)", "_", name))
-    names = [renamed[name] for name in plain.names]
-    classes = list(dict.fromkeys(s for rule in plain.rules for s in rule.body if isinstance(s, CharClass)))
-    class_names = rename((f"chars{n}" for n in range(1, len(classes) + 1)), str, names)
-    class_name = dict(zip(classes, class_names.values()))
+def write_pcfg(grammar: Grammar) -> str:
+    return write_cfg(grammar, probabilities=True)
 
-    def show(symbol: PlainSymbol) -> str:
+
+def write_cfg(grammar: Grammar, probabilities: bool = False) -> str:
+    """NLTK's loader takes probabilities in a `.pcfg` file, and refuses them in a `.cfg`."""
+    plain = checked(listed(grammar))
+    names = [*rename(plain.names, lambda name: re.sub(r"^(?![\w/])|[^\w/^<>-]|-(?=>)", "_", name)).values()]
+
+    def show(symbol: PlainSymbol, line: int) -> list[str]:
         if isinstance(symbol, Literal):
-            return " ".join(_terminal(token, plain) for token in plain.split(symbol.text))
-        return names[symbol] if isinstance(symbol, int) else class_name[symbol]
+            return [_terminal(token, Place(plain.source, line)) for token in plain.split(symbol.text)]
+        return [names[cast(int, symbol)]]
 
     options: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for rule, chance in zip(plain.rules, plain.probabilities):
-        options[names[rule.head]][" ".join(map(show, rule.body))] += chance
-    for chars, name in class_name.items():
-        if len(chars) > MAX_CLASS_SIZE:
-            message = (
-                f"NLTK has no character classes, and {Notation().symbol(chars):.40} is too large to list"
-            )
-            raise GramloomError(f"{message}; use .gram or .lark", Place(plain.source))
-        options[name] = dict.fromkeys((_terminal(char, plain) for char in chars), 1 / len(chars))
+        options[names[rule.head]][" ".join(part for s in rule.body for part in show(s, rule.line))] += chance
     lines = [mode_comment("#", grammar.tokens)]
     for head, bodies in options.items():
-        shown = (body + grammar.weighted * f" [{_decimal(chance)}]" for body, chance in bodies.items())
+        shown = (body + probabilities * f" [{_decimal(chance)}]" for body, chance in bodies.items())
         lines.append(f"{head} -> {' | '.join(shown)}".rstrip())
     return "\n".join([*lines, ""])
 
@@ -82,8 +75,8 @@ def _decimal(chance: float) -> str:
     return f"{chance:.12f}".rstrip("0").rstrip(".")
 
 
-def _terminal(token: str, plain: PlainGrammar) -> str:
+def _terminal(token: str, place: Place) -> str:
     if re.search("[\n\r\0]", token) or ('"' in token and "'" in token):
         message = f"NLTK's notation has no escapes, so it cannot hold the token {quote(token)}"
-        raise GramloomError(f"{message}; use .gram or .lark", Place(plain.source))
+        raise GramloomError(f"{message}; use .gram or .lark", place)
     return f"'{token}'" if '"' in token else f'"{token}"'

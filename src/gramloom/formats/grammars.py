@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -28,10 +29,15 @@ _FORMATS = {
     "gram": _Format("gram:read_gram", "gram:write_gram", weights=True, marks=True),
     "bnf": _BNF,
     "pybnf": _BNF,
-    "cfg": _Format("cfg:read_cfg", "cfg:write_cfg", weights=True),
-    "pcfg": _Format("cfg:read_cfg", "cfg:write_cfg", weights=True),
-    "lark": _Format("lark:read_lark", "lark:write_lark"),
+    "cfg": _Format("cfg:read_cfg", "cfg:write_cfg"),
+    "pcfg": _Format("cfg:read_cfg", "cfg:write_pcfg", weights=True),
+    "lark": _Format("lark:read_lark", "lark_writer:write_lark"),
+    "gbnf": _Format(None, "gbnf:write_gbnf"),
+    "g4": _Format(None, "antlr:write_antlr"),
+    "fuzzingbook": _Format(None, "fuzzers:write_fuzzingbook"),
+    "grammar-mutator": _Format(None, "fuzzers:write_grammar_mutator"),
 }
+_OTHER_NAMES = {"nltk": "cfg", "antlr": "g4", "antlr4": "g4", "json": "fuzzingbook", "afl": "grammar-mutator"}
 
 
 def load_grammar(
@@ -81,12 +87,15 @@ def save_grammar(
     grammar: Grammar, path: PathLike, format: str | None = None, *, dialect: str | None = None
 ) -> None:
     """Write a grammar file. What the format cannot express is an error, and then nothing is written."""
+    if not format and suffix(path) == "json":
+        log.info("%s: written for fuzzingbook; for AFL++, give --format grammar-mutator", source_name(path))
     format = output_format(path, format)
+    settings = [dialect] if is_bnf(format) else [Path(path).stem] if format == "g4" else []
     chosen = _FORMATS[format]
     checked(grammar)
-    write_text(path, _function(chosen.writer)(grammar, *[dialect] * is_bnf(format)))
+    write_text(path, _function(chosen.writer)(grammar, *settings))
     if grammar.weighted and not chosen.weights:
-        log.info("%s: this format has no weights; the language is the same without them", source_name(path))
+        log.info("%s: the language is the same, but only .gram and .pcfg keep weights", source_name(path))
     if grammar.marks and not chosen.marks:
         log.warning("%s: the marks for %s stay in the text", source_name(path), " and ".join(grammar.marks))
 
@@ -102,7 +111,8 @@ def is_bnf(format: str) -> bool:
 
 
 def _known(format: str, source: str) -> str:
-    name = format.lower().removeprefix(".")
+    name = format.lower().removeprefix(".").replace("_", "-")
+    name = _OTHER_NAMES.get(name, name)
     if name not in _FORMATS:
         raise GramloomError(
             f"{format!r} is not a grammar format; use one of {', '.join(_FORMATS)}", Place(source)

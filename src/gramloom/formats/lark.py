@@ -11,7 +11,7 @@ from lark.load_grammar import _literal_to_pattern, load_grammar
 
 from gramloom.errors import GramloomError, LimitError, Place
 from gramloom.formats.regex import regex_body, settle_lazy
-from gramloom.formats.syntax import commented_mode, mode_comment, rename
+from gramloom.formats.syntax import LARK_WORD_END, commented_mode, rename
 from gramloom.grammar.model import (
     Body,
     CharClass,
@@ -20,15 +20,12 @@ from gramloom.grammar.model import (
     NonTerminal,
     Repeat,
     Rule,
-    Symbol,
     sequence,
     walk,
 )
-from gramloom.grammar.notation import Notation, escape, lay_out
+from gramloom.grammar.notation import Notation
 from gramloom.grammar.rewriting import join_literals
 
-# In a grammar of words, this keeps Lark from finding two tokens in one word.
-_WORD_END = r"(?!\S)"
 # The same strings as Lark's own ESCAPED_STRING, without its look-behind.
 _PLAIN_STRINGS = r"""
 %override _STRING_ESC_INNER: /([^"\\\n]|\\.)*/
@@ -179,7 +176,9 @@ class _Reader:
                 raise GramloomError("each end of a range is one character; correct the range", self.place)
             return (CharClass.of([(ord(patterns[0].value), ord(patterns[1].value))]),)
         regex = re.escape(patterns[0].value) if patterns[0].type == "str" else patterns[0].value
-        return regex_body(regex.removesuffix(_WORD_END * self.words), "".join(patterns[0].flags), self.place)
+        return regex_body(
+            regex.removesuffix(LARK_WORD_END * self.words), "".join(patterns[0].flags), self.place
+        )
 
     def _reference(self, name: str, arguments: dict[str, Body]) -> Body:
         if name in self.terminals:
@@ -205,56 +204,3 @@ def _bounds(operator: list[Any]) -> tuple[int, int | None]:
     if len(operator) > 1:
         return int(operator[1]), int(operator[-1])
     return {"*": (0, None), "+": (1, None), "?": (0, 1)}[operator[0] if operator else "?"]
-
-
-def write_lark(grammar: Grammar) -> str:
-    """For Lark's default parser, which matches each terminal where a rule asks for it."""
-    notation = _LarkNotation(grammar)
-    lines = [mode_comment("//", grammar.tokens)]
-    for head, rules in grammar.alternatives.items():
-        options = dict.fromkeys(notation.body(rule.body) for rule in rules)
-        lines.append(lay_out(notation.name(head), ":", list(options)).rstrip())
-    return "\n".join([*lines, *[r"%ignore /\s+/"] * notation.words, ""])
-
-
-class _LarkNotation(Notation):
-    def __init__(self, grammar: Grammar) -> None:
-        self.words = grammar.tokens == "words"
-        others = (name for name in grammar.alternatives if name != grammar.start)
-        self.names = {grammar.start: "start"} | rename(others, _rule_name, ["start"])
-
-    def name(self, name: str) -> str:
-        return self.names[name]
-
-    def empty(self) -> str:
-        return "()"
-
-    def class_member(self, char: str) -> str:
-        # Lark takes a backslash and a quote for one escape, even where that backslash is itself escaped.
-        return r"\x22" if char == '"' else escape(char, "[]^-/&~|")
-
-    def literal(self, text: str) -> str:
-        if not self.words:
-            return super().literal(text)
-        words = [f"/{''.join(map(self._word_char, word))}{_WORD_END}/" for word in text.split()]
-        return words[0] if len(words) == 1 else f"({' '.join(words)})"
-
-    def _word_char(self, char: str) -> str:
-        return "\\" + char if char in ".*+?(){}$" else self.class_member(char)
-
-    def char_class(self, chars: CharClass) -> str:
-        return f"/{super().char_class(chars)}{_WORD_END * self.words}/"
-
-    def counted(self, item: str, least: int, most: int | None) -> str:
-        if most is None:
-            return f"({item}~{least} {item}*)"
-        return f"{item}~{least}" + f"..{most}" * (most > least)
-
-    def symbol(self, symbol: Symbol) -> str:
-        never = isinstance(symbol, Repeat) and symbol.most == 0
-        return self.empty() if never else super().symbol(symbol)
-
-
-def _rule_name(name: str) -> str:
-    cleaned = re.sub(r"[^a-z0-9_]+", "_", name.lower()).strip("_")
-    return cleaned if cleaned[:1].isalpha() else f"rule_{cleaned}".rstrip("_")

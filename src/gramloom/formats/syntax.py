@@ -8,7 +8,10 @@ from lark import Lark, Tree, UnexpectedInput
 
 from gramloom.errors import GramloomError, Place
 from gramloom.grammar.model import TokenMode
+from gramloom.grammar.rewriting import Names
 
+# In a grammar of words, this keeps Lark from finding two tokens in one word.
+LARK_WORD_END = r"(?!\S)"
 _MODE_COMMENT = re.compile(r"^(?:#|//) gramloom tokens: (chars|words)\s*$", re.MULTILINE)
 
 
@@ -42,17 +45,15 @@ def commented_mode(text: str) -> TokenMode | None:
     return None if found is None else "words" if found[1] == "words" else "chars"
 
 
+def snake_case(name: str) -> str:
+    """A name that most notations allow."""
+    cleaned = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
+    return cleaned if cleaned[:1].isalpha() else f"rule_{cleaned}".rstrip("_")
+
+
 def rename(names: Iterable[str], clean: Callable[[str], str], taken: Iterable[str] = ()) -> dict[str, str]:
     """Distinct names that another notation allows. Those that it allows already are kept."""
     cleaned, used = {name: clean(name) for name in names}, set(taken)
     renamed = {name: name for name, new in cleaned.items() if new == name and name not in used}
-    used |= renamed.keys()
-    for name, stem in cleaned.items():
-        if name not in renamed:
-            new, number = stem, 1
-            while new in used:
-                number += 1
-                new = f"{stem}_{number}"
-            renamed[name] = new
-            used.add(new)
-    return renamed
+    fresh = Names(used | renamed.keys())
+    return {name: renamed[name] if name in renamed else fresh.new(stem) for name, stem in cleaned.items()}

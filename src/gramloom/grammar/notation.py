@@ -6,7 +6,7 @@ from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, Non
 
 BARE_NAME = r"[^\W\d]\w*"
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": "\\\\"}
-_LINE_WIDTH = 100
+LINE_WIDTH = 100
 
 
 def escape(text: str, special: str = "") -> str:
@@ -50,9 +50,12 @@ class Notation:
     def group(self, group: Group) -> str:
         return f"({' | '.join(map(self.body, group.options))})"
 
-    def repeat(self, repeat: Repeat) -> str:
+    def repeated(self, repeat: Repeat) -> str:
         item = self.symbol(repeat.item)
-        item = f"({item})" if isinstance(repeat.item, Repeat) else item
+        return f"({item})" if isinstance(repeat.item, Repeat) else item
+
+    def repeat(self, repeat: Repeat) -> str:
+        item = self.repeated(repeat)
         mark = {(0, 1): "?", (0, None): "*", (1, None): "+"}.get((repeat.least, repeat.most))
         return item + mark if mark else self.counted(item, repeat.least, repeat.most)
 
@@ -79,7 +82,7 @@ class Notation:
 def lay_out(head: str, arrow: str, options: list[str]) -> str:
     """A definition on one line where it fits, and otherwise with one alternative a line."""
     line = f"{head}{arrow} {' | '.join(options)}"
-    if len(line) <= _LINE_WIDTH:
+    if len(line) <= LINE_WIDTH:
         return line
     return f"{head}{arrow} " + f"\n{' ' * (len(head) + len(arrow) - 1)}| ".join(options)
 

@@ -54,7 +54,7 @@ def join_literals(symbols: Iterable[Symbol]) -> Body:
 
 
 def map_body(body: Body, change: Callable[[Symbol], Symbol]) -> Body:
-    """`body` with `change` applied to each symbol, the innermost first."""
+    """`body` with `change` applied to each symbol, the innermost first, and without needless brackets."""
 
     def visit(symbol: Symbol) -> Symbol:
         if isinstance(symbol, Group):
@@ -63,7 +63,12 @@ def map_body(body: Body, change: Callable[[Symbol], Symbol]) -> Body:
             symbol = Repeat(visit(symbol.item), symbol.least, symbol.most)
         return change(symbol)
 
-    return tuple(map(visit, body))
+    changed = map(visit, body)
+    return tuple(
+        part
+        for s in changed
+        for part in (s.options[0] if isinstance(s, Group) and not s.options[1:] else [s])
+    )
 
 
 def map_symbols(grammar: Grammar, change: Callable[[Symbol], Symbol]) -> Grammar:

@@ -1,11 +1,10 @@
-"""Two rewritings that both turn on a rule's first symbol: dropping the empty string, and spelling out words."""
+"""Taking the empty string out of a grammar's parts."""
 
 from dataclasses import replace
 
 from gramloom.grammar.analysis import checked
 from gramloom.grammar.model import (
     Body,
-    CharClass,
     Grammar,
     Group,
     Literal,
@@ -15,7 +14,7 @@ from gramloom.grammar.model import (
     Symbol,
     sequence,
 )
-from gramloom.grammar.rewriting import WHITE_SPACE, Names, common, map_body, map_symbols, without_unreachable
+from gramloom.grammar.rewriting import Names, map_body
 
 NOTHING = Literal("")
 
@@ -30,12 +29,12 @@ def choice(options: list[Body]) -> Symbol:
     return sequence(options[0]) if len(options) == 1 else Group(tuple(options))
 
 
-def _may_be_empty(symbol: Symbol) -> bool:
+def may_be_empty(symbol: Symbol) -> bool:
     """Of a symbol that `without_empty` has made: only a repetition from 0 can match nothing."""
     return isinstance(symbol, Repeat) and not symbol.least
 
 
-def _filled(symbol: Symbol) -> Symbol:
+def filled(symbol: Symbol) -> Symbol:
     if isinstance(symbol, Repeat) and not symbol.least:
         return symbol.item if symbol.most == 1 else Repeat(symbol.item, 1, symbol.most)
     return symbol
@@ -63,9 +62,9 @@ def without_empty(grammar: Grammar) -> tuple[tuple[Rule, ...], bool]:
 
     def solid_options(body: Body) -> tuple[list[Body], bool]:
         body = tuple(symbol for symbol in body if symbol != NOTHING)
-        if not all(map(_may_be_empty, body)):
+        if not all(map(may_be_empty, body)):
             return [body], False
-        return [(_filled(first), *body[at + 1 :]) for at, first in enumerate(body)], True
+        return [(filled(first), *body[at + 1 :]) for at, first in enumerate(body)], True
 
     def change(symbol: Symbol) -> Symbol:
         match symbol:
@@ -103,46 +102,3 @@ def with_start(grammar: Grammar, rules: tuple[Rule, ...], empty: bool) -> Gramma
     start = Names(rule.head for rule in rules).new("start")
     body = (Repeat(NonTerminal(grammar.start), 0, 1),) if rules else ()
     return replace(grammar, rules=(Rule(start, body), *rules), start=start)
-
-
-def spell_words(grammar: Grammar) -> Grammar:
-    """A grammar of characters, whose sentences are those of a grammar of words with one space between words."""
-    if grammar.tokens == "chars":
-        return grammar
-    space = Literal(" ")
-
-    def spaced(symbol: Symbol) -> Body:
-        if isinstance(symbol, Repeat):
-            return (Repeat(sequence(spaced(symbol.item)), symbol.least, symbol.most),)
-        return (space, symbol)
-
-    def leading(symbol: Symbol) -> Body:
-        if not isinstance(symbol, Repeat):
-            return (symbol,)
-        rest = Repeat(symbol.item, symbol.least - 1, symbol.most and symbol.most - 1)
-        return leading(symbol.item) + (spaced(rest) if rest.most != 0 else ())
-
-    def join(body: Body) -> Body:
-        anchor = next(at for at, symbol in enumerate(body) if not _may_be_empty(symbol))
-        before = (Repeat(Group(((*leading(_filled(each)), space),)), 0, 1) for each in body[:anchor])
-        return (
-            *before,
-            *leading(body[anchor]),
-            *(part for each in body[anchor + 1 :] for part in spaced(each)),
-        )
-
-    def change(symbol: Symbol) -> Symbol:
-        match symbol:
-            case Literal(text):
-                return Literal(" ".join(text.split()))
-            case CharClass():
-                return common(symbol, WHITE_SPACE.complement())
-            case Group(options):
-                return Group(tuple(map(join, options)))
-        return symbol
-
-    rules, empty = without_empty(grammar)
-    if rules:
-        rules = map_symbols(replace(grammar, rules=rules), change).rules
-    spelled = tuple(replace(rule, body=join(rule.body)) for rule in rules)
-    return without_unreachable(with_start(replace(grammar, tokens="chars"), spelled, empty))

@@ -1,0 +1,89 @@
+"""The JSON grammars of two fuzzers: The Fuzzing Book's and AFL++'s Grammar-Mutator."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from gramloom.formats.syntax import rename, snake_case
+from gramloom.grammar.left_recursion import without_left_recursion
+from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule, Symbol
+from gramloom.grammar.notation import Notation
+from gramloom.grammar.rewriting import (
+    join_literals,
+    large_classes,
+    listed,
+    narrow_classes,
+    without_unreachable,
+)
+from gramloom.grammar.words import spell_words
+
+log = logging.getLogger(__name__)
+
+# fuzzingbook takes such text for a name, and has no escape.
+_FALSE_NAME = re.compile(r"<(?=[^<> ]*>)")
+
+
+def write_fuzzingbook(grammar: Grammar) -> str:
+    grammar = listed(_narrowed(without_unreachable(spell_words(grammar))))
+    names = _names(grammar)
+
+    def show(symbol: Symbol) -> str:
+        return _FALSE_NAME.sub("<less-than>", symbol.text) if isinstance(symbol, Literal) else names[symbol]
+
+    rules = {"<start>": [names[NonTerminal(grammar.start)]]}
+    for head, options in grammar.alternatives.items():
+        bodies = ("".join(map(show, join_literals(rule.body))) for rule in options)
+        rules[names[NonTerminal(head)]] = list(dict.fromkeys(bodies))
+    if any("<less-than>" in body for bodies in rules.values() for body in bodies):
+        rules["<less-than>"] = ["<"]
+    return _dump(rules)
+
+
+def write_grammar_mutator(grammar: Grammar) -> str:
+    """It builds an ANTLR parser from the file, so there is no left recursion, and each terminal is one character."""
+    grammar = listed(_narrowed(without_left_recursion(spell_words(grammar))))
+    grammar = replace(grammar, rules=tuple(map(_turned_right, grammar.rules)))
+    names = _names(grammar)
+    rules = {"<start>": [[names[NonTerminal(grammar.start)]]]}
+    for head, options in grammar.alternatives.items():
+        rules[names[NonTerminal(head)]] = [
+            [
+                part
+                for symbol in rule.body
+                for part in (symbol.text if isinstance(symbol, Literal) else [names[symbol]])
+            ]
+            for rule in options
+        ]
+    return _dump(rules)
+
+
+def _turned_right(rule: Rule) -> Rule:
+    """The only left recursion here is that of repetitions, where `x* x` is `x x*`."""
+    return (
+        replace(rule, body=rule.body[1:] + rule.body[:1])
+        if rule.body[:1] == (NonTerminal(rule.head),)
+        else rule
+    )
+
+
+def _narrowed(grammar: Grammar) -> Grammar:
+    for chars in large_classes(grammar):
+        shown = Notation().symbol(chars)
+        log.warning(
+            "this format cannot list all of %.40s, so the fuzzer will draw only its ASCII text", shown
+        )
+    return narrow_classes(grammar)
+
+
+def _names(grammar: Grammar) -> dict[Symbol, str]:
+    return {
+        NonTerminal(old): f"<{new}>"
+        for old, new in rename(grammar.alternatives, snake_case, ["start"]).items()
+    }
+
+
+def _dump(rules: Mapping[str, Sequence[object]]) -> str:
+    lines = [f"  {json.dumps(head)}: {json.dumps(bodies)}" for head, bodies in rules.items()]
+    return "{\n" + ",\n".join(lines) + "\n}\n"

@@ -1,0 +1,99 @@
+"""GBNF, which constrains language models in llama.cpp and llguidance."""
+
+from collections import defaultdict
+
+from gramloom.formats.syntax import rename, snake_case
+from gramloom.grammar.counts import limit_counts
+from gramloom.grammar.empty import choice
+from gramloom.grammar.left_recursion import without_left_recursion
+from gramloom.grammar.lexical import Automaton, Lexis
+from gramloom.grammar.model import Grammar, Group, Literal, NonTerminal, Repeat, Symbol, sequence
+from gramloom.grammar.notation import LINE_WIDTH, Notation, escape
+from gramloom.grammar.rewriting import map_symbols, without_unreachable
+from gramloom.grammar.words import spell_words
+
+_MAX_COUNT = 1_000  # llama.cpp stops at 2,000
+
+
+def write_gbnf(grammar: Grammar) -> str:
+    grammar = limit_counts(without_left_recursion(spell_words(grammar)), _MAX_COUNT)
+    grammar = _without_overruns(grammar)
+    notation = _GbnfNotation(grammar)
+    lines = []
+    for head, rules in grammar.alternatives.items():
+        options = dict.fromkeys(notation.body(rule.body) for rule in rules)
+        start = f"{notation.name(head)} ::= "
+        line = start + " | ".join(options)
+        # A line may break after a bar, but not before one.
+        lines.append(line if len(line) <= LINE_WIDTH else start + f" |\n{' ' * len(start)}".join(options))
+    return "\n".join([*lines, ""])
+
+
+def _without_overruns(grammar: Grammar) -> Grammar:
+    """llguidance lexes literals, and rules that reach no recursion, greedily. Break up those that read too far."""
+    while True:
+        lexis = Lexis(grammar)
+        tokens: dict[Symbol, int] = defaultdict(int)
+        for head, options in lexis.options.items():
+            if head == grammar.start or not lexis.is_regular(NonTerminal(head)):
+                for leaf, follow in lexis.leaves(options, lexis.follow[head]):
+                    if lexis.is_regular(leaf):
+                        tokens[leaf] |= follow
+        pieces = {token: _pieces(token, lexis) for token in _overrunning(tokens, lexis)}
+        if not pieces:
+            return grammar
+        grammar = without_unreachable(map_symbols(grammar, lambda s, pieces=pieces: pieces.get(s, s)))  # type: ignore[misc]
+
+
+def _overrunning(tokens: dict[Symbol, int], lexis: Lexis) -> set[Symbol]:
+    machines = {token: Automaton(token, lexis) for token in tokens}
+    literals = {token.text: follow for token, follow in tokens.items() if isinstance(token, Literal)}
+    patterns = [token for token in tokens if not isinstance(token, Literal)]
+    found = set()
+    for token, machine in machines.items():
+        # Literals meet each other by look-up, since a vocabulary can hold thousands.
+        text = token.text if isinstance(token, Literal) else ""
+        if any(
+            literals.get(text[:at], 0) & lexis.alphabet.mask(text[at]) for at in range(1, len(text))
+        ) or any(
+            machine.overruns(machines[other], tokens[other]) for other in (patterns if text else tokens)
+        ):
+            found.add(token)
+    return found
+
+
+def _pieces(token: Symbol, lexis: Lexis) -> Symbol:
+    if isinstance(token, NonTerminal):
+        return choice(list(lexis.options[token.name].options))
+    return sequence(tuple(map(Literal, token.text))) if isinstance(token, Literal) else token
+
+
+class _GbnfNotation(Notation):
+    def __init__(self, grammar: Grammar) -> None:
+        others = (name for name in grammar.alternatives if name != grammar.start)
+        self.names = {grammar.start: "root"} | rename(others, snake_case, ["root", "start"])
+
+    def name(self, name: str) -> str:
+        return self.names[name].replace("_", "-")
+
+    def literal(self, text: str) -> str:
+        return '"' + "".join('\\"' if char == '"' else _escaped(char) for char in text) + '"'
+
+    def repeat(self, repeat: Repeat) -> str:
+        """llguidance drops the brackets of `(x+)?`, and then cannot read it."""
+        item = repeat.item
+        while isinstance(item, Group) and [*map(len, item.options)] == [1]:
+            item = item.options[0][0]
+        if not isinstance(item, Repeat):
+            return super().repeat(repeat)
+        if (item.least, item.most) == (1, None):
+            return self.repeat(Repeat(item.item, repeat.least))
+        return super().repeat(Repeat(Group(((item, Literal("")),)), repeat.least, repeat.most))
+
+    def class_member(self, char: str) -> str:
+        return f"\\x{ord(char):02x}" if char in "[]^-&~" else _escaped(char)
+
+
+def _escaped(char: str) -> str:
+    """llguidance misreads a long escape that starts with 0, so such characters stand as they are."""
+    return escape(char) if ord(char) < 0x100 or 0x1000 <= ord(char) < 0x10000 else char

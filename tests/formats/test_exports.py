@@ -1,0 +1,171 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import lark
+import nltk
+import pytest
+from reference import exports
+from reference.exports import fuzzer_grammar, lark_verdicts, left_recursive, llguidance_verdicts
+
+from gramloom import Grammar, Parser, load_grammar, load_samples, read_grammar, sample, save_grammar
+from gramloom.grammar.analysis import checked
+from gramloom.grammar.left_recursion import without_left_recursion
+from gramloom.grammar.model import CharClass, Literal, NonTerminal, Rule
+
+SEEDS = range(int(os.environ.get("GRAMLOOM_EXPORT_SEEDS", 20)))
+AWKWARD = [
+    "it's",
+    'b|"c"',
+    "é÷\u0301",
+    "a\\",
+    '\\"',
+    "[/x]",
+    "<start>",
+    "#{1}",
+    "\t\n\r",
+    "\x01\u2028😀",
+    "^-]&&~~",
+]
+NAMES = ["start", "root", "Root", "grammar", "if", "1", "a b", "a-b", "EOF", "é", "part"]
+WRITTEN = {
+    "lexer traps": (
+        'S ::= A "ab" | "x" "yz" | "xy" "w"\nA ::= "a"+',
+        ["aab", "aaab", "ab", "xyz", "xyw", "xy"],
+    ),
+    "empty": ('S ::= ""', ["", "a"]),
+    "negated": ('S ::= "<" [^>a]* ">"', ["<>", "<b c>", "<a>", "<>>"]),
+    "counts": (
+        'S ::= ("a" | "bc"){3,2500} "x"{19}',
+        ["a" * n + "x" * m for n in (2, 3, 77) for m in (18, 19, 20)],
+    ),
+    "options": (
+        "S ::= " + " ".join(f'"{c}"?' for c in "abcdefghijklmnopqrstuvwxyz") + " S?",
+        ["az", "za", "a."],
+    ),
+    "words": ('%tokens words\nS ::= "a b"* "c"? S? "d"', ["d", "a b a b c d", "c d d", "ab d", "c"]),
+}
+CASES = [*SEEDS, *WRITTEN, "awkward"]
+
+
+@cache
+def case(name):
+    if isinstance(name, int):
+        return exports.trial(name)
+    if name == "awkward":
+        rules = [Rule("S", (NonTerminal(head),)) for head in NAMES]
+        rules += [Rule(head, (Literal(text), CharClass.of_chars(text))) for head, text in zip(NAMES, AWKWARD)]
+        grammar, texts = Grammar(rules), [text + char for text in AWKWARD for char in text + "z_"]
+    else:
+        grammar, texts = read_grammar(WRITTEN[name][0]), WRITTEN[name][1]
+    return grammar, texts, Parser(grammar).accepts_all(texts)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_lark_with_its_default_settings(name, tmp_path):
+    grammar, texts, expected = case(name)
+    save_grammar(grammar, tmp_path / "g.lark")
+    assert lark_verdicts(tmp_path / "g.lark", texts) == expected
+    assert Parser(load_grammar(tmp_path / "g.lark")).accepts_all(texts) == expected
+
+
+def test_lark_gets_whole_tokens(tmp_path):
+    grammar = read_grammar(r"""
+        value ::= number | string | "[" value ("," value)* "]"
+        number ::= "-"? digits ("." digits)?
+        digits ::= [0-9]+
+        string ::= '"' ([^"\\] | "\\" [n"\\])* '"'
+    """)
+    save_grammar(grammar, tmp_path / "g.lark")
+    tree = lark.Lark((tmp_path / "g.lark").read_text()).parse(r'[-12.50,"a\"b"]')
+    tokens = [(token.type, token.value) for token in tree.scan_values(lambda _: True)]
+    assert tokens == [("NUMBER", "-12.50"), ("STRING", r'"a\"b"')]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_gbnf_in_llguidance(name, tmp_path):
+    grammar, texts, expected = case(name)
+    save_grammar(grammar, tmp_path / "g.gbnf")
+    assert llguidance_verdicts(tmp_path / "g.gbnf", texts) == expected
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_gbnf_has_no_left_recursion_and_repeats_nothing_empty(seed, tmp_path):
+    """With plain names GBNF is `.gram`. A repetition of something empty is a rule that can derive just itself."""
+    save_grammar(case(seed)[0], tmp_path / "g.gbnf")
+    plain = checked(read_grammar((tmp_path / "g.gbnf").read_text().replace("-", "_")))
+    loops = [rule for rule in plain.rules if rule.head >= plain.named and rule.body[:1] == (rule.head,)]
+    assert left_recursive(plain) == {rule.head for rule in loops}
+    for rule in loops:
+        assert any(not isinstance(symbol, int) or plain.shortest[symbol][0] for symbol in rule.body[1:])
+
+
+def test_an_ambiguous_list_becomes_a_repetition():
+    grammar = without_left_recursion(read_grammar('L ::= L "," L | "-" L | "(" L ")" | "x"'))
+    assert Parser(grammar).count("x,-x,(x,x,x),x") == 1
+
+
+def test_antlr(tmp_path):
+    jar = os.environ.get("ANTLR_JAR")
+    if not (jar and shutil.which("java")):
+        pytest.skip("ANTLR is absent; install Java 17, and set ANTLR_JAR to the path of its complete jar")
+    paths = [tmp_path / f"G{at}.g4" for at in range(len(CASES))]
+    for path, (grammar, texts, _) in zip(paths, map(case, CASES)):
+        save_grammar(grammar, path)
+        Path(f"{path}.hex").write_text("".join(f"{text.encode().hex()}\n" for text in texts))
+    program = Path(exports.__file__).with_name("Verdicts.java")
+    ran = subprocess.run(["java", "-cp", jar, program, *paths], capture_output=True, text=True)
+    expected = ["0 " + "".join("01"[verdict] for verdict in case(name)[2]) for name in CASES]
+    assert ran.stdout.splitlines() == expected, ran.stderr
+
+
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("format", ["fuzzingbook", "grammar-mutator"])
+def test_fuzzers_json(format, name, tmp_path):
+    grammar, texts, expected = case(name)
+    save_grammar(grammar, tmp_path / "g.json", format)
+    again = fuzzer_grammar(tmp_path / "g.json")
+    assert Parser(again).accepts_all(texts) == expected
+    if format == "grammar-mutator" and name != "counts":
+        assert not left_recursive(checked(again))
+
+
+def test_fuzzingbook_itself(tmp_path):
+    grammars = pytest.importorskip("fuzzingbook.Grammars")
+    fuzzers = pytest.importorskip("fuzzingbook.GrammarFuzzer")
+    for name in ["awkward", "lexer traps", "negated", "words"]:
+        save_grammar(case(name)[0], tmp_path / "g.json")
+        loaded = json.loads((tmp_path / "g.json").read_text())
+        assert grammars.is_valid_grammar(loaded)
+        assert all(
+            Parser(case(name)[0]).accepts_all([fuzzers.GrammarFuzzer(loaded).fuzz() for _ in range(50)])
+        )
+
+
+def test_a_class_too_large_to_list_is_named(command):
+    Path("g.gram").write_text('S ::= [^"]')
+    assert '[^"]' in command("convert", "g.gram", "-o", "g.json")[2]
+    status, _, errors = command("convert", "g.gram", "-o", "g.bnf")
+    assert status == 2 and re.search("line 1: .*--ascii", errors)
+    assert command("convert", "g.gram", "-o", "g.bnf", "--ascii")[0] == 0
+    assert all(map(str.isascii, sample(load_grammar("g.bnf"), 200)))
+
+
+def test_nltk_loads_each_extension(tmp_path):
+    grammar = read_grammar('%tokens words\nS ::= "a" S @3 | "b"')
+    for name, kind in [("g.cfg", nltk.CFG), ("g.pcfg", nltk.PCFG)]:
+        save_grammar(grammar, tmp_path / name)
+        assert len(kind.fromstring((tmp_path / name).read_text()).productions()) == 2
+    assert [rule.weight for rule in load_grammar(tmp_path / "g.pcfg").rules] == [0.75, 0.25]
+
+
+def test_public_grammars_survive(shared_data, tmp_path):
+    for folder in (path.parent for path in shared_data.glob("formats/*/oracle.lark")):
+        texts = sorted(load_samples(folder / "test.jsonl").texts, key=len)[:100:10]
+        for name, verdicts in [("g.lark", lark_verdicts), ("g.gbnf", llguidance_verdicts)]:
+            save_grammar(load_grammar(folder / "oracle.lark"), tmp_path / name)
+            assert all(verdicts(tmp_path / name, texts)), (folder, name)

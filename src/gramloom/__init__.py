@@ -5,17 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that `gramloom --help` does not wait for Numba.
 _HOMES = {
-    "Grammar": "grammar.model",
+    "CommandFitness": "evolution.evaluators.callbacks",
+    "Evolution": "evolution.engine",
+    "FunctionFitness": "evolution.evaluators.callbacks",
     "GramloomError": "errors",
+    "Grammar": "grammar.model",
     "ParseError": "errors",
     "Parser": "parsing.parser",
+    "TableFitness": "evolution.evaluators.table",
     "Tree": "grammar.tree",
     "analyse": "grammar.analysis",
+    "evolve": "evolution.run",
     "finish_text": "grammar.marks",
     "grammar_page": "report.grammar_page",
     "learn": "induction.learner",
     "load_grammar": "formats.grammars",
     "load_samples": "formats.samples",
+    "problem": "evolution.problems",
     "read_grammar": "formats.grammars",
     "sample": "parsing.sampling",
     "save_grammar": "formats.grammars",
@@ -26,6 +32,12 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from gramloom.errors import GramloomError as GramloomError
     from gramloom.errors import ParseError as ParseError
+    from gramloom.evolution.engine import Evolution as Evolution
+    from gramloom.evolution.evaluators.callbacks import CommandFitness as CommandFitness
+    from gramloom.evolution.evaluators.callbacks import FunctionFitness as FunctionFitness
+    from gramloom.evolution.evaluators.table import TableFitness as TableFitness
+    from gramloom.evolution.problems import problem as problem
+    from gramloom.evolution.run import evolve as evolve
     from gramloom.formats.grammars import load_grammar as load_grammar
     from gramloom.formats.grammars import read_grammar as read_grammar
     from gramloom.formats.grammars import save_grammar as save_grammar

@@ -1,0 +1,207 @@
+"""The one loop of evolution, a generation at a time: ask for programs, and tell their fitness."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from gramloom.errors import GramloomError, ParseError
+from gramloom.evolution import selection
+from gramloom.evolution.breeding import NOTHING_SEEN, Breeder, Individuals
+from gramloom.evolution.cache import Cache
+from gramloom.evolution.evaluators.base import Programs, Scores, Stop, never
+from gramloom.evolution.evaluators.callbacks import finished, record
+from gramloom.evolution.front import Front
+from gramloom.evolution.kernels import Ragged
+from gramloom.evolution.offspring import ADOPT, CLONE, FRESH
+from gramloom.evolution.productions import Productions
+from gramloom.evolution.settings import settle
+from gramloom.formats.samples import Sample, Samples
+from gramloom.grammar.flat import Text
+from gramloom.grammar.marks import finish_text
+from gramloom.grammar.model import Grammar
+from gramloom.runtime.seeds import generator
+from gramloom.runtime.threads import Threads
+
+
+@dataclass
+class Counts:
+    """Each individual is evaluated, a duplicate or invalid. `failures` are among the evaluations."""
+
+    generations: int = 0  # told so far, the first population included
+    evaluations: int = 0
+    duplicates: int = 0
+    invalid: int = 0
+    failures: int = 0
+    first_failure: str = ""
+    restarts: int = 0
+    started: int = 0  # the generation in which this population began
+    improved: int = 0  # the last in which it beat `record`
+    record: float = math.inf
+
+
+class _Asked(NamedTuple):
+    individuals: Individuals
+    rows: np.ndarray  # each one's row in the cache
+    new: np.ndarray  # those that wait for their scores
+
+
+class Evolution:
+    """`ask` for the programs of a generation that have not been seen before, and `tell` their fitness.
+
+    Between generations the whole state is `population`, `scores`, `cache`, `front` and `counts`: random
+    numbers derive from the seed and the generation.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        *,
+        maximize: bool = False,
+        start_from: Samples | Iterable[Text] = (),
+        seed: int = 0,
+        jobs: int | None = None,
+        suited: Mapping[str, Any] | None = None,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(grammar, Grammar):
+            raise GramloomError(
+                f"{grammar!r:.60} is not a grammar; read one with load_grammar or read_grammar"
+            )
+        self.grammar, self.maximize, self.seed = grammar, maximize, seed
+        productions = Productions(grammar)
+        samples = _derivations(grammar, productions, start_from)
+        self.settings = settle(settings, suited or {}, productions, list(map(productions.extent, samples)))
+        self.breeder = Breeder(productions, self.settings)
+        self.threads = Threads(jobs)
+        self.population: Individuals | None = None
+        self.scores, self.cache, self.front, self.counts = Scores.pending(0), Cache(), Front(), Counts()
+        self._samples = Ragged.of_rows(samples)
+        self._asked: _Asked | None = None
+
+    @property
+    def best(self) -> str | None:
+        return finish_text(self.front.texts[-1], self.grammar) if self.front.texts else None
+
+    @property
+    def fitness(self) -> float | None:
+        return float(self.front.fitness[-1]) if self.front.texts else None
+
+    def ask(self) -> list[str]:
+        """The texts to score. Until they are told, each call gives the same ones."""
+        return finished(self.propose(), self.grammar)
+
+    def tell(self, fitness: Sequence[Any]) -> None:
+        """For each text asked for: a number, a sequence of errors that add up to one, or None for a failure."""
+        if self._asked is None:
+            raise GramloomError("there is nothing to tell; call ask first")
+        if len(fitness) != len(self._asked.new):
+            raise GramloomError(f"{len(self._asked.new):,} texts were asked for; tell as many values")
+        scores = Scores.pending(len(fitness), self.scores.cases.shape[1])
+        record(fitness, scores, 0, self.maximize)
+        self.accept(scores)
+
+    def propose(self, stop: Stop = never) -> Programs:
+        """`ask`, for evaluators."""
+        if self._asked is None:
+            rng = generator(self.seed, self.counts.generations)
+            parents, couples = self._couples(rng)
+            seen = self.cache.keys if self.settings.cache else NOTHING_SEEN
+            seed = rng.integers(2**64, dtype=np.uint64)
+            children = self.breeder.breed(parents, couples, seed, self.threads, seen, stop)
+            if self.settings.cache:
+                hashes, living = children.hashes, (self.population or children).hashes[: len(self.scores)]
+                self.cache = self.cache.with_room(len(hashes), living, self.scores)
+            else:
+                hashes = (children.sizes > 0) * (np.arange(1, len(children.sizes) + 1, dtype=np.uint64) << 32)
+                self.cache = Cache(len(hashes))
+            self._asked = _Asked(children, *self.cache.claim(hashes))
+        return self._asked.individuals.programs.take(self._asked.new)
+
+    def accept(self, scores: Scores) -> None:
+        """`tell`, for evaluators. Programs whose loss is unknown, as when a run is cut short, count as unfit."""
+        assert self._asked is not None
+        (children, rows, new), counts = self._asked, self.counts
+        self.front.add(children.programs.take(new), children.sizes[new], scores)
+        unknown, invalid = np.isnan(scores.loss), int(np.count_nonzero(rows == 0))
+        counts.evaluations += len(new) - int(unknown.sum())
+        counts.duplicates += len(rows) - len(new) - invalid
+        counts.invalid += invalid
+        counts.failures += int(np.count_nonzero(scores.loss == np.inf))
+        counts.first_failure = counts.first_failure or scores.cause
+        scores.loss[unknown] = np.inf
+        self.cache.store(rows[new], scores)
+        self.population, self.scores, self._asked = children, self.cache.scores.take(rows), None
+        if (least := float(self.scores.loss.min())) < counts.record:
+            counts.record, counts.improved = least, counts.generations
+        counts.generations += 1
+
+    def _couples(self, rng: np.random.Generator) -> tuple[Ragged, np.ndarray]:
+        settings, population, loss = self.settings, self.population, self.scores.loss
+        valid = np.flatnonzero(loss < np.inf)
+        if population is None or settings.method == "random" or not len(valid) or self._restarts():
+            adopted = len(self._samples.starts) - 1
+            if population is not None and settings.method == "random":
+                adopted = 0
+            couples = np.full((max(settings.population, adopted), 2), FRESH)
+            couples[:adopted, 0], couples[:adopted, 1] = np.arange(adopted), ADOPT
+            return self._samples, couples
+        # The paper breaks ties at random. By size, a tie curbs bloat.
+        order = np.lexsort((rng.random(len(loss)) if settings.paper else population.sizes, loss))
+        elite = order[: min(math.ceil(settings.elite * settings.population), settings.population - 1)]
+        count = settings.population - len(elite)
+        chosen = settings.selection or ("epsilon-lexicase" if self.scores.cases.shape[1] else "tournament")
+        if chosen == "tournament":
+            mothers = selection.tournament(order, settings.tournament, count + 1, rng)
+        elif cases := self.scores.cases.shape[1]:
+            whole = not settings.selection and not (self.scores.cases[valid[: 1 + 10_000 // cases]] % 1).any()
+            epsilon = chosen == "epsilon-lexicase" and not whole
+            mothers = selection.lexicase(self.scores.cases, population.sizes, valid, epsilon, count + 1, rng)
+        else:
+            raise GramloomError(f"{chosen} selection needs an error for each case; return a list of them")
+        couples = np.full((settings.population, 2), CLONE)
+        couples[:, 0], couples[len(elite) :, 1] = np.append(elite, mothers[:-1]), mothers[1:]
+        return population.genomes, couples
+
+    def _restarts(self) -> bool:
+        """Start again once a population has stood still for its patience, and for half of its life."""
+        counts, patience = self.counts, self.settings.patience
+        if patience is None or counts.generations - counts.improved <= max(
+            patience, counts.improved - counts.started
+        ):
+            return False
+        counts.restarts += 1
+        counts.started, counts.improved, counts.record = counts.generations, counts.generations, math.inf
+        return True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.threads.__exit__()
+
+
+def _derivations(
+    grammar: Grammar, productions: Productions, given: Samples | Iterable[Text]
+) -> list[list[int]]:
+    if isinstance(given, str):
+        raise GramloomError("start_from takes a list of texts; put the one text in a list")
+    samples = given.items if isinstance(given, Samples) else [Sample(text) for text in given]  # type: ignore[arg-type]
+    if not samples:
+        return []
+    from gramloom.parsing.parser import Parser
+
+    parser, found = Parser(grammar), {}
+    for text, label, place in samples:
+        if label is not False:
+            try:
+                rules = parser.derivation(text)
+            except ParseError as error:
+                raise GramloomError(
+                    f"a sample to start from is not in the language: {error}", place
+                ) from None
+            joined = text if isinstance(text, str) else (" " if grammar.tokens == "words" else "").join(text)
+            found[joined] = productions.adopt(rules, productions.plain.split(joined))
+    return list(found.values())

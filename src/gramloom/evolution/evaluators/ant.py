@@ -1,0 +1,131 @@
+"""The artificial ant: a program of moves, turns and looks ahead, repeated until the steps run out."""
+
+import numpy as np
+
+from gramloom.errors import GramloomError
+from gramloom.evolution.evaluators import bytecode as b
+from gramloom.evolution.evaluators.base import (
+    Aim,
+    Evaluator,
+    Programs,
+    Scores,
+    Stop,
+    failed,
+    in_slices,
+    refuse_maximum,
+)
+from gramloom.evolution.evaluators.language import FAULTS, PUNCTUATION, Language, Token
+from gramloom.evolution.kernels import Ragged, copy, kernel
+from gramloom.runtime.threads import Threads
+
+_CALLS = {"move": b.MOVE, "left": b.LEFT, "right": b.RIGHT, "food_ahead": b.FOOD_AHEAD}
+_SLICE = 5_000
+
+# A node of the program as a graph: where to go with no food ahead and with some, and the first node inside it.
+_NODE = np.dtype([("next", "i4", 2), ("entry", "i4"), ("after", "i4")])
+
+
+class AntFitness(Evaluator):
+    """The food left on a torus after `steps` moves and turns. The ant starts top left, facing east.
+
+    A program is Python: `move()`, `left()`, `right()`, `a, b` and `a if food_ahead() else b`.
+    """
+
+    defaults = {"population": 1000, "generations": 2000, "selection": "lexicase", "max_size": 200}  # noqa: RUF012
+    ideal = 0.0
+
+    def __init__(self, food: np.ndarray, steps: int) -> None:
+        self.steps, self.cases = steps, int(food.sum())
+        self._food = np.asarray(food, np.uint8).ravel()
+        self._cells = np.flatnonzero(self._food)
+        # The ant's state is 4 * cell + heading. For each: the state after a move, a left and a right turn.
+        cells, headings = np.arange(food.size).reshape(food.shape), np.arange(4)
+        ahead = np.stack(
+            [np.roll(cells, shift, axis) for shift, axis in [(-1, 1), (-1, 0), (1, 1), (1, 0)]], -1
+        )
+        here = 4 * cells[..., None]
+        moves = [4 * ahead + headings, here + (headings - 1) % 4, here + (headings + 1) % 4]
+        self._moves = np.stack(moves).reshape(3, -1).astype(np.uint32)
+        self._language = Language(
+            PUNCTUATION | {name: Token(b.FUNCTION, op) for name, op in _CALLS.items()}, _unknown
+        )
+
+    def prepare(self, examples: Programs, aim: Aim) -> None:
+        refuse_maximum(aim)
+        self._score(examples, Scores.pending(examples.total))
+
+    def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
+        def work(span: slice) -> str:
+            return self._score(programs.take(span), scores.take(span))
+
+        scores.cause = next(filter(None, in_slices(work, programs.total, _SLICE, threads, stop)), "")
+
+    def _score(self, programs: Programs, scores: Scores) -> str:
+        code, faults, _ = self._language.compile(programs)
+        graph, grid = np.empty(np.diff(code.starts).max(initial=0), _NODE), np.empty_like(self._food)
+        _score(
+            code, self._food, self._cells, self._moves, self.steps, graph, grid, scores.fitness, scores.cases
+        )
+        scores.loss[:] = scores.fitness
+        for index in np.flatnonzero(scores.loss == np.inf)[:1]:
+            return failed(programs.text(index), FAULTS[faults[index] or b.BAD_TYPES])
+        return ""
+
+
+def _unknown(token: str, called: bool) -> Token:
+    raise GramloomError(
+        f"the ant does not know {token!r}; use {', '.join(_CALLS)}, or score it with --fitness"
+    )
+
+
+@kernel
+def _link(code: np.ndarray, graph: np.ndarray) -> None:
+    """Give each action and each look its successors, so that running the program needs no stack."""
+    for at in range(len(code)):
+        last = code[at].op in (b.THEN, b.CHOOSE)
+        graph[at].entry = graph[code[at - 1].start - 1].entry if last else at
+    graph[len(code) - 1].after = graph[len(code) - 1].entry
+    for at in range(len(code) - 1, -1, -1):
+        node, op = graph[at], code[at].op
+        if op == b.THEN:
+            graph[at - 1].after, graph[code[at - 1].start - 1].after = node.after, graph[at - 1].entry
+        elif op == b.CHOOSE:
+            look = code[at - 1].start - 1
+            graph[at - 1].after = graph[look - 1].after = node.after
+            graph[look].next[0], graph[look].next[1] = graph[at - 1].entry, graph[look - 1].entry
+
+
+@kernel
+def _score(
+    programs: Ragged,
+    food: np.ndarray,
+    cells: np.ndarray,
+    moves: np.ndarray,
+    steps: int,
+    graph: np.ndarray,
+    grid: np.ndarray,
+    fitness: np.ndarray,
+    cases: np.ndarray,
+) -> None:
+    for index in range(len(fitness)):
+        code = programs.items[programs.starts[index] : programs.starts[index + 1]]
+        fitness[index] = np.inf
+        odd = len(code) == 0 or code[-1].kind != b.ACTION
+        for at in range(len(code)):
+            odd |= code[at].op == b.CONSTANT or (code[at].op == b.CHOOSE and code[at].kind != b.ACTION)
+        if odd:
+            continue
+        _link(code, graph)
+        copy(food, 0, len(food), grid, 0)
+        place, state = np.uint32(graph[len(code) - 1].entry), np.uint32(0)
+        for _ in range(steps):
+            while code[place].op == b.FOOD_AHEAD:
+                place = np.uint32(graph[place].next[grid[moves[0, state] >> np.uint32(2)]])
+            state, place = moves[np.uint32(code[place].op - b.MOVE), state], np.uint32(graph[place].after)
+            grid[state >> np.uint32(2)] = 0
+        left = 0
+        for case in range(len(cells)):
+            left += grid[cells[case]]
+            if cases.shape[1]:
+                cases[index, case] = grid[cells[case]]
+        fitness[index] = left

@@ -1,0 +1,159 @@
+"""Fitness from users' own code: a Python function or a command."""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+
+from gramloom.errors import GramloomError
+from gramloom.evolution.evaluators.base import Aim, Evaluator, Programs, Scores, Stop, failed
+from gramloom.grammar.marks import finish_text
+from gramloom.grammar.model import Grammar
+from gramloom.runtime.outcomes import Failure
+from gramloom.runtime.threads import Threads
+from gramloom.runtime.user_code import Command, Finished
+from gramloom.runtime.workers import DEFAULT_TIMEOUT, Workers
+
+_WORST_CASE = 1e30
+_PLAIN_NUMBERS = {int, float, bool, np.float64, np.int64}
+
+
+class FunctionFitness(Evaluator):
+    """A function of the text that returns a number, or a list of errors that add up to one.
+
+    With `batch` it takes a list of texts and returns as many results. It runs in the calling thread, unless
+    `processes` or `executor` says otherwise. A call that raises, takes over `timeout` seconds for each text, or
+    returns no finite number is a failure: it is counted, and the run goes on.
+    """
+
+    def __init__(
+        self,
+        function: Callable[[Any], Any] | Command,
+        *,
+        batch: bool = False,
+        timeout: float | None = DEFAULT_TIMEOUT,
+        processes: bool = False,
+        executor: Executor | None = None,
+    ) -> None:
+        self.function, self.batch, self.timeout = function, batch, timeout
+        self._where: dict[str, Any] = {"processes": processes, "executor": executor}
+        self._workers: Workers | None = None
+
+    def prepare(self, examples: Programs, aim: Aim) -> None:
+        self._workers = Workers(self.function, timeout=self.timeout, jobs=aim.jobs, **self._where)
+        self._aim, self._has_worked, self.cases = aim, False, 0
+
+    def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
+        assert self._workers is not None
+        texts, done = finished(programs, self._aim.grammar), 0
+        while done < len(texts) and not (done and stop()):
+            # Until one call works, a few at a time, so that the run sees early if none does.
+            end = len(texts) if self._has_worked or self.batch else done + max(self._workers.jobs, done // 2)
+            outcomes: list[Any] = []
+            try:
+                self._call(self._workers, texts[done:end], stop, outcomes)
+            finally:
+                record(outcomes, scores, done, self._aim.maximize, texts)
+            self._has_worked = self._has_worked or bool((scores.loss < np.inf).any())
+            self.cases, done = scores.cases.shape[1], end
+
+    def _call(self, workers: Workers, texts: list[str], stop: Stop, outcomes: list[Any]) -> None:
+        if not self.batch:
+            workers.map(texts, stop=stop, into=outcomes)
+            return
+        step = -(-len(texts) // (1 if workers.inline else workers.jobs))
+        batches = [texts[start : start + step] for start in range(0, len(texts), step)]
+        workers.timeout = (self.timeout or math.inf) * step
+        for batch, values in zip(batches, workers.map(batches, stop=stop)):
+            if isinstance(values, Failure):
+                values = [values] * len(batch)
+            if not isinstance(values, Sequence | np.ndarray) or len(values) != len(batch):
+                message = f"the fitness function got {len(batch):,} texts and returned {values!r:.60}"
+                raise GramloomError(f"{message}; return a list with one result for each")
+            outcomes += list(values)
+
+    def finish(self, text: str, fitness: float) -> tuple[str, float]:
+        return finish_text(text, self._aim.grammar), fitness
+
+    def close(self) -> None:
+        if self._workers:
+            self._workers.close()
+
+
+class CommandFitness(FunctionFitness):
+    """A command that gets the text on standard input, or in a file where `{}` stands.
+
+    It prints a number, or several errors that add up to one, on its last line.
+    """
+
+    defaults = {"population": 100, "generations": 50}  # noqa: RUF012
+
+    def __init__(self, command: str | Sequence[str], **options: Any) -> None:
+        super().__init__(Command(command), **options)
+
+
+def finished(programs: Programs, grammar: Grammar) -> list[str]:
+    """The texts as users' code gets them."""
+    return [finish_text(text, grammar) for text in programs.texts()] if grammar.marks else programs.texts()
+
+
+def record(
+    outcomes: Sequence[Any], scores: Scores, at: int, maximize: bool, texts: Sequence[str] = ()
+) -> None:
+    """Enter what users' code returned, from position `at` on."""
+    sign, span = -1.0 if maximize else 1.0, slice(at, at + len(outcomes))
+    odd: Sequence[int] = range(len(outcomes))
+    if set(map(type, outcomes)) <= _PLAIN_NUMBERS and not scores.cases.shape[1]:
+        try:
+            scores.fitness[span] = outcomes
+            scores.loss[span] = sign * scores.fitness[span]
+            odd = np.flatnonzero(~np.isfinite(scores.loss[span])).tolist()
+        except OverflowError:
+            pass
+    for index in odd:
+        values, place = _numbers(outcomes[index]), at + index
+        if isinstance(values, str):
+            scores.loss[place] = np.inf
+            scores.cause = scores.cause or (failed(texts[place], values) if texts else values)
+            continue
+        scores.fitness[place] = values.sum()
+        scores.loss[place] = sign * scores.fitness[place]
+        if len(values) > 1 and not scores.cases.shape[1]:
+            earlier = np.flatnonzero(scores.loss[:place] < np.inf)
+            scores.make_cases(len(values))
+            scores.cases[earlier] = _WORST_CASE
+        if len(values) == scores.cases.shape[1]:
+            scores.cases[place] = np.minimum(np.maximum(sign * values, -_WORST_CASE), _WORST_CASE)
+        elif len(values) == 1:  # a lone number among lists of errors is a penalty
+            scores.cases[place] = _WORST_CASE
+        else:
+            counts = f"{len(values):,} errors for one program and {scores.cases.shape[1]:,} for another"
+            raise GramloomError(f"the fitness gave {counts}; give the same cases for each")
+
+
+def _numbers(outcome: Any) -> np.ndarray | str:
+    """The errors in an outcome, or why there are none."""
+    if isinstance(outcome, Failure):
+        return outcome.message
+    value = outcome
+    if isinstance(outcome, Finished):
+        if outcome.status:
+            complaint = outcome.errors.strip().rpartition("\n")[2][:200]
+            return f"the command ended with exit status {outcome.status}" + f" ({complaint})" * bool(
+                complaint
+            )
+        line = outcome.output.strip().rpartition("\n")[2]
+        value, fault = line.split(), f"the command's last line was {line[:60]!r}, which is no finite number"
+    try:
+        if not isinstance(value, str | bytes | complex):
+            values = np.asarray(value, np.float64).ravel()
+            if len(values) and math.isfinite(values.sum()):
+                return values
+    except (TypeError, ValueError, OverflowError):
+        pass
+    if isinstance(outcome, Finished):
+        return fault
+    shown = "a vast integer" if isinstance(outcome, int) else f"{outcome!r:.60}"
+    return f"the fitness was {shown}, which is no finite number"

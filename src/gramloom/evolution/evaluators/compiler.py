@@ -1,0 +1,273 @@
+"""Compiles texts as Python reads them, by precedence and whatever tree the grammar gave them."""
+
+from typing import Any
+
+import numpy as np
+
+from gramloom.evolution.evaluators import bytecode as b
+from gramloom.evolution.evaluators.base import Programs
+from gramloom.evolution.kernels import HASH_START, HASH_STEP, kernel, probe, small_kernel
+from gramloom.runtime.jit import widen
+
+PENDING = np.dtype([(name, "i4") for name in ("op", "precedence", "arguments")])
+_BRACKET, _CONDITION = -3, -4  # marks among the pending operations. Like calls, they have precedence 0
+_POWERS_OF_TEN = 10.0 ** np.arange(309)
+_INFIX_DIVISION = np.frombuffer(b"|_div_|", np.uint8)
+
+
+@small_kernel
+def arity(op: int) -> int:
+    return int(op >= b.FIRST_UNARY) + int(op >= b.FIRST_BINARY) + int(op >= b.FIRST_TERNARY)
+
+
+@small_kernel
+def token_key(text: np.ndarray) -> np.uint64:
+    key = HASH_START
+    for byte in text:
+        key = (key ^ (key >> np.uint64(29)) ^ np.uint64(byte)) * HASH_STEP
+    return key | np.uint64(1)
+
+
+@small_kernel
+def _peek(text: np.ndarray, at: int) -> int:
+    return widen(text[np.uint64(at)]) if at < len(text) else 0
+
+
+@small_kernel
+def _is_digit(byte: int) -> bool:
+    return 48 <= byte <= 57
+
+
+@small_kernel
+def _is_letter(byte: int) -> bool:
+    return 97 <= (byte | 32) <= 122 or byte == 95 or byte >= 128
+
+
+@kernel
+def _number(text: np.ndarray, at: int) -> tuple[int, float, int]:
+    """Where a number ends, its value and its mark. Up to 15 digits, the value is exactly Python's."""
+    digits, exponent, mark = 0.0, 0, b.WHOLE
+    while _is_digit(_peek(text, at)) or (_peek(text, at) == 46 and mark == b.WHOLE):
+        if text[at] == 46:
+            mark = b.REAL
+        elif digits < 1e20:
+            digits, exponent = 10 * digits + (text[at] - 48), exponent - mark
+        else:
+            exponent += 1 - mark
+        at += 1
+    sign = _peek(text, at + 1)
+    first = at + 1 + (sign in (43, 45))
+    if _peek(text, at) | 32 == 101 and _is_digit(_peek(text, first)):
+        at, power, mark = first, 0, b.REAL
+        while _is_digit(_peek(text, at)):
+            at, power = at + 1, min(10 * power + text[at] - 48, 9999)
+        exponent += -power if sign == 45 else power
+    scale = _POWERS_OF_TEN[abs(exponent)] if abs(exponent) < len(_POWERS_OF_TEN) else np.inf
+    return at, digits / scale if exponent < 0 else digits * scale, mark
+
+
+@small_kernel
+def _string_end(text: np.ndarray, at: int) -> int:
+    quote, at = text[at], at + 1
+    while at < len(text) and text[at] != quote:
+        at += 2 if text[at] == 92 else 1
+    return min(at + 1, len(text))
+
+
+@small_kernel
+def _token_end(text: np.ndarray, at: int) -> int:
+    """A name takes its dots and its subscript with it, so that `np.sin` and `x[:, 3]` are one token each."""
+    byte, following = _peek(text, at), _peek(text, at + 1)
+    if _is_letter(byte):
+        while _is_letter(byte) or _is_digit(byte) or byte == 46:
+            at += 1
+            byte = _peek(text, at)
+        if byte == 91:
+            while at < len(text) and text[at] != 93:
+                at = _string_end(text, at) if text[at] == 34 or text[at] == 39 else at + 1
+            at = min(at + 1, len(text))
+        return at
+    if byte in (34, 39):
+        return _string_end(text, at)
+    if byte == 124 and following == 95 and token_key(text[at : at + 7]) == token_key(_INFIX_DIVISION):
+        return at + 7
+    return (
+        at + 1 + ((following == 61 and byte in (33, 60, 61, 62)) or (following == byte and byte in (42, 47)))
+    )
+
+
+@small_kernel
+def _leaf(code: np.ndarray, size: int, op: int, kind: int, argument: int, value: float) -> int:
+    new = code[size]
+    new.op, new.kind, new.argument, new.start, new.need, new.value = op, kind, argument, size, 1, value
+    return size + 1
+
+
+@kernel
+def _emit(code: np.ndarray, size: int, op: int) -> int:
+    """Apply `op` to the last values, and return the code's size. Only choices and == take texts."""
+    if op == b.UNCHANGED:
+        return size if code[size - 1].kind == b.NUMBER else b.BAD_TYPES
+    start, need, kinds, kind = size, 1, 0, b.NUMBER
+    for place in range(arity(op) - 1, -1, -1):
+        operand = code[start - 1]
+        start, need = operand.start, max(need, operand.need + place)
+        if (op == b.CHOOSE and place == 1) or (op == b.WHERE and place == 0):
+            if operand.kind != b.NUMBER:
+                return b.BAD_TYPES
+        else:
+            kinds, kind = kinds | 1 << operand.kind, operand.kind
+    if op < b.FIRST_UNARY:
+        kind = b.NUMBER if op == b.FOOD_AHEAD else b.ACTION
+    elif op in (b.EQUAL, b.UNEQUAL) and kinds < 1 << b.ACTION:
+        kind = b.NUMBER
+    elif kinds != 1 << (kind if op >= b.FIRST_TERNARY else b.ACTION if op == b.THEN else b.NUMBER):
+        return b.BAD_TYPES
+    _leaf(code, size, op, kind, 0, 0.0)
+    code[size].start, code[size].need = start, need
+    return size + 1
+
+
+@small_kernel
+def _push(pending: np.ndarray, top: int, op: int, precedence: int) -> int:
+    pending[top].op, pending[top].precedence, pending[top].arguments = op, precedence, 1
+    return top + 1
+
+
+@kernel
+def _reduce(code: np.ndarray, size: int, pending: np.ndarray, top: int, precedence: int) -> tuple[int, int]:
+    """Emit the pending operations that bind at least as tightly as `precedence`."""
+    while size >= 0 and pending[top - 1].precedence >= precedence:
+        top -= 1
+        size = _emit(code, size, widen(pending[top].op))
+    return size, top
+
+
+@kernel
+def _chain(code: np.ndarray, size: int, op: int, room: int) -> int:
+    """In a < b < c: emit a < b, and then b again."""
+    start, end = code[size - 1].start, size
+    size = _emit(code, size, op)
+    if size < 0 or end - start > room:
+        return min(size, b.BAD_SYNTAX)
+    for at in range(start, end):
+        code[size + at - start] = code[at]
+        code[size + at - start].start += size - start
+    return size + end - start
+
+
+@kernel
+def _close(code: np.ndarray, size: int, call: Any) -> int:
+    op = widen(call.op)
+    if op == _BRACKET:
+        return size
+    if op == _CONDITION:
+        return b.BAD_SYNTAX
+    repeats = max(call.arguments - 1, 1) if op in (b.MINIMUM, b.MAXIMUM) else 1
+    if call.arguments != arity(op) + repeats - 1:
+        return b.BAD_ARGUMENTS
+    for _ in range(repeats):
+        size = _emit(code, size, op) if size >= 0 else size
+    return size
+
+
+@kernel
+def _compile(
+    text: np.ndarray,
+    keys: np.ndarray,
+    tokens: np.ndarray,
+    code: np.ndarray,
+    pending: np.ndarray,
+    unknown: np.ndarray,
+) -> int:
+    """The shunting yard. Returns the code's size, or why there is none."""
+    at, size, top, wants_value, calling = 0, 0, _push(pending, 0, _BRACKET, 0), True, b.NONE
+    while at < len(text) and size >= 0:
+        byte = _peek(text, at)
+        if byte <= 32:
+            at += 1
+            continue
+        if _is_digit(byte) or (byte == 46 and _is_digit(_peek(text, at + 1))):
+            if not wants_value or calling != b.NONE:
+                return b.BAD_SYNTAX
+            at, value, mark = _number(text, at)
+            size, wants_value = _leaf(code, size, b.CONSTANT, b.NUMBER, mark, value), False
+            continue
+        start, at = at, _token_end(text, at)
+        slot = probe(keys, token_key(text[start:at]))
+        if keys[slot] == 0:
+            unknown[0], unknown[1] = start, at
+            return b.UNKNOWN_TOKEN
+        token, last = tokens[slot], pending[top - 1]
+        role, op = token.role, widen(token.op)
+        if wants_value:
+            if role == b.OPEN:
+                top, calling = _push(pending, top, _BRACKET if calling == b.NONE else calling, 0), b.NONE
+            elif calling != b.NONE:
+                return b.BAD_SYNTAX
+            elif role == b.VALUE:
+                size, wants_value = _leaf(code, size, op, token.kind, token.argument, token.value), False
+            elif role == b.FUNCTION:
+                calling = op
+            elif role == b.CLOSE and 0 <= last.op < b.FIRST_UNARY and last.arguments == 1:
+                size, top, wants_value = _emit(code, size, widen(last.op)), top - 1, False
+            elif token.prefix == b.NONE or (token.precedence == b.P_NOT and last.precedence > b.P_NOT):
+                return b.BAD_SYNTAX
+            else:
+                top = _push(pending, top, token.prefix, b.P_NOT if token.precedence == b.P_NOT else b.P_SIGN)
+            continue
+        if op == b.NONE or role in (b.VALUE, b.FUNCTION):
+            return b.BAD_SYNTAX
+        precedence, wants_value = widen(token.precedence), role != b.CLOSE
+        waits = precedence in (b.P_IF, b.P_COMPARE, b.P_POWER)  # these do not group to the left
+        size, top = _reduce(code, size, pending, top, precedence + waits)
+        last = pending[top - 1]
+        if size < 0:
+            break
+        if role == b.CLOSE:
+            size, top = _close(code, size, last) if top > 1 else b.BAD_SYNTAX, top - 1
+        elif role == b.ELSE:
+            size = size if last.op == _CONDITION else b.BAD_SYNTAX
+            last.op, last.precedence = b.CHOOSE, b.P_IF
+        elif role in (b.IF, b.COMMA) and last.op == _CONDITION:
+            return b.BAD_SYNTAX
+        elif role == b.IF:
+            top = _push(pending, top, _CONDITION, 0)
+        elif role == b.COMMA and last.op != _BRACKET:
+            last.arguments += 1
+        else:
+            if precedence == b.P_COMPARE and last.precedence == b.P_COMPARE:
+                size = _chain(code, size, widen(last.op), len(code) - size - 2 * len(text))
+                last.op, last.precedence = b.AND, b.P_CHAIN
+            top = _push(pending, top, op, precedence)
+    if size >= 0 and not wants_value:
+        size, top = _reduce(code, size, pending, top, b.P_THEN)
+    return size if size < 0 or (top == 1 and not wants_value) else b.BAD_SYNTAX
+
+
+@kernel
+def compile_all(
+    programs: Programs,
+    first: int,
+    keys: np.ndarray,
+    tokens: np.ndarray,
+    code: np.ndarray,
+    starts: np.ndarray,
+    faults: np.ndarray,
+    pending: np.ndarray,
+    unknown: np.ndarray,
+) -> int:
+    """Compile from program `first` on. Stops at one with an unknown token, and returns how far it came.
+
+    `code` needs four instructions for each byte. `unknown` gets the token's span, and then the tallest stack.
+    """
+    for index in range(first, len(faults)):
+        text = programs.data[programs.starts[index] : programs.ends[index]]
+        room = code[starts[index] : starts[index] + 4 * len(text)]
+        size = _compile(text, keys, tokens, room, pending, unknown)
+        if size == b.UNKNOWN_TOKEN:
+            return index
+        faults[index], starts[index + 1] = min(size, 0), starts[index] + max(size, 0)
+        if size > 0:
+            unknown[2] = max(unknown[2], room[size - 1].need)
+    return len(faults)

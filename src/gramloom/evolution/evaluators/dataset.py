@@ -1,0 +1,213 @@
+"""A table as numbers, and the names by which programs refer to it."""
+
+import ast
+import keyword
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import Any, Literal
+
+import numpy as np
+
+from gramloom import functions
+from gramloom.errors import GramloomError, Place
+from gramloom.evolution.evaluators import bytecode as b
+from gramloom.evolution.evaluators.language import FUNCTIONS, Token
+from gramloom.formats.bnf_dialects import DataSizes
+from gramloom.formats.columns import read_columns
+from gramloom.formats.table import read_table
+from gramloom.formats.text import PathLike
+
+Task = Literal["regression", "classification"]
+
+_FIRST_TEXT, _TEXT_STEP = 2.0**70, 2.0**18  # texts are numbered where no formula's value falls by chance
+_RESERVED = {*functions.__all__, "abs", "bool"}
+_TRUTHS = {"false": 0.0, "true": 1.0}
+_POSITION = re.compile(r"[xX]\[\s*(?::\s*,\s*)?(\d+)\s*\]")
+_MODULE = re.compile(r"^(np|numpy|math)\.")
+_CONSTANTS = {"pi": math.pi, "e": math.e}
+
+
+class Dataset:
+    """Input columns and a target. A column holds numbers, with NaN where one is missing, or texts and None."""
+
+    def __init__(
+        self,
+        columns: Mapping[str, Any],
+        target: str,
+        task: Task | None = None,
+        source: str = "",
+        lines: Sequence[int] | None = None,
+    ) -> None:
+        self._source, self._lines, self.texts = source, lines, dict[str, float]()
+        if target not in columns:
+            raise GramloomError(f"there is no column {target!r}; use {_listed(list(columns))}", Place(source))
+        self._titles = {str(name): name for name in columns if name != target}
+        self.names, self.target_name = list(self._titles), target
+        if not self.names or not len(columns[target]):
+            raise GramloomError("the table needs rows, and a column besides the target", Place(source))
+        self.target, self.kind = self._encode(columns[target], sort=True)
+        encoded = [self._encode(columns[name]) for name in self._titles.values()]
+        self.columns, self.kinds = [values for values, _ in encoded], [kind for _, kind in encoded]
+        if any(values.shape != self.target.shape for values in self.columns):
+            raise GramloomError("the columns differ in length; give each one value a row", Place(source))
+        self._require_complete(self.target, target)
+        self.classes = self._classes(task)
+        plain = [name for name in self.names if _is_plain(name)]
+        self._bare = set(plain) - ({"x"} if len(plain) < len(self.names) else set())
+
+    @classmethod
+    def load(cls, path: PathLike, target: str | None = None, task: Task | None = None) -> "Dataset":
+        """Read a CSV file or one of its relatives. The target defaults to the last column."""
+        table = read_table(path)
+        if target and table.find(target) is None:
+            with suppress(GramloomError):  # the constructor names the columns that there are
+                table = read_table(path, target)
+        for name, count in Counter(table.header).items():
+            if count > 1:
+                raise GramloomError(f"two columns are named {name!r}; rename one", Place(table.source))
+        found = table.find(target) if target else -1
+        columns = {
+            each.name: each.texts if each.numbers is None else each.numbers for each in read_columns(table)
+        }
+        return cls(
+            columns, str(target) if found is None else table.header[found], task, table.source, table.lines
+        )
+
+    @property
+    def rows(self) -> int:
+        return len(self.target)
+
+    @property
+    def sizes(self) -> DataSizes:
+        """What a PonyGE2 grammar may ask about the table."""
+        return DataSizes(len(self.names), len(np.unique(self.columns)), len(np.unique(self.target)))
+
+    def reference(self, column: int) -> str:
+        """How a formula names a column."""
+        name = self.names[column]
+        return name if name in self._bare else f"x[{quoted(name)}]"
+
+    def text_of(self, value: float) -> str:
+        return list(self.texts)[round((value - _FIRST_TEXT) / _TEXT_STEP)]
+
+    def resolve(self, token: str, called: bool) -> Token:
+        """What a name or a string in a program stands for."""
+        bare = _MODULE.sub("", token)
+        if (column := self._column(token)) is not None and not (called and bare in FUNCTIONS):
+            self._require_complete(self.columns[column], self.names[column])
+            return Token(b.VALUE, b.COLUMN, kind=self.kinds[column], argument=column)
+        if bare in FUNCTIONS:
+            return FUNCTIONS[bare]
+        if bare in _CONSTANTS:
+            return Token(b.VALUE, b.CONSTANT, argument=b.REAL, value=_CONSTANTS[bare])
+        if re.fullmatch(r"c\[\d+\]", token):  # PonyGE2's constants, which are there to be fitted
+            return Token(b.VALUE, b.CONSTANT, argument=b.REAL, value=1.0)
+        if (text := _string(token)) is not None:
+            return Token(b.VALUE, b.CONSTANT, kind=b.TEXT, value=self._number_of(text))
+        raise self._unknown(token, called)
+
+    def _column(self, token: str) -> int | None:
+        name = _string(token[2:-1].strip()) if token[:2] == "x[" else token
+        if name in self.names:
+            return self.names.index(name)
+        if position := _POSITION.fullmatch(token):
+            return int(position[1]) if int(position[1]) < len(self.names) else None
+        alike = [at for at, title in enumerate(self.names) if name and title.casefold() == name.casefold()]
+        if len(alike) == 1 and token not in FUNCTIONS and token not in _CONSTANTS:
+            return alike[0]
+        return 0 if token == "x" and len(self.names) == 1 and self.target_name != "x" else None
+
+    def _unknown(self, token: str, called: bool) -> GramloomError:
+        otherwise = "to score any text, give your own function with --fitness"
+        if self.target_name in (token, _string(token[2:-1])):
+            return GramloomError(f"the grammar uses {token}, which is the target; take it out")
+        if _POSITION.fullmatch(token):
+            return GramloomError(f"the grammar uses {token}, but the inputs end at x[{len(self.names) - 1}]")
+        if called:
+            close = get_close_matches(token, FUNCTIONS, n=1, cutoff=0.8)
+            hint = f" (did you mean {close[0]}?)" if close else ""
+            return GramloomError(
+                f"the grammar calls {token}, which is not a built-in function{hint}; {otherwise}"
+            )
+        if token[0].isidentifier() and not keyword.iskeyword(token):
+            inputs = _listed([self.reference(column) for column in range(len(self.names))])
+            return GramloomError(f"the grammar uses {token}, which is not a column; the inputs are {inputs}")
+        return GramloomError(f"the grammar uses {token!r}, which has no place in a formula; {otherwise}")
+
+    def _number_of(self, text: str) -> float:
+        return self.texts.setdefault(text, _FIRST_TEXT + _TEXT_STEP * len(self.texts))
+
+    def _encode(self, column: Any, sort: bool = False) -> tuple[np.ndarray, int]:
+        values = np.asarray(column, dtype=object if isinstance(column, list | tuple) else None)
+        if values.dtype.kind in "biuf" or not any(isinstance(cell, str) for cell in values):
+            try:
+                return values.astype(np.float64), b.NUMBER
+            except (TypeError, ValueError):
+                raise GramloomError("a column holds neither numbers nor text; convert it") from None
+        cells = [
+            cell if isinstance(cell, str) else None if cell is None or cell != cell else str(cell)
+            for cell in values.tolist()
+        ]
+        distinct = [cell for cell in dict.fromkeys(cells) if cell is not None]
+        if all(cell.casefold() in _TRUTHS for cell in distinct):
+            numbers, kind = {cell: _TRUTHS[cell.casefold()] for cell in distinct}, b.NUMBER
+        else:
+            numbers, kind = (
+                {cell: self._number_of(cell) for cell in (sorted(distinct) if sort else distinct)},
+                b.TEXT,
+            )
+        return np.array([numbers.get(cell, math.nan) for cell in cells]), kind  # type: ignore[arg-type]
+
+    def _require_complete(self, values: np.ndarray, name: str) -> None:
+        for row in np.flatnonzero(~np.isfinite(values))[:1]:
+            place = Place(self._source, self._lines[row]) if self._lines else Place(f"row {row}")
+            raise GramloomError(f"column {name!r} has no value; fill the cell in, or remove the row", place)
+
+    def _classes(self, task: Task | None) -> np.ndarray:
+        values, place = np.unique(self.target), Place(self._source)
+        if task not in (None, "regression", "classification"):
+            raise GramloomError(f"{task!r} is not a task; use regression or classification")
+        if len(values) == 1:
+            raise GramloomError(
+                f"column {self.target_name!r} has one value only; choose another target", place
+            )
+        if task == "regression" and self.kind == b.TEXT:
+            raise GramloomError(f"column {self.target_name!r} holds text; classify it instead", place)
+        two = len(values) == 2 and self.rows > 2 and not (values % 1).any()
+        return (
+            values if task == "classification" or (not task and (self.kind == b.TEXT or two)) else values[:0]
+        )
+
+
+def quoted(text: str) -> str:
+    """A Python string, in double quotes where that needs no escape."""
+    return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'
+
+
+def _string(token: str) -> str | None:
+    if not re.fullmatch(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", token):
+        return None
+    try:
+        return ast.literal_eval(token)
+    except (SyntaxError, ValueError):
+        return None
+
+
+def _is_plain(name: str) -> bool:
+    normal = unicodedata.is_normalized("NFKC", name)  # Python would read µ as another letter
+    return (
+        name.isidentifier()
+        and normal
+        and not keyword.iskeyword(name)
+        and name not in _RESERVED
+        and name not in FUNCTIONS
+    )
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(str, names[:20])) + ", …" * (len(names) > 20)

@@ -1,0 +1,239 @@
+"""Fitness from a table: how well an expression over its columns predicts the target."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any, cast
+
+import numpy as np
+
+from gramloom.errors import GramloomError
+from gramloom.evolution.evaluators import bits, fitting, formula
+from gramloom.evolution.evaluators import bytecode as b
+from gramloom.evolution.evaluators.base import (
+    MAX_CASES,
+    Aim,
+    Evaluator,
+    Programs,
+    Scores,
+    Stop,
+    failed,
+    in_slices,
+    refuse_maximum,
+)
+from gramloom.evolution.evaluators.dataset import Dataset, Task, quoted
+from gramloom.evolution.evaluators.fitting import EXACT, Fit
+from gramloom.evolution.evaluators.language import FAULTS, OPERATORS, PUNCTUATION, Compiled, Language
+from gramloom.evolution.evaluators.numbers import Machine
+from gramloom.evolution.evaluators.sheets import make_sheet
+from gramloom.evolution.front import undominated
+from gramloom.formats.text import PathLike
+from gramloom.runtime.threads import Threads
+
+SEARCH_ROWS = 10_000
+_SLICE_CELLS = 5_000_000  # programs times rows between two looks at the clock
+_REFINED_SHARE = 0.02  # of each generation, the best, the concise and a few others have constants fitted
+_STEPS, _LAST_STEPS = 6, 100
+_DIGITS = (3, 4, 6, 9, 12, 15)
+_ROUNDING_COST = 1e-4
+
+
+class TableFitness(Evaluator):
+    """The RRSE of a formula over the columns or, where the target is a class, its error rate.
+
+    `data` is a table's path, a mapping of names to columns such as a data frame, or a `Dataset`. Unless
+    `scaling` is off, each term of the formula's outermost sum gets a least-squares weight; unless `constants`
+    is off, so do the numbers inside the terms. The search sees at most about `rows` rows, and the result is
+    scored on all. Under the paper's settings there is no scaling, no fitting and no limit on rows.
+    """
+
+    ideal = EXACT
+
+    def __init__(
+        self,
+        data: PathLike | Mapping[str, Any] | Dataset,
+        target: str | None = None,
+        *,
+        task: Task | None = None,
+        scaling: bool | None = None,
+        constants: bool | None = None,
+        rows: int | None = None,
+    ) -> None:
+        if rows is not None and rows < 2:
+            raise GramloomError(f"the number of rows to search on is {rows}; give 2 or more")
+        if isinstance(data, Dataset):
+            self.data = data
+        elif hasattr(data, "keys"):
+            columns = dict(cast(Mapping[str, Any], data))
+            self.data = Dataset(columns, next(reversed(columns), "") if target is None else target, task)
+        else:
+            self.data = Dataset.load(data, target, task)
+        self._wishes = scaling, constants, rows
+        self._language = Language(PUNCTUATION | OPERATORS, self.data.resolve)
+        self.slow_to_finish = self.data.rows > SEARCH_ROWS
+        truth = np.array(
+            [((column == 0) | (column == 1)).all() for column in [*self.data.columns, self.data.target]]
+        )
+        self._boolean = truth[:-1] & truth[-1] & bool(len(self.data.classes))
+        self.defaults = {"population": 1000, "generations": 300, "selection": "tournament", "max_size": 250}
+        if self._boolean.all():
+            self.defaults |= {"selection": "lexicase", "max_size": 1000}
+
+    def prepare(self, examples: Programs, aim: Aim) -> None:
+        refuse_maximum(aim)
+        scaling, constants, rows = self._wishes
+        scaling = not aim.paper if scaling is None else scaling
+        self._bits, self._local = None, threading.local()
+        compiled = self._language.compile(examples)
+        if self._boolean.any():
+            truths = [column == 1 for column in (*self.data.columns, self.data.target)]
+            self._bits = bits.pack(np.array([*truths, np.ones(self.data.rows, np.bool_)]))
+            if len(self._score_logic(compiled, Scores.pending(examples.total))):
+                self._bits = None
+        if self._bits is not None:
+            scaling, rows = False, self.data.rows
+        self._sheet = make_sheet(self.data, rows or (self.data.rows if aim.paper else SEARCH_ROWS), scaling)
+        self._refining = scaling and constants is not False and len(self.data.classes) <= 2
+        self.cases = min(len(self._sheet.target), MAX_CASES)
+        self._score(examples.take(slice(1)), Scores.pending(min(examples.total, 1)), 0)
+
+    def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
+        def work(span: slice) -> str:
+            return self._score(programs.take(span), scores.take(span), 0)
+
+        most = max(1, min(5_000, _SLICE_CELLS * (1 if self._bits is None else 64) // len(self._sheet.target)))
+        scores.cause = next(filter(None, in_slices(work, programs.total, most, threads, stop)), "")
+        if self._refining and not stop():
+            order = np.argsort(scores.loss, kind="stable")[: np.count_nonzero(scores.loss < np.inf)]
+            best = 2 + int(_REFINED_SHARE * len(order))
+            concise = order[undominated((programs.ends - programs.starts)[order], scores.loss[order])]
+            chosen = np.unique(
+                np.concatenate([order[:best], concise, order[best :: round(1 / _REFINED_SHARE)]])
+            )
+
+            def refine(span: slice) -> None:
+                part = scores.take(chosen[span])
+                self._score(programs.take(chosen[span]), part, _STEPS)
+                scores.put(chosen[span], part)
+
+            in_slices(refine, len(chosen), max(1, most // 30), threads, stop)
+
+    def finish(self, text: str, fitness: float) -> tuple[str, float]:
+        """The whole model, with as few digits as keep its error, and its fitness on all rows."""
+        code, reading, terms = self._compile(text), fitting.DIRECT, []
+        if self._bits is None:
+            compiled = self._language.compile(Programs.of_texts([text]))
+            room = self._sheet, Machine.of_height(compiled.need), Fit.of_sheet(self._sheet)
+            if self._refining:
+                fitting.refine(code, *room, _LAST_STEPS)
+            _, _, reading, count = fitting.judge(code, *room)
+            terms = list(zip(room[2].ends[:count], room[2].weights.tolist(), room[2].means.tolist()))
+        text = self._model(code, reading, terms, _DIGITS[-1])
+        if reading == fitting.SCALED:
+            enough = max(self._searched_error(text) * (1 + _ROUNDING_COST), EXACT / 100)
+            shorter = (self._model(code, reading, terms, digits) for digits in _DIGITS[:-1])
+            text = next((each for each in shorter if self._searched_error(each) <= enough), text)
+        return text, self.score(text)
+
+    def score(self, model: str, data: Dataset | None = None) -> float:
+        """The fitness of a finished model as it stands, with nothing fitted: on this table, or on another."""
+        if data is not None:
+            return TableFitness(data).score(model)
+        return self._error(formula.values(self._compile(model), self.data.columns), self.data.target)
+
+    def _error(self, predictions: np.ndarray, target: np.ndarray) -> float:
+        if len(self.data.classes):
+            return float(np.mean(predictions != target))
+        with np.errstate(all="ignore"):
+            return float(np.sqrt(np.mean((predictions - target) ** 2) / target.var()))
+
+    def _searched_error(self, model: str) -> float:
+        target = self._sheet.target
+        return self._error(formula.values(self._compile(model), self._sheet.columns)[: len(target)], target)  # type: ignore[arg-type]
+
+    def _compile(self, text: str) -> np.ndarray:
+        code, faults, _ = self._language.compile(Programs.of_texts([text]))
+        if faults[0]:
+            raise GramloomError(failed(text, FAULTS[faults[0]]))
+        return code.row(0)
+
+    def _model(
+        self, code: np.ndarray, reading: int, terms: list[tuple[int, float, float]], digits: int
+    ) -> str:
+        data, model = self.data, formula.phrase(code, self.data)
+        if reading == fitting.SCALED:
+            code, least = code.copy(), 10.0**-digits * np.sqrt(self._sheet.spread / len(self._sheet.target))
+            if self._refining:
+                free = np.empty(fitting.MAX_CONSTANTS, np.int64)
+                for at in free[: fitting.free_constants(code, free)]:
+                    code["value"][at] = _rounded(code["value"][at], digits)
+            parts, constant = [], self._sheet.mean
+            for end, weight, mean in terms:
+                term = code[code["start"][end - 1] : end]
+                spread = formula.values(term, self._sheet.columns).std() if weight else 0  # type: ignore[arg-type]
+                weight = 0.0 if abs(weight) * spread < least else _rounded(weight, digits)
+                parts.append((weight, formula.phrase(term, data)))
+                constant -= weight * mean
+            model = formula.weighted_sum(parts, _rounded(constant, digits) if abs(constant) >= least else 0.0)
+        if reading == fitting.DIRECT or not len(data.classes):
+            return model.text
+        condition = model.within(b.P_OR) if model.truth else f"{model.within(b.P_BIT_OR)} > 0"
+        if data.classes.tolist() == [0, 1]:
+            return condition
+        labels = [
+            quoted(data.text_of(each)) if data.kind == b.TEXT else formula.number(each, True).text
+            for each in data.classes.tolist()
+        ]
+        low, high = labels[:: -1 if reading == fitting.NOT_POSITIVE else 1]
+        return f"{high} if {condition} else {low}"
+
+    def _score_logic(self, compiled: Compiled, scores: Scores) -> np.ndarray:
+        """Score what is pure logic, and return the positions of the other programs that have code."""
+        slots, places = (
+            np.empty((2 * compiled.need, bits.BLOCK), np.uint64),
+            np.empty(compiled.need, np.int64),
+        )
+        assert self._bits is not None
+        bits.score_logic(
+            compiled.code,
+            self._bits,
+            self._boolean,
+            self.data.rows,
+            slots,
+            places,
+            scores.fitness,
+            scores.cases,
+        )
+        scores.loss[:] = np.maximum(scores.fitness, EXACT)
+        return np.flatnonzero(np.isnan(scores.fitness) & (compiled.faults == 0))
+
+    def _score(self, programs: Programs, scores: Scores, steps: int) -> str:
+        """Returns the cause of the first failure."""
+        compiled = self._language.compile(programs)
+        chosen = (
+            np.flatnonzero(compiled.faults == 0)
+            if self._bits is None
+            else self._score_logic(compiled, scores)
+        )
+        if len(chosen):
+            if not hasattr(self._local, "fit"):
+                self._local.fit = Fit.of_sheet(self._sheet)
+            room = self._sheet, Machine.of_height(compiled.need), self._local.fit
+            fitting.score(compiled.code, chosen, *room, steps, scores.fitness, scores.loss, scores.cases)
+        scores.loss[compiled.faults != 0] = np.inf
+        for index in np.flatnonzero(scores.loss == np.inf)[:1]:
+            return failed(programs.text(index), self._fault(compiled, index))
+        return ""
+
+    def _fault(self, compiled: Compiled, index: int) -> str:
+        if compiled.faults[index]:
+            return FAULTS[compiled.faults[index]]
+        if compiled.code.row(index)["kind"][-1] == self.data.kind or len(self.data.classes) == 2:
+            return "the value is not finite on some row"
+        if self.data.kind == b.TEXT:
+            example = quoted(self.data.text_of(self.data.classes[0]))
+            return f"the value is a number, but the target is a class such as {example}"
+        return "the value is text, but the target is a number"
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

@@ -1,0 +1,1 @@
+"""How each method stores, maps and varies a program."""

@@ -1,0 +1,253 @@
+"""`evolve`: from a grammar and a fitness to a program."""
+
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from gramloom.errors import GramloomError
+from gramloom.evolution.engine import Evolution
+from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores
+from gramloom.evolution.evaluators.callbacks import FunctionFitness
+from gramloom.evolution.front import undominated
+from gramloom.evolution.settings import Settings
+from gramloom.formats.samples import Samples
+from gramloom.grammar.flat import Text
+from gramloom.grammar.model import Grammar
+from gramloom.runtime.budget import Budget
+from gramloom.runtime.progress import Listener, Progress, ignore
+from gramloom.runtime.seeds import kernel_seed
+
+log = logging.getLogger(__name__)
+
+Ending = Literal["solved", "converged", "step limit", "time limit", "interrupted"]
+
+_EXAMPLES = 500
+_SHRINKING = 20  # once solved, the search goes on until this many generations find nothing smaller
+_BARREN = 50  # this many generations with no new program mean that the language is used up
+_HOPELESS = 2_000  # with no success, a run ends after this many failures, or sooner if they are slow
+_SLOW_FAILURES, _SLOW_SECONDS = 3, 25
+_SECONDS_BETWEEN_EVENTS = 0.1
+_ENDINGS = {
+    "solved": "Found a perfect program",
+    "converged": "Found no more new programs",
+    "step limit": "Ran all generations",
+    "time limit": "Reached the time limit",
+    "interrupted": "Interrupted",
+}
+
+
+class Member(NamedTuple):
+    """A program on the front. `size` counts the nodes of its derivation."""
+
+    size: int
+    fitness: float
+    text: str
+
+
+class Step(NamedTuple):
+    """The best program so far, as the grammar derives it, after a generation in which it changed."""
+
+    generation: int
+    evaluations: int
+    seconds: float
+    fitness: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Evolved:
+    """The best program, and how the search went. Duplicates are not counted as evaluations."""
+
+    best: str
+    fitness: float
+    size: int
+    evaluations: int
+    duplicates: int
+    invalid: int
+    failures: int
+    first_failure: str
+    generations: int
+    seconds: float
+    stopped: Ending
+    front: tuple[Member, ...] = field(repr=False)
+    history: tuple[Step, ...] = field(repr=False)
+    settings: Settings = field(repr=False)
+
+    def summary(self) -> str:
+        work = f"{self.generations:,} generations, {self.evaluations:,} evaluations, {self.duplicates:,} duplicates"
+        work += f", {self.invalid:,} individuals invalid" * bool(self.invalid)
+        return f"Fitness {self.fitness:.6g}. {_ENDINGS[self.stopped]} in {self.seconds:.1f} s: {work}."
+
+    def to_json(self) -> dict[str, Any]:
+        rows = {name: [row._asdict() for row in getattr(self, name)] for name in ("front", "history")}
+        return vars(self) | rows | {"settings": vars(self.settings)}
+
+
+def evolve(
+    grammar: Grammar,
+    fitness: Callable[[str], Any] | Evaluator,
+    method: str | None = None,
+    *,
+    population: int | None = None,
+    generations: int | None = None,
+    time_limit: float | None = None,
+    maximize: bool = False,
+    goal: float | None = None,
+    start_from: Samples | Iterable[Text] = (),
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Listener = ignore,
+    **settings: Any,
+) -> Evolved:
+    """Search the grammar's language for the text of least fitness, or of greatest with `maximize`.
+
+    `fitness` is a function of the text, or an evaluator such as `FunctionFitness` or `TableFitness`. With a time
+    limit and no `generations`, the search uses the whole time. It ends early at `goal`. At a limit or on Ctrl-C
+    the best so far is returned, and `stopped` says why. `Settings` lists the other keywords.
+    """
+    budget = Budget(time_limit)
+    evaluator = fitness if isinstance(fitness, Evaluator) else FunctionFitness(fitness)
+    given = settings | {"method": method, "population": population, "generations": generations}
+    suited = {**evaluator.defaults, **({} if time_limit is None else {"generations": None})}
+    options = {"maximize": maximize, "start_from": start_from, "seed": seed, "jobs": jobs, "suited": suited}
+    with Evolution(grammar, **options, **given) as engine, closing(evaluator):  # type: ignore[arg-type]
+        examples = engine.breeder.fresh(_EXAMPLES, kernel_seed(seed), engine.threads)
+        evaluator.prepare(
+            examples.programs.take(examples.sizes > 0), Aim(grammar, maximize, engine.settings.paper, jobs)
+        )
+        budget.restart_clock()
+        run = _Run(engine, evaluator, budget, goal, progress)
+        return run.result(run.search())
+
+
+class _Run:
+    def __init__(
+        self, engine: Evolution, evaluator: Evaluator, budget: Budget, goal: float | None, progress: Listener
+    ) -> None:
+        self.engine, self.evaluator, self.budget, self.goal, self.progress = (
+            engine,
+            evaluator,
+            budget,
+            goal,
+            progress,
+        )
+        self.history: list[Step] = []
+        self.scores = Scores.pending(0)  # those of the generation under way
+        self.last_new = 0
+        self.next_event = 0.0
+
+    def search(self) -> Ending:
+        try:
+            while True:
+                self.generation()
+                if ending := self.ending():
+                    return ending
+                self.report()
+        except KeyboardInterrupt:
+            if self.engine.best is None:
+                raise
+            return "interrupted"
+
+    def generation(self) -> None:
+        engine, evaluator = self.engine, self.evaluator
+        programs = engine.propose(self.stop)
+        cases = 0 if engine.settings.selection == "tournament" else evaluator.cases
+        self.scores = Scores.pending(programs.total, cases)
+        try:
+            if programs.total:
+                self.last_new = engine.counts.generations
+                evaluator.evaluate(programs, self.scores, engine.threads, self.stop)
+        finally:  # after Ctrl-C too, so that the programs scored so far count
+            scores, self.scores = self.scores, Scores.pending(0)
+            engine.accept(scores)
+            if engine.front.texts and (not self.history or self.history[-1].text != engine.front.texts[-1]):
+                done = engine.counts.generations - 1, engine.counts.evaluations, self.budget.seconds
+                self.history.append(Step(*done, float(engine.front.fitness[-1]), engine.front.texts[-1]))
+
+    def stop(self) -> bool:
+        self.report()
+        if self.engine.best is not None or (self.scores.loss < np.inf).any():
+            return bool(self.budget.spent)
+        return self.hopeless()
+
+    def hopeless(self) -> bool:
+        counts = self.engine.counts
+        failures = counts.failures + counts.invalid + np.count_nonzero(self.scores.loss == np.inf)
+        slow = failures >= _SLOW_FAILURES and self.budget.seconds >= _SLOW_SECONDS
+        return bool(failures >= _HOPELESS or slow or (failures and self.budget.spent))
+
+    def ending(self) -> Ending | None:
+        engine = self.engine
+        generation, best, settings = engine.counts.generations - 1, engine.fitness, engine.settings
+        last = settings.generations is not None and generation >= settings.generations
+        if best is None:
+            if self.hopeless():
+                return "converged"
+        elif self.goal is not None and (best >= self.goal if engine.maximize else best <= self.goal):
+            return "solved"
+        elif best <= self.evaluator.ideal:
+            shrunk = settings.paper or generation >= self.history[-1].generation + _SHRINKING
+            return "solved" if shrunk or last or self.budget.spent else None
+        if last:
+            return "step limit"
+        return self.budget.spent or ("converged" if generation >= self.last_new + _BARREN else None)
+
+    def report(self) -> None:
+        if self.progress is not ignore and (seconds := self.budget.seconds) >= self.next_event:
+            self.next_event, engine = seconds + _SECONDS_BETWEEN_EVENTS, self.engine
+            evaluations = engine.counts.evaluations + np.count_nonzero(~np.isnan(self.scores.loss))
+            figures: dict[str, object] = {"evaluations": f"{evaluations:,}"}
+            if engine.best is not None:
+                shown = "".join(char if char.isprintable() else " " for char in engine.best[:100])
+                figures |= {
+                    "fitness": f"{engine.fitness:.6g}",
+                    "best": shown + "…" * (len(engine.best) > 100),
+                }
+            self.progress(Progress(f"generation {max(engine.counts.generations - 1, 0)}", seconds, figures))
+
+    def result(self, ending: Ending) -> Evolved:
+        engine, counts, front = self.engine, self.engine.counts, self.engine.front
+        if not front.texts and counts.failures:
+            raise GramloomError(
+                f"all {counts.failures:,} evaluations failed; the first: {counts.first_failure}"
+            )
+        if not front.texts:
+            advice = "raise the limits on size and depth, or allow wraps"
+            raise GramloomError(f"all {counts.invalid:,} individuals were invalid; {advice}")
+        members = []
+        for size, fitness, text in reversed(
+            list(zip(front.sizes.tolist(), front.fitness.tolist(), front.texts))
+        ):
+            text, fitness = self.evaluator.finish(text, fitness)
+            if np.isfinite(fitness):
+                members.append(Member(size, fitness, text))
+                if ending == "interrupted" and self.evaluator.slow_to_finish:
+                    break
+        if not members:
+            raise GramloomError("no program has a finite value on every row; search on more rows")
+        sizes, values = np.array([member[:2] for member in members]).T
+        members = [members[at] for at in undominated(sizes, -values if engine.maximize else values)]
+        if counts.failures:
+            share = f"{counts.failures:,} of {counts.evaluations:,}"
+            level = logging.WARNING if isinstance(self.evaluator, FunctionFitness) else logging.INFO
+            log.log(level, "%s evaluations failed; the first: %s", share, counts.first_failure)
+        return Evolved(
+            best=members[-1].text,
+            fitness=members[-1].fitness,
+            size=members[-1].size,
+            evaluations=counts.evaluations,
+            duplicates=counts.duplicates,
+            invalid=counts.invalid,
+            failures=counts.failures,
+            first_failure=counts.first_failure,
+            generations=counts.generations - 1,
+            seconds=self.budget.seconds,
+            stopped=ending,
+            front=tuple(members),
+            history=tuple(self.history),
+            settings=engine.settings,
+        )

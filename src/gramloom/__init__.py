@@ -15,16 +15,20 @@ _HOMES = {
     "TableFitness": "evolution.evaluators.table",
     "Tree": "grammar.tree",
     "analyse": "grammar.analysis",
+    "compare": "parsing.comparison",
+    "cover": "parsing.covering",
     "evolve": "evolution.run",
     "finish_text": "grammar.marks",
     "grammar_page": "report.grammar_page",
     "learn": "induction.learner",
     "load_grammar": "formats.grammars",
     "load_samples": "formats.samples",
+    "near_misses": "parsing.near_misses",
     "problem": "evolution.problems",
     "read_grammar": "formats.grammars",
     "sample": "parsing.sampling",
     "save_grammar": "formats.grammars",
+    "save_texts": "formats.folders",
     "shortest": "parsing.enumeration",
 }
 __all__ = list(_HOMES)
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
     from gramloom.evolution.evaluators.table import TableFitness as TableFitness
     from gramloom.evolution.problems import problem as problem
     from gramloom.evolution.run import evolve as evolve
+    from gramloom.formats.folders import save_texts as save_texts
     from gramloom.formats.grammars import load_grammar as load_grammar
     from gramloom.formats.grammars import read_grammar as read_grammar
     from gramloom.formats.grammars import save_grammar as save_grammar
@@ -47,7 +52,10 @@ if TYPE_CHECKING:
     from gramloom.grammar.model import Grammar as Grammar
     from gramloom.grammar.tree import Tree as Tree
     from gramloom.induction.learner import learn as learn
+    from gramloom.parsing.comparison import compare as compare
+    from gramloom.parsing.covering import cover as cover
     from gramloom.parsing.enumeration import shortest as shortest
+    from gramloom.parsing.near_misses import near_misses as near_misses
     from gramloom.parsing.parser import Parser as Parser
     from gramloom.parsing.sampling import sample as sample
     from gramloom.report.grammar_page import grammar_page as grammar_page

@@ -1,11 +1,28 @@
 """Writing several files into one folder, without replacing what is there by accident."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from gramloom.errors import GramloomError, Place
+from gramloom.errors import GramloomError, LimitError, Place
 from gramloom.formats.text import PathLike, write_text
+
+MAX_FILES = 999_999
+
+
+def save_texts(
+    texts: Iterable[str], folder: PathLike, extension: str = "txt", *, overwrite: bool = False
+) -> Path:
+    """Write each text, with no line end added, to its own file: 000001.txt and so on."""
+    if not re.fullmatch(r"[\w.+-]{0,50}", extension):
+        raise GramloomError(f"the extension is {extension!r}; give letters and digits, such as json")
+    if isinstance(texts, str):
+        raise GramloomError("save_texts takes a list of texts; put the one text in a list")
+    files = {f"{n:06}.{extension.lstrip('.')}".rstrip("."): text for n, text in enumerate(texts, 1)}
+    if len(files) > MAX_FILES:
+        raise LimitError(f"a folder takes at most {MAX_FILES:,} files; ask for fewer, or use JSON Lines")
+    return write_folder(folder, files, overwrite)
 
 
 def check_folder(folder: PathLike, names: Iterable[str], overwrite: bool) -> None:

@@ -2,20 +2,31 @@
 
 from gramloom.omphalos.characteristic import CharacteristicSet, Complexity, characteristic_set, complexity
 from gramloom.omphalos.determinism import is_lr1
+from gramloom.omphalos.exhaustive import BruteForced, brute_force, second_set
 from gramloom.omphalos.problems import Problem, make
 from gramloom.omphalos.recipes import PRESETS, Recipe
+from gramloom.omphalos.scoring import Score, Standing, load_labels, rank, rank_folders, score
 from gramloom.omphalos.textbook import TEXTBOOK, textbook
 
 __all__ = [
     "PRESETS",
     "TEXTBOOK",
+    "BruteForced",
     "CharacteristicSet",
     "Complexity",
     "Problem",
     "Recipe",
+    "Score",
+    "Standing",
+    "brute_force",
     "characteristic_set",
     "complexity",
     "is_lr1",
+    "load_labels",
     "make",
+    "rank",
+    "rank_folders",
+    "score",
+    "second_set",
     "textbook",
 ]

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.samples import Samples
+from gramloom.errors import LimitError, Place
 from gramloom.grammar.analysis import checked
-from gramloom.grammar.flat import Text
 from gramloom.grammar.model import CharClass, Grammar, Literal, TokenMode
 from gramloom.grammar.plain import PlainGrammar
+from gramloom.induction.examples import Given, gather
 from gramloom.parsing.covering import Tokens, shortest_uses
 from gramloom.parsing.enumeration import shortest
 from gramloom.parsing.parser import Parser
@@ -51,14 +50,18 @@ class Complexity:
         n = 1 + sum(2 * len(string) - 2 for string in distinct if string)
         return cls(len(distinct), sum(map(len, distinct)), terminals, n, n**3 + n * terminals)
 
+    def to_json(self) -> dict[str, object]:
+        sizes = {"strings": self.strings, "tokens": self.tokens, "T": self.terminals, "N": self.nonterminals}
+        return {**sizes, "log2_complexity": self.log2}
 
-def complexity(source: Grammar | Samples | Iterable[Text], tokens: TokenMode = "chars") -> Complexity:
+
+def complexity(source: Grammar | Given, tokens: TokenMode | None = None) -> Complexity:
     """Equation 1 for a grammar's characteristic set, or for the distinct positive strings of a sample.
 
-    `tokens` says how to split a sample's strings, where they are not lists of tokens already.
+    `tokens` says how to split a sample's strings. By default it is worked out, as in `learn`.
     """
     if not isinstance(source, Grammar):
-        return Complexity.of(positive_tokens(source, tokens))
+        return Complexity.of(gather(source, (), tokens).positives)
     found = characteristic_set(source)
     if found.unneeded:
         heads = ", ".join(f"<{head}>" for head in dict.fromkeys(found.unneeded))
@@ -66,19 +69,6 @@ def complexity(source: Grammar | Samples | Iterable[Text], tokens: TokenMode = "
             "no sentence was found that needs some rules of %s; they add nothing to the figure", heads
         )
     return Complexity.of(found.sentences, _count_terminals(checked(source)))
-
-
-def positive_tokens(given: Samples | Iterable[Text], tokens: TokenMode) -> list[Tokens]:
-    if isinstance(given, str):
-        raise GramloomError("give a list of strings, not one string; load_samples reads a file")
-    strings = as_tokens(given.positives if isinstance(given, Samples) else given, tokens)
-    if not strings:
-        raise GramloomError("there is no positive string; give at least one")
-    return strings
-
-
-def as_tokens(texts: Iterable[Text], tokens: TokenMode) -> list[Tokens]:
-    return [tuple(text.split() if tokens == "words" and isinstance(text, str) else text) for text in texts]
 
 
 def characteristic_set(grammar: Grammar) -> CharacteristicSet:

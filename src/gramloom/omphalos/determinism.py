@@ -1,6 +1,6 @@
 """The LR(1) test. A grammar that passes it has a deterministic language."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from functools import reduce
 from itertools import pairwise
 from operator import or_
@@ -89,9 +89,9 @@ class _Automaton:
 
     def conflict(self, merge: bool) -> _Conflict | None:
         states: dict[frozenset, Items] = {}
-        queue = deque([{(len(self.bodies) - 1, 0): _END}])
+        queue: dict[frozenset, Items] = {frozenset(): {(len(self.bodies) - 1, 0): _END}}
         while queue:
-            items = self.closure(queue.popleft())
+            items = self.closure(queue.pop(next(iter(queue))))
             moves: dict[int, Items] = defaultdict(dict)
             for (rule, dot), ahead in items.items():
                 if dot < len(self.bodies[rule]):
@@ -99,10 +99,10 @@ class _Automaton:
             if found := self.clash(items, moves):
                 return found
             for kernel in moves.values():
-                known = states.setdefault(frozenset(kernel if merge else kernel.items()), {})
+                known = states.setdefault(key := frozenset(kernel if merge else kernel.items()), {})
                 if any(ahead & ~known.get(item, 0) for item, ahead in kernel.items()):
                     known.update({item: ahead | known.get(item, 0) for item, ahead in kernel.items()})
-                    queue.append(known)
+                    queue[key] = known
             if len(states) > MAX_STATES:
                 raise LimitError(f"the LR(1) test needs over {MAX_STATES:,} states; use a smaller grammar")
         return None

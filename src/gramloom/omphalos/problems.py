@@ -4,6 +4,7 @@ import json
 import math
 import random
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -42,9 +43,11 @@ class Problem:
     complexity: Complexity
     recipe: Recipe
     seed: int
+    preset: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "preset": self.preset,
             "seed": self.seed,
             "terminals": self.complexity.terminals,
             "nonterminals": len(self.grammar.alternatives),
@@ -61,37 +64,52 @@ class Problem:
         """Write `FILES`. Only train.txt and test.txt are for the learner's eyes."""
         facts = {"format": FORMAT_VERSION, **self.to_json(), "recipe": asdict(self.recipe)}
         texts = (
-            self._abbadingo([(int(bool(item.label)), item.text) for item in self.train.items]),
-            self._abbadingo([(-1, text) for text in self.test.texts]),
+            abbadingo([(int(bool(item.label)), item.text) for item in self.train.items]),
+            abbadingo([(-1, text) for text in self.test.texts]),
             "".join("1\n" if label else "0\n" for label in self.test.labels),
-            self._abbadingo([(1, text) for text in self.characteristic]),
+            abbadingo([(1, text) for text in self.characteristic]),
             write_cfg(self.grammar),
             json.dumps(facts, indent=2) + "\n",
         )
         return write_folder(folder, dict(zip(FILES, texts)), overwrite)
 
-    def _abbadingo(self, rows: list[tuple[int, Any]]) -> str:
-        lines = (" ".join([str(label), str(len(tokens)), *tokens]) for label, tokens in rows)
-        return "\n".join([f"{len(rows)} {self.complexity.terminals}", *lines, ""])
+
+def abbadingo(rows: Sequence[tuple[int, Sequence[str]]]) -> str:
+    """Labelled strings in the competition's layout."""
+    alphabet = {token for _, tokens in rows for token in tokens}
+    if any(token.isspace() for token in alphabet):
+        raise GramloomError("Abbadingo files cannot hold white space as a token; use a visible character")
+    lines = (" ".join([str(label), str(len(tokens)), *tokens]) for label, tokens in rows)
+    return "\n".join([f"{len(rows)} {len(alphabet)}", *lines, ""])
 
 
 def make(
-    preset: str | int | Recipe | None = None, seed: int = 0, *, progress: Listener = ignore, **changes: Any
+    preset: str | int | Recipe | None = None,
+    seed: int = 0,
+    *,
+    time_limit: float | None = 600,
+    progress: Listener = ignore,
+    **changes: Any,
 ) -> Problem:
-    """A random problem. `preset` is a key of `PRESETS` or a `Recipe`, and `changes` are a recipe's fields."""
-    recipe, clock = recipe_for(preset, changes), Budget()
-    sizer = _Sizer(recipe)
+    """A random problem. `preset` is a key of `PRESETS` or a `Recipe`, and `changes` are a recipe's fields.
+
+    No further target is drawn after `time_limit` seconds.
+    """
+    recipe, clock = recipe_for(preset, changes), Budget(time_limit)
+    sizer, name = _Sizer(recipe), str(preset) if isinstance(preset, str | int) else None
     failures: Counter[str] = Counter()
     for attempt in range(_ATTEMPTS):
-        progress(Progress("drawing targets", clock.seconds, {"tried": attempt}))
         rng = random.Random(int(kernel_seed(seed, attempt)))
         try:
             grammar, sentences = _target(recipe, sizer, rng)
             train, test = draw_sets(grammar, sentences, recipe, rng)
-            return Problem(grammar, train, test, sentences, Complexity.of(sentences), recipe, seed)
+            return Problem(grammar, train, test, sentences, Complexity.of(sentences), recipe, seed, name)
         except Unsuitable as reason:
             failures[str(reason)] += 1
-    raise GramloomError(f"none of {_ATTEMPTS} random targets fits: {failures.most_common(1)[0][0]}")
+            progress(Progress("drawing targets", clock.seconds, {"set aside": attempt + 1}))
+        if clock.seconds >= clock.time_limit:
+            break
+    raise GramloomError(f"none of {failures.total()} random targets fits: {failures.most_common(1)[0][0]}")
 
 
 def _target(recipe: Recipe, sizer: "_Sizer", rng: random.Random) -> tuple[Grammar, tuple[Tokens, ...]]:

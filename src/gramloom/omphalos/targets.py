@@ -16,6 +16,7 @@ Draft: TypeAlias = tuple[int, tuple[int, ...]]
 
 _NONTERMINAL_SHARE = 0.4
 _TERMINAL_RULE_SHARE = 0.2
+_REDRAWS = 10  # in a large grammar, a redrawn rule brings about as many conflicts as it removes
 
 
 class Shape(NamedTuple):
@@ -59,6 +60,7 @@ class _Drawing:
 
     def settle(self) -> bool:
         """Add what the grammar lacks and take out what conflicts, until it has every property at once."""
+        conflicts = 0
         for _ in range(100 + 5 * self.shape.rules):
             if missing := self.repair(self.rules):
                 self.rules.append(missing)
@@ -69,7 +71,8 @@ class _Drawing:
             elif not self.use_every_terminal():
                 return False
             elif conflict := conflicting_rules(self.rules):
-                self.drop(conflict)
+                conflicts += 1
+                self.drop(conflict) if conflicts <= _REDRAWS else self.close(conflict)
             else:
                 return True
         return False
@@ -117,6 +120,13 @@ class _Drawing:
         self.rng.shuffle(choices)
         harmless = (at for at in choices if not self.repair(self.rules[:at] + self.rules[at + 1 :]))
         del self.rules[next(harmless, choices[0])]
+
+    def close(self, conflict: list[int]) -> None:
+        """Make a conflicting rule start and end with terminals, which tell a parser where it is."""
+        number = conflict[0] if self.rng.random() < 0.7 else self.rng.choice(conflict)
+        head, body = self.rules[number]
+        body = (self.terminal(), *body) if body[0] >= 0 else body
+        self.rules[number] = head, (*body[: self.shape.longest_body - 1], self.terminal())
 
     def use_every_terminal(self) -> bool:
         """Put each unused terminal in the place of a repeated one."""

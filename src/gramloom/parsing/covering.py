@@ -3,7 +3,6 @@
 import heapq
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import TypeAlias
 
@@ -13,6 +12,7 @@ from gramloom.errors import LimitError, Place
 from gramloom.grammar.analysis import checked, children, reachable
 from gramloom.grammar.model import CharClass, Grammar, Group, Literal, Repeat, Symbol
 from gramloom.grammar.plain import PlainGrammar, PlainSymbol
+from gramloom.grammar.rewriting import map_symbols
 from gramloom.parsing.sampling import MAX_SENTENCE, require_short_sentence
 from gramloom.runtime.seeds import generator
 
@@ -31,8 +31,7 @@ def cover(grammar: Grammar, seed: int = 0) -> list[str]:
     A sentence takes on no further rules once it has 200 tokens. A bounded repetition is shown with its least
     count, one more, and its greatest.
     """
-    rules = (replace(rule, body=tuple(map(_at_bounds, rule.body))) for rule in grammar.rules)
-    plain = checked(replace(grammar, rules=tuple(rules)))
+    plain = checked(map_symbols(grammar, _at_bounds))
     require_short_sentence(plain)
     rng = generator(seed)
     unused = _Unused(plain, rng)
@@ -55,20 +54,16 @@ def joined(plain: PlainGrammar, tokens: Iterable[str]) -> str:
     return (" " if plain.tokens == "words" else "").join(tokens)
 
 
-def typical_members(chars: CharClass) -> list[str]:
+def typical_members(plain: PlainGrammar, chars: CharClass) -> list[str]:
     """A class's printable ASCII characters or, where it has none, its first few."""
-    return [char for char in map(chr, range(32, 127)) if char in chars] or list(islice(chars, 20))
+    printable = [char for char in map(chr, range(32, 127)) if char in chars and plain.split(char)]
+    return printable or list(islice(chars, 20))
 
 
 def _at_bounds(symbol: Symbol) -> Symbol:
-    if isinstance(symbol, Group):
-        return Group(tuple(tuple(map(_at_bounds, option)) for option in symbol.options))
-    if not isinstance(symbol, Repeat):
+    if not isinstance(symbol, Repeat) or symbol.most is None or symbol.most - symbol.least < 3:
         return symbol
-    item, least, most = _at_bounds(symbol.item), symbol.least, symbol.most
-    if most is None or most - least < 3:
-        return Repeat(item, least, most)
-    return Group(tuple((Repeat(item, count, count),) for count in (least, least + 1, most)))
+    return Group(tuple((Repeat(symbol.item, n, n),) for n in (symbol.least, symbol.least + 1, symbol.most)))
 
 
 def _expand(
@@ -82,7 +77,7 @@ def _expand(
         if isinstance(symbol, Literal):
             tokens += plain.split(symbol.text)
         elif isinstance(symbol, CharClass):
-            members = typical_members(symbol)
+            members = typical_members(plain, symbol)
             tokens.append(members[rng.integers(len(members))])
         else:
             route = route or (claim(symbol) if len(tokens) < _READABLE_LENGTH else None)

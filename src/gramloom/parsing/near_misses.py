@@ -89,7 +89,7 @@ def alphabet(plain: PlainGrammar) -> list[str]:
             tokens.update(plain.split(symbol.text))
         elif isinstance(symbol, CharClass):
             edges = [chr(code) for low, high in symbol.complement().ranges for code in (low, high)]
-            tokens.update(typical_members(symbol), (char for char in edges if char.isprintable()))
+            tokens.update(typical_members(plain, symbol), (char for char in edges if char.isprintable()))
     return sorted(token for token in tokens if plain.split(token))
 
 

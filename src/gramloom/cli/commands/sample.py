@@ -1,12 +1,12 @@
 import json as json_module
 import logging
-import re
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from gramloom.cli.console import print_json, print_lines
-from gramloom.cli.options import GrammarFile, Json, Quiet, Seed
+from gramloom.cli.lengths import length_range
+from gramloom.cli.options import Dialect, GrammarFile, Json, Quiet, Seed, Variables
 from gramloom.errors import GramloomError
 
 log = logging.getLogger(__name__)
@@ -16,42 +16,67 @@ def sample(
     grammar: GrammarFile,
     /,
     *,
-    count: Annotated[int, Parameter(name=["--count", "-n"])] = 10,
+    count: Annotated[int | None, Parameter(name=["--count", "-n"])] = None,
     length: str | None = None,
     shortest: bool = False,
+    cover: bool = False,
+    near_misses: Annotated[bool, Parameter(name=["--near-misses", "--invalid"])] = False,
+    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    extension: str = "txt",
+    overwrite: bool = False,
     jsonl: bool = False,
     seed: Seed = 0,
+    dialect: Dialect = None,
+    variables: Variables = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Print random sentences of a grammar, drawn by its weights.
 
     Args:
-        count: How many sentences.
+        count: How many sentences; 10 by default.
         length: A number of tokens, or a range A:B. Each length, and each derivation of it, is equally likely.
         shortest: List the shortest sentences in order instead.
+        cover: Give few sentences that between them use every rule.
+        near_misses: Give invalid strings that are close to valid ones.
+        output: A folder to write, with one file for each string.
+        extension: The extension of those files.
+        overwrite: Replace files of the same names in that folder.
         jsonl: Print one {"text": ...} a line, which suits sentences of several lines.
     """
     import gramloom
 
-    if shortest and length:
-        raise GramloomError("--shortest chooses the lengths itself; leave out --length")
-    loaded = gramloom.load_grammar(grammar)
+    if shortest + cover + near_misses > 1:
+        raise GramloomError("--shortest, --cover and --near-misses each choose the strings; give one of them")
+    if (shortest or cover) and length:
+        raise GramloomError(
+            f"--{'cover' if cover else 'shortest'} chooses the lengths itself; leave out --length"
+        )
+    if cover and count is not None:
+        raise GramloomError("--cover gives as many sentences as the rules need; leave out -n")
+    if output is not None and (jsonl or json):
+        raise GramloomError(
+            "--output writes a folder of plain files; for JSON, leave it out and redirect with >"
+        )
+    loaded = gramloom.load_grammar(grammar, dialect=dialect, variables=variables)
+    count, lengths = 10 if count is None else count, length_range(length)
     if shortest:
-        sentences = gramloom.shortest(loaded, count)
+        texts = gramloom.shortest(loaded, count)
+    elif cover:
+        texts = gramloom.cover(loaded, seed)
     else:
-        sentences = gramloom.sample(loaded, count, seed, length=_range(length) if length else None)
-    if json:
-        print_json(sentences)
+        texts = (gramloom.near_misses if near_misses else gramloom.sample)(
+            loaded, count, seed, length=lengths
+        )
+    if output is not None:
+        gramloom.save_texts(texts, output, extension, overwrite=overwrite)
+        log.info("Wrote %s %s in %s.", f"{len(texts):,}", "file" if len(texts) == 1 else "files", output)
+    elif json:
+        print_json(texts)
     elif jsonl:
-        print_lines(f'{{"text": {json_module.dumps(sentence)}}}' for sentence in sentences)
+        label = ', "label": 0' * near_misses
+        print_lines(f'{{"text": {json_module.dumps(text)}{label}}}' for text in texts)
     else:
-        if any("\n" in sentence or "\r" in sentence for sentence in sentences):
+        if any("\n" in text or "\r" in text for text in texts):
             log.warning("some sentences have line breaks; --jsonl keeps each on one line")
-        print_lines(sentences)
-
-
-def _range(text: str) -> tuple[int, int]:
-    if not (found := re.fullmatch(r"(?:(\d{0,18}):)?(\d{1,18})", text.strip())):
-        raise GramloomError(f"--length is {text!r}; give a number, or a range such as 20:40")
-    return int(found[2] if found[1] is None else found[1] or 0), int(found[2])
+        print_lines(texts)

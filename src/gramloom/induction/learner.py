@@ -57,6 +57,6 @@ def learn(
     examples = gather(positives, negatives, tokens)
     corpus = Corpus(examples.positives, examples.negatives)
     rules = search(corpus, budget, seed, jobs, progress)
-    grammar = present(rules, corpus.token, examples.tokens)
+    grammar = present(rules, corpus.token, examples.tokens, examples.positives)
     counts = len(examples.positives), len(examples.negatives)
     return Learned(grammar, budget.spent or "converged", budget.seconds, budget.steps, *counts)

@@ -1,38 +1,31 @@
 """From the search's rules to a grammar for people."""
 
-from collections.abc import Callable, Iterator
-from itertools import count, groupby
-from string import ascii_uppercase
+from collections.abc import Callable, Sequence
 
-from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, Symbol, TokenMode
-from gramloom.induction.rules import START, Rules, bodies_by_head, is_terminal, nonterminals_in
-
-
-def present(rules: Rules, token: Callable[[str], str], tokens: TokenMode) -> Grammar:
-    """Non-terminals are named in the order that a reader meets them, and common alternatives come first."""
-    bodies = bodies_by_head(sorted(rules, key=lambda rule: (-round(rules[rule], 3), rule)))
-    heads = [START]
-    for head in heads:
-        heads += dict.fromkeys(s for body in bodies[head] for _, s in nonterminals_in(body) if s not in heads)
-    names = dict(zip(heads, _names()))
-
-    def spell(body: str) -> Body:
-        symbols: list[Symbol] = []
-        for terminals, run in groupby(body, is_terminal):
-            if terminals:
-                symbols.append(Literal((" " if tokens == "words" else "").join(map(token, run))))
-            else:
-                symbols += (NonTerminal(names[symbol]) for symbol in run)
-        return tuple(symbols)
-
-    shown = []
-    for head in heads:
-        total = sum(rules[head + body] for body in bodies[head])
-        shown += [Rule(names[head], spell(b), float(f"{rules[head + b] / total:.3g}")) for b in bodies[head]]
-    return Grammar(tuple(shown), tokens=tokens)
+from gramloom.grammar.model import Grammar, Literal, NonTerminal, Symbol, TokenMode
+from gramloom.induction.brackets import Brackets
+from gramloom.induction.readable.algebra import Definitions
+from gramloom.induction.readable.finish import finish
+from gramloom.induction.readable.structure import restructure
+from gramloom.induction.rules import START, Rules, bodies_by_head, is_terminal
 
 
-def _names() -> Iterator[str]:
-    yield "S"
-    for lap in count():
-        yield from (f"{letter}{lap or ''}" for letter in ascii_uppercase if letter != "S")
+def definitions(rules: Rules, terminal: Callable[[str], Symbol]) -> Definitions:
+    bodies = bodies_by_head(sorted(rules, key=lambda rule: (rule[0] != START, -round(rules[rule], 3), rule)))
+
+    def symbol(cell: str) -> Symbol:
+        return terminal(cell) if is_terminal(cell) else NonTerminal(f"rule {ord(cell)}")
+
+    return {f"rule {ord(head)}": [tuple(map(symbol, body)) for body in bodies[head]] for head in bodies}
+
+
+def present(
+    rules: Rules, token: Callable[[str], str], tokens: TokenMode, examples: Sequence[Sequence[str]]
+) -> Grammar:
+    """The same language as `rules`, whose terminals are characters or words."""
+    found = Brackets.found_in(examples, str)
+    brackets = Brackets[Symbol](
+        {Literal(opener): Literal(closer) for opener, closer in found.closers.items()}
+    )
+    shaped = restructure(definitions(rules, lambda cell: Literal(token(cell))), brackets)
+    return finish(shaped, tokens, examples, {})

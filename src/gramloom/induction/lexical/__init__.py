@@ -1,0 +1,1 @@
+"""The lexical level: from characters to tokens, and from a grammar of tokens back to characters."""

@@ -1,0 +1,1 @@
+"""Learning with a program that accepts or rejects any text."""

@@ -1,0 +1,1 @@
+"""Rewriting a grammar for people, without changing its language."""

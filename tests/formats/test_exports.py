@@ -113,13 +113,18 @@ def test_antlr(tmp_path):
     jar = os.environ.get("ANTLR_JAR")
     if not (jar and shutil.which("java")):
         pytest.skip("ANTLR is absent; install Java 17, and set ANTLR_JAR to the path of its complete jar")
-    paths = [tmp_path / f"G{at}.g4" for at in range(len(CASES))]
-    for path, (grammar, texts, _) in zip(paths, map(case, CASES)):
-        save_grammar(grammar, path)
-        Path(f"{path}.hex").write_text("".join(f"{text.encode().hex()}\n" for text in texts))
+    paths, expected = [], []
+    for at, name in enumerate(CASES):
+        grammar, texts, verdicts = case(name)
+        save_grammar(grammar, path := tmp_path / f"G{at}.g4")
+        # On the most ambiguous of the random grammars, ANTLR takes seconds for a dozen characters.
+        longest = 3 if isinstance(name, int) and path.stat().st_size > 500 else 999
+        tried = {text: verdict for text, verdict in zip(texts, verdicts) if len(text) <= longest}
+        Path(f"{path}.hex").write_text("".join(f"{text.encode().hex()}\n" for text in tried))
+        paths.append(path)
+        expected.append("0 " + "".join("01"[verdict] for verdict in tried.values()))
     program = Path(exports.__file__).with_name("Verdicts.java")
     ran = subprocess.run(["java", "-cp", jar, program, *paths], capture_output=True, text=True)
-    expected = ["0 " + "".join("01"[verdict] for verdict in case(name)[2]) for name in CASES]
     assert ran.stdout.splitlines() == expected, ran.stderr
 
 

@@ -59,9 +59,9 @@ class ByteTokens:
 def llguidance_verdicts(path, texts):
     llguidance = pytest.importorskip("llguidance")
     tokenizer = llguidance.LLTokenizer(llguidance.TokenizerWrapper(ByteTokens()))
-    matcher = llguidance.LLMatcher(
-        tokenizer, llguidance.grammar_from("gbnf", path.read_text("utf-8")), log_level=0
-    )
+    limits = llguidance.LLParserLimits(max_items_in_row=1 << 20, step_max_items=1 << 30)
+    grammar = llguidance.grammar_from("gbnf", path.read_text("utf-8"))
+    matcher = llguidance.LLMatcher(tokenizer, grammar, log_level=0, limits=limits)
     assert not matcher.is_error(), matcher.get_error()
     copies = [matcher.deep_copy() for _ in texts]
     return [

@@ -1,6 +1,7 @@
 """Lark grammars. Lark's own loader reads the file, so imports, templates and overrides mean what they do there."""
 
 import re
+import warnings
 from dataclasses import replace
 from importlib import resources
 from typing import Any
@@ -35,12 +36,22 @@ _MAX_TEMPLATE_NAME = 2_000
 
 def read_lark(text: str, source: str) -> Grammar:
     try:
-        loaded, _ = load_grammar(text, source, [_common], False)
-        return _Reader(loaded, text, source).grammar()
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # about what escapes and sets may mean in a later Python
+            return _Reader(_load(text, source), text, source).grammar()
     except (LarkError, OSError, AssertionError, UnicodeError) as error:
         raise _lark_error(error, text, source) from None
     except RecursionError:
         raise LimitError("brackets or templates nest too deeply; name some parts", Place(source)) from None
+
+
+def _load(text: str, source: str) -> Any:
+    try:
+        return load_grammar(text, source, [_common], False)[0]
+    except TypeError as error:  # Lark trips while it words some syntax errors
+        place = Place(source, getattr(error.__context__, "line", 0))
+        raise GramloomError("Lark cannot read this line; check its brackets", place) from None
 
 
 def _common(base: object, path: str) -> tuple[str, str]:

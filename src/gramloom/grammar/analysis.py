@@ -38,6 +38,8 @@ def checked(grammar: Grammar) -> PlainGrammar:
                 raise _undefined(grammar, symbol.name, grammar.place(rule))
             if symbol == CharClass(()):
                 raise GramloomError("a character class is empty; put a character in it", grammar.place(rule))
+            if grammar.tokens == "words" and isinstance(symbol, CharClass) and all(map(str.isspace, symbol)):
+                raise GramloomError("a class of white space matches no word; remove it", grammar.place(rule))
     plain = lower(grammar)
     _check_productive(grammar, plain)
     return plain

@@ -47,6 +47,7 @@ WRITTEN = {
         "S ::= " + " ".join(f'"{c}"?' for c in "abcdefghijklmnopqrstuvwxyz") + " S?",
         ["az", "za", "a."],
     ),
+    "nested": ("S ::= " + '("a"? ' * 30 + '"b"?' + ")?" * 30, ["", "aab", "ba"]),
     "words": ('%tokens words\nS ::= "a b"* "c"? S? "d"', ["d", "a b a b c d", "c d d", "ab d", "c"]),
 }
 CASES = [*SEEDS, *WRITTEN, "awkward"]

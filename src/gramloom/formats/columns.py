@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -18,6 +19,10 @@ _SPACES = " '’\xa0\u202f\u2009"
 _UNITS = " \xa0\u202f$€£¥%"
 # A column with this share of numbers is numeric, and its other cells are mistakes.
 _MOSTLY = 0.9
+# What a failed calculation leaves. It shows that the column is meant to be numeric.
+_FAILED = re.compile(r"#[A-Z/0]+[!?]|#{3,}|[-+]?(?i:inf|infinity)")
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\b", re.IGNORECASE)
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}  # from full width
 
 
 def _spelling(mark: str, groups: str) -> re.Pattern[str]:
@@ -42,7 +47,9 @@ class Column:
 
 def read_columns(table: Table, numeric: Mapping[str, bool] | None = None) -> list[Column]:
     """Every column. `numeric` says, by name, which must be numeric or nominal; the rest is worked out."""
-    cells = [[row[n].strip() for row in table.rows] for n in range(len(table.header))]
+    cells = [
+        [unicodedata.normalize("NFC", row[n].strip()) for row in table.rows] for n in range(len(table.header))
+    ]
     found = [
         _readings(table, name, column, (numeric or {}).get(name)) for name, column in zip(table.header, cells)
     ]
@@ -55,11 +62,22 @@ def read_columns(table: Table, numeric: Mapping[str, bool] | None = None) -> lis
             columns.append(Column(name, [cell if cell in values else None for cell in column], numbers))
         else:
             columns.append(Column(name, [None if cell in _BLANK else cell for cell in column], None))
+    _refuse_totals(table, columns)
     return columns
 
 
+def _refuse_totals(table: Table, columns: list[Column]) -> None:
+    if len(table.rows) > 2 and any(_TOTAL.match(cell.strip()) for cell in table.rows[-1]):
+        numbers = [column.numbers for column in columns if column.numbers is not None]
+        if any(each[-1] and math.isclose(each[-1], np.nansum(each[:-1]), rel_tol=1e-3) for each in numbers):
+            message = "the last row holds totals, which would be taken for data; delete it"
+            raise GramloomError(message, Place(table.source, table.lines[-1]))
+
+
 def _number(cell: str, mark: str) -> float | None:
-    bare = cell.replace("−", "-")
+    bare = cell if cell.isascii() else cell.translate(_TO_ASCII)
+    if bare[-1] == "-" and ("." in bare or "," in bare):  # as ledgers print it
+        bare = "-" + bare[:-1]
     if bare[0] == "(" and bare[-1] == ")":  # an accountant's minus
         bare = "-" + bare[1:-1]
     bare = ("-" + bare[1:].strip(_UNITS)) if bare[0] == "-" else bare.strip(_UNITS)
@@ -82,7 +100,8 @@ def _readings(table: Table, name: str, cells: list[str], numeric: bool | None) -
     if whole := {mark: values for mark, values in readings.items() if len(values) == len(distinct)}:
         return whole
     numbers = readings["."].keys() | readings[","].keys()
-    if numeric is None and sum(cell in numbers for cell in filled) < _MOSTLY * len(filled):
+    others = [cell for cell in filled if cell not in numbers and not _FAILED.fullmatch(cell)]
+    if numeric is None and (not numbers or len(filled) - len(others) < _MOSTLY * len(filled)):
         return {}
     best = max(readings.values(), key=len)
     odd = next(cell for cell in filled if cell not in best)

@@ -9,7 +9,7 @@ from gramloom.grammar.left_recursion import without_left_recursion
 from gramloom.grammar.lexical import Automaton, Lexis
 from gramloom.grammar.model import Grammar, Group, Literal, NonTerminal, Repeat, Symbol, sequence
 from gramloom.grammar.notation import LINE_WIDTH, Notation, escape
-from gramloom.grammar.rewriting import map_symbols, without_unreachable
+from gramloom.grammar.rewriting import substitute, without_unreachable
 from gramloom.grammar.words import spell_words
 
 _MAX_COUNT = 1_000  # llama.cpp stops at 2,000
@@ -42,7 +42,7 @@ def _without_overruns(grammar: Grammar) -> Grammar:
         pieces = {token: _pieces(token, lexis) for token in _overrunning(tokens, lexis)}
         if not pieces:
             return grammar
-        grammar = without_unreachable(map_symbols(grammar, lambda s, pieces=pieces: pieces.get(s, s)))  # type: ignore[misc]
+        grammar = without_unreachable(substitute(grammar, pieces))
 
 
 def _overrunning(tokens: dict[Symbol, int], lexis: Lexis) -> set[Symbol]:

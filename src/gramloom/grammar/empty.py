@@ -1,8 +1,9 @@
 """Taking the empty string out of a grammar's parts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from gramloom.grammar.analysis import checked
+from gramloom.grammar.analysis import checked, reachable
 from gramloom.grammar.model import (
     Body,
     Grammar,
@@ -13,10 +14,13 @@ from gramloom.grammar.model import (
     Rule,
     Symbol,
     sequence,
+    walk,
 )
+from gramloom.grammar.plain import PlainGrammar
 from gramloom.grammar.rewriting import Names, map_body
 
 NOTHING = Literal("")
+_COPIED_SYMBOLS = 10  # a longer run of optional parts is named, since copies of it would multiply
 
 
 def optional(symbol: Symbol) -> Symbol:
@@ -45,32 +49,61 @@ def without_empty(grammar: Grammar) -> tuple[tuple[Rule, ...], bool]:
 
     What could be empty becomes optional where it is used. There are no rules if the language is {""}.
     """
-    plain = checked(grammar)
-    nullable = {name for name, (length, _) in zip(plain.names, plain.shortest) if not length}
-    users: dict[int, set[int]] = {}
-    solid = set()  # the names that derive some text
-    for each in plain.rules:
-        for part in each.body:
-            if isinstance(part, int):
-                users.setdefault(part, set()).add(each.head)
-            elif plain.width(part):
-                solid.add(each.head)
-    pending = set(solid)
-    while pending := {user for used in pending for user in users.get(used, ())} - solid:
-        solid |= pending
-    hollow = set(plain.names) - {plain.names[number] for number in solid}
+    filler = _Filler(grammar)
+    rules = () if grammar.start in filler.hollow else tuple(filler.rules())
+    return rules, grammar.start in filler.nullable
 
-    def solid_options(body: Body) -> tuple[list[Body], bool]:
+
+def _hollow_names(plain: PlainGrammar) -> set[str]:
+    """The names that derive only the empty string."""
+    users: list[set[int]] = [set() for _ in plain.names]
+    with_text = set()
+    for rule in plain.rules:
+        for symbol in rule.body:
+            if isinstance(symbol, int):
+                users[symbol].add(rule.head)
+            elif plain.width(symbol):
+                with_text.add(rule.head)
+    solid = reachable([*users, with_text], len(users))
+    return {name for number, name in enumerate(plain.names) if number not in solid}
+
+
+class _Filler:
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar, self.plain = grammar, checked(grammar)
+        self.nullable = {
+            name for name, (length, _) in zip(self.plain.names, self.plain.shortest) if not length
+        }
+        self.hollow = _hollow_names(self.plain)
+        self.names = Names(self.plain.names)
+        self.helpers: list[Rule] = []
+
+    def rules(self) -> Iterator[Rule]:
+        for rule in self.grammar.rules:
+            if rule.head not in self.hollow:
+                for body in self._solid(map_body(rule.body, self._change))[0]:
+                    yield replace(rule, body=body)
+        yield from self.helpers
+
+    def _solid(self, body: Body) -> tuple[list[Body], bool]:
+        """Alternatives for the strings of `body` but the empty one, and whether it has that."""
         body = tuple(symbol for symbol in body if symbol != NOTHING)
         if not all(map(may_be_empty, body)):
             return [body], False
-        return [(filled(first), *body[at + 1 :]) for at, first in enumerate(body)], True
+        if len(body) < 2 or sum(1 for _ in walk(body)) <= _COPIED_SYMBOLS:
+            return [(filled(first), *body[at + 1 :]) for at, first in enumerate(body)], True
+        options: list[Body] = [(filled(body[-1]),)]
+        for symbol in reversed(body[:-1]):
+            rest = NonTerminal(self.names.new("rest"))
+            self.helpers += [Rule(rest.name, option) for option in options]
+            options = [(filled(symbol), Repeat(rest, 0, 1)), (rest,)]
+        return options, True
 
-    def change(symbol: Symbol) -> Symbol:
+    def _change(self, symbol: Symbol) -> Symbol:
         match symbol:
-            case NonTerminal(name) if name in nullable:
-                return NOTHING if name in hollow else Repeat(symbol, 0, 1)
-            case Literal() if not plain.width(symbol):
+            case NonTerminal(name) if name in self.nullable:
+                return NOTHING if name in self.hollow else Repeat(symbol, 0, 1)
+            case Literal() if not self.plain.width(symbol):
                 return NOTHING
             case Repeat(item, _, most) if item == NOTHING or most == 0:
                 return NOTHING
@@ -79,20 +112,12 @@ def without_empty(grammar: Grammar) -> tuple[tuple[Rule, ...], bool]:
                     return Repeat(item, 0, inner and most)
                 return Repeat(Repeat(item, 1, inner), 0, most)
             case Group(options):
-                found = [solid_options(option) for option in options]
+                found = [self._solid(option) for option in options]
                 bodies = list(dict.fromkeys(body for bodies, _ in found for body in bodies))
                 if not bodies:
                     return NOTHING
                 return optional(choice(bodies)) if any(empty for _, empty in found) else choice(bodies)
         return symbol
-
-    rules = [
-        replace(rule, body=body)
-        for rule in grammar.rules
-        if rule.head not in hollow
-        for body in solid_options(map_body(rule.body, change))[0]
-    ]
-    return (() if grammar.start in hollow else tuple(rules)), grammar.start in nullable
 
 
 def with_start(grammar: Grammar, rules: tuple[Rule, ...], empty: bool) -> Grammar:

@@ -1,6 +1,6 @@
 """The same language in fewer constructs, for formats that lack classes, repetitions or words."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from gramloom.errors import LimitError
@@ -71,6 +71,10 @@ def map_body(body: Body, change: Callable[[Symbol], Symbol]) -> Body:
     )
 
 
+def substitute(grammar: Grammar, replacements: Mapping[Symbol, Symbol]) -> Grammar:
+    return map_symbols(grammar, lambda symbol: replacements.get(symbol, symbol))
+
+
 def map_symbols(grammar: Grammar, change: Callable[[Symbol], Symbol]) -> Grammar:
     return replace(grammar, rules=tuple(replace(r, body=map_body(r.body, change)) for r in grammar.rules))
 
@@ -97,7 +101,7 @@ def narrow_classes(grammar: Grammar) -> Grammar:
         chars: common(chars, ASCII) or CharClass.of_chars(char for char, _ in zip(chars, range(100)))
         for chars in large_classes(grammar)
     }
-    return map_symbols(grammar, lambda symbol: narrowed.get(symbol, symbol))
+    return substitute(grammar, narrowed)
 
 
 def listed(grammar: Grammar) -> Grammar:

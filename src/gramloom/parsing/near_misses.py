@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 MAX_NEAR_MISSES = 1_000_000
 _MOST_SOURCES = 2_000
 _PATIENCE = 500  # a kind of change is given up after this many tries in a row that find nothing new
+_USUAL_MARGIN = 200
 _STRANGERS = "?#~\0"
 
 
@@ -37,6 +38,10 @@ def near_misses(
     sentences = sample(grammar, min(max(n, 100), _MOST_SOURCES), seed, length=length, weighted=True)
     sources = [tuple(parser.plain.split(sentence)) for sentence in dict.fromkeys(sentences)]
     lengths = None if low is None or high is None else range(low, high + 1)
+    if lengths is None:
+        # A fault is easier to see in a short string, and an ambiguous grammar takes cubic time over a long one.
+        usual = min(map(len, sources)) + _USUAL_MARGIN
+        sources = [tokens for tokens in sources if len(tokens) <= usual]
     found = misses_near(parser, sources, n, seed, lengths)
     if n and not found:
         found = misses_near(parser, sources, n, seed, lengths, strangers=_STRANGERS)

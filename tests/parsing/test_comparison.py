@@ -42,6 +42,11 @@ def test_a_rare_long_rule_is_found():
     assert (result.only_first, result.precision) == (("a" * 70 + "c",), 1)
 
 
+def test_languages_of_long_sentences():
+    result = compared('S ::= "a"{20000}', 'S ::= "a"')
+    assert (result.only_first, result.only_second, result.precision) == (("a" * 20_000,), ("a",), None)
+
+
 def test_precision_and_recall():
     result = compared('S ::= "a" | "b"', 'S ::= "a" | "c" | "d" | "e"')
     assert (result.precision, result.recall) == pytest.approx((0.5, 0.25), abs=0.05)

@@ -40,9 +40,15 @@ def write_folder(folder: PathLike, texts: Mapping[str, str], overwrite: bool = F
     check_folder(folder, texts, overwrite)
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            if overwrite and os.path.lexists(file := Path(folder, name)):
+                write_text(file, text)
+            else:  # with nothing to lose, skip the flush to disk, which takes milliseconds a file
+                with Path(folder, name).open(
+                    "x", encoding="utf-8", errors="backslashreplace", newline=""
+                ) as new:
+                    new.write(text)
     except OSError as error:
-        message = f"cannot be made ({(error.strerror or '').lower()}); choose another folder"
+        message = f"cannot be written ({(error.strerror or '').lower()}); choose another folder"
         raise GramloomError(message, Place(os.fspath(folder))) from None
-    for name, text in texts.items():
-        write_text(Path(folder, name), text)
     return Path(folder)

@@ -36,7 +36,7 @@ def draw_sets(
     positives += islice(_sentences(grammar, wanted, longest, positives, rng), max(wanted - len(positives), 0))
     if len(positives) < wanted:
         raise Unsuitable(
-            "they have too few short sentences; allow longer strings, or ask for fewer or more rules"
+            "they have too few short sentences; raise --longest, lower --positives, or ask for more rules"
         )
     if recipe.support > 1:
         positives = _supported(parser, positives, characteristic, recipe, longest, rng)

@@ -136,6 +136,8 @@ class _Search:
         budget: int,
         progress: Listener,
     ) -> None:
+        if budget < 1:
+            raise GramloomError(f"the budget is {budget}; give 1 or more")
         self.tokens, self.budget, self.progress = tokens, budget, progress
         self.complexity, self.candidates = Complexity.of(positives), 0
         self.empty = not all(positives)

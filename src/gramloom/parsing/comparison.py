@@ -17,11 +17,12 @@ from gramloom.grammar.rewriting import map_symbols
 from gramloom.parsing.covering import cover, joined, shortest_uses
 from gramloom.parsing.enumeration import shortest
 from gramloom.parsing.parser import Parser
-from gramloom.parsing.sampling import sample
+from gramloom.parsing.sampling import MAX_CHOSEN_LENGTH, sample
 
 MAX_LISTED = 1_000_000
 _MARGIN = 40  # tokens past the shortest sentence, by default
 _LISTING_WORK = 200_000  # sentences listed times grammar symbols, by default
+_LISTABLE = 300  # a language whose shortest sentence is longer is only probed
 _SHRINKABLE = 60
 
 
@@ -77,9 +78,11 @@ def compare(
     parsers = Parser(first), Parser(second)
     plains = [parser.plain for parser in parsers]
     least = [int(plain.shortest[0][0]) for plain in plains]
-    low, high = length or (min(least), max(least) + _MARGIN)
+    low, high = length or (min(*least, MAX_CHOSEN_LENGTH), min(max(least) + _MARGIN, MAX_CHOSEN_LENGTH))
     if not 0 <= low <= high:
         raise GramloomError(f"no length is from {low} to {high}; put the smaller one first")
+    if high > MAX_CHOSEN_LENGTH:
+        raise LimitError(f"a length of {high:,} is past the limit of {MAX_CHOSEN_LENGTH:,}; ask for less")
     size = max(sum(len(rule.body) + 1 for rule in plain.rules) for plain in plains)
     max_strings = max_strings or min(max(_LISTING_WORK // size, 100), 20_000)
     stand_ins, by_token = _stand_ins(plains), _compare_by_token(plains)
@@ -112,6 +115,8 @@ class _Side:
 
     def list_sentences(self, stand_ins: Sequence[str], most: int, high: int, enough: int) -> float:
         """Check sentences in order, and return the length up to which none was left out."""
+        if (least := self.own.plain.shortest[0][0]) > _LISTABLE:
+            return least - 1
         grammar = map_symbols(self.own.grammar, lambda symbol: _narrowed(symbol, stand_ins))
         for n in sorted({min(200, most), most}):
             sentences = shortest(grammar, n, high)

@@ -21,7 +21,7 @@ MAX_NEAR_MISSES = 1_000_000
 _MOST_SOURCES = 2_000
 _PATIENCE = 500  # a kind of change is given up after this many tries in a row that find nothing new
 _USUAL_MARGIN = 200
-_STRANGERS = "?#~\0"
+_STRANGERS = "?#~"
 
 
 def near_misses(
@@ -94,7 +94,10 @@ def alphabet(plain: PlainGrammar) -> list[str]:
             tokens.update(plain.split(symbol.text))
         elif isinstance(symbol, CharClass):
             edges = [chr(code) for low, high in symbol.complement().ranges for code in (low, high)]
-            tokens.update(typical_members(plain, symbol), (char for char in edges if char.isprintable()))
+            tokens.update(
+                typical_members(plain, symbol),
+                (char for char in edges if char.isprintable() or char in "\t\n"),
+            )
     return sorted(token for token in tokens if plain.split(token))
 
 

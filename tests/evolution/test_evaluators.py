@@ -268,3 +268,12 @@ def test_peers_grammars_run_unchanged(shared_data):
         grammar = gramloom.load_grammar(file, dialect=dialect, variables=numbers.data.sizes)
         result = evolve(grammar, numbers, population=50, generations=1)
         assert "finite" in result.first_failure or not result.failures, file
+
+
+def test_a_column_named_as_an_unused_function_is_bare_and_numbers_fold_into_weights():
+    columns = {"floor": np.arange(12.0), "power": np.arange(12.0) % 5}
+    fitness = TableFitness(columns | {"y": 3 * columns["floor"] * columns["power"] - columns["floor"]})
+    result = evolve(
+        read_grammar('s ::= "2.0 * floor * (sin(1.0) * power) + floor + 7"'), fitness, generations=0
+    )
+    assert result.best == "3.0 * floor * power - floor"

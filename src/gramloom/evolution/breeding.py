@@ -9,7 +9,7 @@ import numpy as np
 from gramloom.errors import LimitError
 from gramloom.evolution.derivation import NO_LIMIT, NODE, Plan, Work
 from gramloom.evolution.evaluators.base import Programs, Stop, in_slices, never
-from gramloom.evolution.kernels import Ragged
+from gramloom.evolution.kernels import WORD, Ragged
 from gramloom.evolution.offspring import CHILD, FRESH, Brood, breed
 from gramloom.evolution.productions import Productions
 from gramloom.evolution.representations.codons import RANDOM_LENGTH
@@ -117,7 +117,8 @@ class Breeder:
 
 
 def _join(parts: Sequence[Brood]) -> Individuals:
-    genomes, texts, children = (np.concatenate(arrays) for arrays in zip(*parts))
+    spare = Brood(NOBODY.items, np.zeros(WORD, np.uint8), np.empty(0, CHILD))
+    genomes, texts, children = (np.concatenate(arrays) for arrays in zip(*parts, spare))
     ends = np.cumsum(children["text"])
     programs = Programs(texts, ends - children["text"], ends)
     genotypes = Ragged.of_lengths(genomes, children["genome"])

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramloom.evolution.kernels import HASH_START, HASH_STEP, kernel, small_kernel
+from gramloom.evolution.kernels import WORD, kernel, load_word, small_kernel, store_word
 from gramloom.runtime.jit import widen
-from gramloom.runtime.seeds import below, scramble, uniform
+from gramloom.runtime.seeds import below, uniform
 
 # `cost` is what a node adds to the depth. An endless non-terminal has derivations of any size.
 HEAD = np.dtype([(name, "i8") for name in ("first", "count", "cost", "recursive", "endless")])
@@ -156,28 +156,22 @@ def grow(tables: Tables, plan: Plan, work: Work, head: int, room: int, spare: in
 
 
 @kernel
-def spell(tables: Tables, tree: np.ndarray, stack: np.ndarray, out: np.ndarray) -> tuple[int, np.uint64]:
-    """Write a derivation's text. Returns its length, or INVALID if `out` is too short, and its hash."""
-    pieces, text, digest = tables.pieces, tables.text, HASH_START
-    top, length = 0, -tables.skip
-    for number in tree:
-        at = tables.rules[number].piece
-        while True:
-            piece = pieces[at]
-            if length + piece.end - piece.start > len(out):
-                return INVALID, digest
-            for byte in text[piece.start : piece.end]:
-                if length >= 0:
-                    out[length] = byte
-                digest = (digest ^ np.uint64(byte)) * HASH_STEP
-                digest ^= digest >> np.uint64(29)
-                length += 1
-            if piece.child >= 0:
-                stack[top].spare = at + 1
-                top += 1
-                break
-            if top == 0:
-                break
-            top -= 1
-            at = stack[top].spare
-    return max(length, 0), scramble(digest) | np.uint64(1)
+def spell(tables: Tables, tree: np.ndarray, stack: np.ndarray, out: np.ndarray) -> int:
+    """Write a derivation's text. Returns its length, or INVALID if `out` is too short."""
+    pieces, text, length, top, done = tables.pieces, tables.text, 0, 0, 1
+    at, last = tables.rules[tree[0]].piece, len(tree) - 1
+    while top >= 0:
+        piece = pieces[np.uint64(at)]
+        start, end, descends = piece.start + tables.skip * (length == 0), piece.end, piece.child >= 0
+        if length + end - start + 2 * WORD > len(out):
+            return INVALID
+        store_word(out, length, load_word(text, start))
+        for offset in range(WORD, end - start, WORD):
+            store_word(out, length + offset, load_word(text, start + offset))
+        length += max(end - start, 0)
+        # Both ways on are read before one is chosen, as a branch here would be a coin toss.
+        inner = tables.rules[np.uint32(tree[np.uint64(min(done, last))])].piece
+        outer = stack[np.uint64(max(top - 1, 0))].spare
+        stack[np.uint64(top)].spare = at + 1
+        at, top, done = outer + (inner - outer) * descends, top + 2 * descends - 1, done + descends
+    return length

@@ -149,7 +149,7 @@ class Evolution:
             couples[:adopted, 0], couples[:adopted, 1] = np.arange(adopted), ADOPT
             return self._samples, couples
         # The paper breaks ties at random. By size, a tie curbs bloat.
-        order = np.lexsort((rng.random(len(loss)) if settings.paper else population.sizes, loss))
+        order = selection.ranking(loss, rng.permutation(len(loss)) if settings.paper else population.sizes)
         elite = order[: min(math.ceil(settings.elite * settings.population), settings.population - 1)]
         count = settings.population - len(elite)
         chosen = settings.selection or ("epsilon-lexicase" if self.scores.cases.shape[1] else "tournament")

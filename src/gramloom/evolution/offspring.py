@@ -17,7 +17,7 @@ from gramloom.evolution.derivation import (
     grow,
     spell,
 )
-from gramloom.evolution.kernels import Ragged, copy, kernel, probe
+from gramloom.evolution.kernels import Ragged, copy, kernel, probe, text_hash
 from gramloom.evolution.representations import codons, lists, trees
 from gramloom.runtime.seeds import below, start_stream, uniform
 
@@ -125,9 +125,10 @@ def breed(
             length, size = _make(tables, plan, work, mother, father, order, attempt)
             written, digest = 0, np.uint64(0)
             if size != INVALID:
-                written, digest = spell(tables, work.tree[:size], work.stack, texts)
+                written = spell(tables, work.tree[:size], work.stack, texts)
                 if written == INVALID:
                     return index
+                digest = text_hash(texts, 0, written)
                 if attempt + 1 >= plan.attempts or seen[probe(seen, digest)] == 0:
                     break
             if keeps_invalid or order in (CLONE, ADOPT):

@@ -56,7 +56,7 @@ def problem(name: str, data: PathLike | Dataset | None = None, **options: Any) -
         if data is None:
             raise GramloomError("boston needs the Boston housing table; give its file with --data")
         fitness = TableFitness(data, **options)
-        inputs = [fitness.data.reference(column) for column in range(len(fitness.data.names))]
+        inputs = fitness.data.references()
         return Problem(_arithmetic(["sin", "cos", "exp", "log", "pinv"], inputs), fitness)
     if data is not None:
         raise GramloomError(f"{name} makes its own data; leave out --data")

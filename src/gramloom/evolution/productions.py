@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.evolution.derivation import HEAD, LEAVES, PIECE, RULE, Tables
+from gramloom.evolution.kernels import WORD
 from gramloom.grammar.analysis import checked, components, reachable
 from gramloom.grammar.model import CharClass, Grammar, Literal
 from gramloom.parsing.sampling import require_short_sentence
@@ -183,7 +184,9 @@ class Productions:
                 odds = max(each.weight / heaviest, 1e-9)
                 rules.append((head, piece, len(children), depth, extra, recurs, growers, first + twin, odds))
         arrays = np.array(heads, HEAD), np.array(rules, RULE), np.array(pieces, PIECE)
-        return Tables(*arrays, np.frombuffer(text, np.uint8), int(self.plain.tokens == "words"))
+        return Tables(
+            *arrays, np.frombuffer(text + bytes(2 * WORD), np.uint8), int(self.plain.tokens == "words")
+        )
 
 
 def _within(ranges: Ranges, low: int, high: int, base: int) -> Ranges:

@@ -209,6 +209,26 @@ class _Run:
                 }
             self.progress(Progress(f"generation {max(engine.counts.generations - 1, 0)}", seconds, figures))
 
+    def finished(self, ending: Ending) -> tuple[list[Member], Ending]:
+        """The front as users see it. The best is finished first, so Ctrl-C here costs only the others."""
+        front, members = self.engine.front, list[Member]()
+        pending = list(map(Member, front.sizes.tolist(), front.fitness.tolist(), front.texts))
+        while pending and not (members and ending == "interrupted" and self.evaluator.slow_to_finish):
+            try:
+                text, fitness = self.evaluator.finish(pending[-1].text, pending[-1].fitness)
+            except KeyboardInterrupt:
+                if ending == "interrupted":
+                    raise
+                ending = "interrupted"
+                continue
+            size = pending.pop().size
+            members += [Member(size, fitness, text)] if np.isfinite(fitness) else []
+        if not members:
+            raise GramloomError("no program has a finite value on every row; search on more rows")
+        sizes, values = np.array([member[:2] for member in members]).T
+        loss = np.maximum(-values if self.engine.maximize else values, self.evaluator.ideal)
+        return [members[at] for at in undominated(sizes, loss)], ending
+
     def result(self, ending: Ending) -> Evolved:
         engine, counts, front = self.engine, self.engine.counts, self.engine.front
         if not front.texts and counts.failures:
@@ -218,19 +238,7 @@ class _Run:
         if not front.texts:
             advice = "raise the limits on size and depth, or allow wraps"
             raise GramloomError(f"all {counts.invalid:,} individuals were invalid; {advice}")
-        members = []
-        for size, fitness, text in reversed(
-            list(zip(front.sizes.tolist(), front.fitness.tolist(), front.texts))
-        ):
-            text, fitness = self.evaluator.finish(text, fitness)
-            if np.isfinite(fitness):
-                members.append(Member(size, fitness, text))
-                if ending == "interrupted" and self.evaluator.slow_to_finish:
-                    break
-        if not members:
-            raise GramloomError("no program has a finite value on every row; search on more rows")
-        sizes, values = np.array([member[:2] for member in members]).T
-        members = [members[at] for at in undominated(sizes, -values if engine.maximize else values)]
+        members, ending = self.finished(ending)
         if counts.failures:
             share = f"{counts.failures:,} of {counts.evaluations:,}"
             level = logging.WARNING if isinstance(self.evaluator, FunctionFitness) else logging.INFO

@@ -5,8 +5,19 @@ import numpy as np
 from gramloom.evolution.kernels import HASH_START, HASH_STEP, kernel, probe
 from gramloom.runtime.seeds import below, scramble, start_stream
 
-_POOL = 400  # lexicase starts from this many behaviours at most, so its cost is linear in the population
+_POOL = 200  # lexicase starts from this many behaviours at most, so its cost is linear in the population
 _SPREAD_SAMPLE = 33
+
+
+def ranking(loss: np.ndarray, ties: np.ndarray) -> np.ndarray:
+    """The individuals from best to worst, by `loss` and then by `ties`. Two plain sorts beat one stable one."""
+    order, total = np.argsort(loss), len(loss)
+    ranked, places = loss[order], np.zeros(total, np.int64)
+    np.cumsum(ranked[1:] != ranked[:-1], out=places[1:])
+    span = int(ties.max()) + 1
+    if total * total * span >= 1 << 63:
+        return np.lexsort((ties, loss))
+    return np.sort((places * span + ties[order]) * total + order) % total
 
 
 def tournament(order: np.ndarray, size: int, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -19,10 +19,11 @@ from gramloom.evolution.kernels import Ragged, copy, kernel
 from gramloom.runtime.threads import Threads
 
 _CALLS = {"move": b.MOVE, "left": b.LEFT, "right": b.RIGHT, "food_ahead": b.FOOD_AHEAD}
-_SLICE = 5_000
+_SLICE = 1_000
 
-# A node of the program as a graph: where to go with no food ahead and with some, and the first node inside it.
-_NODE = np.dtype([("next", "i4", 2), ("entry", "i4"), ("after", "i4")])
+# A node of the program as a graph. `after` is the node that follows it, and `table` where its moves start.
+# `action` is the first action from it on, with no food ahead and with some. `then` is the same for `after`.
+_NODE = np.dtype([("after", "u4"), ("action", "u4", 2), ("then", "u4", 2), ("table", "u8")])
 
 
 class AntFitness(Evaluator):
@@ -31,7 +32,7 @@ class AntFitness(Evaluator):
     A program is Python: `move()`, `left()`, `right()`, `a, b` and `a if food_ahead() else b`.
     """
 
-    defaults = {"population": 1000, "generations": 2000, "selection": "lexicase", "max_size": 200}  # noqa: RUF012
+    defaults = {"population": 1000, "generations": 2000, "selection": "lexicase", "max_size": 100}  # noqa: RUF012
     ideal = 0.0
 
     def __init__(self, food: np.ndarray, steps: int) -> None:
@@ -45,7 +46,7 @@ class AntFitness(Evaluator):
         )
         here = 4 * cells[..., None]
         moves = [4 * ahead + headings, here + (headings - 1) % 4, here + (headings + 1) % 4]
-        self._moves = np.stack(moves).reshape(3, -1).astype(np.uint32)
+        self._moves = np.stack(moves).ravel().astype(np.uint32)
         self._language = Language(
             PUNCTUATION | {name: Token(b.FUNCTION, op) for name, op in _CALLS.items()}, _unknown
         )
@@ -79,20 +80,24 @@ def _unknown(token: str, called: bool) -> Token:
 
 
 @kernel
-def _link(code: np.ndarray, graph: np.ndarray) -> None:
-    """Give each action and each look its successors, so that running the program needs no stack."""
+def _link(code: np.ndarray, graph: np.ndarray, states: int) -> None:
+    """Give each action the two that can follow it, so that a step of the ant needs no stack and no search."""
     for at in range(len(code)):
-        last = code[at].op in (b.THEN, b.CHOOSE)
-        graph[at].entry = graph[code[at - 1].start - 1].entry if last else at
-    graph[len(code) - 1].after = graph[len(code) - 1].entry
+        node, op = graph[at], code[at].op
+        node.table = (op - b.MOVE) * states
+        node.action[0] = node.action[1] = at
+        if op == b.THEN or op == b.CHOOSE:
+            other = graph[at - 1]
+            first = graph[code[at - 1].start - 1 - (op == b.CHOOSE)]
+            node.action[0], node.action[1] = (first if op == b.THEN else other).action[0], first.action[1]
+    graph[len(code) - 1].after = len(code) - 1
     for at in range(len(code) - 1, -1, -1):
         node, op = graph[at], code[at].op
-        if op == b.THEN:
-            graph[at - 1].after, graph[code[at - 1].start - 1].after = node.after, graph[at - 1].entry
-        elif op == b.CHOOSE:
-            look = code[at - 1].start - 1
-            graph[at - 1].after = graph[look - 1].after = node.after
-            graph[look].next[0], graph[look].next[1] = graph[at - 1].entry, graph[look - 1].entry
+        if op == b.THEN or op == b.CHOOSE:
+            first = graph[code[at - 1].start - 1 - (op == b.CHOOSE)]
+            graph[at - 1].after, first.after = node.after, at - 1 if op == b.THEN else node.after
+        if op != b.FOOD_AHEAD:
+            node.then[0], node.then[1] = graph[node.after].action[0], graph[node.after].action[1]
 
 
 @kernel
@@ -115,14 +120,17 @@ def _score(
             odd |= code[at].op == b.CONSTANT or (code[at].op == b.CHOOSE and code[at].kind != b.ACTION)
         if odd:
             continue
-        _link(code, graph)
+        _link(code, graph, len(moves) // 3)
         copy(food, 0, len(food), grid, 0)
-        place, state = np.uint32(graph[len(code) - 1].entry), np.uint32(0)
+        place, state, grid[0] = np.uint32(len(code) - 1), np.uint32(0), 0
         for _ in range(steps):
-            while code[place].op == b.FOOD_AHEAD:
-                place = np.uint32(graph[place].next[grid[moves[0, state] >> np.uint32(2)]])
-            state, place = moves[np.uint32(code[place].op - b.MOVE), state], np.uint32(graph[place].after)
-            grid[state >> np.uint32(2)] = 0
+            ahead = moves[state] >> np.uint32(2)
+            if grid[ahead]:
+                place = graph[place].then[1]
+                grid[ahead] = graph[place].table != 0
+            else:
+                place = graph[place].then[0]
+            state = moves[graph[place].table + state]
         left = 0
         for case in range(len(cells)):
             left += grid[cells[case]]

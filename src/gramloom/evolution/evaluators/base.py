@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramloom.errors import GramloomError
+from gramloom.evolution.kernels import WORD
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.threads import Result, Threads
 
 Stop = Callable[[], bool]
 
-MAX_CASES = 128  # compiled evaluators add up the errors of several rows as one case
+WORST_CASE = 1e30
+MAX_CASES = 64  # compiled evaluators add up the errors of several rows as one case
 
 
 class Programs(NamedTuple):
-    """Texts in UTF-8: program i is `data[starts[i] : ends[i]]`."""
+    """Texts in UTF-8: program i is `data[starts[i] : ends[i]]`. `data` ends with a spare WORD."""
 
     data: np.ndarray
     starts: np.ndarray
@@ -26,7 +28,9 @@ class Programs(NamedTuple):
     def of_texts(cls, texts: Sequence[str]) -> "Programs":
         encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
         bounds = np.cumsum([0, *map(len, encoded)])
-        return cls(np.frombuffer(bytearray().join(encoded), np.uint8), bounds[:-1], bounds[1:])
+        return cls(
+            np.frombuffer(bytearray().join([*encoded, bytes(WORD)]), np.uint8), bounds[:-1], bounds[1:]
+        )
 
     @property
     def total(self) -> int:

@@ -1,14 +1,9 @@
 """Runs Boolean code on 64 rows to a word."""
 
-from typing import Any
-
 import numpy as np
-from numba import uint64
-from numba.extending import intrinsic
 
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.kernels import Ragged, kernel
-from gramloom.runtime.jit import widen
+from gramloom.evolution.kernels import Ragged, kernel, ones
 
 BLOCK = 32  # words
 _ALL = np.uint64(2**64 - 1)
@@ -28,13 +23,6 @@ def pack(rows: np.ndarray) -> np.ndarray:
     packed = np.zeros((len(rows), 8 * (words if words < BLOCK else words + -words % BLOCK)), np.uint8)
     packed[:, : -(-rows.shape[1] // 8)] = np.packbits(rows, axis=1, bitorder="little")
     return packed.view("<u8").astype(np.uint64)
-
-
-def _write_ones(_: Any, word: Any) -> Any:
-    return uint64(uint64), lambda _, builder, __, values: builder.ctpop(values[0])
-
-
-_ones: Any = intrinsic(_write_ones)
 
 
 @kernel
@@ -108,9 +96,9 @@ def score_logic(
             values = slots[_run(code, columns, first, width, slots, places)]
             for word in range(first, first + width):
                 wrong = (values[word - first] ^ target[word]) & mask[word]
-                errors += widen(_ones(wrong))
+                errors += ones(wrong)
                 for bit in range(0, min(64, rows - 64 * word) if len(totals) else 0, step):
-                    totals[(64 * word + bit) >> shift] += _ones(
+                    totals[(64 * word + bit) >> shift] += ones(
                         wrong >> np.uint64(bit) << np.uint64(64 - step)
                     )
         fitness[index] = errors / rows

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.evaluators.base import Aim, Evaluator, Programs, Scores, Stop, failed
+from gramloom.evolution.evaluators.base import WORST_CASE, Aim, Evaluator, Programs, Scores, Stop, failed
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.outcomes import Failure
@@ -16,7 +16,6 @@ from gramloom.runtime.threads import Threads
 from gramloom.runtime.user_code import Command, Finished
 from gramloom.runtime.workers import DEFAULT_TIMEOUT, Workers
 
-_WORST_CASE = 1e30
 _PLAIN_NUMBERS = {int, float, bool, np.float64, np.int64}
 
 
@@ -123,11 +122,11 @@ def record(
         if len(values) > 1 and not scores.cases.shape[1]:
             earlier = np.flatnonzero(scores.loss[:place] < np.inf)
             scores.make_cases(len(values))
-            scores.cases[earlier] = _WORST_CASE
+            scores.cases[earlier] = WORST_CASE
         if len(values) == scores.cases.shape[1]:
-            scores.cases[place] = np.minimum(np.maximum(sign * values, -_WORST_CASE), _WORST_CASE)
+            scores.cases[place] = np.minimum(np.maximum(sign * values, -WORST_CASE), WORST_CASE)
         elif len(values) == 1:  # a lone number among lists of errors is a penalty
-            scores.cases[place] = _WORST_CASE
+            scores.cases[place] = WORST_CASE
         else:
             counts = f"{len(values):,} errors for one program and {scores.cases.shape[1]:,} for another"
             raise GramloomError(f"the fitness gave {counts}; give the same cases for each")

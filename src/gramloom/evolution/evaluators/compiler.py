@@ -6,26 +6,19 @@ import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.base import Programs
-from gramloom.evolution.kernels import HASH_START, HASH_STEP, kernel, probe, small_kernel
+from gramloom.evolution.kernels import WORD, kernel, load_word, ones, probe, small_kernel, text_hash
 from gramloom.runtime.jit import widen
 
 PENDING = np.dtype([(name, "i4") for name in ("op", "precedence", "arguments")])
 _BRACKET, _CONDITION = -3, -4  # marks among the pending operations. Like calls, they have precedence 0
 _POWERS_OF_TEN = 10.0 ** np.arange(309)
-_INFIX_DIVISION = np.frombuffer(b"|_div_|", np.uint8)
+_INFIX_DIVISION = np.uint64(int.from_bytes(b"\0|_div_|", "little"))
+_EACH_BYTE = np.uint64(0x0101010101010101)
 
 
 @small_kernel
 def arity(op: int) -> int:
     return int(op >= b.FIRST_UNARY) + int(op >= b.FIRST_BINARY) + int(op >= b.FIRST_TERNARY)
-
-
-@small_kernel
-def token_key(text: np.ndarray) -> np.uint64:
-    key = HASH_START
-    for byte in text:
-        key = (key ^ (key >> np.uint64(29)) ^ np.uint64(byte)) * HASH_STEP
-    return key | np.uint64(1)
 
 
 @small_kernel
@@ -75,25 +68,41 @@ def _string_end(text: np.ndarray, at: int) -> int:
 
 
 @small_kernel
+def _between(word: np.uint64, low: int, high: int) -> np.uint64:
+    """Sets the top bit of each byte from `low` to `high`. No byte of `word` is above 127."""
+    return (word + _EACH_BYTE * np.uint64(128 - low)) & ~(word + _EACH_BYTE * np.uint64(127 - high))
+
+
+@small_kernel
+def _name_length(word: np.uint64) -> int:
+    """How many of the word's first bytes are letters, digits, dots and underscores."""
+    low = word & _EACH_BYTE * np.uint64(127)
+    named = word | _between(low | _EACH_BYTE * np.uint64(32), 97, 122) | _between(low, 48, 57)
+    others = ~(named | _between(low, 46, 46) | _between(low, 95, 95)) & _EACH_BYTE * np.uint64(128)
+    return ones(~others & (others - np.uint64(1))) >> 3
+
+
+@small_kernel
 def _token_end(text: np.ndarray, at: int) -> int:
     """A name takes its dots and its subscript with it, so that `np.sin` and `x[:, 3]` are one token each."""
-    byte, following = _peek(text, at), _peek(text, at + 1)
+    byte = _peek(text, at)
     if _is_letter(byte):
-        while _is_letter(byte) or _is_digit(byte) or byte == 46:
-            at += 1
-            byte = _peek(text, at)
-        if byte == 91:
+        more = WORD
+        while more == WORD and at < len(text):
+            more = _name_length(load_word(text, at))
+            at += more
+        if _peek(text, at) == 91:
             while at < len(text) and text[at] != 93:
                 at = _string_end(text, at) if text[at] == 34 or text[at] == 39 else at + 1
-            at = min(at + 1, len(text))
-        return at
-    if byte in (34, 39):
+            at += 1
+        return min(at, len(text))
+    if byte == 34 or byte == 39:
         return _string_end(text, at)
-    if byte == 124 and following == 95 and token_key(text[at : at + 7]) == token_key(_INFIX_DIVISION):
+    if load_word(text, at) << np.uint64(8) == _INFIX_DIVISION and at + 7 <= len(text):
         return at + 7
-    return (
-        at + 1 + ((following == 61 and byte in (33, 60, 61, 62)) or (following == byte and byte in (42, 47)))
-    )
+    following = _peek(text, at + 1)
+    compares = (following == 61) & ((byte == 33) | ((byte >= 60) & (byte <= 62)))
+    return at + 1 + (compares | ((following == byte) & ((byte == 42) | (byte == 47))))
 
 
 @small_kernel
@@ -134,7 +143,7 @@ def _push(pending: np.ndarray, top: int, op: int, precedence: int) -> int:
     return top + 1
 
 
-@kernel
+@small_kernel
 def _reduce(code: np.ndarray, size: int, pending: np.ndarray, top: int, precedence: int) -> tuple[int, int]:
     """Emit the pending operations that bind at least as tightly as `precedence`."""
     while size >= 0 and pending[top - 1].precedence >= precedence:
@@ -156,7 +165,7 @@ def _chain(code: np.ndarray, size: int, op: int, room: int) -> int:
     return size + end - start
 
 
-@kernel
+@small_kernel
 def _close(code: np.ndarray, size: int, call: Any) -> int:
     op = widen(call.op)
     if op == _BRACKET:
@@ -183,9 +192,14 @@ def _compile(
     """The shunting yard. Returns the code's size, or why there is none."""
     at, size, top, wants_value, calling = 0, 0, _push(pending, 0, _BRACKET, 0), True, b.NONE
     while at < len(text) and size >= 0:
+        at += _peek(text, at) == 32  # the usual single space, without a branch
         byte = _peek(text, at)
         if byte <= 32:
             at += 1
+            continue
+        if byte == 40 and wants_value:
+            top = _push(pending, top, _BRACKET if calling == b.NONE else calling, 0)
+            at, calling = at + 1, b.NONE
             continue
         if _is_digit(byte) or (byte == 46 and _is_digit(_peek(text, at + 1))):
             if not wants_value or calling != b.NONE:
@@ -194,18 +208,16 @@ def _compile(
             size, wants_value = _leaf(code, size, b.CONSTANT, b.NUMBER, mark, value), False
             continue
         start, at = at, _token_end(text, at)
-        slot = probe(keys, token_key(text[start:at]))
+        slot = probe(keys, text_hash(text, start, at))
         if keys[slot] == 0:
             unknown[0], unknown[1] = start, at
             return b.UNKNOWN_TOKEN
         token, last = tokens[slot], pending[top - 1]
         role, op = token.role, widen(token.op)
         if wants_value:
-            if role == b.OPEN:
-                top, calling = _push(pending, top, _BRACKET if calling == b.NONE else calling, 0), b.NONE
-            elif calling != b.NONE:
+            if calling != b.NONE:
                 return b.BAD_SYNTAX
-            elif role == b.VALUE:
+            if role == b.VALUE:
                 size, wants_value = _leaf(code, size, op, token.kind, token.argument, token.value), False
             elif role == b.FUNCTION:
                 calling = op

@@ -6,17 +6,16 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any, Literal
 
 import numpy as np
 
-from gramloom import functions
 from gramloom.errors import GramloomError, Place
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.evaluators.language import FUNCTIONS, Token
+from gramloom.evolution.evaluators.language import FUNCTIONS, SPELLINGS, Token
 from gramloom.formats.bnf_dialects import DataSizes
 from gramloom.formats.columns import read_columns
 from gramloom.formats.table import read_table
@@ -25,7 +24,6 @@ from gramloom.formats.text import PathLike
 Task = Literal["regression", "classification"]
 
 _FIRST_TEXT, _TEXT_STEP = 2.0**70, 2.0**18  # texts are numbered where no formula's value falls by chance
-_RESERVED = {*functions.__all__, "abs", "bool"}
 _TRUTHS = {"false": 0.0, "true": 1.0}
 _POSITION = re.compile(r"[xX]\[\s*(?::\s*,\s*)?(\d+)\s*\]")
 _MODULE = re.compile(r"^(np|numpy|math)\.")
@@ -57,8 +55,7 @@ class Dataset:
             raise GramloomError("the columns differ in length; give each one value a row", Place(source))
         self._require_complete(self.target, target)
         self.classes = self._classes(task)
-        plain = [name for name in self.names if _is_plain(name)]
-        self._bare = set(plain) - ({"x"} if len(plain) < len(self.names) else set())
+        self._called: set[int] = set()  # the operations that programs have named
 
     @classmethod
     def load(cls, path: PathLike, target: str | None = None, task: Task | None = None) -> "Dataset":
@@ -87,10 +84,12 @@ class Dataset:
         """What a PonyGE2 grammar may ask about the table."""
         return DataSizes(len(self.names), len(np.unique(self.columns)), len(np.unique(self.target)))
 
-    def reference(self, column: int) -> str:
-        """How a formula names a column."""
-        name = self.names[column]
-        return name if name in self._bare else f"x[{quoted(name)}]"
+    def references(self, operations: Iterable[int] = SPELLINGS) -> list[str]:
+        """How a formula with these operations names each column. A bare name must not hide a function."""
+        taken = {name for op in {*operations, *self._called} for name in SPELLINGS.get(op, "").split()}
+        bare = {name for name in self.names if _is_identifier(name)} - taken
+        bare -= {"x"} if len(bare) < len(self.names) else set()
+        return [name if name in bare else f"x[{quoted(name)}]" for name in self.names]
 
     def text_of(self, value: float) -> str:
         return list(self.texts)[round((value - _FIRST_TEXT) / _TEXT_STEP)]
@@ -102,6 +101,7 @@ class Dataset:
             self._require_complete(self.columns[column], self.names[column])
             return Token(b.VALUE, b.COLUMN, kind=self.kinds[column], argument=column)
         if bare in FUNCTIONS:
+            self._called.add(FUNCTIONS[bare].op)
             return FUNCTIONS[bare]
         if bare in _CONSTANTS:
             return Token(b.VALUE, b.CONSTANT, argument=b.REAL, value=_CONSTANTS[bare])
@@ -135,7 +135,7 @@ class Dataset:
                 f"the grammar calls {token}, which is not a built-in function{hint}; {otherwise}"
             )
         if token[0].isidentifier() and not keyword.iskeyword(token):
-            inputs = _listed([self.reference(column) for column in range(len(self.names))])
+            inputs = _listed(self.references(()))
             return GramloomError(f"the grammar uses {token}, which is not a column; the inputs are {inputs}")
         return GramloomError(f"the grammar uses {token!r}, which has no place in a formula; {otherwise}")
 
@@ -198,15 +198,9 @@ def _string(token: str) -> str | None:
         return None
 
 
-def _is_plain(name: str) -> bool:
+def _is_identifier(name: str) -> bool:
     normal = unicodedata.is_normalized("NFKC", name)  # Python would read µ as another letter
-    return (
-        name.isidentifier()
-        and normal
-        and not keyword.iskeyword(name)
-        and name not in _RESERVED
-        and name not in FUNCTIONS
-    )
+    return name.isidentifier() and normal and not keyword.iskeyword(name)
 
 
 def _listed(names: list[str]) -> str:

@@ -14,7 +14,7 @@ from gramloom.evolution.kernels import small_kernel
 
 MAX_ANGLE = 1e12  # beyond this, `sine` cannot reduce its argument
 
-_EXP = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
+_EXP = tuple(1 / math.factorial(n) for n in range(14, -1, -1))
 _ATANH = tuple(2 / n for n in range(21, 1, -2))
 _SIN = tuple((-1) ** (n // 2) / math.factorial(n) for n in range(17, 1, -2))
 _COS = tuple((-1) ** (n // 2) / math.factorial(n) for n in range(16, -1, -2))
@@ -33,10 +33,12 @@ _fma: Any = intrinsic(_write_fma)  # a * b + c, rounded once
 
 @small_kernel
 def _series(x: float, terms: Any) -> float:
-    total = terms[0]
-    for term in terms[1:]:
-        total = _fma(total, x, term)
-    return total
+    """Even and odd powers apart, since one chain of steps would leave the processor waiting."""
+    square, odd, even = x * x, terms[0], terms[1]
+    for at in range(2, len(terms) - 1, 2):
+        odd, even = _fma(odd, square, terms[at]), _fma(even, square, terms[at + 1])
+    total = _fma(odd, x, even)
+    return _fma(total, x, terms[-1]) if len(terms) % 2 else total
 
 
 @small_kernel

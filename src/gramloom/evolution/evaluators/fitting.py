@@ -126,9 +126,11 @@ def _scale(sheet: Sheet, fit: Fit, count: int) -> float:
 def _stray(sheet: Sheet, fit: Fit) -> float:
     """How far the predictions on the made-up rows lie outside a band twice as wide as the target's range."""
     middle, width, worst = (sheet.low + sheet.high) / 2 - sheet.mean, sheet.high - sheet.low, 0.0
-    for value in fit.prediction[len(sheet.target) :]:
-        if not abs(value - middle) <= worst:
-            worst = abs(value - middle) if value == value else np.inf
+    values, strays = fit.prediction[len(sheet.target) :], False
+    for i in range(len(values)):
+        strays |= not abs(values[i] - middle) <= width
+    for value in values[: len(values) * strays]:
+        worst = max(worst, abs(value - middle) if value == value else np.inf)
     return max(0.0, worst / width - 1)
 
 
@@ -198,7 +200,7 @@ def judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[f
 
 
 @kernel
-def free_constants(code: np.ndarray, found: np.ndarray) -> int:
+def _free_constants(code: np.ndarray, found: np.ndarray) -> int:
     """Note the constants worth fitting. Exponents and bits keep their meaning, and truth values their type."""
     count = 0
     for at in range(len(code) - 1):
@@ -215,7 +217,7 @@ def free_constants(code: np.ndarray, found: np.ndarray) -> int:
 @kernel
 def refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: int) -> None:
     """Fit the constants in place: Levenberg-Marquardt steps, each with the terms' weights solved afresh."""
-    free, rows, damping = free_constants(code, fit.constants), len(sheet.target), 1e-3
+    free, rows, damping = _free_constants(code, fit.constants), len(sheet.target), 1e-3
     fitness, best, reading, count = judge(code, sheet, machine, fit)
     for _ in range(steps if free and reading == SCALED and fitness < np.inf else 0):
         term = 0
@@ -267,7 +269,7 @@ def score(
     for index in chosen:
         code = programs.items[programs.starts[index] : programs.starts[index + 1]]
         if steps:
-            if not free_constants(code, fit.constants):
+            if not _free_constants(code, fit.constants):
                 continue
             refine(code, sheet, machine, fit, steps)
         fitness[index], loss[index], _, _ = judge(code, sheet, machine, fit)

@@ -1,5 +1,6 @@
 """Code as a Python expression, and its exact value by the functions that the expression calls."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,6 +27,11 @@ class Phrase(NamedTuple):
         return self.text if self.precedence >= precedence else f"({self.text})"
 
 
+class Product(NamedTuple):
+    scale: float
+    rest: Phrase | None = None
+
+
 def _fold(code: np.ndarray, leaf: Callable[[Any], Any], apply: Callable[..., Any]) -> Any:
     stack: list[Any] = []
     for step in code:
@@ -44,17 +50,49 @@ def number(value: float, whole: bool = False) -> Phrase:
     return Phrase(text, b.P_SIGN if text[0] == "-" else b.P_ATOM)
 
 
-def phrase(code: np.ndarray, data: Dataset) -> Phrase:
-    def leaf(step: Any) -> Phrase:
-        if step["op"] == b.COLUMN:
-            return Phrase(data.reference(step["argument"]))
-        if step["kind"] == b.TEXT:
-            return Phrase(quoted(data.text_of(step["value"])))
-        if step["argument"] == b.TRUTH:
-            return Phrase(str(bool(step["value"])), truth=True)
-        return number(float(step["value"]), step["argument"] == b.WHOLE)
+def rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
 
-    return _fold(code, leaf, _say)
+
+def phrase(code: np.ndarray, data: Dataset, names: Sequence[str]) -> Phrase:
+    """`names` says how to refer to each column."""
+    return _fold(code, partial(_leaf, data, names), _say)
+
+
+def product(code: np.ndarray, data: Dataset, names: Sequence[str], digits: int) -> Product:
+    """Like `phrase`, but the numbers in a product become one, and so does a part with no column in it."""
+
+    def spoken(part: Product) -> Phrase:
+        scale = number(rounded(part.scale, digits), whole=True)
+        return (
+            scale if not part.rest else part.rest if scale.text == "1" else _say(b.MULTIPLY, scale, part.rest)
+        )
+
+    def leaf(step: Any) -> Product:
+        plain = step["op"] == b.CONSTANT and step["kind"] == b.NUMBER
+        return Product(float(step["value"])) if plain else Product(1.0, _leaf(data, names, step))
+
+    def apply(op: int, *parts: Product) -> Product:
+        first, last, rests = parts[0], parts[-1], [part.rest for part in parts if part.rest]
+        if not rests and math.isfinite(value := float(_apply(op, *(part.scale for part in parts)))):
+            return Product(value)
+        if op == b.MULTIPLY and rests:
+            return Product(first.scale * last.scale, _say(op, *rests) if len(rests) == 2 else rests[0])
+        if op == b.NEGATE or (op == b.DIVIDE and rests and not last.rest and last.scale):
+            return Product(-first.scale if op == b.NEGATE else first.scale / last.scale, first.rest)
+        return Product(1.0, _say(op, *map(spoken, parts)))
+
+    return _fold(code, leaf, apply)
+
+
+def _leaf(data: Dataset, names: Sequence[str], step: Any) -> Phrase:
+    if step["op"] == b.COLUMN:
+        return Phrase(names[step["argument"]])
+    if step["kind"] == b.TEXT:
+        return Phrase(quoted(data.text_of(step["value"])))
+    if step["argument"] == b.TRUTH:
+        return Phrase(str(bool(step["value"])), truth=True)
+    return number(float(step["value"]), step["argument"] == b.WHOLE)
 
 
 def _say(op: int, *operands: Phrase) -> Phrase:
@@ -131,15 +169,16 @@ _MEANINGS: dict[int, Callable[..., Any]] = {
 }
 
 
-def values(code: np.ndarray, columns: Sequence[np.ndarray]) -> np.ndarray:
-    """The code's value on each row."""
-
-    def apply(op: int, *operands: Any) -> np.ndarray:
-        meaning = _MEANINGS.get(op) or getattr(functions, SPELLINGS[op].split()[0])
+def _apply(op: int, *operands: Any) -> np.ndarray:
+    meaning = _MEANINGS.get(op) or getattr(functions, SPELLINGS[op].split()[0])
+    with np.errstate(all="ignore"):
         return np.asarray(meaning(*operands), np.float64)
+
+
+def values(code: np.ndarray, columns: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    """The code's value on each row."""
 
     def leaf(step: Any) -> Any:
         return columns[step["argument"]] if step["op"] == b.COLUMN else step["value"]
 
-    with np.errstate(all="ignore"):
-        return np.broadcast_to(_fold(code, leaf, apply), len(columns[0]))
+    return np.broadcast_to(_fold(code, leaf, _apply), len(columns[0]))

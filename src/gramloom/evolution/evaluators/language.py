@@ -8,8 +8,8 @@ import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.base import Programs
-from gramloom.evolution.evaluators.compiler import PENDING, compile_all, token_key
-from gramloom.evolution.kernels import Ragged, probe
+from gramloom.evolution.evaluators.compiler import PENDING, compile_all
+from gramloom.evolution.kernels import Ragged, probe, text_hash
 
 
 class Token(NamedTuple):
@@ -130,11 +130,15 @@ class Language:
 
     def __init__(self, tokens: Mapping[str, Token], resolve: Callable[[str, bool], Token]) -> None:
         self._tokens, self._resolve, self._lock = dict(tokens), resolve, threading.Lock()
-        self._table = self._tabulate(256)
+        self._table = self._tabulate(1024)
+        self._local = threading.local()
 
     def compile(self, programs: Programs) -> Compiled:
+        """The code lasts until this thread compiles again, since fresh memory costs more than compiling."""
         lengths = programs.ends - programs.starts
-        code = np.empty(4 * lengths.sum(), b.INSTRUCTION)
+        code = getattr(self._local, "code", None)
+        if code is None or len(code) < 4 * lengths.sum():
+            code = self._local.code = np.empty(6 * lengths.sum(), b.INSTRUCTION)
         starts, faults = np.zeros(programs.total + 1, np.int64), np.zeros(programs.total, np.int64)
         pending, unknown, done = np.empty(lengths.max(initial=0) + 2, PENDING), np.zeros(3, np.int64), 0
         while (
@@ -142,7 +146,7 @@ class Language:
         ) < len(faults):
             text = programs.data[programs.starts[done] : programs.ends[done]].tobytes()
             self._learn(
-                text[unknown[0] : unknown[1]].decode(errors="replace"),
+                text[unknown[0] : unknown[1]].decode("utf-8", "surrogatepass"),
                 text[unknown[1] :].lstrip()[:1] == b"(",
             )
         return Compiled(Ragged(code, starts), faults, int(unknown[2]))
@@ -165,7 +169,8 @@ class Language:
 
 
 def _enter(keys: np.ndarray, tokens: np.ndarray, text: str, token: Token) -> None:
-    key = np.uint64(token_key(np.frombuffer(bytearray(text.encode()), np.uint8)))
+    data, _, ends = Programs.of_texts([text])
+    key = np.uint64(text_hash(data, 0, int(ends[0])))
     slot = probe(keys, key)
     tokens[slot] = tuple(token)
     keys[slot] = key  # last, since another thread may be reading

@@ -9,11 +9,20 @@ _CONSTANT = 1e-20
 
 
 @summing_kernel
-def dot(a: np.ndarray, c: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * c[i]
-    return total
+def _products(terms: np.ndarray, j: int, target: np.ndarray, out: np.ndarray) -> float:
+    """Write the products of term j with the terms up to it, four in a pass. Returns that with `target`."""
+    own, with_target = terms[j], 0.0
+    for first in range(-1, j + 1, 4):
+        a, c = target if first < 0 else terms[first], terms[min(first + 1, j)]
+        d, e = terms[min(first + 2, j)], terms[min(first + 3, j)]
+        one = two = three = four = 0.0
+        for i in range(len(target)):
+            one, two = one + own[i] * a[i], two + own[i] * c[i]
+            three, four = three + own[i] * d[i], four + own[i] * e[i]
+        with_target = one if first < 0 else with_target
+        out[max(first, 0)], out[min(first + 1, j)] = one, two
+        out[min(first + 2, j)], out[min(first + 3, j)] = three, four
+    return with_target
 
 
 @summing_kernel
@@ -60,13 +69,13 @@ def solve(
     """Weights that bring centred terms closest to `target`, by Cholesky. Terms from `damped` on are held back."""
     rows, count = len(target), len(weights)
     for j in range(count):
-        own, row = terms[j, :rows], factor[j]
-        spread = dot(own, own)
-        left, weight = spread * (1 + damping * (j >= damped)), dot(own, target)
+        row = factor[j]
+        weight = _products(terms, j, target, row)
+        spread = row[j]
+        left = spread * (1 + damping * (j >= damped))
         for i in range(j):
-            row[i] = 0.0
+            value, row[i] = row[i], 0.0
             if factor[i, i] != 0:
-                value = dot(own, terms[i, :rows])
                 for k in range(i):
                     value -= row[k] * factor[i, k]
                 row[i] = value * factor[i, i]

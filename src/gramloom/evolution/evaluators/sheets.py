@@ -22,7 +22,7 @@ def make_sheet(data: Dataset, most_rows: int, scaling: bool) -> Sheet:
         extremes = [data.target.argmin(), data.target.argmax()]
         chosen = np.union1d(rng.choice(data.rows, most_rows, replace=False), extremes)
     rows, probing = len(chosen), scaling and not len(data.classes)
-    width = rows + _PROBES * probing
+    width = rows + min(_PROBES, max(rows // 3, 8 * len(data.columns), 32)) * probing
     columns = aligned(len(data.columns), width + -width % LANES)
     taken = np.append(chosen, rng.choice(chosen, columns.shape[1] - rows))
     for number, column in enumerate(data.columns):

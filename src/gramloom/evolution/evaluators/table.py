@@ -23,6 +23,7 @@ from gramloom.evolution.evaluators.base import (
 from gramloom.evolution.evaluators.dataset import Dataset, Task, quoted
 from gramloom.evolution.evaluators.fitting import EXACT, Fit
 from gramloom.evolution.evaluators.language import FAULTS, OPERATORS, PUNCTUATION, Compiled, Language
+from gramloom.evolution.evaluators.models import model_text
 from gramloom.evolution.evaluators.numbers import Machine
 from gramloom.evolution.evaluators.sheets import make_sheet
 from gramloom.evolution.front import undominated
@@ -33,8 +34,6 @@ SEARCH_ROWS = 10_000
 _SLICE_CELLS = 5_000_000  # programs times rows between two looks at the clock
 _REFINED_SHARE = 0.02  # of each generation, the best, the concise and a few others have constants fitted
 _STEPS, _LAST_STEPS = 6, 100
-_DIGITS = (3, 4, 6, 9, 12, 15)
-_ROUNDING_COST = 1e-4
 
 
 class TableFitness(Evaluator):
@@ -68,7 +67,7 @@ class TableFitness(Evaluator):
         else:
             self.data = Dataset.load(data, target, task)
         self._wishes = scaling, constants, rows
-        self._language = Language(PUNCTUATION | OPERATORS, self.data.resolve)
+        self.language = Language(PUNCTUATION | OPERATORS, self.data.resolve)
         self.slow_to_finish = self.data.rows > SEARCH_ROWS
         truth = np.array(
             [((column == 0) | (column == 1)).all() for column in [*self.data.columns, self.data.target]]
@@ -83,7 +82,7 @@ class TableFitness(Evaluator):
         scaling, constants, rows = self._wishes
         scaling = not aim.paper if scaling is None else scaling
         self._bits, self._local = None, threading.local()
-        compiled = self._language.compile(examples)
+        compiled = self.language.compile(examples)
         if self._boolean.any():
             truths = [column == 1 for column in (*self.data.columns, self.data.target)]
             self._bits = bits.pack(np.array([*truths, np.ones(self.data.rows, np.bool_)]))
@@ -100,7 +99,7 @@ class TableFitness(Evaluator):
         def work(span: slice) -> str:
             return self._score(programs.take(span), scores.take(span), 0)
 
-        most = max(1, min(5_000, _SLICE_CELLS * (1 if self._bits is None else 64) // len(self._sheet.target)))
+        most = max(1, min(1_000, _SLICE_CELLS * (1 if self._bits is None else 64) // len(self._sheet.target)))
         scores.cause = next(filter(None, in_slices(work, programs.total, most, threads, stop)), "")
         if self._refining and not stop():
             order = np.argsort(scores.loss, kind="stable")[: np.count_nonzero(scores.loss < np.inf)]
@@ -118,73 +117,27 @@ class TableFitness(Evaluator):
             in_slices(refine, len(chosen), max(1, most // 30), threads, stop)
 
     def finish(self, text: str, fitness: float) -> tuple[str, float]:
-        """The whole model, with as few digits as keep its error, and its fitness on all rows."""
-        code, reading, terms = self._compile(text), fitting.DIRECT, []
+        """The whole model, and its fitness on all rows."""
+        code = self._compile(text)
         if self._bits is None:
-            compiled = self._language.compile(Programs.of_texts([text]))
-            room = self._sheet, Machine.of_height(compiled.need), Fit.of_sheet(self._sheet)
-            if self._refining:
-                fitting.refine(code, *room, _LAST_STEPS)
-            _, _, reading, count = fitting.judge(code, *room)
-            terms = list(zip(room[2].ends[:count], room[2].weights.tolist(), room[2].means.tolist()))
-        text = self._model(code, reading, terms, _DIGITS[-1])
-        if reading == fitting.SCALED:
-            enough = max(self._searched_error(text) * (1 + _ROUNDING_COST), EXACT / 100)
-            shorter = (self._model(code, reading, terms, digits) for digits in _DIGITS[:-1])
-            text = next((each for each in shorter if self._searched_error(each) <= enough), text)
+            text = model_text(code, self.data, self._sheet, _LAST_STEPS * self._refining, self._compile)
+        else:
+            text = formula.phrase(code, self.data, self.data.references(code["op"].tolist())).text
         return text, self.score(text)
 
-    def score(self, model: str, data: Dataset | None = None) -> float:
-        """The fitness of a finished model as it stands, with nothing fitted: on this table, or on another."""
-        if data is not None:
-            return TableFitness(data).score(model)
-        return self._error(formula.values(self._compile(model), self.data.columns), self.data.target)
-
-    def _error(self, predictions: np.ndarray, target: np.ndarray) -> float:
+    def score(self, model: str) -> float:
+        """The fitness on this table of a finished model as it stands, with nothing fitted."""
+        predictions, target = formula.values(self._compile(model), self.data.columns), self.data.target
         if len(self.data.classes):
             return float(np.mean(predictions != target))
         with np.errstate(all="ignore"):
             return float(np.sqrt(np.mean((predictions - target) ** 2) / target.var()))
 
-    def _searched_error(self, model: str) -> float:
-        target = self._sheet.target
-        return self._error(formula.values(self._compile(model), self._sheet.columns)[: len(target)], target)  # type: ignore[arg-type]
-
     def _compile(self, text: str) -> np.ndarray:
-        code, faults, _ = self._language.compile(Programs.of_texts([text]))
+        code, faults, _ = self.language.compile(Programs.of_texts([text]))
         if faults[0]:
             raise GramloomError(failed(text, FAULTS[faults[0]]))
-        return code.row(0)
-
-    def _model(
-        self, code: np.ndarray, reading: int, terms: list[tuple[int, float, float]], digits: int
-    ) -> str:
-        data, model = self.data, formula.phrase(code, self.data)
-        if reading == fitting.SCALED:
-            code, least = code.copy(), 10.0**-digits * np.sqrt(self._sheet.spread / len(self._sheet.target))
-            if self._refining:
-                free = np.empty(fitting.MAX_CONSTANTS, np.int64)
-                for at in free[: fitting.free_constants(code, free)]:
-                    code["value"][at] = _rounded(code["value"][at], digits)
-            parts, constant = [], self._sheet.mean
-            for end, weight, mean in terms:
-                term = code[code["start"][end - 1] : end]
-                spread = formula.values(term, self._sheet.columns).std() if weight else 0  # type: ignore[arg-type]
-                weight = 0.0 if abs(weight) * spread < least else _rounded(weight, digits)
-                parts.append((weight, formula.phrase(term, data)))
-                constant -= weight * mean
-            model = formula.weighted_sum(parts, _rounded(constant, digits) if abs(constant) >= least else 0.0)
-        if reading == fitting.DIRECT or not len(data.classes):
-            return model.text
-        condition = model.within(b.P_OR) if model.truth else f"{model.within(b.P_BIT_OR)} > 0"
-        if data.classes.tolist() == [0, 1]:
-            return condition
-        labels = [
-            quoted(data.text_of(each)) if data.kind == b.TEXT else formula.number(each, True).text
-            for each in data.classes.tolist()
-        ]
-        low, high = labels[:: -1 if reading == fitting.NOT_POSITIVE else 1]
-        return f"{high} if {condition} else {low}"
+        return code.row(0).copy()
 
     def _score_logic(self, compiled: Compiled, scores: Scores) -> np.ndarray:
         """Score what is pure logic, and return the positions of the other programs that have code."""
@@ -208,7 +161,7 @@ class TableFitness(Evaluator):
 
     def _score(self, programs: Programs, scores: Scores, steps: int) -> str:
         """Returns the cause of the first failure."""
-        compiled = self._language.compile(programs)
+        compiled = self.language.compile(programs)
         chosen = (
             np.flatnonzero(compiled.faults == 0)
             if self._bits is None
@@ -233,7 +186,3 @@ class TableFitness(Evaluator):
             example = quoted(self.data.text_of(self.data.classes[0]))
             return f"the value is a number, but the target is a class such as {example}"
         return "the value is text, but the target is a number"
-
-
-def _rounded(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}")

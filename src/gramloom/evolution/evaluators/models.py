@@ -1,0 +1,65 @@
+"""The whole model that a program stands for: its fitted constants, its terms' weights and its class labels."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gramloom.evolution.evaluators import bytecode as b
+from gramloom.evolution.evaluators import fitting, formula
+from gramloom.evolution.evaluators.dataset import Dataset, quoted
+from gramloom.evolution.evaluators.fitting import EXACT, Fit, Sheet
+from gramloom.evolution.evaluators.formula import Phrase
+from gramloom.evolution.evaluators.numbers import Machine
+
+_DIGITS = (3, 4, 6, 9, 12, 17)
+_ROUNDING_COST = 1e-4  # the share by which rounding may raise the error
+
+
+def model_text(
+    code: np.ndarray, data: Dataset, sheet: Sheet, steps: int, compiled: Callable[[str], np.ndarray]
+) -> str:
+    """Fit `code` as the search does, but with `steps` for its constants, and write it with few digits."""
+    machine, fit = Machine.of_height(code["need"][-1]), Fit.of_sheet(sheet)
+    fitting.refine(code, sheet, machine, fit, steps)
+    _, _, reading, count = fitting.judge(code, sheet, machine, fit)
+    names, rows = data.references(code["op"].tolist()), len(sheet.target)
+    if reading != fitting.SCALED:
+        return _labelled(formula.phrase(code, data, names), reading, data)
+    deviation = np.sqrt(sheet.spread / rows)
+    weighted = zip(fit.weights.tolist(), fit.ends[:count], fit.terms[:, :rows])
+    terms = [
+        (weight, code[code["start"][end - 1] : end], each.std()) for weight, end, each in weighted if weight
+    ]
+
+    def written(digits: int) -> tuple[Phrase, float]:
+        least, parts = 10.0 ** -min(digits, 14) * deviation, []
+        for weight, term, spread in terms:
+            scale, rest = formula.product(term, data, names, digits)
+            if rest and abs(weight) * spread >= least:
+                parts.append((formula.rounded(weight * scale, digits), rest))
+        with np.errstate(all="ignore"):
+            left = (
+                sheet.aim
+                - formula.values(compiled(formula.weighted_sum(parts, 0).text), sheet.columns)[:rows]
+            )
+            exact = float(left.mean()) + sheet.mean
+            constant = formula.rounded(exact, digits) if abs(exact) >= least else 0.0
+            return formula.weighted_sum(parts, constant), np.hypot(left.std(), exact - constant) / deviation
+
+    model, error = written(_DIGITS[-1])
+    enough = max(error * (1 + _ROUNDING_COST), EXACT)
+    model = next((shorter for shorter, error in map(written, _DIGITS[:-1]) if error <= enough), model)
+    return _labelled(model, reading, data)
+
+
+def _labelled(model: Phrase, reading: int, data: Dataset) -> str:
+    if reading == fitting.DIRECT or not len(data.classes):
+        return model.text
+    condition = model.within(b.P_OR) if model.truth else f"{model.within(b.P_BIT_OR)} > 0"
+    if data.classes.tolist() == [0, 1]:
+        return condition
+    low, high = (
+        quoted(data.text_of(label)) if data.kind == b.TEXT else formula.number(label, whole=True).text
+        for label in data.classes.tolist()[:: -1 if reading == fitting.NOT_POSITIVE else 1]
+    )
+    return f"{high} if {condition} else {low}"

@@ -1,0 +1,232 @@
+import logging
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from gramloom.cli.console import print_facts, print_json, print_lines, showing_progress
+from gramloom.cli.options import Jobs, Json, Quiet, Seed
+from gramloom.errors import GramloomError
+
+if TYPE_CHECKING:
+    from gramloom.relational import Validation
+
+log = logging.getLogger(__name__)
+
+still = App(help="Classify tables and relational data, with reasons.")
+
+Data = Annotated[
+    str, Parameter(help="An Aleph .b file, a Popper or TU folder, or CSV tables or their folder.")
+]
+ModelFile = Annotated[str, Parameter(help="A file that `still fit` wrote.")]
+Target = Annotated[
+    str | None, Parameter(help="For tables, the column of classes, as COLUMN or TABLE.COLUMN.")
+]
+Roles = Annotated[
+    list[str] | None,
+    Parameter(
+        help="NAME=ROLE, such as atm.4=number, for an argument or a column. The roles are key, object, number,"
+        " category and ignore; a whole predicate takes ignore or use. May be given more than once."
+    ),
+]
+Eta = Annotated[int, Parameter(help="Matchings sampled for each seed, shared among its counter-examples.")]
+K = Annotated[
+    int, Parameter(name=["--k", "-K"], help="Matchings sampled from a seed to an example to classify.")
+]
+Epsilon = Annotated[
+    float | None,
+    Parameter(
+        help="The share (below 1) or number of a seed's counter-examples that a neighbour may fail against."
+        " Chosen inside the training data by default."
+    ),
+]
+M = Annotated[
+    int | None,
+    Parameter(
+        name=["--m", "-M"],
+        help="Selectors that a neighbour must meet against a counter-example. Chosen like epsilon by default.",
+    ),
+]
+Views = Annotated[
+    list[Literal["matchings", "summaries", "clauses"]] | None,
+    Parameter(help="Use only this view; may be given more than once. Matchings alone is plain STILL."),
+]
+
+_NEIGHBOURS_SHOWN = 8
+
+
+@still.command
+def cv(
+    *data: Data,
+    folds: str | None = None,
+    target: Target = None,
+    role: Roles = None,
+    eta: Eta = 300,
+    k: K = 3,
+    epsilon: Epsilon = None,
+    m: M = None,
+    view: Views = None,
+    plot: str | None = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Measure accuracy by cross-validation, with every choice made inside the training folds.
+
+    Args:
+        folds: A number of stratified folds (10 by default), a folder of Aleph fold files, or a column.
+        plot: Draw the accuracy under every epsilon and M into this .png, .svg or .pdf file.
+    """
+    from gramloom.formats.text import check_output
+    from gramloom.relational import cross_validate, load_data
+    from gramloom.relational.classifier import VIEWS
+    from gramloom.report.still_grid import check_picture, save_grid
+
+    if plot:
+        check_picture(plot)
+        check_output(plot)
+    count = int(folds) if folds and folds.removeprefix("-").isdecimal() else None
+    roles = _roles(role)
+    given = load_data(*data, target=target, folds=folds if count is None else None, roles=roles)
+    with showing_progress(quiet) as progress:
+        result = cross_validate(
+            given,
+            count,
+            eta=eta,
+            k=k,
+            epsilon=epsilon,
+            m=m,
+            views=view or VIEWS,
+            roles=roles,
+            seed=seed,
+            jobs=jobs,
+            progress=progress,
+        )
+    print_json(result.to_json()) if json else _print_validation(result)
+    if plot:
+        save_grid(result, plot)
+        log.info("Wrote %s.", plot)
+
+
+@still.command
+def fit(
+    *data: Data,
+    output: Annotated[str, Parameter(name=["--output", "-o"], help="The model file to write.")],
+    target: Target = None,
+    role: Roles = None,
+    eta: Eta = 300,
+    k: K = 3,
+    epsilon: Epsilon = None,
+    m: M = None,
+    view: Views = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Learn a model, save it, and print a few clauses that describe each class."""
+    from gramloom import relational
+    from gramloom.formats.text import check_output
+    from gramloom.relational.classifier import VIEWS
+
+    roles = _roles(role)
+    check_output(output)
+    given = relational.load_data(*data, target=target, roles=roles)
+    check_output(output, given.files)
+    model = relational.fit(
+        given, eta=eta, k=k, epsilon=epsilon, m=m, views=view or VIEWS, roles=roles, seed=seed, jobs=jobs
+    )
+    model.save(output)
+    rules = model.rules()
+    if json:
+        roles = model.classifier.vocabulary.roles()
+        print_json({"views": model.views, "roles": roles, "rules": [rule.to_json() for rule in rules]})
+    else:
+        for name, each in model.views.items():
+            settings = f"epsilon {each['epsilon']:g} and M {each['m']}"
+            others = f", voting with {each['settings'] - 1} more settings" * (each["settings"] > 1)
+            print(f"% {name}: weight {each['weight']:.0%}, best at {settings}{others}")
+        print_lines(f"\n{rule}" for rule in rules)
+    log.info("Wrote %s. It holds the training examples.", output)
+
+
+@still.command
+def predict(
+    model: ModelFile,
+    *data: Data,
+    epsilon: Epsilon = None,
+    m: M = None,
+    jobs: Jobs = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Print each example's name, its class, and that class's share of the vote, with tabs between."""
+    from gramloom.relational import load_model
+
+    loaded = load_model(model)
+    given = loaded.read(*data)
+    found = loaded.predictions(given, epsilon, m, jobs)
+    checked = [each.label == label for each, label in zip(found, given.labels) if label is not None]
+    accuracy = sum(checked) / len(checked) if checked else None
+    if json:
+        print_json({"predictions": [each._asdict() for each in found], "accuracy": accuracy})
+    else:
+        print_lines(f"{each.example}\t{each.label}\t{each.share:.2f}" for each in found)
+    if alone := sum(each.unclassified for each in found):
+        log.info("%d of %d examples have no neighbour, and were given the largest class.", alone, len(found))
+    if accuracy is not None:
+        log.info(
+            "Right on %d of the %d labelled examples (%.1f%%).", sum(checked), len(checked), 100 * accuracy
+        )
+
+
+@still.command
+def explain(
+    model: ModelFile,
+    *data_and_example: Annotated[str, Parameter(help="The data, and then an example's name or row number.")],
+    epsilon: Epsilon = None,
+    m: M = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Show an example's neighbours, and a short clause that covers it."""
+    from gramloom.relational import load_model
+
+    if len(data_and_example) < 2:
+        raise GramloomError(
+            "give the model, the data and an example's name, as in: still explain m.json train.b d1"
+        )
+    loaded = load_model(model)
+    found = loaded.explain(loaded.read(*data_and_example[:-1]), data_and_example[-1], epsilon, m)
+    if json:
+        print_json(found.to_json())
+        return
+    example, label, share, unclassified = found.prediction
+    verdict = "the largest class, as it has no neighbour" if unclassified else f"with {share:.0%} of the vote"
+    print(f"{example} is {label}, {verdict}.\n\n{found.rule}")
+    if shown := found.neighbours[:_NEIGHBOURS_SHOWN]:
+        print(f"\nneighbours ({len(shown)} of {len(found.neighbours)})")
+        print_facts({f"  {each.example}": f"{each.share:6.1%}  {each.label}" for each in shown})
+
+
+def _roles(given: list[str] | None) -> dict[str, str]:
+    for each in given or ():
+        if "=" not in each:
+            raise GramloomError(f"--role {each} has no role; write NAME=ROLE, such as atm.4=number")
+    return {name.strip(): role.strip() for name, _, role in (each.rpartition("=") for each in given or ())}
+
+
+def _print_validation(result: "Validation") -> None:
+    print_facts(
+        {
+            "accuracy": f"{result.accuracy:.1%} of {result.confusion.sum():,} examples",
+            "spread": f"{100 * result.spread:.1f} points over {len(result.fold_accuracies)} folds",
+            "largest class": f"{result.baseline:.1%}",
+            "unclassified": f"{result.unclassified:.1%}",
+            "views": ", ".join(f"{name} {weight:.0%}" for name, weight in result.weights.items()),
+        }
+    )
+    rows = [["true \\ predicted", *result.labels]]
+    rows += [[label, *map(str, row)] for label, row in zip(result.labels, result.confusion)]
+    first, *widths = (max(map(len, column)) for column in zip(*rows))
+    print_lines(["", *("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)])

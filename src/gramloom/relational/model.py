@@ -1,0 +1,242 @@
+"""The classifier as users see it."""
+
+import difflib
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gramloom.errors import GramloomError, Place
+from gramloom.formats.text import PathLike
+from gramloom.relational import storage
+from gramloom.relational.classifier import VIEWS, Classifier, Settings
+from gramloom.relational.facts import Dataset, Relation
+from gramloom.relational.graphs import Graphs, build_graphs
+from gramloom.relational.prolog import plain
+from gramloom.relational.readers import load_data
+from gramloom.relational.reasons import Reasoner, Rule
+from gramloom.relational.roles import assign_roles, with_list_members
+from gramloom.relational.vocabulary import Vocabulary, build_vocabulary
+from gramloom.relational.voters import EPSILONS
+from gramloom.runtime.threads import Threads
+
+log = logging.getLogger(__name__)
+
+MAX_CLASSES = 200
+
+
+class Prediction(NamedTuple):
+    """`share` is the class's part of the vote. With no neighbour, an example is `unclassified`."""
+
+    example: str
+    label: str
+    share: float
+    unclassified: bool
+
+
+class Neighbour(NamedTuple):
+    example: str
+    label: str
+    share: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`neighbours` has every training example that voted, the weightiest first."""
+
+    prediction: Prediction
+    neighbours: list[Neighbour]
+    rule: Rule
+
+    def to_json(self) -> dict[str, Any]:
+        neighbours = [each._asdict() for each in self.neighbours]
+        return {**self.prediction._asdict(), "neighbours": neighbours, "rule": self.rule.to_json()}
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """`labels` names the classes, and `names` the training examples."""
+
+    classifier: Classifier
+    labels: list[str]
+    names: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.names)} examples in classes {', '.join(self.labels)}>"
+
+    @property
+    def views(self) -> dict[str, dict[str, float]]:
+        """For each view: its weight, its best epsilon and M, and its accuracy with each example left out."""
+        found, settings = {}, self.classifier.settings
+        for name, weight in self.classifier.weights().items():
+            record = self.classifier.learned.records[name]
+            grid, say = record.committee(settings.epsilon, settings.m)
+            row, column = np.unravel_index(
+                np.where(say > 0, record.errors, np.inf).argmin(), (len(grid.ms), len(EPSILONS))
+            )
+            best = {
+                "epsilon": float(grid.epsilons[column]),
+                "m": int(grid.ms[row]),
+                "settings": int(np.count_nonzero(say)),
+            }
+            found[name] = {"weight": weight, **best, "inner_accuracy": record.accuracy}
+        return found
+
+    def read(self, *paths: PathLike) -> Dataset:
+        """New data, with tables read as those in training were. Labels may be absent."""
+        vocabulary = self.classifier.vocabulary
+        data = load_data(
+            *paths, target=vocabulary.head.arguments[0].name, roles=vocabulary.roles(), labelled=False
+        )
+        if len(data):
+            return data
+        # With no file of examples, they are whatever the facts have as keys.
+        keys = {
+            (row[n],): None
+            for signature, relation in data.relations.items()
+            if signature in vocabulary.shapes
+            for n in vocabulary.shapes[signature].positions("key")
+            for row in relation.rows
+        }
+        if not keys:
+            raise GramloomError("names no example to classify; list them as for training", Place(data.source))
+        head = Relation(vocabulary.head.name, vocabulary.head.arguments, list(keys))
+        return replace(data, head=head, labels=[None] * len(keys))
+
+    def predict(
+        self, data: Dataset, epsilon: float | None = None, m: int | None = None, jobs: int | None = None
+    ) -> list[str]:
+        """Each example's class. `epsilon` and `m` replace the model's own, with no relearning."""
+        return [each.label for each in self.predictions(data, epsilon, m, jobs)]
+
+    def predictions(
+        self, data: Dataset, epsilon: float | None = None, m: int | None = None, jobs: int | None = None
+    ) -> list[Prediction]:
+        return self._predictions(self._graphs(data), data.names, self._settings(epsilon, m), jobs)
+
+    def explain(
+        self, data: Dataset, example: str | int, epsilon: float | None = None, m: int | None = None
+    ) -> Explanation:
+        """Why an example gets its class. It goes by its name, such as `d1` or `active(d1)`."""
+        one = data.take([_position(data, str(example))])
+        return self.explain_graph(self._graphs(one), one.names[0], self._settings(epsilon, m))
+
+    def explain_graph(self, graph: Graphs, name: str, settings: Settings) -> Explanation:
+        [prediction] = self._predictions(graph, [name], settings, None)
+        shares, classes = self.classifier.neighbours(graph, settings), self.classifier.classes
+        voters = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+        neighbours = [Neighbour(self.names[n], self.labels[classes[n]], float(shares[n])) for n in voters]
+        rule = Reasoner(self.classifier, self.labels, graph).reason(self.labels.index(prediction.label))
+        return Explanation(prediction, neighbours, rule)
+
+    def rules(self) -> list[Rule]:
+        """A few clauses that describe each class."""
+        reasoner = Reasoner(self.classifier, self.labels)
+        return [rule for label in reversed(range(len(self.labels))) for rule in reasoner.rules(label)]
+
+    def save(self, path: PathLike) -> None:
+        storage.save(path, self.classifier, self.labels, self.names)
+
+    def _settings(self, epsilon: float | None, m: int | None) -> Settings:
+        own = self.classifier.settings
+        return replace(own, epsilon=own.epsilon if epsilon is None else epsilon, m=own.m if m is None else m)
+
+    def _predictions(
+        self, graphs: Graphs, names: list[str], settings: Settings, jobs: int | None
+    ) -> list[Prediction]:
+        with Threads(jobs) as threads:
+            shares, unclassified, _ = self.classifier.classify(graphs, settings, threads)
+        rows = zip(names, shares.argmax(1).tolist(), shares.max(1).tolist(), unclassified.tolist())
+        return [Prediction(name, self.labels[label], share, alone) for name, label, share, alone in rows]
+
+    def _graphs(self, data: Dataset) -> Graphs:
+        vocabulary, place = self.classifier.vocabulary, Place(data.source)
+        relations = with_list_members(data, {s: shape.arguments for s, shape in vocabulary.shapes.items()})
+        if (
+            len(data.head.arguments) != len(vocabulary.head.arguments)
+            or not relations.keys() & vocabulary.shapes
+        ):
+            known = ", ".join(list(vocabulary.shapes)[:8])
+            raise GramloomError(
+                f"these are not the kind of data that the model was fitted on ({known})", place
+            )
+        valued = [s for s, shape in vocabulary.shapes.items() if shape.positions("number", "category")]
+        if absent := [plain(vocabulary.shapes[s].name) for s in valued if s not in relations]:
+            log.warning("the data have no values for %s, which the model was fitted with", ", ".join(absent))
+        for signature in relations.keys() & vocabulary.shapes:
+            relations[signature] = relations[signature].in_order_of(vocabulary.shapes[signature].arguments)
+        return build_graphs(replace(data, relations=relations), vocabulary)
+
+
+class Prepared(NamedTuple):
+    """The labelled examples as graphs, with `classes` as positions in `labels`."""
+
+    data: Dataset
+    vocabulary: Vocabulary
+    graphs: Graphs
+    labels: list[str]
+    classes: np.ndarray
+
+
+def prepare(data: Dataset, roles: Mapping[str, str] | None) -> Prepared:
+    place = Place(data.source)
+    labels = sorted({label for label in data.labels if label is not None})
+    if len(labels) < 2:
+        found = f"every labelled example is {labels[0]}" if labels else "no example has a label"
+        raise GramloomError(f"{found}; give examples of two classes or more", place)
+    if len(labels) > min(MAX_CLASSES, max(10, len(data) // 2)):
+        message = (
+            f"{plain(data.head.name)} has {len(labels):,} different values, which are too many for classes"
+        )
+        raise GramloomError(f"{message}; choose another target, or group the values", place)
+    if unlabelled := data.labels.count(None):
+        log.info("Left out %d examples that have no label.", unlabelled)
+        data = data.take([n for n, label in enumerate(data.labels) if label is not None])
+    data = assign_roles(data, roles or {})
+    vocabulary = build_vocabulary(data)
+    graphs = build_graphs(data, vocabulary)
+    if len(graphs.kinds) == len(graphs) and not np.nan_to_num(graphs.values, nan=0).any():
+        raise GramloomError(
+            f"no fact or column says anything about the examples, such as {data.names[0]}", place
+        )
+    log.info("Roles (--role NAME=ROLE changes one):\n  %s", "\n  ".join(vocabulary.describe()))
+    numbers = {label: n for n, label in enumerate(labels)}
+    return Prepared(
+        data, vocabulary, graphs, labels, np.array([numbers[str(label)] for label in data.labels])
+    )
+
+
+def fit(
+    data: Dataset,
+    *,
+    eta: int = 300,
+    k: int = 3,
+    epsilon: float | None = None,
+    m: int | None = None,
+    views: Sequence[str] = VIEWS,
+    roles: Mapping[str, str] | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Model:
+    """Learn from the labelled examples. See `Settings` for the parameters; `roles` overrides inferred ones."""
+    settings = Settings(eta, k, epsilon, m, tuple(views), seed)
+    data, vocabulary, graphs, labels, classes = prepare(data, roles)
+    with Threads(jobs) as threads:
+        return Model(Classifier(graphs, classes, vocabulary, settings, threads), labels, data.names)
+
+
+def load_model(path: PathLike) -> Model:
+    return Model(*storage.load(path))
+
+
+def _position(data: Dataset, example: str) -> int:
+    names, bare = data.names, example.strip().removesuffix(".")
+    if bare.startswith(f"{plain(data.head.name)}(") and bare.endswith(")"):
+        bare = bare[bare.index("(") + 1 : -1]
+    for name in (example, bare, bare.replace(", ", ",")):
+        if name in names:
+            return names.index(name)
+    near = ", ".join(difflib.get_close_matches(example, names, 3, 0))
+    raise GramloomError(f"has no example named {example!r}; the nearest names are {near}", Place(data.source))

@@ -1,0 +1,81 @@
+"""Aleph's files: background and modes in NAME.b, positive examples in NAME.f, negative ones in NAME.n."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gramloom.errors import GramloomError, Place
+from gramloom.relational.facts import NEGATIVE, POSITIVE, Argument, Dataset, numbered
+from gramloom.relational.prolog import Compound, constant, read_clauses, show
+from gramloom.relational.readers.background import Background, Predicate
+
+_MODE = re.compile(r"([-+#]) (\S+)")
+_INDICATOR = re.compile(r"(.+) / (\d+)")
+
+
+def read_aleph(path: Path) -> Dataset:
+    background, head, determined = Background(), None, set()
+    background.consult(path)
+    modes: dict[Predicate, list[list[tuple[str, str | None]]]] = {}
+    for goal in background.directives:
+        last = goal.arguments[-1] if goal.arguments else None
+        if goal.name in ("modeh", "modeb", "mode") and isinstance(last, Compound) and last.name.strip():
+            predicate = last.name, len(last.arguments)
+            modes.setdefault(predicate, []).append([_mode(argument) for argument in last.arguments])
+            if goal.name == "modeh":
+                head = head or predicate
+            else:
+                background.used.add(predicate)
+        elif goal.name == "determination" and (found := _INDICATOR.fullmatch(show(last))):
+            determined.add((found[1], int(found[2])))
+    background.used = (background.used & determined) or background.used or determined
+    for predicate, ways in modes.items():
+        background.declared[predicate] = tuple(
+            Argument(each.name, marks[0][1], coded=all(sign == "#" for sign, _ in marks))
+            for each, marks in zip(numbered(*predicate), zip(*ways))
+        )
+        background.inputs[predicate] = next((n for n, (sign, _) in enumerate(ways[0]) if sign == "+"), 0)
+    return _with_classes(background.dataset(_examples(path), head, str(path)))
+
+
+def _mode(argument: Any) -> tuple[str, str | None]:
+    found = _MODE.fullmatch(show(argument))
+    return (found[1], found[2]) if found else ("#", None)
+
+
+def _examples(stem: Path) -> list[tuple[Compound, str, Place]]:
+    examples = []
+    for path, label in [(stem.with_suffix(".f"), POSITIVE), (stem.with_suffix(".n"), NEGATIVE)]:
+        for clause in read_clauses(path) if path.is_file() else ():
+            if clause.arguments is not None:
+                place = Place(str(path), clause.line)
+                if clause.text:
+                    raise GramloomError(f"an example must be a ground fact:\n  {clause.text}.", place)
+                examples.append((Compound(clause.name, clause.arguments), label, place))
+    return examples
+
+
+def _with_classes(data: Dataset) -> Dataset:
+    """Under a head such as class(+animal, #class), the constant of each positive example is its label."""
+    *keys, last = data.head.arguments
+    if not keys or not last.coded:
+        return data
+    kept = [row for row, label in zip(data.head.rows, data.labels) if label == POSITIVE]
+    if len({row[:-1] for row in kept}) < len(kept):
+        return data
+    head = replace(data.head, arguments=tuple(keys), rows=[row[:-1] for row in kept])
+    return replace(data, head=head, labels=[show(row[-1]) for row in kept])
+
+
+def read_folds(folder: Path, data: Dataset) -> list[str]:
+    """Each example's fold, from a folder with a .f and a .n file for each fold."""
+    folds: dict[tuple, str] = {}
+    for stem in sorted({path.with_suffix(".f") for path in folder.iterdir() if path.suffix in (".f", ".n")}):
+        for term, _, place in _examples(stem):
+            if folds.setdefault(constant(term.arguments[: len(data.head.arguments)]), stem.stem) != stem.stem:
+                raise GramloomError(f"{show(term)} is in another fold too; keep it in one", place)
+    for row, name in zip(data.head.rows, data.names):
+        if row not in folds:
+            raise GramloomError(f"no .f or .n file here holds example {name}; add it", Place(str(folder)))
+    return [folds[row] for row in data.head.rows]

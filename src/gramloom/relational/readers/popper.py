@@ -1,0 +1,47 @@
+"""Popper's folder: background in bk.pl, examples in exs.pl and declarations in bias.pl."""
+
+from pathlib import Path
+
+from gramloom.errors import GramloomError, Place
+from gramloom.relational.facts import NEGATIVE, POSITIVE, Dataset, numbered
+from gramloom.relational.prolog import Compound, read_clauses, show
+from gramloom.relational.readers.background import Background, Predicate
+
+_LABELS = {"pos": POSITIVE, "neg": NEGATIVE}
+
+
+def read_popper(folder: Path) -> Dataset:
+    background, examples, path = Background(), [], folder / "exs.pl"
+    background.consult(folder / "bk.pl")
+    background.files.append(folder / "bias.pl")
+    for name, arguments, line, text in read_clauses(path) if path.is_file() else ():
+        place = Place(str(path), line)
+        if arguments is None:
+            continue
+        if text or name not in _LABELS or len(arguments) != 1 or not isinstance(arguments[0], Compound):
+            shown = text or show(Compound(name, arguments))
+            raise GramloomError(f"expected a ground fact in pos(...) or neg(...):\n  {shown}.", place)
+        examples.append((arguments[0], _LABELS[name], place))
+    return background.dataset(examples, _read_bias(folder / "bias.pl", background), str(folder))
+
+
+def _read_bias(path: Path, background: Background) -> Predicate | None:
+    """Record the declarations, and return the target. The file is ASP, of which only the facts matter."""
+    head = None
+    for name, arguments, _, text in read_clauses(path, lenient=True) if path.is_file() else ():
+        if text or arguments is None or len(arguments) != 2:
+            continue
+        predicate, detail = arguments
+        items = [show(each) for each in detail.arguments] if isinstance(detail, Compound) else [show(detail)]
+        if name == "head_pred" and isinstance(detail, int):
+            head = predicate, detail
+        elif name == "body_pred" and isinstance(detail, int):
+            background.used.add((predicate, detail))
+        elif name == "type":
+            named = numbered(predicate, len(items))
+            background.declared[predicate, len(items)] = tuple(
+                a._replace(type=t) for a, t in zip(named, items)
+            )
+        elif name == "direction" and "in" in items:
+            background.inputs[predicate, len(items)] = items.index("in")
+    return head

@@ -1,0 +1,128 @@
+"""Short clauses that say why, with their coverage counted exactly on all the training examples."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gramloom.relational.classifier import MOST_SEARCHED, Classifier, beam_width, priced
+from gramloom.relational.clause_text import ClauseWriter
+from gramloom.relational.graphs import Graphs, joined
+from gramloom.relational.language import Language
+from gramloom.relational.patterns import ANYTHING, NONE, Index, Pattern, Summary, Test
+from gramloom.relational.search import Found, Merit, Search
+
+_MOST_RULES = 6  # for one class
+_STRAY = 0.04  # the share of other classes that a clause is expected to let in
+_WIDEST = 16
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`covered` has the number of training examples of each class that the clause covers, and `totals` all."""
+
+    label: str
+    clause: str
+    covered: dict[str, int]
+    totals: dict[str, int]
+    pattern: Pattern = field(repr=False)
+
+    @property
+    def coverage(self) -> str:
+        own, others = self.covered[self.label], sum(self.covered.values()) - self.covered[self.label]
+        size, rest = self.totals[self.label], sum(self.totals.values()) - self.totals[self.label]
+        return f"covers {own} of the {size} in class {self.label}, and {others} of the {rest} others"
+
+    def __str__(self) -> str:
+        return f"{self.clause}\n% {' '.join(self.coverage.split())}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"class": self.label, "clause": self.clause, "covered": self.covered, "totals": self.totals}
+
+
+class Reasoner:
+    """Searches the training examples, and with them `example`, which every clause must then cover."""
+
+    def __init__(self, classifier: Classifier, labels: list[str], example: Graphs | None = None) -> None:
+        self._classifier, self._labels = classifier, labels
+        learned, members = classifier.learned, classifier.sample(MOST_SEARCHED)
+        graphs, self._classes, self._kept = classifier.graphs.take(members), classifier.classes[members], NONE
+        if example is not None:
+            graphs, self._classes, self._kept = (
+                joined(graphs, example),
+                np.append(self._classes, NONE),
+                len(members),
+            )
+        self._index, self._all = self._indexed(graphs), self._indexed(classifier.graphs)
+        self.derived: list[Summary | Pattern] = [*learned.counted, *learned.clauses]
+        language, tests = Language(self._index, classifier.vocabulary), []
+        for n, each in enumerate(self.derived, len(graphs.values)):
+            if isinstance(each, Summary):
+                tests += priced(each, n, self._index)
+            elif len(each) > 1:
+                tests.append(([Test(n, "=", 0)], 1.0 + len(each)))
+        self._search = Search(language, tests, max(_WIDEST, beam_width(language)))
+        self._writer = ClauseWriter(language, self.derived)
+
+    def _indexed(self, graphs: Graphs) -> Index:
+        index = self._classifier.index(graphs)
+        for clause in self._classifier.learned.clauses:
+            index.derive(index.covers(clause))
+        return index
+
+    def reason(self, label: int) -> Rule:
+        """The best clause for the class, even if it is a weak one."""
+        found = self._best(self._classes, label)
+        if found.pattern == ANYTHING:
+            found = self._best(self._classes, label, stray=0.7 * (1 - self._classifier.prior[label]))
+        if found.pattern == ANYTHING:
+            found = self._search.best(
+                self._classes,
+                label,
+                self._kept,
+                lambda inside: 9 * _merit(self._classes, label, _STRAY)(inside),
+            )
+        return self._rule(found.pattern, label)
+
+    def rules(self, label: int) -> list[Rule]:
+        """Clauses for the class, each for the examples that those before it leave."""
+        classes = self._classes
+        found: list[Rule] = []
+        while len(found) < _MOST_RULES and (classes == label).any():
+            best = self._best(classes, label)
+            if best.pattern == ANYTHING or best.worth <= 1:
+                break
+            found.append(self._rule(best.pattern, label))
+            classes = np.where(self._index.covers(best.pattern) & (classes == label), NONE, classes)
+        return found
+
+    def _best(self, classes: np.ndarray, label: int, stray: float = _STRAY) -> Found:
+        known = [
+            clause
+            for clause in self._classifier.learned.clauses
+            if self._kept == NONE or self._index.covers(clause)[self._kept]
+        ]
+        return self._search.best(classes, label, self._kept, _merit(classes, label, stray), known)
+
+    def _rule(self, pattern: Pattern, label: int) -> Rule:
+        classes, labels = self._classifier.classes, self._labels
+        covered, totals = (
+            np.bincount(each, minlength=len(labels)) for each in (classes[self._all.covers(pattern)], classes)
+        )
+        text = self._writer.clause(pattern, labels[label])
+        return Rule(
+            labels[label],
+            text,
+            dict(zip(labels, covered.tolist())),
+            dict(zip(labels, totals.tolist())),
+            pattern,
+        )
+
+
+def _merit(classes: np.ndarray, label: int, stray: float) -> Merit:
+    """The nats saved by taking a clause's examples to be nearly all of one class."""
+    base = float(np.clip(np.mean(classes[classes >= 0] == label), 1e-6, 1 - 1e-6))
+    stray = min(stray, 0.7 * (1 - base))
+    reward, penalty = math.log((1 - stray) / base), math.log(stray / (1 - base))
+    return lambda inside: inside[..., label] * (reward - penalty) + inside.sum(-1) * penalty

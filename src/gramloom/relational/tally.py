@@ -1,0 +1,103 @@
+"""The kernels of the clause search: what every one-literal refinement of a variable would cover and gain."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from gramloom.runtime.jit import jit, widen
+
+_lowest_bit: Any = trailing_zeros
+
+
+class Moves(NamedTuple):
+    """Object n's moves are `starts[n]` up to `starts[n + 1]`. Step 0 stays on the object.
+
+    Bit j of an object's row in `passes` says whether it passes test j of its kind. The other tables have a row
+    for each step: how many tests its target has, and each test's cost and group.
+    """
+
+    starts: np.ndarray
+    steps: np.ndarray
+    targets: np.ndarray
+    passes: np.ndarray
+    widths: np.ndarray
+    costs: np.ndarray
+    groups: np.ndarray
+
+
+@jit
+def tally(
+    moves: Moves, members: np.ndarray, bounds: np.ndarray, classes: np.ndarray, counts: np.ndarray
+) -> None:
+    """Add to `counts[step, test, class]` each example in which a member has a move to an object that passes.
+
+    An example whose class is negative is left out.
+    """
+    starts, steps, targets, passes, widths = (
+        moves.starts,
+        moves.steps,
+        moves.targets,
+        moves.passes,
+        moves.widths,
+    )
+    reached = np.zeros((len(widths), passes.shape[1]), np.uint64)
+    for example in range(len(classes)):
+        if classes[example] < 0:
+            continue
+        for member in range(bounds[example], bounds[example + 1]):
+            if members[member]:
+                for move in range(starts[member], starts[member + 1]):
+                    step, target = steps[move], targets[move]
+                    for word in range((widths[step] + 63) >> 6):
+                        reached[step, word] |= passes[target, word]
+        for step in range(len(widths)):
+            for word in range((widths[step] + 63) >> 6):
+                bits = reached[step, word]
+                reached[step, word] = 0
+                while bits:
+                    counts[step, 64 * word + widen(_lowest_bit(bits)), classes[example]] += 1
+                    bits &= bits - np.uint64(1)
+
+
+@jit
+def best_refinements(
+    moves: Moves, counts: np.ndarray, totals: np.ndarray, before: int, wanted: int, xlogx: np.ndarray
+) -> np.ndarray:
+    """For each group's best test: step, test, favoured class, examples covered, gain, and gain less cost.
+
+    The gain is in nats. A test must cover other than `before` examples, and favour `wanted` unless that is
+    negative. The last class is for an example that must stay covered, and `totals` says if there is one.
+    """
+    found = np.empty((counts.shape[0] * counts.shape[1], 6))
+    size, classes, total, entropy = 0, len(totals) - 1, 0, 0.0
+    for label in range(classes):
+        total += totals[label]
+        entropy -= xlogx[totals[label]]
+    for step in range(counts.shape[0]):
+        group = -1
+        for test in range(moves.widths[step]):
+            covered, gain = 0, entropy + xlogx[total]
+            for label in range(classes):
+                inside = counts[step, test, label]
+                covered += inside
+                gain += xlogx[inside] + xlogx[totals[label] - inside]
+            if covered == 0 or covered == before or counts[step, test, classes] < totals[classes]:
+                continue
+            gain -= xlogx[covered] + xlogx[total - covered]
+            favoured, excess = 0, -1 << 60
+            for label in range(classes):
+                own = counts[step, test, label] * total - totals[label] * covered
+                if own > excess and (wanted < 0 or label == wanted):
+                    favoured, excess = label, own
+            if excess < 0:
+                gain = -gain
+            worth = gain - moves.costs[step, test]
+            if moves.groups[step, test] != group:
+                group = moves.groups[step, test]
+                size += 1
+            elif worth <= found[size - 1, 5]:
+                continue
+            row = found[size - 1]
+            row[0], row[1], row[2], row[3], row[4], row[5] = step, test, favoured, covered, gain, worth
+    return found[:size]

@@ -1,0 +1,170 @@
+"""Cross-validation. Clauses, summaries, epsilon, M and the views' weights are chosen anew inside each fold."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gramloom.errors import GramloomError
+from gramloom.relational.classifier import VIEWS, Classifier, Settings
+from gramloom.relational.facts import Dataset
+from gramloom.relational.model import Prepared, prepare
+from gramloom.relational.voters import EPSILONS, MS
+from gramloom.runtime.progress import Listener, Progress, ignore
+from gramloom.runtime.seeds import generator
+from gramloom.runtime.threads import Threads
+
+log = logging.getLogger(__name__)
+
+Split = tuple[np.ndarray, np.ndarray]  # the training and the test examples
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`confusion` is by true class and then predicted class. Unclassified examples count as the largest class.
+
+    `grids` has each view's accuracy by `ms` and `epsilons`, NaN where no fold had that M, and `weights` its mean say.
+    """
+
+    labels: list[str]
+    confusion: np.ndarray
+    fold_accuracies: list[float]
+    unclassified: float
+    predictions: dict[str, str]
+    weights: dict[str, float]
+    grids: dict[str, np.ndarray]
+    ms: tuple[int, ...] = MS
+    epsilons: tuple[float, ...] = EPSILONS
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of the folds' accuracies."""
+        return float(np.std(self.fold_accuracies, ddof=1))
+
+    @property
+    def baseline(self) -> float:
+        """The accuracy of always naming the largest class."""
+        return float(self.confusion.sum(1).max() / self.confusion.sum())
+
+    def to_json(self) -> dict[str, Any]:
+        plain = (
+            "accuracy",
+            "spread",
+            "baseline",
+            "unclassified",
+            "fold_accuracies",
+            "labels",
+            "weights",
+            "ms",
+            "epsilons",
+        )
+        grids = {name: np.where(np.isnan(grid), None, grid).tolist() for name, grid in self.grids.items()}  # type: ignore[call-overload]
+        return {name: getattr(self, name) for name in plain} | {
+            "confusion": self.confusion.tolist(),
+            "grids": grids,
+        }
+
+
+def cross_validate(
+    data: Dataset,
+    folds: int | Sequence[Any] | None = None,
+    *,
+    eta: int = 300,
+    k: int = 3,
+    epsilon: float | None = None,
+    m: int | None = None,
+    views: Sequence[str] = VIEWS,
+    roles: Mapping[str, str] | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Listener = ignore,
+) -> Validation:
+    """`folds` is a number of stratified folds, or each example's fold. By default: the data's own, or ten."""
+    settings = Settings(eta, k, epsilon, m, tuple(views), seed)
+    if folds is not None and not isinstance(folds, int | np.integer):
+        data, folds = data.with_folds(folds), None
+    return validate(prepare(data, roles), folds, settings, jobs, progress)
+
+
+def validate(
+    prepared: Prepared,
+    folds: int | np.integer | None,
+    settings: Settings,
+    jobs: int | None,
+    progress: Listener,
+) -> Validation:
+    data, vocabulary, graphs, labels, classes = prepared
+    splits, began = _splits(data, classes, folds, settings.seed), time.monotonic()
+    predicted, alone = np.zeros(len(classes), int), 0
+    weights = dict.fromkeys(settings.views, 0.0)
+    tallies: dict[str, np.ndarray] = {}  # right and tested, by M and epsilon
+    with Threads(jobs) as threads:
+        for number, (train, test) in enumerate(splits, 1):
+            progress(Progress(f"fold {number} of {len(splits)}", time.monotonic() - began))
+            classifier = Classifier(graphs.take(train), classes[train], vocabulary, settings, threads)
+            shares, unclassified, grids = classifier.classify(
+                graphs.take(test), settings, threads, every_view=True
+            )
+            predicted[test], alone = shares.argmax(1), alone + int(unclassified.sum())
+            for name, weight in classifier.weights().items():
+                weights[name] = weights.get(name, 0) + weight / len(splits)
+                tally = tallies.setdefault(name, np.zeros((2, len(MS), len(EPSILONS))))[:, : len(grids[name])]
+                tally[0] += (grids[name] == classes[test]).sum(-1)
+                tally[1] += len(test)
+    confusion = np.zeros((len(labels), len(labels)), int)
+    np.add.at(confusion, (classes, predicted), 1)
+    return Validation(
+        labels,
+        confusion,
+        [float(np.mean(predicted[test] == classes[test])) for _, test in splits],
+        alone / len(classes),
+        {name: labels[n] for name, n in zip(data.names, predicted)},
+        weights,
+        {name: right / np.where(tested, tested, np.nan) for name, (right, tested) in tallies.items()},
+    )
+
+
+def _splits(data: Dataset, classes: np.ndarray, folds: int | np.integer | None, seed: int) -> list[Split]:
+    if folds is None and data.folds:
+        numbers = np.unique(data.folds, return_inverse=True)[1]
+        if not numbers.any():
+            raise GramloomError("every example is in the same fold; give two folds or more")
+        return [
+            (np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in range(numbers.max() + 1)
+        ]
+    count = min(10, len(classes)) if folds is None else int(folds)
+    if not 2 <= count <= len(classes):
+        raise GramloomError(
+            f"the number of folds is {count}; give 2 to {len(classes)}, the number of examples"
+        )
+    random = generator(seed, 0, 1)
+    if splits := _whole_things_held_out(data, count, random):
+        return splits
+    order, numbers = random.permutation(len(classes)), np.empty(len(classes), int)
+    numbers[order[np.argsort(classes[order], kind="stable")]] = np.arange(len(classes)) % count
+    return [(np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in range(count)]
+
+
+def _whole_things_held_out(data: Dataset, count: int, random: np.random.Generator) -> list[Split]:
+    """Where examples are tuples that share things, a random split would test on things seen in training."""
+    types, rows = [argument.type for argument in data.head.arguments], data.head.rows
+    things = list(dict.fromkeys(row[0] for row in rows))
+    if len(types) == 1 or not 3 <= len(things) <= len(rows) // 2:
+        return []
+    fold_of = dict(zip(things, (random.permutation(len(things)) % count).tolist()))
+    held = np.array([[fold_of.get(c, -1) for c, kind in zip(row, types) if kind == types[0]] for row in rows])
+    splits = [
+        (np.flatnonzero((held != n).all(1)), np.flatnonzero(held[:, 0] == n))
+        for n in range(min(count, len(things)))
+    ]
+    if not all(len(train) for train, _ in splits):
+        return []
+    log.info("Examples share their arguments, so each fold holds out whole ones: %d in all.", len(things))
+    return splits

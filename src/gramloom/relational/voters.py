@@ -1,0 +1,132 @@
+"""The seeds of one view as a classifier, under every epsilon and M at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gramloom.relational.version_space import Grid, cast_votes, count_failures
+from gramloom.relational.views import MatchingView, TableView
+from gramloom.runtime.threads import Threads
+
+EPSILONS = (0, 0.02, 0.05, 0.1, 0.17, 0.27)
+MS = (1, 2, 3, 4, 5, 8, 11, 15, 21, 29, 40, 57, 79)
+_PRIOR = 0.01  # the class frequencies count as this share of a typical example's votes
+_DOUBTS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1)
+_SEEDS_A_TASK = 8  # fixed, so that sums come out the same on any number of cores
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the training examples showed, each left out in turn. Tables are by M and epsilon.
+
+    `crowds` has each seed's number of neighbours, `typical` an example's votes, `errors` the Brier score.
+    `loss` is the log loss in nats of the chosen settings, at their best mix with the class frequencies.
+    """
+
+    seeds: np.ndarray
+    ms: np.ndarray
+    crowds: np.ndarray
+    typical: np.ndarray
+    errors: np.ndarray
+    accuracy: float = 0.0
+    loss: float = 0.0
+
+    def committee(self, epsilon: float | None, m: int | None) -> tuple[Grid, np.ndarray]:
+        """The grid with any given values in place of the nearest, and each setting's share of the say."""
+        ms, epsilons = self.ms.astype(np.int16), np.array(EPSILONS, np.float64)
+        errors = self.errors.copy()
+        if m is not None:
+            ms[row := np.abs(self.ms - m).argmin()] = min(m, 32_000)
+            errors[np.arange(len(ms)) != row] = np.inf
+        if epsilon is not None:
+            share = epsilon if epsilon < 1 else 2 * epsilon / len(self.seeds)
+            epsilons[column := np.abs(epsilons - share).argmin()] = epsilon
+            errors[:, np.arange(len(epsilons)) != column] = np.inf
+        ranked = np.sort(errors[np.isfinite(errors)])
+        chosen = errors <= min(ranked[(len(ranked) - 1) // 4], 1.5 * ranked[0] + 1e-3)
+        return Grid(ms, epsilons), chosen / chosen.sum()
+
+
+class Voter:
+    """`classes` are those of the view's training examples, and `prior` their frequencies in all the data."""
+
+    def __init__(self, view: TableView | MatchingView, classes: np.ndarray, prior: np.ndarray) -> None:
+        self.view, self.classes, self.prior = view, classes, prior
+        self._counters = [np.flatnonzero(classes != label) for label in range(len(prior))]
+
+    def train(self, seeds: np.ndarray, threads: Threads) -> Record:
+        """Classify each training example without itself, as a seed or as a counter-example."""
+        ms = np.array([m for m in MS if m <= max(1, (self.view.slots + 1) // 2)])
+        crowds = np.zeros((len(seeds), len(ms), len(EPSILONS)), np.int64)
+        grid = Grid(ms.astype(np.int16), np.array(EPSILONS, np.float64))
+        votes = self._votes(
+            self.view.training, len(self.classes), seeds, crowds, grid, threads, training=True
+        )
+        typical = votes.sum(0).mean(-1)
+        shares, truth = self._shares(votes, typical), np.eye(len(self.prior))[self.classes]
+        record = Record(seeds, ms, crowds, typical, ((shares - truth) ** 2).sum(-1).mean(-1))
+        mixed = np.tensordot(record.committee(None, None)[1], shares, 2)
+        right, usual = (mixed * truth).sum(1), self.prior[self.classes]
+        loss = min(-np.log((1 - doubt) * right + doubt * usual).sum() for doubt in _DOUBTS)
+        accuracy = float((mixed.argmax(1) == self.classes).mean())
+        return Record(seeds, ms, crowds, typical, record.errors, accuracy, float(loss))
+
+    def poll(
+        self, record: Record, examples: Any, count: int, grid: Grid, threads: Threads
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Class shares by M, epsilon, example and class; and by the first three, whether any seed voted."""
+        votes = self._votes(examples, count, record.seeds, record.crowds.copy(), grid, threads)
+        return self._shares(votes, record.typical), votes.sum(0) > 0
+
+    def weights(self, record: Record, example: Any, grid: Grid, say: np.ndarray) -> np.ndarray:
+        """Each seed's part in the verdict on one example. The parts add up to 1, or to less if few vote."""
+        votes = np.zeros((len(record.seeds), *say.shape, 1))
+        for n, seed in enumerate(record.seeds):
+            self._cast(example, int(seed), record.crowds[n].copy(), grid, votes[n], training=False)
+        votes = _with_stricter(votes)[..., 0]
+        return (votes / (votes.sum(0) + _PRIOR * record.typical + 1e-300) * say).sum((1, 2))
+
+    def _shares(self, votes: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        padded = np.moveaxis(votes, 0, -1) + (_PRIOR * typical + 1e-300)[..., None, None] * self.prior
+        return padded / padded.sum(-1, keepdims=True)
+
+    def _votes(
+        self,
+        examples: Any,
+        count: int,
+        seeds: np.ndarray,
+        crowds: np.ndarray,
+        grid: Grid,
+        threads: Threads,
+        training: bool = False,
+    ) -> np.ndarray:
+        """By class, M, epsilon and example."""
+        shape = len(self.prior), len(grid.ms), len(grid.epsilons), count
+
+        def work(task: Sequence[int]) -> np.ndarray:
+            votes = np.zeros(shape)
+            for n in task:
+                self._cast(examples, int(seeds[n]), crowds[n], grid, votes[self.classes[seeds[n]]], training)
+            return votes
+
+        tasks = [range(n, min(n + _SEEDS_A_TASK, len(seeds))) for n in range(0, len(seeds), _SEEDS_A_TASK)]
+        total = np.zeros(shape)
+        for start in range(0, len(tasks), 4 * threads.jobs):
+            for votes in threads.map(work, tasks[start : start + 4 * threads.jobs]):
+                total += votes
+        return _with_stricter(total)
+
+    def _cast(
+        self, examples: Any, seed: int, crowds: np.ndarray, grid: Grid, votes: np.ndarray, training: bool
+    ) -> None:
+        counters, k = self._counters[self.classes[seed]], self.view.k
+        excused = (np.arange(len(self.classes))[:, None] + [0, 1]) * (k * training)
+        failures = count_failures(*self.view.lay_out(seed, counters, examples), excused, grid.ms)
+        cast_votes(failures, k, len(counters), grid, seed if training else -1, crowds, votes)
+
+
+def _with_stricter(votes: np.ndarray) -> np.ndarray:
+    """A neighbour votes once more for every stricter setting under which it is still a neighbour."""
+    return votes[:, ::-1].cumsum(1)[:, ::-1].cumsum(2)

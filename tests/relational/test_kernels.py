@@ -1,0 +1,99 @@
+import random
+
+import numpy as np
+import pytest
+from reference import relational as naive
+
+from gramloom.relational import from_facts, from_objects
+from gramloom.relational.language import Language
+from gramloom.relational.model import prepare
+from gramloom.relational.patterns import ANYTHING, Index, Step, refined
+from gramloom.relational.search import Search
+from gramloom.relational.tally import tally
+from gramloom.relational.version_space import count_failures
+from gramloom.relational.views import Focus, MatchingView, TableView
+from gramloom.relational.voters import EPSILONS, Voter
+from gramloom.runtime.threads import Threads
+
+MS = np.array([1, 2, 3], np.int16)
+
+
+def random_table(rng, count):
+    return [[rng.choice([None, 0, 1, 2.5, 3, -4]) for _ in range(6)] for _ in range(count)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_neighbours_are_those_of_naive_divs(seed):
+    rng, numeric = random.Random(seed), [True, True, True, False, False, True]
+    rows, classes = random_table(rng, 25), np.arange(25) % 3
+    new = [*random_table(rng, 8), [9, -9, 0.5, 7, 0, 2.7]]
+    view = TableView(np.array(rows, float).T, np.array(numeric))
+    queries = view.encode(np.array(new, float).T)
+    for n, own in enumerate(rows):
+        counters = np.flatnonzero(classes != classes[n])
+        found = count_failures(*view.lay_out(n, counters, queries), np.zeros((25, 2), int), MS)
+        others = [[rows[c]] for c in counters]
+        expected = [[naive.failures(own, others, numeric, row, m) for row in new] for m in MS]
+        assert found[:, : len(new)].tolist() == expected
+
+
+def test_a_left_out_example_is_no_counter_example_to_itself():
+    rng, numeric = random.Random(1), [True] * 6
+    rows, classes = random_table(rng, 30), np.arange(30) % 2
+    voter = Voter(TableView(np.array(rows, float).T, np.array(numeric)), classes, np.array([0.5, 0.5]))
+    record = voter.train(np.arange(30), Threads(1))
+    for n in range(0, 30, 7):
+        for row, m in enumerate(record.ms):
+            counts = [
+                naive.failures(
+                    rows[n], [[rows[c]] for c in range(1 - n % 2, 30, 2) if c != e], numeric, rows[e], m
+                )
+                for e in range(30)
+                if e != n
+            ]
+            assert record.crowds[n, row].tolist() == [sum(c <= 15 * e for c in counts) for e in EPSILONS]
+
+
+def tiny_graphs():
+    rng, examples, facts = random.Random(3), [], []
+    for name in range(8):
+        objects = [(rng.choice("rgb"), rng.randrange(5)) for _ in range(3)]
+        examples.append((objects, [(0, 1), (1, 2)]))
+        facts += [("piece", f"e{name}", f"p{name}_{n}", *each) for n, each in enumerate(objects)]
+        facts += [("on", f"p{name}_{a}", f"p{name}_{b}") for a, b in examples[-1][1]]
+    return examples, prepare(from_facts(facts, {f"e{n}": n % 2 for n in range(8)}), None)
+
+
+def test_sampling_approaches_exhaustive_matching():
+    examples, prepared = tiny_graphs()
+    index, counters = Index(prepared.graphs), np.arange(1, 8, 2)
+    focus = Focus((1, 2), (False, True), (2,), (Step(1, 1, (0,), 1),))
+    numeric, ms = [False, True] * 3 + [False] * 2 + [True] * 2, np.arange(1, 5, dtype=np.int16)
+    seed, others = naive.own_row(*examples[0]), [naive.every_row(examples[0], examples[c]) for c in counters]
+
+    def errors(eta):
+        usable = prepared.graphs.kinds > 0
+        view = MatchingView(index, focus, usable, usable, 3, eta, 4, random_seed=0)
+        laid = view.lay_out(0, counters, view.training)
+        found = count_failures(*laid, np.zeros((8, 2), int), ms)[:, :32].T.tolist()
+        wrong = 0
+        for n, example in enumerate(examples):
+            rows = naive.every_row(examples[0], example)
+            exact = [[naive.failures(seed, others, numeric, row, m) for m in ms] for row in rows]
+            wrong += sum(each not in exact for each in found[4 * n : 4 * n + 4])
+        return wrong
+
+    assert errors(4) > errors(400) >= errors(200_000) == 0
+
+
+def test_the_tally_counts_what_each_refinement_covers():
+    prepared = prepare(from_objects(*naive.random_trains(30, naive.long_behind_closed)), None)
+    index = Index(prepared.graphs)
+    search = Search(Language(index, prepared.vocabulary), [], 4)
+    pattern = refined(ANYTHING, 0, Step(0, 1), search.tests[1][1])
+    moves, counts = search.moves[1], np.zeros((*search.moves[1].costs.shape, 3), np.int32)
+    tally(moves, index.bindings(pattern)[1], prepared.graphs.starts, prepared.classes, counts)
+    for row, step in enumerate([None, *search.steps_from[1]]):
+        for column, test in enumerate(search.tests[1]):
+            covered = prepared.classes[index.covers(refined(pattern, 1, step, test))]
+            assert counts[row, column].tolist() == np.bincount(covered, minlength=3).tolist()

@@ -1,0 +1,182 @@
+import json
+import random
+import shutil
+import subprocess
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from reference.relational import long_behind_closed, random_trains
+
+from gramloom.errors import GramloomError
+from gramloom.relational import cross_validate, fit, from_facts, from_objects, load_data, load_model
+from gramloom.relational.prolog import Compound, show
+
+CONCEPTS = {
+    "link": long_behind_closed,
+    "threshold": lambda cars: any(car["shape"] == "tank" and car["weight"] > 31 for car in cars),
+    "equal pair": lambda cars: any(a["shape"] == b["shape"] for a, b in pairwise(cars)),
+    "ordered pair": lambda cars: any(
+        a["roof"] == "open" and b["weight"] > a["weight"] for a, b in pairwise(cars)
+    ),
+    "unlinked pair": lambda cars: any(a["shape"] == b["shape"] == "drum" for a, b in combinations(cars, 2)),
+    "count": lambda cars: sum(car["size"] == "long" for car in cars) >= 3,
+    "either": lambda cars: any((c["shape"], c["roof"]) in [("box", "open"), ("drum", "none")] for c in cars),
+}
+
+
+def trains(concept=long_behind_closed, count=120, seed=0):
+    return from_objects(*random_trains(count, concept, seed))
+
+
+def accuracy(model, data, **settings):
+    return np.mean(np.array(model.predict(data, **settings)) == data.labels)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit(trains())
+
+
+@pytest.mark.parametrize("name", CONCEPTS)
+def test_planted_concepts_are_learned(name):
+    assert accuracy(fit(trains(CONCEPTS[name])), trains(CONCEPTS[name], seed=1)) >= 0.95
+
+
+def test_matchings_alone_learn_through_links():
+    roles = {"shape": "ignore", "weight": "ignore"}
+    linked = fit(trains(), views=["matchings"], roles=roles)
+    unlinked = fit(trains(), views=["matchings"], roles=roles | {"next": "ignore"})
+    assert accuracy(linked, trains(seed=1)) > accuracy(unlinked, trains(seed=1)) + 0.05
+
+
+def test_shuffled_labels_give_chance():
+    examples, labels = random_trains(200, long_behind_closed)
+    random.Random(0).shuffle(labels)
+    assert 0.38 < cross_validate(from_objects(examples, labels), 4).accuracy < 0.62
+
+
+def test_a_seed_gives_one_model_on_any_number_of_cores(tmp_path):
+    for jobs in (1, 2):
+        fit(trains(), seed=5, jobs=jobs).save(tmp_path / f"{jobs}.json")
+    assert (tmp_path / "1.json").read_bytes() == (tmp_path / "2.json").read_bytes()
+
+
+@pytest.mark.parametrize("views", [["matchings"], ["matchings", "summaries", "clauses"]])
+def test_a_reloaded_model_predicts_the_same_in_any_batch(tmp_path, views):
+    model, new = fit(trains(count=40), views=views), trains(count=20, seed=1)
+    model.save(tmp_path / "m.json")
+    loaded = load_model(tmp_path / "m.json")
+    assert loaded.predictions(new) == model.predictions(new)
+    assert loaded.predictions(new.take([7]))[0].share == pytest.approx(model.predictions(new)[7].share)
+
+
+def test_a_damaged_model_is_refused(model, tmp_path):
+    model.save(path := tmp_path / "m.json")
+    text = path.read_text()
+    for changed, message in [
+        (text[:500], "not a whole model"),
+        (text.replace('"version": 1', '"version": 9'), "version 9"),
+        (text.replace("closed", "shut"), "changed or damaged"),
+    ]:
+        path.write_text(changed)
+        with pytest.raises(GramloomError, match=message):
+            load_model(path)
+
+
+def test_epsilon_and_m_change_without_relearning(model):
+    new = trains(seed=1)
+    assert all(each.unclassified for each in model.predictions(new, epsilon=0, m=2000))
+    assert not any(each.unclassified for each in model.predictions(new, epsilon=1000, m=1))
+    assert model.predictions(new, epsilon=0.03, m=2) == fit(trains(), epsilon=0.03, m=2).predictions(new)
+
+
+def test_an_explanation_has_neighbours_and_the_concept(model):
+    found = model.explain(trains(seed=1), 0)
+    assert found.rule.covered == {"no": 0, "yes": 60}
+    assert all(word in found.rule.clause for word in ("next(", "closed", "long"))
+    assert found.neighbours[0].label == found.prediction.label == "yes"
+    assert sum(each.share for each in found.neighbours) == pytest.approx(1, abs=0.05)
+    assert "\\+" in model.explain(trains(seed=1), 1).rule.clause
+    json.dumps(found.to_json())
+
+
+def test_pairs_are_tested_on_things_unseen_in_training():
+    rng = random.Random(0)
+    strength = {f"d{n}": rng.random() for n in range(16)}
+    labels = {(a, b): strength[a] > strength[b] for a in strength for b in strength if a != b}
+    names = cross_validate(
+        from_facts([("name", d, f"n{d}") for d in strength], labels), 4, roles={"name.2": "category"}
+    )
+    facts = cross_validate(from_facts([("dose", *pair) for pair in strength.items()], labels), 4)
+    assert names.accuracy < 0.8 < 0.95 < facts.accuracy
+
+
+def prolog_coverage(data, rule, folder):
+    """The number of examples of each class for which SWI-Prolog proves the clause."""
+    lines = [f"{show(Compound(r.name, row))}." for r in data.relations.values() for row in r.rows]
+    head = rule.clause[: rule.clause.index(" :- ")]
+    name, extra = head[: head.index("(")], ",_" * (head.count(",") + 1 - len(data.head.arguments))
+    lines += [rule.clause, "part_of(_, _) :- throw(unanchored)."]
+    goals = [
+        f"({name}({','.join(map(show, row))}{extra}) -> writeln(1) ; writeln(0))" for row in data.head.rows
+    ]
+    (folder / "p.pl").write_text(
+        ":- style_check(-discontiguous).\n" + "\n".join([*lines, f"main :- {', '.join(goals)}."])
+    )
+    done = subprocess.run(
+        ["swipl", "-q", "-g", "main", "-t", "halt", folder / "p.pl"],
+        capture_output=True,
+        text=True,
+        timeout=20,
+    )
+    proved = [label for label, line in zip(data.labels, done.stdout.split(), strict=True) if line == "1"]
+    return {label: proved.count(label) for label in rule.covered}
+
+
+needs_prolog = pytest.mark.skipif(not shutil.which("swipl"), reason="SWI-Prolog is not installed")
+
+
+@needs_prolog
+@pytest.mark.parametrize("name", CONCEPTS)
+def test_prolog_agrees_with_the_coverage(name, tmp_path):
+    data = trains(CONCEPTS[name], 60)
+    for rule in fit(data).rules():
+        assert prolog_coverage(data, rule, tmp_path) == rule.covered, rule.clause
+
+
+@needs_prolog
+@pytest.mark.parametrize(
+    "path",
+    ["trains_aleph", "popper/zendo1", "mutagenesis_aleph/mutagenesis42.b", "carcinogenesis", "tu/MUTAG"],
+)
+def test_prolog_agrees_on_public_data(shared_data, path, tmp_path):
+    data = load_data(shared_data / "relational" / path)
+    model = fit(data)
+    for name in data.names[:: len(data) // 3]:
+        rule = model.explain(data, name).rule
+        assert prolog_coverage(data, rule, tmp_path) == rule.covered, rule.clause
+        assert sum(prolog_coverage(data.take([data.names.index(name)]), rule, tmp_path).values()) == 1
+
+
+def test_mutagenesis_on_its_folds(shared_data):
+    folder = shared_data / "relational" / "mutagenesis_aleph"
+    result = cross_validate(load_data(folder / "mutagenesis.b", folds=folder / "folds"))
+    assert result.confusion.sum(1).tolist() == [63, 125]
+    assert result.accuracy > 0.88
+
+
+@pytest.mark.parametrize(
+    ("labels", "settings", "message"),
+    [
+        (["a"] * 20, {}, "every labelled example is a"),
+        (range(20), {}, "too many for classes"),
+        ("ab" * 10, {"eta": 0}, "eta is 0"),
+        ("ab" * 10, {"epsilon": -1}, "epsilon is -1"),
+        ("ab" * 10, {"roles": {"car.rooff": "number"}}, "nearest names are car.roof"),
+        ("ab" * 10, {"roles": {"roof": "number"}}, "car.roof holds numbers, but"),
+    ],
+)
+def test_bad_input_is_named(labels, settings, message):
+    with pytest.raises(GramloomError, match=message):
+        fit(from_objects(random_trains(20, long_behind_closed)[0], labels), **settings)

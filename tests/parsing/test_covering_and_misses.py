@@ -32,7 +32,7 @@ def test_covering_any_grammar(seed, monkeypatch):
     monkeypatch.setattr(
         "gramloom.parsing.covering._READABLE_LENGTH", 10
     )  # these grammars parse in cubic time
-    grammar = random_grammar(seed, ebnf=True)
+    grammar = random_grammar(seed, ebnf=seed % 2)
     plain, sentences = checked(grammar), cover(grammar, seed)
     assert all(Parser(grammar).accepts_all(sentences))
     for number, tokens in shortest_uses(plain):

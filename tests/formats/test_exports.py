@@ -118,12 +118,11 @@ def test_antlr(tmp_path):
     for at, name in enumerate(CASES):
         grammar, texts, verdicts = case(name)
         save_grammar(grammar, path := tmp_path / f"G{at}.g4")
-        # On the most ambiguous of the random grammars, ANTLR takes seconds for a dozen characters.
-        longest = 3 if isinstance(name, int) and path.stat().st_size > 500 else 999
-        tried = {text: verdict for text, verdict in zip(texts, verdicts) if len(text) <= longest}
-        Path(f"{path}.hex").write_text("".join(f"{text.encode().hex()}\n" for text in tried))
+        if name == "nested" or (isinstance(name, int) and path.stat().st_size > 350):
+            texts, verdicts = texts[:1], verdicts[:1]  # so ambiguous that ANTLR takes seconds for each text
+        Path(f"{path}.hex").write_text("".join(f"{text.encode().hex()}\n" for text in texts))
         paths.append(path)
-        expected.append("0 " + "".join("01"[verdict] for verdict in tried.values()))
+        expected.append("0 " + "".join("01"[verdict] for verdict in verdicts))
     program = Path(exports.__file__).with_name("Verdicts.java")
     ran = subprocess.run(["java", "-cp", jar, program, *paths], capture_output=True, text=True)
     assert ran.stdout.splitlines() == expected, ran.stderr

@@ -36,8 +36,8 @@ class DataSizes(NamedTuple):
 
 _SIZES = {
     "dataset_n_vars": "the number of input columns; give the table (--data), or --variables N",
-    "dataset_n_is": "the number of distinct input values; write that number in its place",
-    "dataset_n_os": "the number of distinct output values; write that number in its place",
+    "dataset_n_is": "the number of distinct input values; give the table (--data), or write the number",
+    "dataset_n_os": "the number of distinct output values; give the table (--data), or write the number",
 }
 
 

@@ -277,3 +277,10 @@ def test_a_column_named_as_an_unused_function_is_bare_and_numbers_fold_into_weig
         read_grammar('s ::= "2.0 * floor * (sin(1.0) * power) + floor + 7"'), fitness, generations=0
     )
     assert result.best == "3.0 * floor * power - floor"
+
+
+def test_the_result_does_not_pay_for_noise_with_size():
+    columns = table(50)
+    target = 2 * columns["a"] * columns["b"] + np.random.default_rng(3).normal(size=50) / 10
+    result = evolve(ARITHMETIC, TableFitness(columns | {"y": target}), population=300, generations=60)
+    assert result.size == 3 < result.front[-1].size

@@ -239,14 +239,15 @@ class _Run:
             advice = "raise the limits on size and depth, or allow wraps"
             raise GramloomError(f"all {counts.invalid:,} individuals were invalid; {advice}")
         members, ending = self.finished(ending)
+        best = members[self.evaluator.choose([(member.text, member.fitness) for member in members])]
         if counts.failures:
             share = f"{counts.failures:,} of {counts.evaluations:,}"
             level = logging.WARNING if isinstance(self.evaluator, FunctionFitness) else logging.INFO
             log.log(level, "%s evaluations failed; the first: %s", share, counts.first_failure)
         return Evolved(
-            best=members[-1].text,
-            fitness=members[-1].fitness,
-            size=members[-1].size,
+            best=best.text,
+            fitness=best.fitness,
+            size=best.size,
             evaluations=counts.evaluations,
             duplicates=counts.duplicates,
             invalid=counts.invalid,

@@ -1,7 +1,7 @@
 import logging
 from typing import Annotated, Any, Literal
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from gramloom.cli.console import DONE, INTERRUPTED, print_json, print_lines, showing_progress
 from gramloom.cli.options import Dialect, Jobs, Json, Quiet, SampleFormat, Seed, Variables
@@ -9,7 +9,9 @@ from gramloom.errors import GramloomError
 
 log = logging.getLogger(__name__)
 
-FITNESS, SEARCH, LIMITS = "What is good", "Search", "Limits"
+FITNESS, SEARCH, LIMITS = (
+    Group(name, sort_key=at) for at, name in enumerate(["What is good", "Search", "Limits"])
+)
 Off = Annotated[bool, Parameter(show_default=False)]
 
 
@@ -63,8 +65,8 @@ def evolve(
 ) -> int:
     """Search a grammar's language for the best program.
 
-    Say what is good with one of --data, --fitness, --command and --problem. The best program goes to standard
-    output, also at the time limit and on Ctrl-C.
+    Say what is good with one of --data, --fitness, --command and --problem.
+    The best program is printed, also at the time limit and on Ctrl-C.
 
     Args:
         grammar: A grammar file; its extension names the format. A problem brings its own.

@@ -110,6 +110,10 @@ class Evaluator:
         """A program and its fitness as the result shows them."""
         return text, fitness
 
+    def choose(self, front: Sequence[tuple[str, float]]) -> int:
+        """Which of the finished programs, from the smallest to the fittest, is the result."""
+        return len(front) - 1
+
     def close(self) -> None:
         """Called when a run ends, however it ends."""
 

@@ -1,7 +1,7 @@
 """Fitness from a table: how well an expression over its columns predicts the target."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -33,6 +33,7 @@ from gramloom.runtime.threads import Threads
 SEARCH_ROWS = 10_000
 _SLICE_CELLS = 5_000_000  # programs times rows between two looks at the clock
 _REFINED_SHARE = 0.02  # of each generation, the best, the concise and a few others have constants fitted
+_NATS_A_NODE = 1.0
 _STEPS, _LAST_STEPS = 6, 100
 
 
@@ -124,6 +125,21 @@ class TableFitness(Evaluator):
         else:
             text = formula.phrase(code, self.data, self.data.references(code["op"].tolist())).text
         return text, self.score(text)
+
+    def choose(self, front: Sequence[tuple[str, float]]) -> int:
+        """A long search fits noise too, so of fitted models the one with the shortest description wins."""
+        errors = np.array([fitness for _, fitness in front])
+        if not self._sheet.scaling or errors[-1] <= EXACT:
+            return len(front) - 1
+        if len(self.data.classes):
+            errors = np.minimum(errors, 1 - 1 / len(self.data.classes))
+            surprise = -errors * np.log(errors / (len(self.data.classes) - 1)) - (1 - errors) * np.log1p(
+                -errors
+            )
+        else:
+            surprise = np.log(errors)
+        sizes = np.array([len(self._compile(text)) for text, _ in front])
+        return int(np.argmin(self.data.rows * surprise + _NATS_A_NODE * sizes))
 
     def score(self, model: str) -> float:
         """The fitness on this table of a finished model as it stands, with nothing fitted."""

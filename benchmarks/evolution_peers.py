@@ -160,6 +160,6 @@ def main(peer, name, generations, folder):
 if __name__ == "__main__":
     random.seed(0)
     warnings.simplefilter("ignore")
-    with contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(record=True):
         result = main(sys.argv[1], sys.argv[2], int(sys.argv[3]), Path(sys.argv[4]))
     print(json.dumps(result))

@@ -23,12 +23,14 @@ def peer(name, problem, generations):
 
 
 def ours(grammar, fitness, **settings):
-    """Real evaluations and individuals per CPU second, from the call to its result."""
+    """Real evaluations and individuals per CPU second, from call to result, over three seeds."""
     gramloom.evolve(grammar, fitness, jobs=1, **settings | {"generations": 1})
-    seconds, result = cpu_seconds(
-        lambda: gramloom.evolve(grammar, fitness, jobs=1, population=1000, **settings), 2
+    settings |= {"jobs": 1, "population": 1000}
+    seconds, runs = cpu_seconds(
+        lambda: [gramloom.evolve(grammar, fitness, seed=n, **settings) for n in range(3)], 1
     )
-    return result.evaluations / seconds, 1000 * (result.generations + 1) / seconds
+    individuals = sum(1000 * (run.generations + 1) for run in runs)
+    return sum(run.evaluations for run in runs) / seconds, individuals / seconds
 
 
 def problem(name, **settings):
@@ -46,32 +48,34 @@ def python_fitness():
 
 
 def problems():
-    header("problem", "GRAPE", "alogos GE", "ge --paper", "ratio", "defaults", "ratio")
+    """GRAPE has no cache, so each of its individuals is an evaluation."""
+    header("problem", "GRAPE", "alogos GE", "gramloom", "ratio", "individuals/s with ge --paper", "ratio")
     for name in NAMES:
-        runs = [peer(each, name, GENERATIONS) for each in ("grape", "ge")]
+        runs = [peer("grape", name, GENERATIONS), peer("ge", name, GENERATIONS // 3)]
         rates = [run["evaluations"] / run["seconds"] for run in runs]
-        cells = [f"{rate:,.0f}" for rate in rates]
-        for settings in ({"method": "ge", "paper": True}, {}):
-            rate = ours(*problem(name), generations=GENERATIONS, **settings)[0]
-            cells += [f"{rate:,.0f}", f"{rate / max(rates):.0f}"]
-        row(name, *cells)
+        real = ours(*problem(name), generations=GENERATIONS)[0]
+        plain = ours(*problem(name), generations=GENERATIONS, method="ge", paper=True)[1]
+        most = max(run["individuals"] / run["seconds"] for run in runs)
+        row(name, *(f"{value:,.0f}" for value in (*rates, real, real / max(rates), plain, plain / most)))
 
 
 def operon():
-    grammar, fitness = problem("boston", constants=False)
-    theirs, settings, sizes = peer("pyoperon", "boston", 100), {"generations": 100, "max_size": 100}, []
-    evaluate = fitness.evaluate
+    """Neither side fits constants. pyoperon scales each formula as a whole, which lies between our two modes."""
+    theirs, settings = peer("pyoperon", "boston", 100), {"generations": 100, "max_size": 100}
+    other = theirs["evaluations"] / theirs["seconds"]
+    header("boston", "evaluations/s", "nodes in the last generation", "ratio")
+    row("pyoperon", f"{other:,.0f}", f"{theirs['size']:.0f}", 1)
+    for flag, mode in [("--no-scaling", {"scaling": False}), ("--no-constants", {"constants": False})]:
+        (grammar, fitness), sizes = problem("boston", **mode), []
+        rate = ours(grammar, fitness, **settings)[0]
 
-    def noting_sizes(programs, *rest):
-        sizes.append(np.diff(fitness.language.compile(programs).code.starts).mean())
-        evaluate(programs, *rest)
+        def noting_sizes(programs, *rest, fitness=fitness, sizes=sizes):
+            sizes.append(np.diff(fitness.language.compile(programs).code.starts).mean())
+            type(fitness).evaluate(fitness, programs, *rest)
 
-    rate, other = ours(grammar, fitness, **settings)[0], theirs["evaluations"] / theirs["seconds"]
-    fitness.evaluate = noting_sizes
-    gramloom.evolve(grammar, fitness, **settings)
-    header("boston, constants not fitted", "evaluations/s", "nodes in the last generation")
-    row("gramloom", f"{rate:,.0f} ({rate / other:.1f} times)", f"{sizes[-1]:.0f}")
-    row("pyoperon", f"{other:,.0f}", f"{theirs['size']:.0f}")
+        fitness.evaluate = noting_sizes
+        gramloom.evolve(grammar, fitness, **settings)
+        row(flag, f"{rate:,.0f}", f"{sizes[-1]:.0f}", f"{rate / other:.1f}")
 
 
 def through_the_command(*words):
@@ -128,6 +132,6 @@ parser.add_argument(
 )
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
 options = parser.parse_args()
-folder, GENERATIONS = options.data / "evolution", 10 if options.quick else 50
+folder, GENERATIONS = options.data / "evolution", 10 if options.quick else 30
 for part in options.only:
     PARTS[part]()

@@ -112,7 +112,7 @@ def _filter(
             row, members, kept = errors[order[step]], pool[:size], np.uint64(0)
             best = row[members[0]]
             for member in members:
-                best = min(best, row[member])
+                best = row[member] if row[member] < best else best  # `min` would look out for NaN
             best += slack[order[step]]
             for member in members:
                 pool[kept] = member

@@ -112,7 +112,7 @@ def _leaf(code: np.ndarray, size: int, op: int, kind: int, argument: int, value:
     return size + 1
 
 
-@kernel
+@small_kernel
 def _emit(code: np.ndarray, size: int, op: int) -> int:
     """Apply `op` to the last values, and return the code's size. Only choices and == take texts."""
     if op == b.UNCHANGED:
@@ -207,7 +207,7 @@ def _compile(
             at, value, mark = _number(text, at)
             size, wants_value = _leaf(code, size, b.CONSTANT, b.NUMBER, mark, value), False
             continue
-        start, at = at, _token_end(text, at)
+        start, at = at, at + 1 if byte == 41 else _token_end(text, at)
         slot = probe(keys, text_hash(text, start, at))
         if keys[slot] == 0:
             unknown[0], unknown[1] = start, at
@@ -219,10 +219,15 @@ def _compile(
                 return b.BAD_SYNTAX
             if role == b.VALUE:
                 size, wants_value = _leaf(code, size, op, token.kind, token.argument, token.value), False
+            elif (
+                role == b.FUNCTION
+                and op < b.FIRST_UNARY
+                and _peek(text, at) == 40
+                and _peek(text, at + 1) == 41
+            ):
+                size, at, wants_value = _emit(code, size, op), at + 2, False
             elif role == b.FUNCTION:
                 calling = op
-            elif role == b.CLOSE and 0 <= last.op < b.FIRST_UNARY and last.arguments == 1:
-                size, top, wants_value = _emit(code, size, widen(last.op)), top - 1, False
             elif token.prefix == b.NONE or (token.precedence == b.P_NOT and last.precedence > b.P_NOT):
                 return b.BAD_SYNTAX
             else:

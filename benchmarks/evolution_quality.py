@@ -3,6 +3,7 @@
 Limits are CPU seconds on one core, so a busy machine gives the same figures as an idle one.
 """
 
+import multiprocessing
 import time
 
 import numpy as np
@@ -41,17 +42,18 @@ def solved():
         )
 
 
-def boston():
+def boston_fold(fold):
     table = np.genfromtxt(folder / "boston_housing.csv", delimiter=",", names=True)
     folds = np.loadtxt(folder / "boston_housing_folds.csv", int, delimiter=",", skiprows=1)
-    found = []
-    for fold in np.unique(folds[:, 0])[: 3 if options.quick else None]:
-        held_out = np.isin(np.arange(1, len(table) + 1), folds[folds[:, 0] == fold, 1])
-        train, test = (
-            {name: table[name][rows] for name in table.dtype.names} for rows in (~held_out, held_out)
-        )
-        result, _ = search(gramloom.problem("boston", train), options.seconds or 10, int(fold))
-        found.append((result.fitness, gramloom.TableFitness(test).score(result.best), result.size))
+    held_out = np.isin(np.arange(1, len(table) + 1), folds[folds[:, 0] == fold, 1])
+    train, test = ({name: table[name][rows] for name in table.dtype.names} for rows in (~held_out, held_out))
+    result, _ = search(gramloom.problem("boston", train), options.seconds or 10, fold)
+    return result.fitness, gramloom.TableFitness(test).score(result.best), result.size
+
+
+def boston():
+    with multiprocessing.get_context("fork").Pool() as pool:
+        found = pool.map(boston_fold, range(1, 4 if options.quick else 31), chunksize=1)
     train, test, size = np.array(found).T
     header("folds", "median training RRSE", "median test RRSE", "worst test RRSE", "median size")
     row(

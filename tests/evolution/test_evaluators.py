@@ -161,7 +161,7 @@ def test_constants_are_fitted_and_printed():
     target = 2.5 * np.sin(1.37 * columns["b"]) - 40 * columns["a"] + 0.125
     result = evolve(ARITHMETIC, TableFitness(columns | {"y": target}), population=300, generations=60)
     assert result.stopped == "solved"
-    assert "1.37" in result.best
+    assert re.search(r"2\.5 \* sin\(.*\.37 ", result.best)
     assert python_values(result.best, columns) == pytest.approx(target)
 
 

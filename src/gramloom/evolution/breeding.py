@@ -70,7 +70,7 @@ class Breeder:
         if not hasattr(self._local, "work"):
             self._local.work = Work(
                 stream=np.zeros(16, np.uint64),  # a cache line of its own
-                stack=np.empty(self.plan.max_size + 1, NODE),
+                stack=np.empty(self.plan.max_size + 2, NODE),
                 tree=np.empty(self.plan.max_size, np.int32),
                 genome=np.empty(self._genome_room, np.int32),
                 lists=np.empty(self._list_shape, np.int32),

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramloom.evolution.kernels import WORD, kernel, load_word, small_kernel, store_word
+from gramloom.evolution.kernels import WORD, copy, kernel, load_word, small_kernel, store_word
 from gramloom.runtime.jit import widen
 from gramloom.runtime.seeds import below, uniform
 
@@ -18,7 +18,8 @@ RULE = np.dtype([*((name, "i8") for name in _RULE_FIELDS), ("odds", "f8")])
 
 # A body is pieces: text, then a child (-1 after the last piece). `step` is what the child adds to the level
 # of recursion. Every cycle of non-terminals has a step of 1, and every non-terminal a rule without one.
-PIECE = np.dtype([(name, "i8") for name in ("start", "end", "child", "step")])
+# `more` says whether anything follows the child. The very last piece is a blank one, which `spell` needs.
+PIECE = np.dtype([(name, "i8") for name in ("start", "end", "child", "step", "more")])
 LEAVES = -1  # the step to a child that cannot lead back, where the level starts again from 0
 
 # A node that waits for its rule. `room` is the depth left, and `spare` the size wished for above the least.
@@ -155,23 +156,36 @@ def grow(tables: Tables, plan: Plan, work: Work, head: int, room: int, spare: in
     return size
 
 
+@small_kernel
+def _write(text: np.ndarray, piece: Any, out: np.ndarray, length: int) -> int:
+    """Add a piece's text if there is room, and return the length that the whole then has."""
+    end = length + piece.end - piece.start
+    if end + WORD <= len(out):
+        store_word(out, length, load_word(text, piece.start))
+        for offset in range(WORD, piece.end - piece.start, WORD):
+            store_word(out, length + offset, load_word(text, piece.start + offset))
+    return end
+
+
 @kernel
 def spell(tables: Tables, tree: np.ndarray, stack: np.ndarray, out: np.ndarray) -> int:
     """Write a derivation's text. Returns its length, or INVALID if `out` is too short."""
-    pieces, text, length, top, done = tables.pieces, tables.text, 0, 0, 1
-    at, last = tables.rules[tree[0]].piece, len(tree) - 1
-    while top >= 0:
+    pieces, text, length, top = tables.pieces, tables.text, 0, 1
+    stack[0].spare = blank = len(pieces) - 1  # the stack holds the pieces that follow the open children
+    for number in tree:
+        at = tables.rules[np.uint32(number)].piece
         piece = pieces[np.uint64(at)]
-        start, end, descends = piece.start + tables.skip * (length == 0), piece.end, piece.child >= 0
-        if length + end - start + 2 * WORD > len(out):
-            return INVALID
-        store_word(out, length, load_word(text, start))
-        for offset in range(WORD, end - start, WORD):
-            store_word(out, length + offset, load_word(text, start + offset))
-        length += max(end - start, 0)
-        # Both ways on are read before one is chosen, as a branch here would be a coin toss.
-        inner = tables.rules[np.uint32(tree[np.uint64(min(done, last))])].piece
-        outer = stack[np.uint64(max(top - 1, 0))].spare
-        stack[np.uint64(top)].spare = at + 1
-        at, top, done = outer + (inner - outer) * descends, top + 2 * descends - 1, done + descends
-    return length
+        length, leaf = _write(text, piece, out, length), widen(piece.child < 0)
+        stack[np.uint64(top)].spare, top = at + 1, top + piece.more
+        # Only a leaf goes on with its parent's next piece. A branch on that would be a coin toss.
+        at, top = blank + (stack[np.uint64(top - 1)].spare - blank) * leaf, top - leaf
+        while True:
+            piece = pieces[np.uint64(at)]
+            length = _write(text, piece, out, length)
+            if piece.child >= 0:
+                break
+            at, top = stack[np.uint64(top - 1)].spare, top - 1
+        stack[np.uint64(top)].spare, top = at + 1, top + piece.more
+    if length + WORD > len(out):
+        return INVALID
+    return copy(out, 1, length, out, 0) if tables.skip else length

@@ -162,7 +162,7 @@ class Productions:
         endless = _users(edges, [head for head, loops in enumerate(recursive) if loops])
         heads, text = [], bytearray()
         rules: list[tuple] = []
-        pieces: list[tuple] = []
+        pieces: list[list[int]] = []
         for head, group in enumerate(self.alternatives):
             cost, first = int(head < self.plain.named), len(rules)
             heads.append((first, len(group), cost, recursive[head], head in endless))
@@ -174,16 +174,22 @@ class Productions:
                         text += symbol
                     else:
                         step = int(rank[symbol] >= rank[head]) if parts[symbol] == parts[head] else LEAVES
-                        pieces.append((start, len(text), symbol, step))
+                        pieces.append([start, len(text), symbol, step, 1])
                         start = len(text)
-                recurs = any(step == 1 for *_, step in pieces[piece:])
-                pieces.append((start, len(text), -1, LEAVES))
+                recurs = any(step == 1 for *_, step, _ in pieces[piece:])
+                if children and start == len(text):
+                    pieces[-1][-1] = 0
+                pieces.append([start, len(text), -1, LEAVES, 0])
                 depth = cost + max((depths[child] for child in children), default=0)
                 extra = min(1 + sum(sizes[child] for child in children), _HUGE) - sizes[head]
                 growers = sum(child in endless for child in children)
                 odds = max(each.weight / heaviest, 1e-9)
                 rules.append((head, piece, len(children), depth, extra, recurs, growers, first + twin, odds))
-        arrays = np.array(heads, HEAD), np.array(rules, RULE), np.array(pieces, PIECE)
+        arrays = (
+            np.array(heads, HEAD),
+            np.array(rules, RULE),
+            np.array([*map(tuple, pieces), (0, 0, 0, LEAVES, 0)], PIECE),
+        )
         return Tables(
             *arrays, np.frombuffer(text + bytes(2 * WORD), np.uint8), int(self.plain.tokens == "words")
         )

@@ -5,9 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.evaluators.least_squares import centre, combine, solve, squared_distance
-from gramloom.evolution.evaluators.numbers import Machine, aligned, run
-from gramloom.evolution.kernels import Ragged, kernel
+from gramloom.evolution.evaluators.least_squares import (
+    Store,
+    centre,
+    combine,
+    dot,
+    find,
+    solve,
+    squared_distance,
+)
+from gramloom.evolution.evaluators.numbers import LANES, Machine, aligned, run
+from gramloom.evolution.kernels import HASH_START, HASH_STEP, Ragged, kernel, small_kernel
+from gramloom.runtime.jit import widen
 
 MAX_TERMS = 24
 MAX_CONSTANTS = 12
@@ -46,30 +55,23 @@ class Sheet(NamedTuple):
 class Fit(NamedTuple):
     """One thread's scratch space, which holds the last program's fit."""
 
-    terms: np.ndarray
+    store: Store
+    slots: np.ndarray  # of each term in the store
     ends: np.ndarray  # of each term's code
-    means: np.ndarray
     weights: np.ndarray
     factor: np.ndarray
+    values: np.ndarray  # of a program that is not scaled
     prediction: np.ndarray
     constants: np.ndarray  # positions in the code
     before: np.ndarray
 
     @classmethod
     def of_sheet(cls, sheet: Sheet) -> "Fit":
-        most, width = MAX_TERMS + MAX_CONSTANTS if sheet.scaling else 1, sheet.columns.shape[1]
-        ends, constants = np.empty(MAX_TERMS, np.int64), np.empty(MAX_CONSTANTS, np.int64)
-        means, weights, before = np.empty((3, most))
-        return cls(
-            aligned(most, width),
-            ends,
-            means,
-            weights,
-            np.empty((most, most)),
-            aligned(1, width)[0],
-            constants,
-            before,
-        )
+        most, width = MAX_TERMS + MAX_CONSTANTS, sheet.columns.shape[1]
+        slots, ends, constants = np.empty((3, most), np.int64)
+        (weights, before), (values, prediction) = np.empty((2, most)), aligned(2, width)
+        store, factor = Store.of_size(most, width if sheet.scaling else LANES), np.empty((most, most))
+        return cls(store, slots, ends, weights, factor, values, prediction, constants[:MAX_CONSTANTS], before)
 
 
 @kernel
@@ -89,11 +91,6 @@ def _split(code: np.ndarray, most: int, ends: np.ndarray) -> int:
 
 
 @kernel
-def _run_term(code: np.ndarray, end: int, sheet: Sheet, machine: Machine, out: np.ndarray) -> bool:
-    return run(code[code[end - 1].start : end], sheet.columns, machine, sheet.scaling, out)
-
-
-@kernel
 def _only(values: np.ndarray, allowed: np.ndarray) -> bool:
     odd = False
     for i in range(len(values)):
@@ -109,17 +106,34 @@ def _is_truth(values: np.ndarray) -> bool:
     return not odd
 
 
+@small_kernel
+def _term_slot(term: np.ndarray, sheet: Sheet, machine: Machine, store: Store) -> int:
+    key, rows = HASH_START, len(sheet.target)
+    for step in term:
+        key = (key ^ (key >> np.uint64(32)) ^ np.float64(step.value).view(np.uint64)) * HASH_STEP
+        key = (key ^ (key >> np.uint64(32)) ^ np.uint64(widen(step.argument) << 8 | step.op)) * HASH_STEP
+    slot, new = find(store, key | np.uint64(1))
+    if new:
+        facts, column = store.facts[slot], store.columns[slot]
+        facts.pole = run(term, sheet.columns, machine, True, column)
+        facts.mean = centre(column, rows)
+        facts.with_target = dot(column, sheet.aim, rows)
+    return slot
+
+
 @kernel
-def _scale(sheet: Sheet, fit: Fit, count: int) -> float:
-    """Weigh the terms, and return the squared error. `fit.prediction` lacks the mean."""
-    rows = len(sheet.target)
+def _scale(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, count: int) -> tuple[float, bool]:
+    """Weigh the terms. Returns the squared error and whether one has a pole. `fit.prediction` lacks the mean."""
+    store, slots, pole = fit.store, fit.slots[:count], False
     for term in range(count):
-        fit.means[term] = centre(fit.terms[term], rows)
-        if not abs(fit.means[term]) < np.inf:
-            return np.inf
-    solve(fit.terms, fit.means, sheet.aim, fit.factor, count, 0.0, fit.weights[:count])
-    combine(fit.terms, fit.weights[:count], fit.prediction)
-    return squared_distance(sheet.aim, fit.prediction)
+        end = fit.ends[term]
+        slots[term] = _term_slot(code[code[end - 1].start : end], sheet, machine, store)
+        pole |= store.facts[slots[term]].pole != 0
+        if not abs(store.facts[slots[term]].mean) < np.inf:
+            return np.inf, pole
+    solve(store, slots, len(sheet.target), fit.factor, count, 0.0, fit.weights)
+    combine(store.columns, slots, fit.weights, fit.prediction)
+    return squared_distance(sheet.aim, fit.prediction), pole
 
 
 @kernel
@@ -158,20 +172,20 @@ def judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[f
         return np.inf, np.inf, DIRECT, 0
     most = min(MAX_TERMS, rows // _ROWS_A_TERM) if sheet.scaling and classes <= 2 else 1
     count = _split(code, most, fit.ends)
-    pole, values = False, fit.terms[0, :rows]
-    for term in range(count):
-        pole |= _run_term(code, fit.ends[term], sheet, machine, fit.terms[term])
-    reading = SCALED if sheet.scaling else DIRECT
+    reading, values = SCALED if sheet.scaling else DIRECT, fit.values[:rows]
+    if not sheet.scaling or (classes and count == 1):
+        run(code, sheet.columns, machine, False, fit.values)
     if classes and count == 1:
         if classes != 2 or kind == b.TEXT or _only(values, sheet.classes):
             reading = DIRECT
         elif not sheet.scaling or _is_truth(values):
             reading = POSITIVE
-    risk, error = 1.0, 0.0
+    risk, error, pole = 1.0, 0.0, False
     if reading == SCALED:
-        error, values = _scale(sheet, fit, count) / sheet.spread, fit.prediction[:rows]
+        (error, pole), values = _scale(code, sheet, machine, fit, count), fit.prediction[:rows]
     elif not classes:
-        error = squared_distance(sheet.target, values) / sheet.spread
+        error = squared_distance(sheet.target, values)
+    error /= sheet.spread
     if not error < np.inf:
         return np.inf, np.inf, reading, count
     if classes:
@@ -218,24 +232,27 @@ def _free_constants(code: np.ndarray, found: np.ndarray) -> int:
 def refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: int) -> None:
     """Fit the constants in place: Levenberg-Marquardt steps, each with the terms' weights solved afresh."""
     free, rows, damping = _free_constants(code, fit.constants), len(sheet.target), 1e-3
+    store = fit.store
     fitness, best, reading, count = judge(code, sheet, machine, fit)
     for _ in range(steps if free and reading == SCALED and fitness < np.inf else 0):
         term = 0
         for number in range(free):
-            constant, slope = code[fit.constants[number]], fit.terms[count + number]
             while fit.ends[term] <= fit.constants[number]:
                 term += 1
+            constant, end, slot = code[fit.constants[number]], fit.ends[term], find(store, np.uint64(0))[0]
+            fit.slots[count + number], slope = slot, store.columns[slot]
             fit.before[number], nudge = constant.value, 1e-7 * (abs(constant.value) + 1e-2)
             constant.value += nudge
-            _run_term(code, fit.ends[term], sheet, machine, slope)
+            run(code[code[end - 1].start : end], sheet.columns, machine, False, slope)
             constant.value = fit.before[number]
             centre(slope, rows)
-            own, scale = fit.terms[term], fit.weights[term] / nudge
+            own, scale = store.columns[fit.slots[term]], fit.weights[term] / nudge
             for i in range(rows):
                 slope[i] = (slope[i] - own[i]) * scale
             # A slope that is only the rounding of its term then looks constant, and is dropped.
-            fit.means[count + number] = 1e-3 * fit.means[term] * scale
-        solve(fit.terms, fit.means, sheet.aim, fit.factor, count, damping, fit.weights[: count + free])
+            store.facts[slot].mean = 1e-3 * store.facts[fit.slots[term]].mean * scale
+            store.facts[slot].with_target = dot(slope, sheet.aim, rows)
+        solve(store, fit.slots[: count + free], rows, fit.factor, count, damping, fit.weights)
         for number in range(free):
             code[fit.constants[number]].value += fit.weights[count + number]
         loss = judge(code, sheet, machine, fit)[1]

@@ -26,9 +26,10 @@ def model_text(
     if reading != fitting.SCALED:
         return _labelled(formula.phrase(code, data, names), reading, data)
     deviation = np.sqrt(sheet.spread / rows)
-    weighted = zip(fit.weights.tolist(), fit.ends[:count], fit.terms[:, :rows])
     terms = [
-        (weight, code[code["start"][end - 1] : end], each.std()) for weight, end, each in weighted if weight
+        (weight, code[code["start"][end - 1] : end], fit.store.columns[slot, :rows].std())
+        for weight, end, slot in zip(fit.weights.tolist(), fit.ends, fit.slots[:count])
+        if weight
     ]
 
     def written(digits: int) -> tuple[Phrase, float]:

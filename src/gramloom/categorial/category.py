@@ -1,0 +1,204 @@
+"""Categories, their notation, and when one fits where another is wanted."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias
+
+from gramloom.errors import NOWHERE, GramloomError, LimitError, Place
+
+FORWARD, BACKWARD = "/", "\\"
+NO_CROSSING, NO_COMPOSITION, ANY_MARKS = ".", ",", "_"
+MAX_ATOMS = 64
+
+# Features that start with a caret come from type raising, and are never shown. A bare caret marks the raised
+# phrase itself, which offers its features where any other atom of a pattern demands them.
+OFFERED = "^"
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Category:
+    """An atom, or `result slash argument`. Equal categories are one object: build with `atom` and `functor`."""
+
+    text: str
+    name: str = ""
+    features: frozenset[str] = frozenset()
+    result: Any = None
+    slash: str = ""
+    marks: str = ""
+    argument: Any = None
+    size: int = 1
+    key: str = ""  # for sorting: it has the features that `text` hides
+
+    @property
+    def is_modifier(self) -> bool:
+        return self.result is not None and self.result is self.argument
+
+    @property
+    def arity(self) -> int:
+        return self.result.arity + 1 if self.slash else 0
+
+    @property
+    def atoms(self) -> list["Category"]:
+        return self.result.atoms + self.argument.atoms if self.slash else [self]
+
+    def with_atoms(self, change: Callable[["Category"], "Category"]) -> "Category":
+        if not self.slash:
+            return change(self)
+        return functor(
+            self.result.with_atoms(change), self.slash, self.argument.with_atoms(change), self.marks
+        )
+
+    def __lt__(self, other: "Category") -> bool:
+        return self.key < other.key
+
+    def __reduce__(self) -> tuple:
+        if self.slash:
+            return functor, (self.result, self.slash, self.argument, self.marks)
+        return atom, (self.name, self.features)
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def atom(name: str, features: frozenset[str] = frozenset()) -> Category:
+    return _atom(name, features)
+
+
+def functor(result: Category, slash: str, argument: Category, marks: str = "") -> Category:
+    return _functor(result, slash, argument, marks)
+
+
+@cache
+def _atom(name: str, features: frozenset[str]) -> Category:
+    shown = ",".join(sorted(feature for feature in features if feature[0] != OFFERED))
+    return Category(f"{name}[{shown}]" if shown else name, name, features, key=f"{name}{sorted(features)}")
+
+
+@cache
+def _functor(result: Category, slash: str, argument: Category, marks: str) -> Category:
+    left, right = (f"({part.text})" if part.slash else part.text for part in (result, argument))
+    size, key = result.size + argument.size, f"({result.key}{slash}{marks}{argument.key})"
+    return Category(
+        f"{left}{slash}{marks}{right}", "", frozenset(), result, slash, marks, argument, size, key
+    )
+
+
+VARIABLE = atom("var")
+
+
+def bare(category: Category) -> Category:
+    """`category` without its features."""
+    return category.with_atoms(lambda part: atom(part.name))
+
+
+def is_named(category: Category, name: str) -> bool:
+    """Treebanks differ in case: `NP` and `np` play one part."""
+    return category.name.upper() == name
+
+
+# What the variables of one side of a match stand for: a category, a set of features or a slash's marks.
+Bindings: TypeAlias = dict[Any, Any]
+
+
+def fits(pattern: Category, actual: Category) -> bool:
+    return match(pattern, actual, {}, {})
+
+
+def match(pattern: Category, actual: Category, ours: Bindings, theirs: Bindings) -> bool:
+    """Whether `actual` has the shape of `pattern` and at least its features. Binds both sides' variables."""
+    if pattern is VARIABLE:
+        known = ours.setdefault(VARIABLE, actual)
+        return known is actual or fits(known, actual)
+    if actual is VARIABLE:
+        known = theirs.setdefault(VARIABLE, pattern)
+        return known is pattern or fits(pattern, known)
+    if pattern.slash != actual.slash or pattern.name != actual.name:
+        return False
+    if not pattern.slash:
+        return _match_features(pattern.features, actual.features, ours, theirs)
+    if pattern.marks == ANY_MARKS:
+        ours[ANY_MARKS] = actual.marks
+    elif actual.marks not in (pattern.marks, ANY_MARKS) and OFFERED not in pattern.argument.features:
+        return False
+    return match(pattern.result, actual.result, ours, theirs) and match(
+        pattern.argument, actual.argument, ours, theirs
+    )
+
+
+def _match_features(wanted: frozenset[str], given: frozenset[str], ours: Bindings, theirs: Bindings) -> bool:
+    if not wanted:
+        return True
+    if OFFERED in wanted:
+        return given <= wanted
+    if _is_variable(wanted):
+        return ours.setdefault(wanted, given) <= given
+    return wanted <= (theirs.setdefault(given, wanted) if _is_variable(given) else given)
+
+
+@cache
+def _is_variable(features: frozenset[str]) -> bool:
+    return len(features) == 1 and re.fullmatch(r"X|\^\d+", min(features)) is not None
+
+
+def substitute(category: Category, bindings: Bindings) -> Category:
+    if not bindings:
+        return category
+    if category.slash:
+        result, argument = substitute(category.result, bindings), substitute(category.argument, bindings)
+        return functor(result, category.slash, argument, bindings.get(category.marks, category.marks))
+    if category is VARIABLE:
+        return bindings.get(VARIABLE, VARIABLE)
+    return atom(category.name, bindings.get(category.features, category.features))
+
+
+# A mark after a slash is a restriction only where a category follows it: `S/.` takes a full stop.
+_TOKEN = re.compile(
+    r"\s*(?:(?P<slash>[/\\])(?P<marks>[.,_]{1,2}(?=\s*[\w(]))?|(?P<bracket>[()])"
+    r"|(?P<name>\w+|[.,;:])(?P<features>(?:\s*\[[^\[\]^]*\]|:\w+)*))"
+)
+
+
+def read_category(
+    text: str, families: Mapping[str, Category] | None = None, place: Place = NOWHERE
+) -> Category:
+    """Read NLTK's, CCGbank's or the Parallel Meaning Bank's notation. Slashes group to the left."""
+
+    def error(cause: str) -> GramloomError:
+        return GramloomError(f"the category '{text[:80]}' {cause}; write it like (S[dcl]\\NP)/NP", place)
+
+    text, at = text.strip(), 0
+    outer: list[tuple[Category | None, re.Match[str] | None]] = []
+    left, slash = None, None
+    while at < len(text):
+        token = _TOKEN.match(text, at)
+        wants_operand = left is None or slash is not None
+        if token is None or wants_operand == bool(token["slash"] or token["bracket"] == ")"):
+            raise error(f"has an unexpected '{text[at:].lstrip()[0]}'")
+        at = token.end()
+        if token["slash"]:
+            slash = token
+            continue
+        if token["bracket"] == "(":
+            outer.append((left, slash))
+            left, slash = None, None
+            continue
+        operand: Any = left
+        if token["name"]:
+            features = frozenset(re.findall(r"[^\s\[\],:]+", token["features"]))
+            operand = (families or {}).get(token["name"]) or atom(token["name"], features)
+        elif outer:
+            left, slash = outer.pop()
+        else:
+            raise error("closes a bracket that it did not open")
+        if left and slash:
+            operand = functor(
+                left, slash["slash"], operand, "".join(sorted(slash["marks"] or "", reverse=True))
+            )
+        left, slash = operand, None
+        if operand.size > MAX_ATOMS:
+            raise LimitError(f"a category has more than {MAX_ATOMS} atoms; shorten it", place)
+    if left is None or slash or outer:
+        raise error("is unfinished")
+    return left

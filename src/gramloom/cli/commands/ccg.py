@@ -1,0 +1,298 @@
+import json as json_module
+import logging
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from gramloom.cli.commands.sample import _range as length_range
+from gramloom.cli.console import (
+    DONE,
+    INTERRUPTED,
+    NEGATIVE,
+    print_json,
+    print_lines,
+    remark,
+    showing_progress,
+)
+from gramloom.cli.options import Json, Quiet, SampleFiles, SampleFormat, Seed, TimeLimit
+from gramloom.errors import GramloomError
+
+if TYPE_CHECKING:
+    from gramloom.categorial.derivation import Derivation
+    from gramloom.categorial.lexicon import Lexicon
+
+log = logging.getLogger(__name__)
+ccg = App(name="ccg", help="Categorial grammar: parse with a lexicon, and learn the categories of words.")
+
+LexiconFile = Annotated[str, Parameter(help="A lexicon file, or a corpus tagged word|category.")]
+Text = Annotated[str, Parameter(help="The sentence.", allow_leading_hyphen=True)]
+Count = Annotated[int, Parameter(name=["--count", "-n"])]
+Output = Annotated[str | None, Parameter(name=["--output", "-o"])]
+Goals = Annotated[str | None, Parameter(help="What a sentence must be, such as 'S[dcl], S[q]'.")]
+RuleNames = Annotated[
+    str | None,
+    Parameter(
+        help="Some of application, composition, raising, substitution, coordination, crossed and treebank, with "
+        "commas; or default, or all. A leading + adds to the lexicon's rules."
+    ),
+]
+Unary = Annotated[list[str] | None, Parameter(help="A unary rule such as 'N => NP'. May be given again.")]
+Paper = Annotated[bool, Parameter(help="Use the source's learner as it was published.", show_default=False)]
+
+_MOST_DRAWN = 10_000
+_PICTURES = {"svg": "svg", "tex": "latex", "txt": "text", "": "text"}
+
+
+def _load(path: str, goal: str | None, rules: str | None = None, unary: list[str] | None = None) -> "Lexicon":
+    from dataclasses import replace
+
+    from gramloom.categorial.notation import load_lexicon, read_categories
+    from gramloom.errors import Place
+
+    lexicon = load_lexicon(path)
+    chosen = (lexicon.rules.choose(rules) if rules else lexicon.rules).with_unary(unary or ())
+    return replace(
+        lexicon, rules=chosen, goals=read_categories(goal, Place("--goal")) if goal else lexicon.goals
+    )
+
+
+def _draw(derivations: "list[Derivation]", format: str) -> str:
+    from gramloom.categorial.derivation import to_svg
+
+    if format == "svg":
+        return to_svg(derivations)
+    return "\n\n".join(each.to_latex() if format == "latex" else str(each) for each in derivations) + "\n"
+
+
+@ccg.command
+def parse(
+    lexicon: LexiconFile,
+    text: Text,
+    /,
+    *,
+    count: Count = 5,
+    format: Literal["text", "svg", "latex"] | None = None,
+    output: Output = None,
+    rules: RuleNames = None,
+    unary: Unary = None,
+    goal: Goals = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> int:
+    """Draw a sentence's readings and count them, or say why it has none.
+
+    Args:
+        count: Draw at most this many readings, the heaviest first.
+        format: How to draw them. By default, text, or what the output's extension names.
+        output: Write the drawing to this .svg, .tex or .txt file.
+    """
+    from gramloom.categorial.parser import CCGParser, NoParseError
+    from gramloom.formats.text import check_output, suffix, write_text
+
+    if not 0 <= count <= _MOST_DRAWN:
+        raise GramloomError(f"cannot draw {count:,} readings; ask for 0 to {_MOST_DRAWN:,}")
+    if output:
+        check_output(output, [lexicon])
+    if not (style := format or _PICTURES.get(suffix(output or ""))):
+        raise GramloomError(
+            f"{output}: the extension names no drawing; use .svg, .tex or .txt, or give --format"
+        )
+    try:
+        parses = CCGParser(_load(lexicon, goal, rules, unary)).parse(text)
+    except NoParseError as error:
+        if json:
+            pieces = [{"words": words, "categories": list(map(str, found))} for words, found in error.pieces]
+            print_json({"accepted": False, "parses": 0, "unknown": error.unknown, "pieces": pieces})
+        remark(f"rejected: {error}")
+        return NEGATIVE
+    shown = parses.top(count)
+    if output:
+        write_text(output, _draw(shown, style))
+    summary = f"readings: {parses.count}" + f"; drew the first {len(shown)}" * (0 < len(shown) < parses.count)
+    if json:
+        print_json(
+            {"accepted": True, "parses": parses.count, "derivations": [each.to_json() for each in shown]}
+        )
+    elif output or not shown:
+        print(summary)
+    elif style == "text":
+        print(f"{_draw(shown, style)}\n{summary}")
+    else:
+        print(_draw(shown, style), end="")
+        log.info("%s", summary)
+    return DONE
+
+
+@ccg.command
+def learn(
+    *corpus: SampleFiles,
+    lexicon: Annotated[str, Parameter(help="The lexicon of the words that are known.")],
+    output: Output = None,
+    paper: Paper = False,
+    goal: Goals = None,
+    unary: Unary = None,
+    format: SampleFormat = None,
+    time_limit: TimeLimit = 600,
+    seed: Annotated[int, Parameter(show=False)] = 0,  # nothing here is random, but every learner takes it
+    json: Json = False,
+    quiet: Quiet = False,
+) -> int:
+    """Learn the categories of unknown words from sentences, and give the reason for each.
+
+    Args:
+        output: The lexicon file to write, with the known and the learned entries.
+    """
+    from gramloom import categorial, load_samples
+    from gramloom.formats.text import check_output
+
+    if not corpus:
+        raise GramloomError(
+            "there is nothing to learn from; name a file of sentences, or - for standard input"
+        )
+    if output:
+        check_output(output, [*corpus, lexicon])
+    known, sentences = _load(lexicon, goal, unary=unary), load_samples(*corpus, format=format)
+    with showing_progress(quiet) as progress:
+        result = categorial.learn(sentences, known, paper=paper, time_limit=time_limit, progress=progress)
+    try:
+        if json:
+            print_json(result.to_json())
+        else:
+            failures = [f"  {place}: {sentence} ({reason})" for sentence, reason, place in result.unexplained]
+            print_lines([str(result), *["", "not learned from:"] * bool(failures), *failures])
+    finally:
+        if output:
+            categorial.save_lexicon(result.lexicon, output)
+    log.info("%s%s", result.summary(), f" Wrote {output}." if output else "")
+    return INTERRUPTED if result.stopped == "interrupted" else DONE
+
+
+@ccg.command
+def sample(
+    lexicon: LexiconFile,
+    /,
+    *,
+    count: Count = 10,
+    length: str | None = None,
+    goal: Goals = None,
+    jsonl: bool = False,
+    seed: Seed = 0,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Print random sentences that the lexicon derives by application.
+
+    Args:
+        count: How many sentences.
+        length: A number of words, or a range A:B.
+        jsonl: Print one {"text": ...} a line.
+    """
+    from gramloom import categorial
+
+    lengths = length_range(length) if length else None
+    sentences = categorial.sample(_load(lexicon, goal), count, seed, length=lengths)
+    if json:
+        print_json(sentences)
+    else:
+        print_lines(json_module.dumps({"text": each}) if jsonl else each for each in sentences)
+
+
+@ccg.command
+def guess(
+    lexicon: LexiconFile,
+    text: Text,
+    /,
+    *,
+    word: str | None = None,
+    tagged: list[str] | None = None,
+    count: Count = 5,
+    rules: RuleNames = None,
+    unary: Unary = None,
+    goal: Goals = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> int:
+    """Rank the categories of each word in a sentence that the lexicon lacks.
+
+    Args:
+        word: Guess this word, even if the lexicon has it.
+        tagged: A corpus tagged word|category, whose contexts sharpen the guess. A tagged LEXICON is one already.
+        count: Show at most this many categories for a word.
+    """
+    from gramloom.categorial import Guesser, load_tagged
+
+    if count < 1:
+        raise GramloomError(f"cannot show {count} categories; ask for 1 or more")
+    known = _load(lexicon, goal, rules, unary)
+    guesser = Guesser(
+        known, [sentence for path in tagged for sentence in load_tagged(path)] if tagged else known.tagged
+    )
+    if not (words := [word] if word else guesser.unknown_words(text)):
+        raise GramloomError("the lexicon has every word of the sentence; name one with --word")
+    ranked = {each: guesser.guess(text, each)[:count] for each in words}
+    if json:
+        print_json(
+            {each: [g._asdict() | {"category": g.category.text} for g in ranked[each]] for each in words}
+        )
+    for each, guesses in ranked.items():
+        if not guesses:
+            remark(f"no category for '{each}' makes the sentence parse; check the other words")
+        if not json:
+            print_lines(
+                f"{p:6.1%}  {each} => {c}" + "  (gives no parse)" * (not fits) for c, p, fits in guesses
+            )
+    return DONE if all(ranked.values()) else NEGATIVE
+
+
+@ccg.command
+def convert(
+    lexicon: LexiconFile, /, *, output: Output = None, goal: Goals = None, quiet: Quiet = False
+) -> None:
+    """Turn a lexicon into the context-free grammar of the sentences that it derives by application.
+
+    Args:
+        output: The grammar file to write; its extension names the format. With .ccg, the lexicon itself is written.
+    """
+    from gramloom import categorial, save_grammar
+    from gramloom.formats.text import check_output, suffix
+
+    loaded = _load(lexicon, goal)
+    if not output:
+        print(categorial.to_grammar(loaded))
+        return
+    check_output(output, [lexicon])
+    if suffix(output) == "ccg":
+        categorial.save_lexicon(loaded, output)
+    else:
+        save_grammar(categorial.to_grammar(loaded), output)
+
+
+@ccg.command
+def experiment(
+    name: Literal["all", "artificial", "fronting", "order"] = "all",
+    /,
+    *,
+    paper: Paper = False,
+    sentences: int = 200,
+    shuffled: float = 0.0,
+    seed: Seed = 0,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> int:
+    """Rerun the experiments of Yao, Ma, Duarte and Çöltekin (2009), and state what each is given.
+
+    Args:
+        name: The artificial grammar, auxiliary fronting, or the order of auxiliaries.
+        sentences: How many sentences of the artificial grammar to learn from.
+        shuffled: The share of them, from 0 to 1, whose words are put in random order.
+    """
+    from gramloom.categorial import experiments
+
+    runs = {
+        "artificial": lambda: experiments.artificial(paper, seed, sentences, shuffled),
+        "fronting": lambda: experiments.fronting(paper),
+        "order": lambda: experiments.word_order(paper),
+    }
+    results = [run() for each, run in runs.items() if name in ("all", each)]
+    print_json([result.to_json() for result in results]) if json else print("\n\n".join(map(str, results)))
+    return DONE if all(result.passed for result in results) else NEGATIVE

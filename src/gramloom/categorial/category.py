@@ -131,7 +131,7 @@ def _match_features(wanted: frozenset[str], given: frozenset[str], ours: Binding
     if not wanted:
         return True
     if OFFERED in wanted:
-        return given <= wanted
+        return (theirs.setdefault(given, wanted - {OFFERED}) if _is_variable(given) else given) <= wanted
     if _is_variable(wanted):
         return ours.setdefault(wanted, given) <= given
     return wanted <= (theirs.setdefault(given, wanted) if _is_variable(given) else given)

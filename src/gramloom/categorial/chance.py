@@ -14,7 +14,7 @@ from gramloom.categorial.chart import Cell, Combiner
 from gramloom.categorial.combinators import CONJUNCT, State
 
 HORIZON = 8  # longer sentences are all treated alike
-_MOST_STRINGS = 6_000
+_MOST_STRINGS = 2_500
 _MOST_CLASSES = 32
 _RARE = 0.002  # word classes with a smaller share of the text are left out
 _FLOOR = 0.05  # for each word: no sentence counts as less likely than this

@@ -165,7 +165,7 @@ class Rules:
                 yield arrow + "B" + "x" * crossed, (made, function.slash + NO_CROSSING * strict)
 
     def _substitution_steps(self, left: State, right: State) -> Iterator[tuple[str, State]]:
-        if not {left[1], right[1]}.isdisjoint((RAISED, CONJUNCT)):
+        if CONJUNCT in (left[1], right[1]):
             return
         for arrow, slash, function, other in (
             (">", FORWARD, left[0], right[0]),

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gramloom.categorial.category import Category, is_named
+from gramloom.categorial.category import BACKWARD, FORWARD, Category, is_named
 from gramloom.categorial.chance import HORIZON, Chance, surprise
 from gramloom.categorial.chart import Cell, Combiner
 from gramloom.categorial.corpus import Example
@@ -21,11 +21,12 @@ from gramloom.categorial.lexicon import Lexicon
 
 Change: TypeAlias = Mapping[str, frozenset[Category]]  # the learned categories that some words would have
 
-EXCEPTION = 8.0
+EXCEPTION = 10.0
+_TEMPER = 0.6  # real sentences are not drawn evenly from their language, so chances count for less
 _UNKNOWN_WORD = 60.0
 _NEW_CATEGORY, _ENTRY = 2.0, 0.5  # for each unit of complexity
 _FURTHER_ENTRY, _MOST_FURTHER = 0.15, 24.0  # for each sentence, since each is a chance for a slip
-_MOST_ABSENCES = 12  # between rival categories, what was never seen counts for this many uses of the word
+_MOST_ABSENCES = 12  # uses of a word, for which what it was never seen to do can count
 _MOST_TRIED = 200  # sentences on which a change is judged
 _MOST_REMEMBERED = 300_000
 
@@ -33,10 +34,12 @@ _MOST_REMEMBERED = 300_000
 @cache
 def complexity(category: Category) -> float:
     """The preference for simple categories: about one for each atom, and more for shapes that languages avoid."""
-    functors, rest = 0, category
-    while rest.slash:
-        functors, rest = functors + bool(rest.argument.slash), rest.result
-    return _atoms_written(category) + 3.0 * max(0, functors - 1) + 1.5 * breaks_right_combining(category)
+    penalty = 3.0 * max(0, _functors_taken(category) - 1) + 1.5 * breaks_right_combining(category)
+    return _atoms_written(category) + penalty
+
+
+def _functors_taken(category: Category) -> int:
+    return bool(category.argument.slash) + _functors_taken(category.result) if category.slash else 0
 
 
 def _atoms_written(category: Category) -> float:
@@ -44,8 +47,15 @@ def _atoms_written(category: Category) -> float:
         return 1.0
     if category.is_modifier:  # the source never takes S as an argument; here it only costs more than S\NP
         return 4.0 if is_named(category.result, "S") else _atoms_written(category.result) + 0.8
-    penalty = 3.0 if category.argument.is_modifier else 0.1 * bool(category.argument.slash)
+    argument = category.argument
+    penalty = 3.0 if argument.is_modifier else 1.2 * argument.arity
+    if category.result.slash == FORWARD and category.slash == BACKWARD and argument is category.result.result:
+        penalty += 2.0  # (X/Y)\X is the modifier (X\X)/Y in disguise
     return _atoms_written(category.result) + _atoms_written(category.argument) + penalty
+
+
+def _weigh(chances: np.ndarray, reach: int) -> np.ndarray:
+    return _TEMPER * surprise(chances, reach)
 
 
 class Evidence:
@@ -110,7 +120,7 @@ class Evidence:
         only_adds = all(self.learned[word] <= categories for word, categories in change.items())
         only_drops = all(self.learned[word] >= categories for word, categories in change.items())
         saved = self._cost_saved(change)
-        worth = (EXCEPTION + surprise(self.chances, len(self.chances))).tolist()
+        worth = (EXCEPTION + _weigh(self.chances, len(self.chances))).tolist()
         # A tighter language can save about a nat for each use of the changed words.
         hope = saved + (0 if only_adds else 1.5 * sum(self.repeats[number] for number in tried) + 3)
         hope += sum(
@@ -132,9 +142,13 @@ class Evidence:
             return hope
         chances = self.chances_after(change)
         reach = min(len(chances), len(self.chances))
-        before, after = surprise(self.chances, reach), surprise(chances, reach)
+        before, after = _weigh(self.chances, reach), _weigh(chances, reach)
         tightening = self._parsed_by_length @ (after - before) / scale
-        if all(len(new) == (len(self.learned[word]) or word in unknown) for word, new in change.items()):
+        # A category that takes two functors can mimic any one use of a simpler category, and so explain away
+        # every construction that the corpus happens to lack.
+        if any(
+            _functors_taken(c) > 1 for word, new in change.items() for c in new ^ self.learned[word]
+        ) and all(len(new) == (len(self.learned[word]) or word in unknown) for word, new in change.items()):
             tightening *= _MOST_ABSENCES / max(_MOST_ABSENCES, sum(self.repeats[number] for number in tried))
         return float(saved + won @ (EXCEPTION + after) + tightening)
 
@@ -161,7 +175,7 @@ class Evidence:
         cost = -self._cost_saved(dict.fromkeys(self.learned, frozenset()))
         reaches = range(1, len(self.chances) + 1)
         return [
-            cost + self._parsed_by_length @ (EXCEPTION + surprise(self.chances, reach)) for reach in reaches
+            cost + self._parsed_by_length @ (EXCEPTION + _weigh(self.chances, reach)) for reach in reaches
         ]
 
     def cells_after(self, change: Change) -> dict[str, Cell]:

@@ -96,6 +96,8 @@ class Inference:
                 bindings: Bindings = {}
                 if rules.passes_features(phrase) and fits(phrase.argument, goal):
                     yield goal, 0
+                elif rules.passes_features(phrase.result) and goal.is_modifier and fits(phrase.result, goal):
+                    yield phrase.argument, 0
                 elif match(goal, phrase.result, {}, bindings):
                     argument = substitute(phrase.argument, bindings)
                     if not (self._paper and is_named(argument, "S")) and VARIABLE not in argument.atoms:

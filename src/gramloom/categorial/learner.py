@@ -8,17 +8,16 @@ from typing import Any, NamedTuple
 from gramloom.categorial.category import Category
 from gramloom.categorial.chart import MAX_WORDS, Combiner
 from gramloom.categorial.corpus import Example, read_examples
-from gramloom.categorial.evidence import Evidence
 from gramloom.categorial.forest import Forest
 from gramloom.categorial.inference import name_rule
 from gramloom.categorial.lexicon import Entry, Lexicon, Sentence
 from gramloom.categorial.paper import learn_as_published
 from gramloom.categorial.parser import CCGParser, build_derivation
-from gramloom.categorial.search import Search
+from gramloom.categorial.search import search
 from gramloom.errors import NOWHERE, GramloomError, Place
 from gramloom.formats.samples import Samples
 from gramloom.runtime.budget import Budget, StopReason
-from gramloom.runtime.progress import Listener, Progress, ignore
+from gramloom.runtime.progress import Listener, ignore
 
 
 class Finding(NamedTuple):
@@ -90,19 +89,7 @@ def learn(
     if paper:
         learned = learn_as_published(usable, known, budget)
     elif usable:
-        evidence = Evidence(usable, known)
-        learned = evidence.learned
-
-        def report() -> None:
-            if budget.steps % 20 == 0:
-                progress(
-                    Progress("learning", budget.seconds, {"distinct sentences parsed": sum(evidence.parsed)})
-                )
-
-        try:
-            Search(evidence, budget, report).run()
-        except KeyboardInterrupt:
-            budget.interrupted = True
+        learned = search(usable, known, budget, progress)
     stopped = budget.spent or "converged"
     findings, unexplained = _account(examples, known, {word: sorted(each) for word, each in learned.items()})
     entries = [

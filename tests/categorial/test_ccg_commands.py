@@ -1,0 +1,53 @@
+import json
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "ccg"
+ENGLISH, NOUNS = EXAMPLES / "english.ccg", EXAMPLES / "nouns.ccg"
+TELESCOPE = "Peter saw Mary with a big big telescope"
+
+
+def test_parse_draws_counts_and_rejects(command):
+    status, output, _ = command("ccg", "parse", ENGLISH, TELESCOPE)
+    assert (status, output.count("telescope"), output.splitlines()[-1]) == (0, 2, "readings: 2")
+    assert json.loads(command("ccg", "parse", ENGLISH, TELESCOPE, "--json")[1])["parses"] == 2
+    assert command("ccg", "parse", ENGLISH, TELESCOPE, "-o", "a.svg")[0] == 0
+    assert Path("a.svg").read_text().startswith("<svg")
+    status, _, errors = command("ccg", "parse", ENGLISH, "Peter saw Bob")
+    assert (status, "'Bob'" in errors) == (1, True)
+    assert command("ccg", "parse", ENGLISH, "the book", "--goal", "NP")[0] == 0
+
+
+def test_sample_learn_convert_and_guess(command):
+    Path("corpus.txt").write_text(
+        command("ccg", "sample", ENGLISH, "-n", 100)[1] + "saw saw Peter Peter saw\n"
+    )
+    status, output, _ = command("ccg", "learn", "corpus.txt", "--lexicon", NOUNS, "-o", "learned.ccg")
+    assert status == 0
+    assert "corpus.txt, line 101: saw saw Peter Peter saw (no parse)" in output
+    assert command("ccg", "convert", "learned.ccg", "-o", "g.gram")[0] == 0
+    assert command("check", "g.gram", "corpus.txt", "--labels")[1].split() == ["1"] * 100 + ["0"]
+    guesses = json.loads(command("ccg", "guess", "learned.ccg", "Mary likes a book", "--json")[1])
+    assert guesses["likes"][0]["category"] == r"(S\NP)/NP"
+
+
+def test_an_experiment_states_what_it_was_given(command):
+    status, output, _ = command("ccg", "experiment", "fronting")
+    assert (status, "given: Peter => NP" in output) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["parse", "absent.ccg", "a"], "cannot be read"),
+        (["parse", ENGLISH, "Peter run", "--rules", "magic"], "not a rule"),
+        (["parse", ENGLISH, "Peter run", "-o", "a.png"], "names no drawing"),
+        (["learn", EXAMPLES / "sentences.txt", "--lexicon", NOUNS, "-o", NOUNS], "also an input"),
+        (["sample", NOUNS], "no words make S"),
+        (["guess", ENGLISH, "Peter run"], "--word"),
+    ],
+)
+def test_bad_input_gets_a_message(command, arguments, cause):
+    status, _, errors = command("ccg", *arguments)
+    assert (status, cause in errors) == (2, True)

@@ -88,6 +88,7 @@ def _functor(result: Category, slash: str, argument: Category, marks: str) -> Ca
 VARIABLE = atom("var")
 
 
+@cache
 def bare(category: Category) -> Category:
     """`category` without its features."""
     return category.with_atoms(lambda part: atom(part.name))

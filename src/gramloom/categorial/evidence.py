@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gramloom.categorial.category import BACKWARD, FORWARD, Category, is_named
+from gramloom.categorial.category import BACKWARD, FORWARD, Category, bare, is_named
 from gramloom.categorial.chance import HORIZON, Chance, surprise
 from gramloom.categorial.chart import Cell, Combiner
 from gramloom.categorial.corpus import Example
@@ -24,7 +24,9 @@ Change: TypeAlias = Mapping[str, frozenset[Category]]  # the learned categories 
 EXCEPTION = 10.0
 _TEMPER = 0.6  # real sentences are not drawn evenly from their language, so chances count for less
 _UNKNOWN_WORD = 60.0
-_NEW_CATEGORY, _ENTRY = 2.0, 0.5  # for each unit of complexity
+_NEW_SHAPE, _ENTRY = 2.0, 0.5  # for each unit of complexity
+_OTHER_FRAME = 4.0  # a word's categories mostly agree on the first argument
+_FEATURES = 1.0  # for a category that adds features to a shape
 _FURTHER_ENTRY, _MOST_FURTHER = 0.15, 24.0  # for each sentence, since each is a chance for a slip
 _MOST_ABSENCES = 12  # uses of a word, for which what it was never seen to do can count
 _MOST_TRIED = 200  # sentences on which a change is judged
@@ -45,8 +47,8 @@ def _functors_taken(category: Category) -> int:
 def _atoms_written(category: Category) -> float:
     if not category.slash:
         return 1.0
-    if category.is_modifier:  # the source never takes S as an argument; here it only costs more than S\NP
-        return 4.0 if is_named(category.result, "S") else _atoms_written(category.result) + 0.8
+    if category.is_modifier:
+        return _atoms_written(category.result) + (1.4 if is_named(category.result, "S") else 0.8)
     argument = category.argument
     penalty = 3.0 if argument.is_modifier else 1.2 * argument.arity
     if category.result.slash == FORWARD and category.slash == BACKWARD and argument is category.result.result:
@@ -72,6 +74,7 @@ class Evidence:
         self.cells = {word: self.combiner.word(known.categories(word)) for word in self.uses}
         self.missing = [len({w for w in example.words if w not in known.words}) for example in self.examples]
         self.users = Counter(entry.category for entry in known.entries)
+        self._shapes = Counter(bare(entry.category) for entry in known.entries)
         self._further = min(_FURTHER_ENTRY * len(examples), _MOST_FURTHER)
         self._tokens = self.uses.total()
         self._class_uses: Counter[Cell] = Counter()
@@ -156,6 +159,8 @@ class Evidence:
         for word, cell in self.cells_after(change).items():
             self.users.update(change[word])
             self.users.subtract(self.learned[word])
+            self._shapes.update(map(bare, change[word]))
+            self._shapes.subtract(map(bare, self.learned[word]))
             self._class_uses[self.cells[word]] -= self.uses[word]
             self._class_uses[cell] += self.uses[word]
             if difference := (not cell.states) - self.is_unknown(word):
@@ -206,15 +211,21 @@ class Evidence:
             saved += self._word_cost(word, self.learned[word]) - self._word_cost(word, categories)
             users.update(categories)
             users.subtract(self.learned[word])
+        shapes: Counter[Category] = Counter()
         for category, difference in sorted(users.items()):
             in_use = self.users[category]
-            saved += _NEW_CATEGORY * complexity(category) * ((in_use > 0) - (in_use + difference > 0))
+            shapes[bare(category)] += difference
             # The more words have a category, the less it takes to name it.
             saved += math.lgamma(max(in_use + difference, 1)) - math.lgamma(max(in_use, 1))
+            saved += _FEATURES * (category is not bare(category)) * ((in_use > 0) - (in_use + difference > 0))
+        for shape, difference in shapes.items():
+            in_use = self._shapes[shape]
+            saved += _NEW_SHAPE * complexity(shape) * ((in_use > 0) - (in_use + difference > 0))
         return saved
 
     def _word_cost(self, word: str, categories: frozenset[Category]) -> float:
         written = _ENTRY * sum(sorted(map(complexity, categories)))
+        written += _OTHER_FRAME * max(0, len({(c.slash, c.argument) for c in categories}) - 1)
         if word in self.known.words:  # the user has spoken, so it takes more to add to these
-            return written + len(categories) * (self._further + 3.0)
+            return written + len(categories) * (self._further + 8.0)
         return written + (len(categories) - 1) * self._further if categories else _UNKNOWN_WORD

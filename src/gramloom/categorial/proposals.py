@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 from typing import TypeAlias
 
-from gramloom.categorial.category import BACKWARD, FORWARD, Category, atom, functor
+from gramloom.categorial.category import BACKWARD, FORWARD, Category, atom, functor, is_named
 from gramloom.categorial.evidence import EXCEPTION, Change, Evidence, complexity
 from gramloom.categorial.inference import Inference
 
@@ -77,6 +77,19 @@ class Proposals:
                 if new is not old and new not in self.barred and len(words) > 1:
                     moved = {category: _replace(category, old, new) for category in group}
                     yield {word: frozenset(moved.get(c, c) for c in learned[word]) for word in words}
+
+    def for_sentence_modifiers(self) -> Iterator[Change]:
+        """Aim every modifier of S at a verb phrase instead: S\\S becomes (S\\NP)\\(S\\NP)."""
+        parts = sorted({part for category in self.classes() for part in _results(category)})
+        for old, phrase in itertools.product(parts, parts):
+            if old.is_modifier and is_named(old.result, "S") and not phrase.is_modifier:
+                new = functor(phrase, old.slash, phrase)
+                if phrase.slash == old.slash and phrase.result is old.result:
+                    yield {
+                        word: frozenset(_replace(c, old, new) if old in _results(c) else c for c in own)
+                        for word, own in self.evidence.learned.items()
+                        if any(old in _results(c) for c in own)
+                    }
 
     def for_pair(self, first: str, second: str) -> Iterator[Change]:
         """Suppose a simple category for one of two unknown words, and infer the other's."""

@@ -23,6 +23,7 @@ _OPENINGS = 3
 _MOST_RESTARTS, _PATIENCE = 12, 4
 _ODD = 5.5  # a complexity that natural categories seldom pass
 _FEW_EXCEPTIONS = 8
+_SIDE_CONDITION = 9.0  # nats, just less than one lost sentence
 _ENOUGH = 1e-6
 
 
@@ -111,6 +112,8 @@ class _Search:
         if sum(self._revise(word) for word in self._words if word in evidence.known.words):
             self._settle()
         self._explain_most()
+        # The source never takes S as an argument. Follow it unless the corpus clearly speaks against that.
+        self._take_best(self._proposals.for_sentence_modifiers(), -_SIDE_CONDITION)
         idle = [word for word in self._words if not any(evidence.parsed[n] for n in evidence.holding[word])]
         evidence.restore(dict.fromkeys(idle, frozenset()))
         for word in self.open[:_FREQUENT]:
@@ -226,8 +229,8 @@ class _Search:
         self._seen[word] = len(self.evidence.within_reach(word))
         return self._take_best(self._proposals.for_word(word))
 
-    def _take_best(self, changes: Iterable[Change]) -> bool:
-        best, most = None, _ENOUGH
+    def _take_best(self, changes: Iterable[Change], most: float = _ENOUGH) -> bool:
+        best = None
         for change in () if self._budget.spent else changes:
             if (gain := self.evidence.gain(change, most)) > most:
                 best, most = change, gain + _ENOUGH

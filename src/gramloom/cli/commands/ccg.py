@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from gramloom.cli.commands.sample import _range as length_range
 from gramloom.cli.console import (
     DONE,
     INTERRUPTED,
@@ -14,6 +13,7 @@ from gramloom.cli.console import (
     remark,
     showing_progress,
 )
+from gramloom.cli.lengths import length_range
 from gramloom.cli.options import Json, Quiet, SampleFiles, SampleFormat, Seed, TimeLimit
 from gramloom.errors import GramloomError
 
@@ -189,7 +189,7 @@ def sample(
     """
     from gramloom import categorial
 
-    lengths = length_range(length) if length else None
+    lengths = length_range(length)
     sentences = categorial.sample(_load(lexicon, goal), count, seed, length=lengths)
     if json:
         print_json(sentences)

@@ -13,7 +13,7 @@ from gramloom.categorial import learn, load_lexicon, sample
 from gramloom.categorial.experiments import compare, nouns_of, shuffle_some
 
 LEXICONS = Path(__file__).parents[1] / "examples" / "ccg"
-NAMES = ["english", "verb-final", "verb-first", "object-first"]
+NAMES = ["english", "subject-last", "postpositions", "head-mixed", "verb-final", "verb-first", "object-first"]
 
 
 def measure(name, paper, shuffled, runs):
@@ -32,9 +32,10 @@ def measure(name, paper, shuffled, runs):
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--only", nargs="+", default=NAMES, help="names of lexicons in examples/ccg")
+    parser.add_argument("--runs", type=int, default=50)
     options = parser.parse_args()
     header("lexicon", "learner", "shuffled", "runs", "clean", "all entries", "the language", "over", "under")
     for name in options.only:
         for paper in [False, True] if name == "english" else [False]:
             for shuffled in 0.0, 0.05:
-                measure(name, paper, shuffled, 5 if options.quick else 50)
+                measure(name, paper, shuffled, 2 if options.quick else options.runs)

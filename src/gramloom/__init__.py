@@ -19,6 +19,7 @@ _HOMES = {
     "cover": "parsing.covering",
     "evolve": "evolution.run",
     "finish_text": "grammar.marks",
+    "explain": "workflows.explain",
     "grammar_page": "report.grammar_page",
     "learn": "induction.learner",
     "load_grammar": "formats.grammars",
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
     from gramloom.parsing.parser import Parser as Parser
     from gramloom.parsing.sampling import sample as sample
     from gramloom.report.grammar_page import grammar_page as grammar_page
+    from gramloom.workflows.explain import explain as explain
 
 
 def __getattr__(name: str) -> Any:

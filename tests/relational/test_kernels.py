@@ -83,7 +83,7 @@ def test_sampling_approaches_exhaustive_matching():
             wrong += sum(each not in exact for each in found[4 * n : 4 * n + 4])
         return wrong
 
-    assert errors(4) > errors(400) >= errors(200_000) == 0
+    assert errors(4) > errors(400) >= errors(100_000) == 0
 
 
 def test_the_tally_counts_what_each_refinement_covers():

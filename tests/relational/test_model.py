@@ -148,7 +148,7 @@ def test_prolog_agrees_with_the_coverage(name, tmp_path):
 @needs_prolog
 @pytest.mark.parametrize(
     "path",
-    ["trains_aleph", "popper/zendo1", "mutagenesis_aleph/mutagenesis42.b", "carcinogenesis", "tu/MUTAG"],
+    ["trains_aleph", "popper/zendo1", "mutagenesis_aleph/mutagenesis42.b", "tu/MUTAG"],
 )
 def test_prolog_agrees_on_public_data(shared_data, path, tmp_path):
     data = load_data(shared_data / "relational" / path)

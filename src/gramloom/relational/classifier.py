@@ -6,27 +6,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramloom.errors import GramloomError
+from gramloom.errors import GramloomError, LimitError
+from gramloom.relational.features import Features, find_features
 from gramloom.relational.graphs import Graphs
-from gramloom.relational.language import Group, Language, threshold_groups
-from gramloom.relational.patterns import NONE, Index, Pattern, Summary
-from gramloom.relational.search import Search
-from gramloom.relational.summaries import choose_summaries
-from gramloom.relational.views import MOST_STEPS, Focus, MatchingView, TableView
-from gramloom.relational.vocabulary import HEAD, Vocabulary
+from gramloom.relational.patterns import Index
+from gramloom.relational.views import MatchingView, TableView
+from gramloom.relational.vocabulary import Vocabulary
 from gramloom.relational.voters import Record, Voter
 from gramloom.runtime.seeds import generator
 from gramloom.runtime.threads import Threads
 
 VIEWS = ("matchings", "summaries", "clauses")
+MAX_ATTRIBUTES = 30_000  # the kernel counts selectors in 16 bits
 MOST_SEARCHED = 3000  # examples that clauses are sought in
-MOST_VOTERS = 1000  # examples that serve as seeds and counter-examples
-MOST_MATCHED = 300  # the same, where each pair needs matchings
+_SEARCHED_OBJECTS = 150_000
+# A view's work is cubic in the examples that serve as its seeds and counter-examples, so these are sampled.
+_TABLE_WORK = 2e11  # examples cubed, times attributes
+_MOST_MATCHED, _FEW = 300, 200
+_SETTLED = 0.08  # where clauses leave under this share of the classes' entropy, other views take few examples
 MOST_SEED_OBJECTS = 64
 _FOCUSED_OBJECTS, _FOCUSED_SEEDS = 5, 64
-_SEARCHED_OBJECTS = 100_000
-_COUNTS_IN_CLAUSES = 8
-_TEMPER = 4.0  # nats by which a view must trail to lose a factor of e in weight
+# Clauses were fitted to the very examples that a view is then scored on, so the view pays for them.
+_SHARE_OF_COST = {"matchings": 0.8, "summaries": 0.0, "clauses": 1.6}
+_TEMPER = 2.0  # nats by which a view must trail, at least, to lose a factor of e in weight
 _NEGLIGIBLE = 0.02
 _BATCH = 2000
 
@@ -47,7 +49,7 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, value, most in [("eta", self.eta, 10**6), ("K", self.k, 1000), ("M", self.m, 30_000)]:
+        for name, value, most in [("eta", self.eta, 100_000), ("K", self.k, 100), ("M", self.m, 30_000)]:
             if (value is not None or name != "M") and not (
                 isinstance(value, numbers.Integral) and 0 < value <= most
             ):
@@ -62,13 +64,10 @@ class Settings:
 
 @dataclass(frozen=True)
 class Learned:
-    """All that training finds. A view's `cost` is that of the clauses that it was built from, in nats."""
+    """All that training finds. `members` has the examples that serve each view."""
 
-    summaries: tuple[Summary, ...]
-    counted: tuple[Summary, ...]  # those that clauses may test, as the attributes after the vocabulary's
-    clauses: tuple[Pattern, ...]
-    focus: Focus
-    costs: dict[str, float]
+    features: Features
+    members: dict[str, np.ndarray]
     records: dict[str, Record]
 
 
@@ -94,91 +93,97 @@ class Classifier:
     ) -> None:
         self.graphs, self.classes, self.vocabulary, self.settings = graphs, classes, vocabulary, settings
         self.prior = np.bincount(classes) / len(classes)
-        self._indices: dict[int, Index] = {}
-        self.learned = learned or self._find_features()
+        self.searched = self._sample(MOST_SEARCHED)
         self.voters: dict[str, Voter] = {}
-        self.members: dict[str, np.ndarray] = {}
-        for name in self.learned.costs:
-            self._add_voter(name)
-        for name, voter in self.voters.items() if learned is None else ():
-            seeds = np.arange(len(voter.classes))
-            if name == "matchings" and self.settings.views != ("matchings",):
-                seeds = _spread(voter.classes, _FOCUSED_SEEDS, settings.seed)
-            self.learned.records[name] = voter.train(seeds, threads or Threads(1))
-        self._indices.clear()
+        if learned is None:
+            self._train(threads or Threads(1))
+            return
+        self.learned: Learned = learned
+        for name, members in learned.members.items():
+            self.voters[name] = Voter(
+                self._view(name, self.index(graphs.take(members))), classes[members], self.prior
+            )
 
-    def sample(self, most: int) -> np.ndarray:
+    def _train(self, threads: Threads) -> None:
+        if len(self.vocabulary.attributes) > MAX_ATTRIBUTES:
+            raise LimitError(f"there are over {MAX_ATTRIBUTES:,} attributes or columns; leave some out")
+        whole = Index(self.graphs.take(self.searched))
+        features = find_features(whole, self.classes[self.searched], self.vocabulary, self.settings.views)
+        self.learned = Learned(features, {}, {})
+        for name in self._useful_views():
+            members = self._sample(self._size(name))
+            index = whole if len(members) == len(self.searched) else self.index(self.graphs.take(members))
+            voter = self.voters[name] = Voter(self._view(name, index), self.classes[members], self.prior)
+            seeds = np.arange(len(members))
+            if not self._is_table(name) and self.settings.views != ("matchings",):
+                seeds = _spread(voter.classes, _FOCUSED_SEEDS, self.settings.seed)
+            self.learned.members[name], self.learned.records[name] = members, voter.train(seeds, threads)
+
+    def _useful_views(self) -> list[str]:
+        """Clauses come first, since how they fare sets the others' sizes."""
+        views = [name for name in reversed(VIEWS) if name in self.settings.views]
+        if self.learned.features.clauses:
+            return views
+        same = self._is_table("matchings") and "summaries" in views
+        return [name for name in views if name != "clauses" and not (same and name == "matchings")] or [
+            "summaries"
+        ]
+
+    def _size(self, name: str) -> int:
+        features, records = self.learned.features, self.learned.records
+        if (
+            "clauses" in records
+            and self._loss("clauses") < -_SETTLED * np.log(self.prior[self.classes[self.searched]]).sum()
+        ):
+            return _FEW
+        if not self._is_table(name):
+            return _MOST_MATCHED
+        every = len(self.vocabulary.attributes) + len(features.summaries)
+        width = {"matchings": 3 * len(features.focus.attributes), "summaries": every, "clauses": 400}[name]
+        return int((_TABLE_WORK / (width + 20)) ** (1 / 3))
+
+    def _sample(self, most: int) -> np.ndarray:
         """Up to `most` training examples, and fewer if they are very large."""
         fitting = _SEARCHED_OBJECTS * len(self.graphs) // len(self.graphs.kinds)
         return _spread(self.classes, min(most, max(fitting, 50)), self.settings.seed)
 
     def index(self, graphs: Graphs) -> Index:
         index = Index(graphs)
-        for summary in self.learned.counted:
+        for summary in self.learned.features.counted:
             index.derive(index.summarise(summary))
         return index
 
-    def _find_features(self) -> Learned:
-        members = self.sample(MOST_SEARCHED)
-        index, classes, views = Index(self.graphs.take(members)), self.classes[members], self.settings.views
-        language = Language(index, self.vocabulary)
-        summaries = choose_summaries(language) if views != ("matchings",) else {}
-        counted = _telling(summaries, classes, self.vocabulary) if "clauses" in views else []
-        derived = [
-            each for summary in counted for each in priced(summary, index.derive(summaries[summary]), index)
-        ]
-        found = Search(language, derived, beam_width(language)).split(classes) if "clauses" in views else []
-        clauses, cost = tuple(each.pattern for each in found), sum(each.cost for each in found)
-        costs = {"matchings": 0.8 * cost, "summaries": 0.0, "clauses": 1.6 * cost}
-        focus = _focus(language, clauses)
-        plain_table = len(self.vocabulary.kinds) == 1
-        idle = {"clauses": not clauses, "matchings": plain_table and not clauses and "summaries" in views}
-        costs = {name: costs[name] for name in VIEWS if name in views and not idle.get(name)} or {
-            "summaries": 0.0
-        }
-        self._indices[len(members)] = index
-        return Learned(tuple(summaries), tuple(counted), clauses, focus, costs, {})
-
-    def _add_voter(self, name: str) -> None:
-        learned, settings = self.learned, self.settings
-        members = self.sample(
-            MOST_MATCHED if name == "matchings" and not self._is_table(name) else MOST_VOTERS
-        )
-        if len(members) not in self._indices:
-            self._indices[len(members)] = self.index(self.graphs.take(members))
-        index = self._indices[len(members)]
-        view: TableView | MatchingView
+    def _view(self, name: str, index: Index) -> TableView | MatchingView:
         if self._is_table(name):
-            view = TableView(*self._table(name, index))
-        else:
-            favoured = np.zeros(len(index.graphs.kinds), bool)
-            for mask in (mask for clause in learned.clauses for mask in index.bindings(clause)):
-                favoured |= mask
-            kinds = {node.step.target for clause in learned.clauses for node in clause} - {0}
-            usable = np.isin(index.graphs.kinds, list(kinds)) if kinds else index.graphs.kinds > 0
-            most = MOST_SEED_OBJECTS if settings.views == ("matchings",) else _FOCUSED_OBJECTS
-            view = MatchingView(
-                index, learned.focus, usable, favoured, most, settings.eta, settings.k, settings.seed
-            )
-        self.members[name], self.voters[name] = members, Voter(view, self.classes[members], self.prior)
+            return TableView(*self._table(name, index))
+        features, settings = self.learned.features, self.settings
+        favoured = np.zeros(len(index.graphs.kinds), bool)
+        for mask in (mask for clause in features.clauses for mask in index.bindings(clause)):
+            favoured |= mask
+        kinds = {node.step.target for clause in features.clauses for node in clause} - {0}
+        usable = np.isin(index.graphs.kinds, list(kinds)) if kinds else index.graphs.kinds > 0
+        most = MOST_SEED_OBJECTS if settings.views == ("matchings",) else _FOCUSED_OBJECTS
+        return MatchingView(
+            index, features.focus, usable, favoured, most, settings.eta, settings.k, settings.seed
+        )
 
     def _is_table(self, name: str) -> bool:
         return name != "matchings" or len(self.vocabulary.kinds) == 1
 
     def _table(self, name: str, index: Index) -> tuple[np.ndarray, np.ndarray]:
         """A view's columns, and which are numeric."""
-        learned, attributes = self.learned, self.vocabulary.attributes
+        features, attributes = self.learned.features, self.vocabulary.attributes
         columns: list[tuple[np.ndarray, bool]]
         if name == "clauses":
-            columns = [(index.covers(clause), False) for clause in learned.clauses]
+            columns = [(index.covers(clause), False) for clause in features.clauses]
         else:
             own = (
-                learned.focus.attributes
+                features.focus.attributes
                 if name == "matchings"
                 else [n for n, a in enumerate(attributes) if not a.kind]
             )
             columns = [(index.values(n)[index.roots], attributes[n].form == "number") for n in own]
-            columns += [(index.summarise(summary), True) for summary in learned.summaries]
+            columns += [(index.summarise(summary), True) for summary in features.summaries]
         table = np.array([values for values, _ in columns], np.float64).reshape(-1, len(index.graphs))
         return table, np.array([numeric for _, numeric in columns], bool)
 
@@ -186,15 +191,19 @@ class Classifier:
         view = self.voters[name].view
         return view.encode(self._table(name, index)[0]) if isinstance(view, TableView) else view.encode(index)
 
+    def _loss(self, name: str) -> float:
+        """In nats, over as many examples as clauses were sought in."""
+        learned = self.learned
+        own = learned.records[name].loss * len(self.searched) / len(learned.members[name])
+        return own + _SHARE_OF_COST[name] * learned.features.cost
+
     def weights(self) -> dict[str, float]:
-        """Each view's say, from its loss on the training examples and what it cost to describe."""
-        records, size = self.learned.records, len(self.sample(MOST_SEARCHED))
-        losses = np.array(
-            [r.loss * size / len(self.members[n]) + self.learned.costs[n] for n, r in records.items()]
-        )
+        """Each view's say."""
+        names = [name for name in VIEWS if name in self.voters]
+        losses = np.array([self._loss(name) for name in names])
         weights = np.exp((losses.min() - losses) / max(_TEMPER, 0.1 * losses.min()))
         weights[weights < _NEGLIGIBLE] = 0
-        return dict(zip(records, (weights / weights.sum()).tolist()))
+        return dict(zip(names, (weights / weights.sum()).tolist()))
 
     def classify(
         self, graphs: Graphs, settings: Settings, threads: Threads, every_view: bool = False
@@ -225,24 +234,8 @@ class Classifier:
                 record = self.learned.records[name]
                 committee = record.committee(settings.epsilon, settings.m)
                 parts = self.voters[name].weights(record, self.encode(name, index), *committee)
-                shares[self.members[name][record.seeds]] += weight * parts
+                shares[self.learned.members[name][record.seeds]] += weight * parts
         return shares
-
-
-def beam_width(language: Language) -> int:
-    """Wider with more examples, which can bear out longer clauses, and where few steps make it cheap."""
-    return 16 if len(language.steps) <= 16 or len(language.index.graphs) > 250 else 4
-
-
-def priced(summary: Summary, attribute: int, index: Index) -> list[tuple[Group, float]]:
-    """The tests on a summary, with their extra cost. Whether a count is zero is for a plain clause to say."""
-    values = index.values(attribute)
-    groups = threshold_groups(attribute, np.maximum(values, 1) if summary.function == "count" else values)
-    return [(group, _summary_cost(summary)) for group in groups]
-
-
-def _summary_cost(summary: Summary) -> float:
-    return 2.0 + 2.0 * (len(summary.tests) + len(summary.beyond) + (summary.step is not None))
 
 
 def _spread(classes: np.ndarray, most: int, seed: int) -> np.ndarray:
@@ -254,41 +247,3 @@ def _spread(classes: np.ndarray, most: int, seed: int) -> np.ndarray:
     for label, size in enumerate(np.bincount(classes)):
         turns[order[classes[order] == label]] = np.arange(size) / np.sqrt(max(size, 1))
     return np.sort(np.argsort(turns, kind="stable")[:most])
-
-
-def _telling(
-    summaries: dict[Summary, np.ndarray], classes: np.ndarray, vocabulary: Vocabulary
-) -> list[Summary]:
-    """The few counts and totals whose ranks differ most between the classes."""
-    usable = [s for s in summaries if s.degree == 1 and s.function in ("count", "sum", "mean")]
-    usable = [
-        s
-        for s in usable
-        if all(vocabulary.attributes[t.attribute].relation != HEAD for t in s.tests + s.beyond)
-    ]
-    if not usable:
-        return []
-    table = np.nan_to_num(np.array([summaries[each] for each in usable]))
-    table -= table.mean(1, keepdims=True)
-    members = np.eye(classes.max() + 1)[classes]
-    explained = ((table @ members) ** 2 / np.maximum(members.sum(0), 1)).sum(1) / ((table**2).sum(1) + 1e-300)
-    gains = -len(classes) / 2 * np.log1p(-explained.clip(0, 0.999)) - [_summary_cost(each) for each in usable]
-    return [usable[n] for n in np.argsort(-gains, kind="stable")[:_COUNTS_IN_CLAUSES]]
-
-
-def _focus(language: Language, clauses: tuple[Pattern, ...]) -> Focus:
-    """The attributes and steps that the clauses use or, with no clause, all of them."""
-    forms = [attribute.form for attribute in language.vocabulary.attributes]
-    nodes = [node for clause in clauses for node in clause]
-    attributes = {n for node in nodes for test in node.tests for n in (test.attribute, test.other)}
-    attributes |= {node.step.attribute for node in nodes}
-    steps = [node.step for node in nodes if node.step.source]
-    if not clauses:
-        attributes, steps = {n for own in language.attributes for n in own}, language.links
-    chosen = sorted(attributes - {NONE})
-    numeric = [n >= len(forms) or forms[n] == "number" for n in chosen]
-    paired = [
-        n for n in chosen if n < len(forms) and forms[n] != "flag" and language.vocabulary.attributes[n].kind
-    ]
-    both_ways = dict.fromkeys(each for step in steps for each in (step, step.reversed()))
-    return Focus(tuple(chosen), tuple(numeric), tuple(paired), tuple(both_ways)[:MOST_STEPS])

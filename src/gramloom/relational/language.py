@@ -31,12 +31,13 @@ def between(low: float, high: float) -> float:
 
 
 def thresholds(values: np.ndarray, count: int) -> list[float]:
-    """At most `count` cuts among the known values, evenly spread by rank."""
+    """At most `count` cuts among the known values, evenly spread by rank, and one below zero."""
     known = np.sort(values[~np.isnan(values)])
     changes = np.flatnonzero(known[1:] > known[:-1])
     if len(changes) > count:
         wanted = np.searchsorted(changes, np.arange(1, count + 1) * len(known) / (count + 1))
-        changes = changes[sorted(set(np.minimum(wanted, len(changes) - 1).tolist()))]
+        signs = np.flatnonzero((known[changes] < 0) & (known[changes + 1] >= 0))
+        changes = changes[sorted({*np.minimum(wanted, len(changes) - 1).tolist(), *signs.tolist()})]
     return [between(low, high) for low, high in zip(known[changes].tolist(), known[changes + 1].tolist())]
 
 
@@ -92,7 +93,8 @@ class Language:
         for n in numbers:
             count = max(2, min(_MOST_THRESHOLDS, _THRESHOLDS_IN_ALL // len(numbers)))
             groups += threshold_groups(n, self.index.values(n), count)
-        for first, second in combinations(numbers, 2) if len(numbers) <= _MOST_COMPARED else ():
+        compared = self._comparable(numbers)
+        for first, second in combinations(compared, 2) if len(compared) <= _MOST_COMPARED else ():
             signs = (">", "=<", "=") if {first, second} <= self._whole else (">", "=<")
             groups.append([Test(first, sign, other=second) for sign in signs])
         return groups
@@ -123,11 +125,15 @@ class Language:
             compared = [
                 n for n in self.attributes[base.source] if self.vocabulary.attributes[n].form != "flag"
             ]
-            for n in compared[:_MOST_COMPARED]:
+            for n in self._comparable(compared)[:_MOST_COMPARED]:
                 signs = ["=", ">", "<"] if self.numbers([n]) else ["=", "\\="] if base.links else ["="]
                 signs += ["+1", "-1"] * (n in self._whole and not base.links)
                 steps += [base._replace(attribute=n, operator=sign) for sign in signs]
         return steps
+
+    def _comparable(self, attributes: list[int]) -> list[int]:
+        allowed = self.vocabulary.comparable
+        return [n for n in attributes if allowed is None or n in allowed]
 
     def _labelled(self, step: Step) -> bool:
         """Whether the step keeps to some of its relation's links."""

@@ -94,6 +94,23 @@ def with_tests(pattern: Pattern, at: int, tests: tuple[Test, ...]) -> Pattern:
     )
 
 
+def rerooted(pattern: Pattern, top: int) -> Pattern:
+    """The same condition, with node `top` first among the nodes that are joined to it by links or pairs."""
+    ways: dict[int, list[tuple[int, Step]]] = {n: [] for n in range(len(pattern))}
+    for n, (parent, step, _) in enumerate(pattern):
+        if parent > 0:
+            ways[parent].append((n, step))
+            ways[n].append((parent, step.reversed()))
+    places, nodes = {0: 0}, [pattern[0]]
+    for first in [top, *(n for n, node in enumerate(pattern) if node.parent == 0)]:
+        pending = [] if first in places else [(first, 0, Step(0, pattern[first].step.target))]
+        for n, parent, step in pending:
+            places[n] = len(nodes)
+            nodes.append(Node(places[parent], step, pattern[n].tests))
+            pending += [(other, n, onward) for other, onward in ways[n] if other not in places]
+    return tuple(nodes)
+
+
 class Index:
     """Evaluates conditions on some graphs, exactly. `derive` adds attributes of the root after their own."""
 

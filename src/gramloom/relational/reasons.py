@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gramloom.relational.classifier import MOST_SEARCHED, Classifier, beam_width, priced
+from gramloom.relational.classifier import Classifier
 from gramloom.relational.clause_text import ClauseWriter
+from gramloom.relational.features import priced
 from gramloom.relational.graphs import Graphs, joined
 from gramloom.relational.language import Language
 from gramloom.relational.patterns import ANYTHING, NONE, Index, Pattern, Summary, Test
@@ -15,7 +16,8 @@ from gramloom.relational.search import Found, Merit, Search
 
 _MOST_RULES = 6  # for one class
 _STRAY = 0.04  # the share of other classes that a clause is expected to let in
-_WIDEST = 16
+_BEAM_WIDTH = 16
+_FEW_EXAMPLES = 40
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Reasoner:
 
     def __init__(self, classifier: Classifier, labels: list[str], example: Graphs | None = None) -> None:
         self._classifier, self._labels = classifier, labels
-        learned, members = classifier.learned, classifier.sample(MOST_SEARCHED)
+        features, members = classifier.learned.features, classifier.searched
         graphs, self._classes, self._kept = classifier.graphs.take(members), classifier.classes[members], NONE
         if example is not None:
             graphs, self._classes, self._kept = (
@@ -54,36 +56,46 @@ class Reasoner:
                 np.append(self._classes, NONE),
                 len(members),
             )
-        self._index, self._all = self._indexed(graphs), self._indexed(classifier.graphs)
-        self.derived: list[Summary | Pattern] = [*learned.counted, *learned.clauses]
+        self._index, self.everything = self._indexed(graphs), self._indexed(classifier.graphs)
+        self.derived: list[Summary | Pattern] = [*features.counted, *features.clauses]
         language, tests = Language(self._index, classifier.vocabulary), []
         for n, each in enumerate(self.derived, len(graphs.values)):
             if isinstance(each, Summary):
                 tests += priced(each, n, self._index)
             elif len(each) > 1:
                 tests.append(([Test(n, "=", 0)], 1.0 + len(each)))
-        self._search = Search(language, tests, max(_WIDEST, beam_width(language)))
+        self._search = Search(language, tests, _BEAM_WIDTH)
         self._writer = ClauseWriter(language, self.derived)
 
     def _indexed(self, graphs: Graphs) -> Index:
         index = self._classifier.index(graphs)
-        for clause in self._classifier.learned.clauses:
+        for clause in self._classifier.learned.features.clauses:
             index.derive(index.covers(clause))
         return index
 
     def reason(self, label: int) -> Rule:
         """The best clause for the class, even if it is a weak one."""
-        found = self._best(self._classes, label)
-        if found.pattern == ANYTHING:
-            found = self._best(self._classes, label, stray=0.7 * (1 - self._classifier.prior[label]))
-        if found.pattern == ANYTHING:
-            found = self._search.best(
-                self._classes,
-                label,
-                self._kept,
-                lambda inside: 9 * _merit(self._classes, label, _STRAY)(inside),
-            )
+        for stray, weight in [(_STRAY, 1), (0.3, 1), (0.3, 10)]:
+            if (found := self._best(self._classes, label, stray, weight)).pattern != ANYTHING:
+                break
         return self._rule(found.pattern, label)
+
+    def distinctions(self) -> list[Rule]:
+        """Rules for every class but, of two, only for the one that is better described by what it has."""
+        found = [self.rules(label) for label in range(len(self._labels))]
+
+        def worth(rules: list[Rule]) -> tuple[float, int]:
+            plain = [rule for rule in rules if not any(map(self._is_absence, rule.pattern[0].tests))]
+            covered = np.zeros(len(self._classifier.classes), bool)
+            for rule in plain:
+                covered |= self.everything.covers(rule.pattern)
+            own = self._classifier.classes == found.index(rules)
+            return round(covered[own].mean() - covered[~own].mean(), 1), -len(rules)
+
+        return max(found, key=worth) if len(found) == 2 else [rule for rules in found for rule in rules]
+
+    def _is_absence(self, test: Test) -> bool:
+        return test.attribute >= len(self._classifier.vocabulary.attributes) and test.operator != ">"
 
     def rules(self, label: int) -> list[Rule]:
         """Clauses for the class, each for the examples that those before it leave."""
@@ -97,18 +109,19 @@ class Reasoner:
             classes = np.where(self._index.covers(best.pattern) & (classes == label), NONE, classes)
         return found
 
-    def _best(self, classes: np.ndarray, label: int, stray: float = _STRAY) -> Found:
+    def _best(self, classes: np.ndarray, label: int, stray: float = _STRAY, weight: float = 1) -> Found:
         known = [
             clause
-            for clause in self._classifier.learned.clauses
+            for clause in self._classifier.learned.features.clauses
             if self._kept == NONE or self._index.covers(clause)[self._kept]
         ]
-        return self._search.best(classes, label, self._kept, _merit(classes, label, stray), known)
+        return self._search.best(classes, label, self._kept, _merit(classes, label, stray, weight), known)
 
     def _rule(self, pattern: Pattern, label: int) -> Rule:
         classes, labels = self._classifier.classes, self._labels
         covered, totals = (
-            np.bincount(each, minlength=len(labels)) for each in (classes[self._all.covers(pattern)], classes)
+            np.bincount(each, minlength=len(labels))
+            for each in (classes[self.everything.covers(pattern)], classes)
         )
         text = self._writer.clause(pattern, labels[label])
         return Rule(
@@ -120,9 +133,11 @@ class Reasoner:
         )
 
 
-def _merit(classes: np.ndarray, label: int, stray: float) -> Merit:
+def _merit(classes: np.ndarray, label: int, stray: float, weight: float) -> Merit:
     """The nats saved by taking a clause's examples to be nearly all of one class."""
     base = float(np.clip(np.mean(classes[classes >= 0] == label), 1e-6, 1 - 1e-6))
     stray = min(stray, 0.7 * (1 - base))
-    reward, penalty = math.log((1 - stray) / base), math.log(stray / (1 - base))
+    # Among very few examples no clause would pay for itself, so each then counts for several.
+    weight *= max(1, _FEW_EXAMPLES / len(classes))
+    reward, penalty = weight * math.log((1 - stray) / base), weight * math.log(stray / (1 - base))
     return lambda inside: inside[..., label] * (reward - penalty) + inside.sum(-1) * penalty

@@ -13,6 +13,7 @@ from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import PathLike, read_text, source_name, write_text
 from gramloom.relational.classifier import Classifier, Learned, Settings
 from gramloom.relational.facts import Argument
+from gramloom.relational.features import Features
 from gramloom.relational.graphs import Graphs
 from gramloom.relational.patterns import Node, Step, Summary, Test
 from gramloom.relational.views import Focus
@@ -24,6 +25,7 @@ FORMAT, VERSION = "gramloom still model", 1
 _RECORDS = (
     Argument,
     Attribute,
+    Features,
     Focus,
     Graphs,
     Learned,
@@ -95,7 +97,9 @@ def _check_graphs(graphs: Graphs, classes: np.ndarray) -> None:
 
 def _check_records(classifier: Classifier) -> None:
     for name, record in classifier.learned.records.items():
-        within = record.seeds.min() >= 0 and record.seeds.max() < len(classifier.members[name])
+        members = classifier.learned.members[name]
+        within = record.seeds.min() >= 0 and record.seeds.max() < len(members)
+        within &= members.min() >= 0 and (np.diff(members) > 0).all()
         if not within or record.crowds.shape != (len(record.seeds), len(record.ms), len(EPSILONS)):
             raise ValueError
 

@@ -12,7 +12,6 @@ from gramloom.errors import GramloomError
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.facts import Dataset
 from gramloom.relational.model import Prepared, prepare
-from gramloom.relational.voters import EPSILONS, MS
 from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.runtime.seeds import generator
 from gramloom.runtime.threads import Threads
@@ -26,7 +25,7 @@ Split = tuple[np.ndarray, np.ndarray]  # the training and the test examples
 class Validation:
     """`confusion` is by true class and then predicted class. Unclassified examples count as the largest class.
 
-    `grids` has each view's accuracy by `ms` and `epsilons`, NaN where no fold had that M, and `weights` its mean say.
+    `weights` has each view's mean say, and `grids` its accuracy by `ms` and `epsilons`.
     """
 
     labels: list[str]
@@ -36,8 +35,8 @@ class Validation:
     predictions: dict[str, str]
     weights: dict[str, float]
     grids: dict[str, np.ndarray]
-    ms: tuple[int, ...] = MS
-    epsilons: tuple[float, ...] = EPSILONS
+    ms: dict[str, list[int]]
+    epsilons: tuple[float, ...]
 
     @property
     def accuracy(self) -> float:
@@ -65,7 +64,7 @@ class Validation:
             "ms",
             "epsilons",
         )
-        grids = {name: np.where(np.isnan(grid), None, grid).tolist() for name, grid in self.grids.items()}  # type: ignore[call-overload]
+        grids = {name: grid.tolist() for name, grid in self.grids.items()}
         return {name: getattr(self, name) for name in plain} | {
             "confusion": self.confusion.tolist(),
             "grids": grids,
@@ -101,10 +100,12 @@ def validate(
     progress: Listener,
 ) -> Validation:
     data, vocabulary, graphs, labels, classes = prepared
-    splits, began = _splits(data, classes, folds, settings.seed), time.monotonic()
+    splits, began = make_splits(data, classes, folds, settings.seed), time.monotonic()
     predicted, alone = np.zeros(len(classes), int), 0
     weights = dict.fromkeys(settings.views, 0.0)
-    tallies: dict[str, np.ndarray] = {}  # right and tested, by M and epsilon
+    scores: dict[
+        str, list[tuple[np.ndarray, np.ndarray]]
+    ] = {}  # for each fold, its Ms and the verdicts' rightness
     with Threads(jobs) as threads:
         for number, (train, test) in enumerate(splits, 1):
             progress(Progress(f"fold {number} of {len(splits)}", time.monotonic() - began))
@@ -115,9 +116,9 @@ def validate(
             predicted[test], alone = shares.argmax(1), alone + int(unclassified.sum())
             for name, weight in classifier.weights().items():
                 weights[name] = weights.get(name, 0) + weight / len(splits)
-                tally = tallies.setdefault(name, np.zeros((2, len(MS), len(EPSILONS))))[:, : len(grids[name])]
-                tally[0] += (grids[name] == classes[test]).sum(-1)
-                tally[1] += len(test)
+                ms, epsilons = classifier.learned.records[name].committee(settings.epsilon, settings.m)[0]
+                scores.setdefault(name, []).append((ms, grids[name] == classes[test]))
+    pooled = {name: _pooled(each) for name, each in scores.items()}
     confusion = np.zeros((len(labels), len(labels)), int)
     np.add.at(confusion, (classes, predicted), 1)
     return Validation(
@@ -127,11 +128,20 @@ def validate(
         alone / len(classes),
         {name: labels[n] for name, n in zip(data.names, predicted)},
         weights,
-        {name: right / np.where(tested, tested, np.nan) for name, (right, tested) in tallies.items()},
+        {name: grid for name, (_, grid) in pooled.items()},
+        {name: ms for name, (ms, _) in pooled.items()},
+        tuple(epsilons.tolist()),
     )
 
 
-def _splits(data: Dataset, classes: np.ndarray, folds: int | np.integer | None, seed: int) -> list[Split]:
+def _pooled(folds: list[tuple[np.ndarray, np.ndarray]]) -> tuple[list[int], np.ndarray]:
+    """Folds try slightly different Ms, so the median fold's are shown, and the others give their nearest."""
+    shown = sorted((ms.tolist() for ms, _ in folds), key=max)[len(folds) // 2]
+    rights = [right[np.abs(ms[:, None] - shown).argmin(0)] for ms, right in folds]
+    return shown, np.concatenate(rights, -1).mean(-1)
+
+
+def make_splits(data: Dataset, classes: np.ndarray, folds: int | np.integer | None, seed: int) -> list[Split]:
     if folds is None and data.folds:
         numbers = np.unique(data.folds, return_inverse=True)[1]
         if not numbers.any():

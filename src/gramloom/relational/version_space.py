@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.runtime.jit import jit
+from gramloom.runtime.jit import jit, widen
 
 UNKNOWN = -32768
 _HIGHEST = 32767
@@ -41,17 +41,33 @@ def count_failures(
     size = queries.shape[1]
     failures = np.zeros((len(ms), size), np.int16)
     least, met = np.full(size, _HIGHEST, np.int16), np.zeros(size, np.int16)
+    slots, lows, spans = (
+        np.zeros(len(seed) + 3, np.int64),
+        np.empty(len(seed) + 3, np.int16),
+        np.empty(len(seed) + 3, np.uint16),
+    )
     for row in range(len(counters)):
+        count = 0
         for slot in range(len(seed)):
             own, other = seed[slot], counters[row, slot]
-            if own == other or min(own, other) == UNKNOWN:
-                continue
-            low, high = own, own
+            low, high = widen(own), widen(own)
             if numeric[slot]:
-                low = np.int16(other + 1 if own > other else UNKNOWN + 1)
-                high = np.int16(_HIGHEST if own > other else other - 1)
+                low, high = (other + 1, _HIGHEST) if own > other else (UNKNOWN + 2, other - 1)
+            slots[count], lows[count], spans[count] = slot, low, high - low
+            count += (own != other) & (min(own, other) != UNKNOWN)
+        for spare in range(count, count + 3):
+            slots[spare], lows[spare], spans[spare] = 0, UNKNOWN + 1, 0  # no value has this code
+        for n in range(0, count, 4):  # four at a time, to spare loads and stores
+            a, b, c, d = slots[n], slots[n + 1], slots[n + 2], slots[n + 3]
+            low_a, low_b, low_c, low_d = lows[n], lows[n + 1], lows[n + 2], lows[n + 3]
+            span_a, span_b, span_c, span_d = spans[n], spans[n + 1], spans[n + 2], spans[n + 3]
             for query in range(size):
-                met[query] += (queries[slot, query] >= low) & (queries[slot, query] <= high)
+                met[query] += (
+                    np.int16(np.uint16(queries[a, query] - low_a) <= span_a)
+                    + np.int16(np.uint16(queries[b, query] - low_b) <= span_b)
+                    + np.int16(np.uint16(queries[c, query] - low_c) <= span_c)
+                    + np.int16(np.uint16(queries[d, query] - low_d) <= span_d)
+                )
         for query in range(size):
             least[query] = min(least[query], met[query])
             met[query] = 0

@@ -57,6 +57,7 @@ class Vocabulary:
     attributes: tuple[Attribute, ...]
     links: tuple[Link, ...]
     directed: tuple[str, ...] = ()  # link relations that are never followed without regard to direction
+    comparable: tuple[int, ...] | None = None  # the attributes to compare with each other, if not all
 
     @property
     def network(self) -> bool:

@@ -11,7 +11,9 @@ from gramloom.relational.views import MatchingView, TableView
 from gramloom.runtime.threads import Threads
 
 EPSILONS = (0, 0.02, 0.05, 0.1, 0.17, 0.27)
-MS = (1, 2, 3, 4, 5, 8, 11, 15, 21, 29, 40, 57, 79)
+_MOST_MS = 13
+_FAILING = (0.002, 0.5)  # the Ms tried make an example fail against between these shares of counter-examples
+_RUNGS, _PROBES = 150, 8  # values of M, and seeds, with which that range is found
 _PRIOR = 0.01  # the class frequencies count as this share of a typical example's votes
 _DOUBTS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1)
 _SEEDS_A_TASK = 8  # fixed, so that sums come out the same on any number of cores
@@ -55,10 +57,12 @@ class Voter:
     def __init__(self, view: TableView | MatchingView, classes: np.ndarray, prior: np.ndarray) -> None:
         self.view, self.classes, self.prior = view, classes, prior
         self._counters = [np.flatnonzero(classes != label) for label in range(len(prior))]
+        self._excused = (np.arange(len(classes))[:, None] + [0, 1]) * view.k
+        self._nobody = np.zeros_like(self._excused)
 
     def train(self, seeds: np.ndarray, threads: Threads) -> Record:
         """Classify each training example without itself, as a seed or as a counter-example."""
-        ms = np.array([m for m in MS if m <= max(1, (self.view.slots + 1) // 2)])
+        ms = self._telling_ms(seeds)
         crowds = np.zeros((len(seeds), len(ms), len(EPSILONS)), np.int64)
         grid = Grid(ms.astype(np.int16), np.array(EPSILONS, np.float64))
         votes = self._votes(
@@ -72,6 +76,18 @@ class Voter:
         loss = min(-np.log((1 - doubt) * right + doubt * usual).sum() for doubt in _DOUBTS)
         accuracy = float((mixed.argmax(1) == self.classes).mean())
         return Record(seeds, ms, crowds, typical, record.errors, accuracy, float(loss))
+
+    def _telling_ms(self, seeds: np.ndarray) -> np.ndarray:
+        ladder = np.unique(np.geomspace(1, max(self.view.slots, 1), _RUNGS).round()).astype(np.int16)
+        examples: Any = self.view.training
+        failed, count = np.zeros(len(ladder)), len(self.classes) * self.view.k
+        for seed in (probes := seeds[:: -(-len(seeds) // _PROBES)].tolist()):
+            counters = self._counters[self.classes[seed]]
+            failures = count_failures(*self.view.lay_out(seed, counters, examples), self._excused, ladder)
+            failed += failures[:, :count].mean(1) / max(len(counters), 1) / len(probes)
+        low, high = failed.searchsorted(failed[0] + (1 - failed[0]) * np.array(_FAILING))
+        span = np.geomspace(ladder[max(low - 1, 0)], ladder[min(high, len(ladder) - 1)], _MOST_MS)
+        return np.unique(span.round()).astype(np.int64)
 
     def poll(
         self, record: Record, examples: Any, count: int, grid: Grid, threads: Threads
@@ -122,7 +138,7 @@ class Voter:
         self, examples: Any, seed: int, crowds: np.ndarray, grid: Grid, votes: np.ndarray, training: bool
     ) -> None:
         counters, k = self._counters[self.classes[seed]], self.view.k
-        excused = (np.arange(len(self.classes))[:, None] + [0, 1]) * (k * training)
+        excused = self._excused if training else self._nobody
         failures = count_failures(*self.view.lay_out(seed, counters, examples), excused, grid.ms)
         cast_votes(failures, k, len(counters), grid, seed if training else -1, crowds, votes)
 

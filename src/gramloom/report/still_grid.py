@@ -24,17 +24,17 @@ def save_grid(result: Validation, path: PathLike) -> None:
 
     figure = Figure(figsize=(1.2 + 3.6 * len(result.grids), 5), layout="constrained")
     low = 100 * result.baseline
-    high = max(low + 1, *(100 * np.nanmax(grid) for grid in result.grids.values()))
+    high = max(low + 1, *(100 * grid.max() for grid in result.grids.values()))
     for axes, (name, grid) in zip(
         figure.subplots(1, len(result.grids), squeeze=False)[0], result.grids.items()
     ):
-        shown = 100 * grid[~np.isnan(grid[:, 0])]
+        shown = 100 * grid
         image = axes.imshow(shown, cmap="viridis", vmin=low, vmax=high, aspect="auto", origin="lower")
         for (row, column), value in np.ndenumerate(shown):
             colour = "black" if value > (low + high) / 2 else "white"
             axes.text(column, row, f"{value:.0f}", ha="center", va="center", color=colour, fontsize=9)
         axes.set_xticks(range(len(result.epsilons)), [f"{each:g}" for each in result.epsilons])
-        axes.set_yticks(range(len(shown)), list(map(str, result.ms[: len(shown)])))
+        axes.set_yticks(range(len(shown)), list(map(str, result.ms[name])))
         axes.set(title=f"{name} (weight {result.weights[name]:.0%})", xlabel="epsilon", ylabel="M")
     figure.colorbar(image, ax=figure.axes, label="accuracy, %", extend="min")
     figure.suptitle(f"Held-out accuracy by setting (model: {result.accuracy:.1%})")

@@ -1,0 +1,69 @@
+"""How the cost of DiVS and STILL grows, and the cost of fitting many examples."""
+
+import time
+from itertools import pairwise
+
+import numpy as np
+from common import arguments, cpu_seconds, header, peak_megabytes, row
+
+from gramloom.relational import fit, from_objects
+from gramloom.relational.version_space import count_failures
+from gramloom.relational.views import TableView
+
+MS = np.array([1, 2, 4], np.int16)
+
+
+def trains(count, cars, seed=0):
+    """Labelled by a heavy long car directly behind a closed one, with 5% of the labels flipped."""
+    random = np.random.default_rng(seed)
+    examples, scores = [], []
+    for _ in range(count):
+        parts = zip(
+            random.integers(2, size=cars), random.integers(3, size=cars), random.random(cars).round(3)
+        )
+        train = [{"size": "sl"[size], "roof": "con"[roof], "weight": weight} for size, roof, weight in parts]
+        examples.append({"car": train})
+        behind = [b["weight"] for a, b in pairwise(train) if a["roof"] == "c" and b["size"] == "l"]
+        scores.append(max(behind, default=0))
+    limit = max(0, 1 - 4.2 / cars)
+    return from_objects(examples, (np.array(scores) > limit) ^ (random.random(count) < 0.05))
+
+
+def divs_seed(examples, attributes):
+    """Build one seed's hypotheses, and test 512 new rows against them."""
+    random = np.random.default_rng(0)
+    view = TableView(random.random((attributes, examples)), np.ones(attributes, bool))
+    queries, excused = view.encode(random.random((attributes, 512))), np.zeros((examples, 2), int)
+    return lambda: count_failures(*view.lay_out(0, np.arange(1, examples), queries), excused, MS)
+
+
+def still(eta, cars):
+    data = trains(40, cars)
+    return lambda: fit(data, eta=eta, views=["matchings"], jobs=1)
+
+
+def main():
+    quick = arguments(__doc__).parse_args().quick
+    header("cost of", "sizes", "CPU ms", "exponent between the last two")
+    for name, sizes, work in [
+        ("a DiVS seed, by examples", [2000, 8000, 32000], lambda n: divs_seed(n, 50)),
+        ("a DiVS seed, by attributes", [50, 200, 800], lambda n: divs_seed(2000, n)),
+        ("STILL, by eta", [1000, 4000, 16000], lambda n: still(n, 8)),
+        ("STILL, by objects in an example", [15, 30, 60], lambda n: still(300, n)),
+    ]:
+        times = [cpu_seconds(work(size), 2)[0] for size in sizes]
+        exponent = np.log(times[-1] / times[-2]) / np.log(sizes[-1] / sizes[-2])
+        row(name, ", ".join(map(str, sizes)), ", ".join(f"{1000 * t:.0f}" for t in times), f"{exponent:.2f}")
+    header(
+        "examples of 30 objects", "fit, s", "fit, CPU s", "peak MB", "accuracy on new ones, % (95 at best)"
+    )
+    new = trains(1000, 30, seed=1)
+    for count in [1000] if quick else [1000, 10_000]:
+        data, began = trains(count, 30), time.perf_counter()
+        seconds, model = cpu_seconds(lambda: fit(data), 1)  # noqa: B023
+        wall, accuracy = time.perf_counter() - began, np.mean(np.array(model.predict(new)) == new.labels)
+        row(count, f"{wall:.1f}", f"{seconds:.1f}", f"{peak_megabytes():.0f}", f"{100 * accuracy:.1f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+from gramloom.cli.console import DONE, print_json, showing_progress
+from gramloom.cli.options import GrammarFile, Jobs, Json, Quiet, SampleFiles, SampleFormat, Seed
+from gramloom.errors import GramloomError
+
+_SHOWN = 200
+
+
+def explain(
+    grammar: GrammarFile,
+    *samples: SampleFiles,
+    negative: list[str] | None = None,
+    folds: int = 5,
+    format: SampleFormat = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> int:
+    """Say what separates labelled inputs, such as those that pass and fail, in a grammar's own terms.
+
+    Args:
+        negative: A file or folder of inputs to label 0; other inputs without a label are then 1. May be repeated.
+        folds: The number of folds of the cross-validation.
+    """
+    import gramloom
+    from gramloom.grammar.notation import quote
+
+    if not samples:
+        raise GramloomError("there is nothing to explain; name a file of labelled inputs")
+    loaded, given = gramloom.load_grammar(grammar), gramloom.load_samples(*samples, format=format)
+    zeros = gramloom.load_samples(*(negative or ()), format=format)
+    labels = [True if label is None and negative else label for label in given.labels] + [False] * len(zeros)
+    with showing_progress(quiet) as progress:
+        found = gramloom.explain(
+            loaded, given.texts + zeros.texts, labels, folds=folds, seed=seed, jobs=jobs, progress=progress
+        )
+    if json:
+        print_json(found.to_json())
+        return DONE
+    for cause in found.causes:
+        print(f"Labelled {cause.label}: {cause.description}")
+        print(
+            f"  in {cause.covered} of these {cause.total} inputs, and {cause.strays} of the {cause.others} others"
+        )
+        print(f"  shortest: {quote(cause.example[:_SHOWN])}{'...' * (len(cause.example) > _SHOWN)}\n")
+    if not found.causes:
+        print("No short description separates the inputs.\n")
+    result = found.validation
+    print(
+        f"Cross-validated accuracy: {result.accuracy:.1%} (spread {100 * result.spread:.1f} points over"
+        f" {len(result.fold_accuracies)} folds; the commonest label has {result.baseline:.1%})"
+    )
+    return DONE

@@ -1,0 +1,94 @@
+"""What the views look at: summaries of each example, clauses that separate the classes, and what those use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gramloom.relational.language import Group, Language, threshold_groups
+from gramloom.relational.patterns import NONE, Index, Pattern, Summary
+from gramloom.relational.search import Search
+from gramloom.relational.summaries import choose_summaries
+from gramloom.relational.views import MOST_STEPS, Focus
+from gramloom.relational.vocabulary import HEAD, Vocabulary
+
+_COUNTS_IN_CLAUSES = 8
+
+
+@dataclass(frozen=True)
+class Features:
+    """Clauses may test the `counted` summaries, as the attributes after the vocabulary's. `cost` is in nats."""
+
+    summaries: tuple[Summary, ...]
+    counted: tuple[Summary, ...]
+    clauses: tuple[Pattern, ...]
+    cost: float
+    focus: Focus
+
+
+def find_features(
+    index: Index, classes: np.ndarray, vocabulary: Vocabulary, views: tuple[str, ...]
+) -> Features:
+    """Adds the counted summaries to `index`."""
+    language = Language(index, vocabulary)
+    summaries = choose_summaries(language) if views != ("matchings",) else {}
+    counted, found = [], []
+    if "clauses" in views:
+        counted = _telling(summaries, classes, vocabulary)
+        tests = [group for each in counted for group in priced(each, index.derive(summaries[each]), index)]
+        found = Search(language, tests, beam_width(language)).split(classes)
+    clauses, cost = tuple(each.pattern for each in found), sum(each.cost for each in found)
+    return Features(tuple(summaries), tuple(counted), clauses, cost, _focus(language, clauses))
+
+
+def beam_width(language: Language) -> int:
+    """Wider with more examples, which can bear out longer clauses, and where few steps make it cheap."""
+    return 16 if len(language.steps) <= 16 or len(language.index.graphs) > 250 else 4
+
+
+def priced(summary: Summary, attribute: int, index: Index) -> list[tuple[Group, float]]:
+    """The tests on a summary, with their extra cost. Whether a count is zero is for a plain clause to say."""
+    values = index.values(attribute)
+    groups = threshold_groups(attribute, np.maximum(values, 1) if summary.function == "count" else values)
+    return [(group, _summary_cost(summary)) for group in groups]
+
+
+def _summary_cost(summary: Summary) -> float:
+    return 2.0 + 2.0 * (len(summary.tests) + len(summary.beyond) + (summary.step is not None))
+
+
+def _telling(
+    summaries: dict[Summary, np.ndarray], classes: np.ndarray, vocabulary: Vocabulary
+) -> list[Summary]:
+    """The few counts and totals whose ranks differ most between the classes."""
+    usable = [s for s in summaries if s.degree == 1 and s.function in ("count", "sum", "mean")]
+    usable = [
+        s
+        for s in usable
+        if all(vocabulary.attributes[t.attribute].relation != HEAD for t in s.tests + s.beyond)
+    ]
+    if not usable:
+        return []
+    table = np.nan_to_num(np.array([summaries[each] for each in usable]))
+    table -= table.mean(1, keepdims=True)
+    members = np.eye(classes.max() + 1)[classes]
+    explained = ((table @ members) ** 2 / np.maximum(members.sum(0), 1)).sum(1) / ((table**2).sum(1) + 1e-300)
+    gains = -len(classes) / 2 * np.log1p(-explained.clip(0, 0.999)) - [_summary_cost(each) for each in usable]
+    return [usable[n] for n in np.argsort(-gains, kind="stable")[:_COUNTS_IN_CLAUSES]]
+
+
+def _focus(language: Language, clauses: tuple[Pattern, ...]) -> Focus:
+    """The attributes and steps that the clauses use or, with no clause, all of them."""
+    forms = [attribute.form for attribute in language.vocabulary.attributes]
+    nodes = [node for clause in clauses for node in clause]
+    attributes = {n for node in nodes for test in node.tests for n in (test.attribute, test.other)}
+    attributes |= {node.step.attribute for node in nodes}
+    steps = [node.step for node in nodes if node.step.source]
+    if not clauses:
+        attributes, steps = {n for own in language.attributes for n in own}, language.links
+    chosen = sorted(attributes - {NONE})
+    numeric = [n >= len(forms) or forms[n] == "number" for n in chosen]
+    paired = [
+        n for n in chosen if n < len(forms) and forms[n] != "flag" and language.vocabulary.attributes[n].kind
+    ]
+    both_ways = dict.fromkeys(each for step in steps for each in (step, step.reversed()))
+    return Focus(tuple(chosen), tuple(numeric), tuple(paired), tuple(both_ways)[:MOST_STEPS])

@@ -1,0 +1,1 @@
+"""Whatever joins two learners."""

@@ -1,0 +1,139 @@
+"""What separates labelled inputs, in a grammar's own terms: STILL on their parse trees."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from gramloom.errors import GramloomError, ParseError
+from gramloom.grammar.flat import Text
+from gramloom.grammar.model import Grammar
+from gramloom.grammar.tree import Tree
+from gramloom.parsing.parser import Parser
+from gramloom.relational.classifier import Classifier, Settings
+from gramloom.relational.facts import Dataset, Relation
+from gramloom.relational.model import Prepared
+from gramloom.relational.reasons import Reasoner, Rule
+from gramloom.relational.validation import Validation, validate
+from gramloom.runtime.progress import Listener, Progress, ignore
+from gramloom.runtime.threads import Threads
+from gramloom.workflows.tree_graphs import tree_graphs
+from gramloom.workflows.tree_phrases import Phrases
+
+log = logging.getLogger(__name__)
+
+_SHOWN = 60  # characters of an input in a message
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Of the `total` inputs with `label`, `covered` have what `description` says, as do `strays` of the `others`.
+
+    `example` is the shortest of the covered ones.
+    """
+
+    label: str
+    description: str
+    covered: int
+    total: int
+    strays: int
+    others: int
+    example: str
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`unparsed` counts, by label, the inputs that the grammar rejects, which are left out."""
+
+    causes: list[Cause]
+    validation: Validation
+    unparsed: dict[str, int]
+
+    @property
+    def accuracy(self) -> float:
+        return self.validation.accuracy
+
+    def to_json(self) -> dict[str, Any]:
+        figures = {name: getattr(self.validation, name) for name in ("accuracy", "spread", "baseline")}
+        return figures | {"causes": list(map(asdict, self.causes)), "unparsed": self.unparsed}
+
+
+def explain(
+    grammar: Grammar,
+    texts: Iterable[Text],
+    labels: Iterable[Any],
+    *,
+    folds: int = 5,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Listener = ignore,
+) -> Findings:
+    """Find what tells inputs of one label from the rest. A label may be anything; None leaves its input out."""
+    began = time.monotonic()
+    trees, names, unparsed = _parse(grammar, list(texts), list(labels))
+    known, classes = np.unique(names, return_inverse=True)
+    encoded, settings = tree_graphs(trees), Settings(seed=seed)
+    head = Relation("label", encoded.vocabulary.head.arguments, [(n,) for n in range(len(trees))])
+    prepared = Prepared(
+        Dataset(head, list(names), {}), encoded.vocabulary, encoded.graphs, known.tolist(), classes
+    )
+    validation = validate(prepared, min(folds, len(trees)), settings, jobs, progress)
+    progress(Progress("describing the causes", time.monotonic() - began))
+    with Threads(jobs) as threads:
+        classifier = Classifier(encoded.graphs, classes, encoded.vocabulary, settings, threads)
+    reasoner = Reasoner(classifier, prepared.labels)
+    phrases = Phrases(encoded, reasoner.everything, reasoner.derived)
+
+    def cause(rule: Rule) -> Cause:
+        own, total = rule.covered[rule.label], rule.totals[rule.label]
+        covered = np.flatnonzero(reasoner.everything.covers(rule.pattern) & (known[classes] == rule.label))
+        example = min((trees[n].text for n in covered), key=len)
+        strays = sum(rule.covered.values()) - own
+        return Cause(
+            rule.label, phrases.describe(rule.pattern), own, total, strays, len(trees) - total, example
+        )
+
+    return Findings(list(map(cause, reasoner.distinctions())), validation, unparsed)
+
+
+def _parse(
+    grammar: Grammar, texts: Sequence[Text], labels: Sequence[Any]
+) -> tuple[list[Tree], list[str], dict[str, int]]:
+    """Each distinct input once, since a copy in another fold would flatter the accuracy."""
+    if len(texts) != len(labels):
+        raise GramloomError(f"there are {len(texts)} inputs and {len(labels)} labels; give one for each")
+    pairs = dict.fromkeys(
+        (
+            text if isinstance(text, str) else tuple(text),
+            str(int(label) if isinstance(label, bool | np.bool_) else label),
+        )
+        for text, label in zip(texts, labels)
+        if label is not None
+    )
+    if len({label for _, label in pairs}) < 2:
+        raise GramloomError("the inputs need two labels, such as 1 and 0; label them, or give --negative")
+    if len(pairs) < len(texts):
+        log.info("Left out %d inputs that are repeats or have no label.", len(texts) - len(pairs))
+    parser, trees, names = Parser(grammar), [], []
+    unparsed: Counter[str] = Counter()
+    for text, label in pairs:
+        try:
+            trees.append(parser.parse(text))
+            names.append(label)
+        except ParseError:
+            if not unparsed:
+                first = text[:_SHOWN]
+            unparsed[label] += 1
+    if unparsed:
+        counts = ", ".join(f"{count} labelled {label}" for label, count in sorted(unparsed.items()))
+        message = f"the grammar rejects some inputs ({counts}), the first being {first!r}"
+        if len(set(names)) < 2:
+            raise GramloomError(
+                f"{message}, which leaves nothing to compare; give a grammar that parses both kinds"
+            )
+        log.warning("%s; they are left out", message)
+    return trees, names, dict(unparsed)

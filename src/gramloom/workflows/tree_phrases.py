@@ -1,0 +1,125 @@
+"""Patterns over parse trees, put into words with the grammar's own names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gramloom.grammar.notation import Notation, quote
+from gramloom.relational.clause_text import number_text, summary_pattern
+from gramloom.relational.patterns import NONE, Index, Pattern, Step, Summary, Test, rerooted
+from gramloom.relational.prolog import plain
+from gramloom.workflows.tree_graphs import (
+    ATTRIBUTES,
+    CHILD,
+    CHILDREN,
+    CONTAINS,
+    NESTING,
+    NEXT,
+    SYMBOL,
+    TEXT,
+    VALUE,
+    WIDTH,
+    TreeGraphs,
+)
+
+_STEPS = {
+    ((CHILD,), 1): "directly containing",
+    ((CHILD,), -1): "directly inside",
+    ((CONTAINS,), 1): "containing",
+    ((CONTAINS,), -1): "inside",
+    ((NEXT,), 1): "followed by",
+    ((NEXT,), -1): "following",
+    ((), 0): "with elsewhere",
+}
+_AMOUNTS = {VALUE: "value", WIDTH: "length", CHILDREN: "number of parts", NESTING: "nesting depth"}
+_SIGNS = {">": ">", "=<": "<=", "=": "="}
+_MOST_NAMES = 3
+
+
+class Phrases:
+    """`index` is over the training trees, with the attributes that `derived` stands for."""
+
+    def __init__(self, trees: TreeGraphs, index: Index, derived: Sequence[Summary | Pattern]) -> None:
+        self._attributes, self._terminals = trees.vocabulary.attributes, trees.terminals
+        self._index, self._derived = index, derived
+
+    def describe(self, pattern: Pattern) -> str:
+        """From the outside in, and from left to right, as far as the pattern allows."""
+        choices = [pattern, *(rerooted(pattern, top) for top in range(1, len(pattern)))]
+        return self._sentence(min(choices, key=lambda each: sum(node.step.direction < 0 for node in each)))
+
+    def _sentence(self, pattern: Pattern) -> str:
+        bindings = self._index.bindings(pattern)
+        parts = [
+            self._article(self._node(pattern, n, bindings))
+            for n, node in enumerate(pattern)
+            if node.parent == 0
+        ]
+        return "; and ".join(parts + [self._whole(test) for test in pattern[0].tests]) or "anything"
+
+    def _node(self, pattern: Pattern, at: int, bindings: list[np.ndarray]) -> str:
+        tests = [self._test(test) for test in pattern[at].tests if test.attribute != SYMBOL]
+        own = " ".join([self._names(bindings[at], pattern[at].tests), " and ".join(tests)]).strip()
+        below = [
+            f"{_STEPS[node.step.links, node.step.direction]} {self._neighbour(pattern, n, bindings)}"
+            for n, node in enumerate(pattern)
+            if node.parent == at
+        ]
+        return (
+            f"{own} {below[0]}"
+            if len(below) == 1
+            else ", ".join([own, ", and ".join(below)])
+            if below
+            else own
+        )
+
+    def _neighbour(self, pattern: Pattern, at: int, bindings: list[np.ndarray]) -> str:
+        text = self._article(self._node(pattern, at, bindings))
+        siblings = sum(node.parent == pattern[at].parent for node in pattern) > 1
+        branches = any(node.parent == at for node in pattern)
+        text = f"({text})" if branches and (siblings or pattern[at].step.attribute != NONE) else text
+        return text + self._constraint(pattern[at].step)
+
+    def _constraint(self, step: Step) -> str:
+        return (
+            ""
+            if step.attribute == NONE
+            else " of the same text"
+            if step.operator == "="
+            else " of another text"
+        )
+
+    def _names(self, members: np.ndarray, tests: tuple[Test, ...]) -> str:
+        """The symbols that the node stands for in the inputs, whether or not the pattern has to name them."""
+        symbols = self._attributes[SYMBOL].categories
+
+        def name(code: float) -> str:
+            return f"<{Notation().name(plain(symbols[int(code)]))}>"
+
+        codes = np.unique(self._index.values(SYMBOL)[members])
+        if 0 < len(codes) <= _MOST_NAMES:
+            return " or ".join(map(name, codes))
+        return "part" + "".join(
+            f" other than {name(test.value)}" for test in tests if test.attribute == SYMBOL
+        )
+
+    def _article(self, text: str) -> str:
+        return f"an {text}" if text.lstrip("<")[:1].lower() in "aeio" else f"a {text}"
+
+    def _test(self, test: Test) -> str:
+        if test.attribute == TEXT:
+            text = quote(plain(self._attributes[TEXT].categories[int(test.value)]))
+            return f"that reads {text}" if test.operator == "=" else f"that does not read {text}"
+        if test.attribute in _AMOUNTS:
+            return f"with {_AMOUNTS[test.attribute]} {_SIGNS[test.operator]} {number_text(test.value)}"
+        return f"{'with' if test.value else 'without'} {quote(self._terminals[test.attribute - len(ATTRIBUTES)])}"
+
+    def _whole(self, test: Test) -> str:
+        """A test on the input as a whole: that a pattern is absent, or on a count or total."""
+        derived = self._derived[test.attribute - len(self._attributes)]
+        if not isinstance(derived, Summary):
+            return f"not ({self.describe(derived)})"
+        pattern, bound = summary_pattern(derived), f"{_SIGNS[test.operator]} {number_text(test.value)}"
+        if derived.function == "count":
+            return f"{bound} times {self._sentence(pattern)}"
+        return f"a {derived.function} of the parts' {_AMOUNTS[derived.attribute]} {bound}"

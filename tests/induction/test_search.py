@@ -1,5 +1,9 @@
-from reference.grammars import all_strings
+import random
 
+from reference.grammars import all_strings
+from reference.induction import as_grammar, language
+
+from gramloom import Parser, read_grammar, sample
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.rules import START
 from gramloom.induction.search import search
@@ -7,31 +11,54 @@ from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import ignore
 
 
-def found(corpus, **options):
-    return search(corpus, Budget(), 0, 1, ignore, **options)
-
-
-def derives(rules, string, longest=12):
-    """Leftmost rewriting, which is slow but plainly right."""
-    forms, seen = [START], set()
-    for form in forms:
-        at = next((place for place, symbol in enumerate(form) if symbol < "\uffff"), None)
-        if at is not None and string.startswith(form[:at]) and len(form) <= longest:
-            fresh = {form[:at] + rule[1:] + form[at + 1 :] for rule in rules if rule[0] == form[at]} - seen
-            seen |= fresh
-            forms += fresh
-    return string in seen
+def found(corpus, max_steps=None, **options):
+    return search(corpus, Budget(max_steps=max_steps), 0, 1, ignore, **options)
 
 
 def test_a_start_that_accepts_a_negative_is_repaired():
     corpus = Corpus(["a" * n + "b" * n for n in range(1, 9)], ["aab", "abb"])
     start = {START + corpus.spell("a") + START: 1.0, START + START + corpus.spell("b"): 1.0, START: 1.0}
-    rules = found(corpus, start=start)
-    accepted = [text for text in all_strings(6) if text and derives(rules, corpus.spell(text))]
-    assert accepted == ["ab", "aabb", "aaabbb"]
+    assert language(found(corpus, start=start), corpus, all_strings(6)[1:]) == ["ab", "aabb", "aaabbb"]
 
 
 def test_a_veto_adds_negatives():
     corpus = Corpus(["a" * n for n in range(1, 20) if n != 5])
-    assert derives(found(corpus), corpus.spell("aaaaa"))
-    assert not derives(found(corpus, veto=lambda current, candidate: ["aaaaa"]), corpus.spell("aaaaa"))
+    assert language(found(corpus, thorough=False), corpus, ["aaaaa"])
+    assert not language(found(corpus, thorough=False, veto=lambda old, new: ["aaaaa"]), corpus, ["aaaaa"])
+
+
+def test_a_dense_language_is_identified():
+    def valid(text):
+        return text.count("a") > text.count("b")
+
+    texts = random.Random(0).sample(all_strings(9), 300) + all_strings(3)
+    corpus = Corpus(filter(valid, texts), [text for text in texts if not valid(text)])
+    assert language(found(corpus), corpus, all_strings(11)) == list(filter(valid, all_strings(11)))
+
+
+def test_noise_is_left_out_and_the_rest_is_learned():
+    target = read_grammar('S ::= "(" S "," S ")" | "x" | "[" S "]"')
+    clean, corrupt = sample(target, 200, length=(1, 30)), ["(x,x", "[[x]]]", "((x,x),[xx])"]
+    corpus = Corpus(clean + corrupt, ["[[[[(x,x)]]]]", "(x)"])
+    parser = Parser(as_grammar(found(corpus, noise=0.03, thorough=False), corpus))
+    assert all(parser.accepts_all(sample(target, 200, 1, length=(1, 50))))
+    assert not any(parser.accepts_all([*corrupt, "(x)"]))
+
+
+def test_a_large_vocabulary_is_learned_through_its_classes_even_when_cut_short():
+    rng = random.Random(0)
+
+    def sentence():
+        depth = rng.randrange(5)
+        return [(kind, rng.randrange(50)) for kind in "N" * depth + "V" * depth + "E"]
+
+    corpus = Corpus(sentence() for _ in range(1500))
+    names = Corpus([[chr(0x100 + number) for number in range(corpus.terminals)]])
+
+    def accepted(rules, sentences):
+        texts = ["".join(map(names.token, corpus.spell(words))) for words in sentences]
+        return Parser(as_grammar(rules, names)).accepts_all(texts)
+
+    unseen = [sentence() for _ in range(50)]
+    assert accepted(found(corpus, thorough=False), [*unseen, [("N", 0), ("E", 0)]]) == [True] * 50 + [False]
+    assert all(accepted(found(corpus, max_steps=30), [map(corpus.token, text) for text in corpus.positives]))

@@ -55,13 +55,19 @@ class Corpus(Generic[Token]):
     def token(self, terminal: str) -> Token:
         return self.vocabulary[ord(terminal) - FIRST_TERMINAL]
 
-    def evidence(self, active: np.ndarray, required: np.ndarray) -> Evidence:
+    def evidence(
+        self, active: np.ndarray, required: np.ndarray, rate: float = 0.0, reward: float = math.inf
+    ) -> Evidence:
         """The `active` strings, by a mask over the positives.
 
         A `required` string left unparsed costs more than a rule that spells it out. Any other costs only
         what its tokens' frequencies say, so that a grammar gains nothing by accepting everything.
         """
         spelled = self.lengths * (TERMINAL_NATS + math.log(self.terminals)) + END_NATS
-        prices = np.where(required, spelled + 2 * math.log(len(self.positives)) + 6, self._background)
+        prices = np.where(
+            required,
+            spelled + 2 * math.log(len(self.positives)) + 6,
+            np.minimum(self._background, rate * self.lengths + reward),
+        )
         strings = Batch.of_strings([self.positives[index] for index in np.flatnonzero(active)])
         return Evidence(strings, prices[active], self.terminals)

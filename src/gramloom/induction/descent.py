@@ -2,13 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 
 from gramloom.grammar.flat import from_code_points
-from gramloom.induction import moves, proposals
+from gramloom.induction import moves, proposals, specialising
 from gramloom.induction.bridges import Bridger
 from gramloom.induction.judge import Hypothesis, Judge
 from gramloom.induction.moves import Move
@@ -16,37 +15,50 @@ from gramloom.induction.negatives import Negatives
 from gramloom.induction.rules import START
 
 GAIN = 0.5  # nats; anything less may be an error of the fit
-WRONG_LABEL = 12.0  # nats, for each example that is taken to be noise
+WRONG_LABEL = 12.0  # nats, for each negative that is taken to be noise
+_KINDS = 3
 _BRIDGES_A_STRING = 6
-_STRINGS_BRIDGED = 100
+_STRINGS_BRIDGED = 120
 _BRIDGES_TRIED = 80
 
-Ranking = list[tuple[float, Move]]
+Ranking = list[tuple[float, Move]]  # each move's change of the score, best first
+
+
+class Examined:
+    """What a descent need not try again: for each kind of move, the rules that it has been tried on."""
+
+    def __init__(self, rules: Iterable[str] = ()) -> None:
+        self.rules = [frozenset(rules)] * _KINDS
+        self.losses: dict[Move, float] = {}
 
 
 class Descent:
-    def __init__(self, judge: Judge, negatives: Negatives, watch: Callable[[Hypothesis], None]) -> None:
-        self._judge, self._negatives, self._watch = judge, negatives, watch
-        self.near_misses: Ranking = []
+    def __init__(self, judge: Judge, negatives: Negatives, empty_rules: bool = True) -> None:
+        self._judge, self._negatives, self._empty_rules = judge, negatives, empty_rules
 
-    def descend(self, current: Hypothesis, base: Hypothesis | None = None) -> Hypothesis:
-        """Go on until no move helps. Given a `base`, look only at the rules that differ from its rules."""
-        kinds, level = [self._bridging, self._generalising, self._reshaping], 0
-        rankings: dict[int, Ranking] = {}
-        while level < len(kinds):
-            focus = dict.fromkeys(rule for rule in current.rules if base is None or rule not in base.rules)
-            rankings[level] = self._rank(current, kinds[level](current, focus))
-            improved = self._take(current, rankings[level])
+    def descend(
+        self, current: Hypothesis, examined: Examined, undone: Hypothesis | None = None
+    ) -> Iterator[Hypothesis]:
+        """Yields the grammar after each round, cheap kinds of move first, until none helps or it is `undone`."""
+        yield current
+        kinds, level = [self._bridging, self._generalising, self._specialising], 0
+        waiting: list[list[Move]] = [[] for _ in kinds]
+        while level < _KINDS and not (undone and current.rules.keys() == undone.rules.keys()):
+            focus = dict.fromkeys(rule for rule in current.rules if rule not in examined.rules[level])
+            examined.rules[level] = frozenset(current.rules)
+            ranking = self.rank(current, [*kinds[level](current, focus, examined), *waiting[level]])
+            examined.losses |= {move: change for change, move in ranking if change > -GAIN}
+            improved, waiting[level] = self._take(current, ranking, examined)
             current, level = improved, level + 1 if improved is current else 0
-        if base is None:
-            self.near_misses = sorted(chain(*rankings.values()), key=lambda ranked: ranked[0])
-        return current
+            yield current
 
     def after(self, current: Hypothesis, move: Move, bar: float = math.inf) -> Hypothesis | None:
-        """The result of `move`, if it scores under `bar` and accepts no negative."""
+        """The result of `move`, if it scores under `bar` and the negatives allow it."""
         if (rules := move.apply(current.rules)) is None:
             return None
-        result = self._judge.score(rules, current.evidence)
+        if not self._empty_rules and any(len(rule) == 1 for rule in rules.keys() - current.rules.keys()):
+            return None
+        result = self._judge.score(rules, current.evidence, rival=current)
         if not result.nats < bar or result.rules.keys() == current.rules.keys():
             return None
         most = tolerated = self._negatives.tolerated
@@ -58,52 +70,63 @@ class Descent:
         )
         return None if refuted else result
 
-    def _rank(self, current: Hypothesis, proposed: Iterable[Move]) -> Ranking:
+    def rank(self, current: Hypothesis, proposed: Iterable[Move]) -> Ranking:
         distinct = list(dict.fromkeys(proposed))
-        estimates = self._judge.map(lambda move: self._judge.estimate(current, move), distinct)
+        changes = self._judge.estimates(current, distinct)
         return sorted(
-            (pair for pair in zip(estimates, distinct) if pair[0] < math.inf), key=lambda pair: pair[0]
+            (pair for pair in zip(changes, distinct) if pair[0] < math.inf), key=lambda pair: pair[0]
         )
 
-    def _take(self, start: Hypothesis, ranking: Ranking) -> Hypothesis:
-        """Make each promising move that still helps after those before it."""
-        current, best_gain = start, 0.0
-        for estimate, move in ranking:
-            # A move that gains far less than the best may only be patching what the next round does better.
-            if start.nats - estimate < max(GAIN, best_gain / 8):
+    def _take(self, start: Hypothesis, ranking: Ranking, examined: Examined) -> tuple[Hypothesis, list[Move]]:
+        """Make each promising move that still helps after those before it. Returns the moves put off, too."""
+        current, best_gain, put_off = start, 0.0, []
+        for change, move in ranking:
+            if change > -GAIN:
                 break
-            needed = max(GAIN, (start.nats - estimate) / 2)
-            if current is not start and current.nats - self._judge.estimate(current, move) < needed:
-                continue
-            if better := self.after(current, move, current.nats - GAIN):
+            # A move that gains far less than the best may only patch what the next round does better.
+            gain = -change
+            if current is not start and gain > best_gain / 8:
+                gain = -self._judge.estimates(current, [move])[0]
+            if gain < max(best_gain / 8, -change / 2):
+                put_off += [move] * (gain > GAIN)
+            elif better := self.after(current, move, current.nats - GAIN):
                 best_gain, current = max(best_gain, current.nats - better.nats), better
-                self._watch(current)
-        return current
+            else:
+                examined.losses[move] = math.inf
+        return current, put_off
 
-    def _bridging(self, current: Hypothesis, focus: Collection[str]) -> Iterator[Move]:
+    def _bridging(self, current: Hypothesis, focus: Collection[str], examined: Examined) -> Iterator[Move]:
         (codes, starts), prices, terminals = current.evidence
         unparsed = np.flatnonzero(~current.score.parsed)[:_STRINGS_BRIDGED].tolist()
         wanted = {START + from_code_points(codes[starts[i] : starts[i + 1]]): prices[i] for i in unparsed}
         bridger, judge = Bridger(current.rules, terminals), self._judge
-        targets = list(dict.fromkeys([*wanted, *current.rules]))
+        targets = list(dict.fromkeys([*wanted, *proposals.related(current.rules, focus)]))
         found = judge.map(lambda rule: bridger.bridges(judge.workspace, rule, _BRIDGES_A_STRING), targets)
         support: dict[str, float] = defaultdict(float)
         for target, bridges in zip(targets, found):
             for place, (bridge, cost) in enumerate(bridges):
-                if target in wanted:
+                move = Move(moves.add, (bridge,))
+                if target in wanted and examined.losses.get(move) != math.inf:
                     support[bridge] += wanted[target] - cost + 3 * len(bridge) * (bridge in support)
-                elif place < 3 and len(bridge) < len(target):
-                    yield Move(moves.add, (bridge,))
+                elif place < 3 and len(bridge) < len(target) and move not in examined.losses:
+                    yield move
         for bridge in sorted(support, key=lambda bridge: -support[bridge])[:_BRIDGES_TRIED]:
             yield Move(moves.add, (bridge,))
         yield from (Move(moves.add, (target,)) for target in list(wanted)[:8])
         yield from proposals.reductions(current.rules, focus)
 
-    def _generalising(self, current: Hypothesis, focus: Collection[str]) -> Iterator[Move]:
+    def _generalising(
+        self, current: Hypothesis, focus: Collection[str], examined: Examined
+    ) -> Iterator[Move]:
         for propose in (proposals.merges, proposals.factors, proposals.shifts, proposals.recursions):
             yield from propose(current.rules, focus)
 
-    def _reshaping(self, current: Hypothesis, focus: Collection[str]) -> Iterator[Move]:
-        yield from proposals.inclusions(current.rules, focus)
-        yield from proposals.removals(current.rules, focus, ambiguous=current.score.ambiguity > 1)
-        yield from proposals.splits(current.rules, self._judge.rules_taken(current), focus)
+    def _specialising(
+        self, current: Hypothesis, focus: Collection[str], examined: Examined
+    ) -> Iterator[Move]:
+        if focus:
+            taken = self._judge.rules_taken(current)
+            yield from specialising.deletions(current.rules, focus, current.score.ambiguity)
+            yield from specialising.associations(current.rules, focus)
+            yield from specialising.hoists(current.rules, taken, focus)
+            yield from specialising.splits(current.rules, taken, focus)

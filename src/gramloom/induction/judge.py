@@ -13,10 +13,10 @@ import numpy as np
 from gramloom.grammar.flat import Batch, FlatGrammar
 from gramloom.induction.moves import Move
 from gramloom.induction.rules import Rules, split_cells, to_cells
-from gramloom.induction.score import Assessment, Evidence, assess
-from gramloom.induction.tidy import flatten
+from gramloom.induction.score import Assessment, Evidence, assess, drop_derivable, rule_nats
+from gramloom.induction.tidy import flatten, tidy
 from gramloom.induction.weights import log_shares
-from gramloom.parsing.chart import ACCEPTED, Chart, Workspace, fill
+from gramloom.parsing.chart import ACCEPTED, MAX_STEPS, Chart, Workspace, fill
 from gramloom.parsing.forest import best_derivation
 from gramloom.parsing.parser import recognise_batch
 from gramloom.parsing.semirings import BEST
@@ -28,9 +28,12 @@ from gramloom.runtime.threads import Threads
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+# Effort is shared out by work, counted in chart steps, so that no result depends on the clock.
+SECOND = 50_000_000.0  # about what one core does in a second
+
 _STEPS_A_STRING = 3_000_000  # a grammar that needs more is too ambiguous to be of use
-_ROUNDS = 8
-_FIT_MARGIN = 25.0
+_ROUNDS = 5
+_FIT_MARGIN = 3.0
 
 
 class BudgetSpentError(Exception):
@@ -49,6 +52,27 @@ class Hypothesis:
         return self.score.nats
 
     @cached_property
+    def size(self) -> float:
+        """The cost of the rules alone."""
+        return rule_nats(self.parser[0], self.evidence.terminals)
+
+    @property
+    def rate(self) -> float:
+        """The nats that a token of the parsed strings costs."""
+        (_, starts), prices, _ = self.evidence
+        parsed = self.score.parsed
+        return max(0.0, self.nats - self.size - prices[~parsed].sum()) / (np.diff(starts)[parsed].sum() + 1)
+
+    def work(self, reparse: bool) -> float:
+        """About what it takes to score a grammar like this one."""
+        parsing = self.score.steps * (1 + 2 * (self.score.ambiguity > 1)) + 20 * len(self.score.cells)
+        return 2_000 + 10 * len(self.score.cells) + 50 * self._unparsed + reparse * parsing
+
+    @cached_property
+    def _unparsed(self) -> int:
+        return int((~self.score.parsed).sum())
+
+    @cached_property
     def rules(self) -> Rules:
         return dict(zip(split_cells(self.score.cells), self.score.counts.tolist()))
 
@@ -63,6 +87,10 @@ class Judge:
     def __init__(self, threads: Threads, budget: Budget) -> None:
         self._threads, self.budget = threads, budget
         self._local = threading.local()
+        self.work = 0.0
+
+    def unmetered(self) -> "Judge":
+        return Judge(self._threads, Budget())
 
     @property
     def workspace(self) -> Workspace:
@@ -70,48 +98,83 @@ class Judge:
             self._local.workspace = Workspace(step_limit=_STEPS_A_STRING)
         return self._local.workspace
 
-    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], heavy: bool = False) -> list[Result]:
         """`work` on each task, each counted as a step. The step limit is checked between calls, to be exact."""
 
         def run(share: int) -> list[Result]:
             return [work(task) for task in tasks[share::shares] if not self.budget.spent]
 
-        shares = self._threads.jobs if len(tasks) > 8 else 1
+        shares = self._threads.jobs if heavy or len(tasks) > 8 else 1
         done = self._threads.map(run, range(shares))
         self._check()
         self.budget.steps += len(tasks)
+        self.work += 3_000 * len(tasks)
         return [done[index % shares][index // shares] for index in range(len(tasks))]
 
     def _check(self) -> None:
         if self.budget.spent:
             raise BudgetSpentError
 
-    def score(self, rules: Rules, evidence: Evidence) -> Hypothesis:
-        """Parse every string afresh."""
+    def score(self, rules: Rules, evidence: Evidence, rival: Hypothesis | None = None) -> Hypothesis:
+        """Parse every string afresh. Rules that take far longer to parse than a `rival` score infinity."""
         self._check()
         self.budget.steps += 1
-        nothing = np.zeros(len(evidence.prices), np.bool_)
-        score = self.workspace.run(assess, *to_cells(rules), evidence, nothing, 0.0, _ROUNDS, math.inf)
-        return Hypothesis(score, evidence)
+        arguments = (
+            evidence,
+            np.zeros(len(evidence.prices), np.bool_),
+            0.0,
+            _ROUNDS,
+            (-math.inf, math.inf),
+            _most_steps(rival),
+        )
+        result = Hypothesis(self.workspace.run(assess, *to_cells(rules), *arguments), evidence)
+        self.work += 2 * result.work(reparse=True)
+        return result
 
-    def estimate(self, parent: Hypothesis, move: Move) -> float:
-        """About what `parent` would score after `move`, from the counts where they allow it."""
+    def estimates(self, parent: Hypothesis, moves: Sequence[Move]) -> list[float]:
+        """About how much each move would change the score of `parent`."""
+        self.work += sum(parent.work(move.reparse) for move in moves)
+        return self.map(lambda move: self._estimate(parent, move) - parent.nats, moves)
+
+    def size_after(self, parent: Hypothesis, move: Move) -> float:
+        if (rules := move.apply(parent.rules)) is None:
+            return math.inf
+        cells, counts = tidy(*to_cells(rules))
+        if not self.workspace.run(drop_derivable, cells, counts):
+            return math.inf
+        cells, counts = tidy(cells, counts)
+        return rule_nats(flatten(cells, len(counts), False), parent.evidence.terminals)
+
+    def _estimate(self, parent: Hypothesis, move: Move) -> float:
         if (rules := move.apply(parent.rules)) is None:
             return math.inf
         base = parent.score
         slack = base.unfitted - base.nats
-        hopeless = base.unfitted + _FIT_MARGIN + slack / 4
-        arguments = parent.evidence, base.parsed, base.ambiguity, int(move.reparse), hopeless
+        doubtful = base.unfitted - _FIT_MARGIN - slack / 6, base.unfitted + _FIT_MARGIN + slack / 6
+        arguments = (
+            parent.evidence,
+            base.parsed,
+            base.ambiguity,
+            int(move.reparse),
+            doubtful,
+            _most_steps(parent),
+        )
         score = self.workspace.run(assess, *to_cells(rules), *arguments)
         if len(score.cells) == len(base.cells) and score.cells.tobytes() == base.cells.tobytes():
             return math.inf
-        return score.nats if score.unfitted < hopeless else score.unfitted - slack
+        return score.nats if score.nats < score.unfitted else score.unfitted - slack
 
     def verdicts(self, hypothesis: Hypothesis, strings: Batch) -> np.ndarray:
         """The chart's verdict on each string."""
         verdicts = np.zeros(len(strings.starts) - 1, np.int8)
         self.workspace.run(recognise_batch, *hypothesis.parser, strings, verdicts)
+        if len(verdicts):
+            tokens = (strings.starts[-1] - strings.starts[0]) / (len(hypothesis.evidence.strings.codes) + 1)
+            self.work += tokens * hypothesis.score.steps / 3 + 500
         return verdicts
+
+    def accepted(self, hypothesis: Hypothesis, strings: Batch) -> np.ndarray:
+        return self.verdicts(hypothesis, strings) == ACCEPTED
 
     def rules_used(self, hypothesis: Hypothesis, string: str) -> list[str]:
         """The rules in the best tree of a string, or all of them if it is too ambiguous to tell."""
@@ -122,6 +185,7 @@ class Judge:
 
     def rules_taken(self, hypothesis: Hypothesis) -> dict[tuple[str, int], Counter[str]]:
         """For each non-terminal in a rule, by its place there, the rules that it takes in the best trees."""
+        self.work += hypothesis.work(reparse=True)
         grammar, tables, weights = hypothesis.parser
         counts = self.workspace.run(_count_pairs, grammar, tables, weights, hypothesis.evidence.strings)
         rules, taken = list(hypothesis.rules), defaultdict[tuple[str, int], Counter[str]](Counter)
@@ -131,6 +195,14 @@ class Judge:
                 counts[dot, choice]
             )
         return taken
+
+
+def _most_steps(rival: Hypothesis | None) -> int:
+    return (
+        MAX_STEPS
+        if rival is None
+        else 3 * rival.score.steps + 10 * len(rival.evidence.strings.codes) + 300_000
+    )
 
 
 @jit

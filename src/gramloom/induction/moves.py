@@ -3,11 +3,11 @@
 Most only add rules: scoring then drops whatever the new rules imply, and hands on its counts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import product
 from typing import NamedTuple
 
-from gramloom.induction.rules import START, Rules, fresh_nonterminals, summed
+from gramloom.induction.rules import START, Rules, bodies_by_head, fresh_nonterminals, nonterminals_of, summed
 
 # Stand-ins, in the rules given to `add`, for non-terminals that do not exist yet.
 NEW, OTHER_NEW = "\ufff0", "\ufff1"
@@ -37,26 +37,29 @@ def delete(rules: Rules, *deleted: str) -> Rules | None:
     return kept if len(kept) < len(rules) else None
 
 
-def replace(rules: Rules, deleted: str, *added: str) -> Rules | None:
-    return delete(add(rules, *added) or rules, deleted)
-
-
 def merge(rules: Rules, kept: str, gone: str) -> Rules:
-    return summed((rule.replace(gone, kept), count) for rule, count in rules.items())
+    return _rewritten(rules, gone, lambda rule: rule.replace(gone, kept))
 
 
 def abstract(rules: Rules, head: str, *bodies: str) -> Rules:
     """Give `head` these bodies, and put it in their place wherever another rule holds one."""
     head = next(fresh_nonterminals(rules)) if head == NEW else head
     for body in bodies:
-        edited: Rules = {head + body: 0.0}
-        for rule, count in rules.items():
-            if rule[0] != head or rule[1:] not in bodies:
-                edited[head + body] += count * rule.count(body, 1)
-                rule = rule[0] + rule[1:].replace(body, head)
-            edited[rule] = edited.get(rule, 0.0) + count
-        rules = edited
+        holders = [rule for rule in rules if body in rule[1:] and (rule[0] != head or rule[1:] not in bodies)]
+        rules = {head + body: 0.0} | rules
+        for rule in holders:
+            count, shorter = rules.pop(rule), rule[0] + rule[1:].replace(body, head)
+            rules[head + body] += count * rule.count(body, 1)
+            rules[shorter] = rules.get(shorter, 0.0) + count
     return rules
+
+
+def _rewritten(rules: Rules, symbol: str, rewrite: Callable[[str], str]) -> Rules:
+    """Rewrite only the rules that hold `symbol`, which in a large grammar are few."""
+    edited = dict(rules)
+    for rule, count in [(rewrite(rule), edited.pop(rule)) for rule in rules if symbol in rule]:
+        edited[rule] = edited.get(rule, 0.0) + count
+    return edited
 
 
 def pull(rules: Rules, head: str, symbols: str, at_start: bool) -> Rules:
@@ -84,16 +87,17 @@ def push(rules: Rules, head: str, symbols: str, at_start: bool) -> Rules:
     return summed(edited)
 
 
-def unfold(rules: Rules, rule: str, place: int) -> Rules | None:
-    """Replace the non-terminal at `place` in `rule` by each of its bodies."""
-    if rule not in rules:
-        return None
-    children = {child[1:]: count for child, count in rules.items() if child[0] == rule[place]}
-    share = rules[rule] / (sum(children.values()) or 1)
-    kept = [pair for pair in rules.items() if pair[0] != rule]
-    return summed(
-        [*kept, *((rule[:place] + body + rule[place + 1 :], share * n) for body, n in children.items())]
-    )
+def hoist(rules: Rules, *edges: tuple[str, int, str, int]) -> Rules | None:
+    """Each edge is a rule, a place in it, the rule taken there and how often. Spell out the one in the other."""
+    edited = dict(rules)
+    for rule, place, child, count in edges:
+        if rule not in rules or child not in rules:
+            return None
+        spelled = rule[:place] + child[1:] + rule[place + 1 :]
+        edited[spelled] = edited.get(spelled, 0.0) + count
+        edited[rule] -= count
+        edited[child] -= count
+    return {rule: count for rule, count in edited.items() if count > 1e-3}
 
 
 def dissolve(rules: Rules, head: str) -> Rules | None:
@@ -112,13 +116,52 @@ def dissolve(rules: Rules, head: str) -> Rules | None:
     return summed(edited)
 
 
+def associate(rules: Rules, head: str) -> Rules:
+    """Make `head`'s infix rules, such as A -> A x A, lean left. Its other rules go to a new operand."""
+    new = next(fresh_nonterminals(rules))
+    edited = {head + new: 1.0}
+    for rule, count in rules.items():
+        if rule[0] == head:
+            rule = rule[:-1] + new if len(rule) > 2 and rule[1] == rule[-1] == head else new + rule[1:]
+        edited[rule] = count
+    return edited
+
+
 def split(rules: Rules, head: str, *uses: tuple[str, int]) -> Rules | None:
     """Give some uses of `head`, each a rule and a place in it, a copy of their own."""
-    if any(rule not in rules for rule, _ in uses):
-        return None
     new = next(fresh_nonterminals(rules))
+    edited = _redirect(rules, uses, new)
+    return edited and edited | {new + rule[1:]: count for rule, count in edited.items() if rule[0] == head}
+
+
+def layer(rules: Rules, head: str, *uses: tuple[str, int]) -> Rules | None:
+    """Like `split`, but the copy goes on down to the next enclosed use. With no uses, it is the root's."""
+    bodies = bodies_by_head(rules)
+    leaves = {symbol for symbol in bodies if not any(nonterminals_of(bodies[symbol]))}
+
+    def copied(body: str, place: int) -> bool:
+        """A symbol is enclosed if something other than a whole operand stands on either side of it."""
+        return body[place] in leaves or (body[place] in bodies and place in (0, len(body) - 1))
+
+    region = [head] * (head in bodies)
+    for symbol in region:
+        found = (body[at] for body in bodies[symbol] for at in range(len(body)) if copied(body, at))
+        region += [other for other in dict.fromkeys(found) if other not in region]
+    names = dict(zip(region, fresh_nonterminals(rules)))
+    if not names or (edited := _redirect(rules, uses, names[head])) is None:
+        return None
+    for symbol in region:
+        for body in bodies[symbol]:
+            spelled = "".join(names[body[at]] if copied(body, at) else body[at] for at in range(len(body)))
+            edited[names[symbol] + spelled] = rules[symbol + body]
+    swap = {} if uses else {ord(START): names[head], ord(names[head]): START}
+    return {rule.translate(swap): count for rule, count in edited.items()}
+
+
+def _redirect(rules: Rules, uses: Iterable[tuple[str, int]], new: str) -> Rules | None:
     spelled = {rule: list(rule) for rule, _ in uses}
     for rule, place in uses:
         spelled[rule][place] = new
-    edited = [("".join(spelled.get(rule, rule)), count) for rule, count in rules.items()]
-    return summed([*edited, *((new + rule[1:], count) for rule, count in edited if rule[0] == head)])
+    if not spelled.keys() <= rules.keys():
+        return None
+    return {"".join(spelled[rule]) if rule in spelled else rule: count for rule, count in rules.items()}

@@ -19,9 +19,11 @@ _SUSPECTS = 32
 class Negatives:
     """`tolerated` of the strings may be wrongly labelled."""
 
-    def __init__(self, corpus: Corpus, judge: Judge, veto: Veto | None, tolerated: int) -> None:
+    def __init__(
+        self, strings: list[str], corpus: Corpus, judge: Judge, veto: Veto | None = None, tolerated: int = 0
+    ) -> None:
         self._corpus, self._judge, self._veto, self.tolerated = corpus, judge, veto, tolerated
-        self._strings = list(corpus.negatives)
+        self._strings = strings
         self._batch = Batch.of_strings(self._strings)
         # A string that refuted one candidate tends to refute the next, so these are tried first.
         self._suspects: list[str] = []
@@ -46,6 +48,19 @@ class Negatives:
             :_SUSPECTS
         ]
         return list(found)
+
+    def refute(self, hypothesis: Hypothesis) -> bool:
+        return len(self.accepted(hypothesis, self.tolerated)) > self.tolerated
+
+    def repaired(self, hypothesis: Hypothesis) -> Hypothesis:
+        """`hypothesis` less the rarest rule of each invalid string that it should not accept."""
+        while wrong := self.accepted(hypothesis, self.tolerated)[self.tolerated :]:
+            rules = hypothesis.rules
+            rarest = min(self._judge.rules_used(hypothesis, wrong[0]), key=rules.__getitem__)
+            hypothesis = self._judge.score(
+                {r: n for r, n in rules.items() if r != rarest}, hypothesis.evidence
+            )
+        return hypothesis
 
     def vetoed(self, current: Hypothesis, candidate: Hypothesis) -> bool:
         """Ask for new invalid strings, keep them, and say whether `candidate` accepts one."""

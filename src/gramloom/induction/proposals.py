@@ -10,9 +10,17 @@ from os.path import commonprefix
 
 from gramloom.induction import moves
 from gramloom.induction.moves import NEW, OTHER_NEW, Move
-from gramloom.induction.rules import START, Rules, bodies_by_head, is_terminal, nonterminals_in
+from gramloom.induction.rules import (
+    START,
+    Rules,
+    bodies_by_head,
+    is_terminal,
+    nonterminals_in,
+    nonterminals_of,
+)
 
 _MOST_FACTORS = 400
+_FEW_NONTERMINALS = 12
 
 
 def reductions(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
@@ -29,18 +37,56 @@ def reductions(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
             yield Move(moves.abstract, (inner[0], body))
 
 
+def related(rules: Rules, focus: Collection[str]) -> list[str]:
+    """The rules that a change to `focus` may allow to be shortened."""
+    heads, pairs = (
+        {rule[0] for rule in focus},
+        {rule[at : at + 2] for rule in focus for at in range(1, len(rule))},
+    )
+    return [
+        rule
+        for rule in rules
+        if rule[0] in heads
+        or any(rule[at] in heads or rule[at : at + 2] in pairs for at in range(1, len(rule)))
+    ]
+
+
 def merges(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
-    touched = _touched(focus)
-    for first, second in combinations(sorted(bodies_by_head(rules)), 2):
-        if first in touched or second in touched:
-            yield Move(moves.merge, (first, second))
+    """Two non-terminals may be one, or one may derive the other, or nothing."""
+    heads, touched = sorted(bodies_by_head(rules)), nonterminals_of(focus)
+    pairs = [pair for pair in combinations(heads, 2) if touched.intersection(pair)]
+    if len(heads) > _FEW_NONTERMINALS:
+        likeness = _likeness(rules, focus)
+        pairs = sorted(likeness, key=lambda pair: (-likeness[pair], pair))[: 10 + 2 * len(touched)]
+    for first, second in pairs:
+        yield Move(moves.merge, (first, second))
+        yield from (Move(moves.add, (rule,)) for rule in (first + second, second + first))
+    if len(heads) <= _FEW_NONTERMINALS:
+        yield from (Move(moves.add, (head,)) for head in sorted(touched))
 
 
-def inclusions(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
-    """One non-terminal may derive another, or nothing."""
-    heads, touched = list(bodies_by_head(rules)), _touched(focus)
-    for head in heads:
-        yield from (Move(moves.add, (head + o,)) for o in ["", *heads] if o != head and touched & {head, o})
+def _likeness(rules: Rules, focus: Collection[str]) -> dict[tuple[str, str], float]:
+    """How much pairs of non-terminals share in their bodies' ends and in their neighbours."""
+
+    def traits(rule: str) -> Iterator[tuple[tuple[str, str], str]]:
+        yield from (
+            ((kind, part), rule[0]) for kind, part in zip("<>=", (rule[1:2], rule[1:][-1:], rule[1:]))
+        )
+        for place, symbol in nonterminals_in(rule[1:]):
+            yield ("(" if place else "[", rule[place]), symbol
+            yield (")", rule[place + 2]) if place + 2 < len(rule) else ("]", rule[0]), symbol
+            if len(rule) == 2:
+                yield from ((("u", rule), either) for either in rule)
+
+    holders = defaultdict(set)
+    for rule in rules:
+        for trait, head in traits(rule):
+            holders[trait].add(head)
+    likeness: dict[tuple[str, str], float] = defaultdict(float)
+    for trait in sorted({trait for rule in focus for trait, _ in traits(rule)}):
+        for pair in combinations(sorted(holders[trait]), 2):
+            likeness[pair] += 1 / len(holders[trait])
+    return likeness
 
 
 def factors(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
@@ -120,7 +166,7 @@ def recursions(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
 def shifts(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
     """Symbols that stand at one end of all of a non-terminal's bodies, or beside all of its uses."""
     bodies = bodies_by_head(rules)
-    for head in sorted(_touched(focus) - {START}):
+    for head in sorted(nonterminals_of(focus) - {START}):
         for at_start in (True, False):
             step = 1 if at_start else -1
             edges = [body[::step] for body in bodies[head] if body[::step][:1] != head]
@@ -142,44 +188,3 @@ def shifts(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
 
 def _sizes(shared: str) -> range:
     return range(1, len(shared) + 1)
-
-
-def removals(rules: Rules, focus: Collection[str], ambiguous: bool) -> Iterator[Move]:
-    """Rules and non-terminals that may not be worth their cost."""
-    for rule in focus:
-        if ambiguous or rules[rule] < 3.5:
-            yield Move(moves.delete, (rule,), reparse=True)
-    for head in sorted(_touched(focus) - {START}):
-        yield Move(moves.dissolve, (head,), reparse=True)
-
-
-def splits(
-    rules: Rules, pairs: dict[tuple[str, int], Counter[str]], focus: Collection[str]
-) -> Iterator[Move]:
-    """Uses of a non-terminal that never take some of its rules. `pairs` has the rules taken at each use."""
-    uses, touched = defaultdict(list), _touched(focus)
-    for (rule, place), children in pairs.items():
-        uses[rule[place]].append(((rule, place), children))
-    for head, found in uses.items():
-        if head not in touched:
-            continue
-        counts = {rule: count for rule, count in rules.items() if rule[0] == head}
-        total = sum(counts.values())
-        for (rule, place), children in found:
-            if len(children) == 1:
-                yield Move(
-                    moves.replace, (rule, rule[:place] + next(iter(children))[1:] + rule[place + 1 :]), True
-                )
-            elif children.total() * (1 - sum(counts[child] for child in children) / total) > 3:
-                yield Move(moves.split, (head, (rule, place)), reparse=True)
-                yield Move(moves.unfold, (rule, place), reparse=True)
-        for child, count in counts.items():
-            without = [(use, children.total()) for use, children in found if child not in children]
-            if sum(size for _, size in without) * count / total > 3:
-                yield Move(moves.split, (head, *(use for use, _ in without)), reparse=True)
-        if head == START:
-            yield Move(moves.split, (head, *(use for use, _ in found)), reparse=True)
-
-
-def _touched(focus: Collection[str]) -> set[str]:
-    return {symbol for symbol in set("".join(focus)) if not is_terminal(symbol)}

@@ -29,6 +29,10 @@ def nonterminals_in(body: str) -> Iterator[tuple[int, str]]:
     return ((place, symbol) for place, symbol in enumerate(body) if symbol < _END)
 
 
+def nonterminals_of(rules: Iterable[str]) -> set[str]:
+    return {symbol for symbol in set("".join(rules)) if symbol < _END}
+
+
 def bodies_by_head(rules: Iterable[str]) -> dict[str, list[str]]:
     bodies = defaultdict(list)
     for rule in rules:
@@ -54,3 +58,15 @@ def to_cells(rules: Rules) -> tuple[np.ndarray, np.ndarray]:
 
 def split_cells(cells: np.ndarray) -> list[str]:
     return from_code_points(cells).split(_END)[:-1]
+
+
+def spelled_out(rules: Rules, strings: Iterable[str]) -> Rules:
+    """The language of `rules`, with exactly these strings added."""
+    added = dict.fromkeys((START + string for string in strings), 1.0)
+    if not added or not any(START in rule[1:] for rule in rules):
+        return rules | added
+    inner = next(fresh_nonterminals(rules))  # below a recursive start, the strings would combine
+    roots = sum(count * ((rule[0] == START) - rule.count(START, 1)) for rule, count in rules.items())
+    return (
+        {START + inner: roots} | {rule.replace(START, inner): count for rule, count in rules.items()} | added
+    )

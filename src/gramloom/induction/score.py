@@ -21,6 +21,8 @@ LONGEST_CONDITIONED = 256
 # A body is a run of choices between a terminal, a non-terminal and the end.
 TERMINAL_NATS, NONTERMINAL_NATS, END_NATS = -math.log(0.55), -math.log(0.25), -math.log(0.2)
 
+# A string's further derivations count for a little less than they should, as ambiguity is slow and hard to read.
+_AMBIGUITY_CREDIT = 0.9
 _UNUSED = 1e-3
 
 
@@ -49,23 +51,29 @@ def symbol_nats(terminals: int, nonterminals: int) -> tuple[float, float]:
 
 
 @jit
-def grammar_nats(grammar: FlatGrammar, counts: np.ndarray, terminals: int) -> float:
-    """The rules, and what it costs not to know their weights beforehand."""
-    nats, used = 0.0, 0
+def rule_nats(grammar: FlatGrammar, terminals: int) -> float:
+    used = 0
+    for head in range(len(grammar.head_starts) - 1):
+        used += grammar.head_starts[head + 1] > grammar.head_starts[head]
+    terminal, nonterminal = symbol_nats(terminals, max(used, 1))
+    nats = used * END_NATS + len(grammar.heads) * (END_NATS - terminal)
+    for symbol in grammar.symbols:
+        nats += nonterminal if symbol >= 0 else terminal
+    return nats
+
+
+@jit
+def weight_nats(grammar: FlatGrammar, counts: np.ndarray) -> float:
+    """What it costs not to know the weights beforehand, under a uniform prior on each head's shares."""
+    nats = 0.0
     for head in range(len(grammar.head_starts) - 1):
         size, total = grammar.head_starts[head + 1] - grammar.head_starts[head], 0.0
         for count in counts[grammar.head_starts[head] : grammar.head_starts[head + 1]]:
             total += count
             nats += count * math.log(count + 1e-300) - math.lgamma(count + 1)
         if size:
-            used += 1
-            nats += (
-                math.lgamma(total + size) - math.lgamma(size) - total * math.log(total + 1e-300) + END_NATS
-            )
-    terminal, nonterminal = symbol_nats(terminals, max(used, 1))
-    for symbol in grammar.symbols:
-        nats += nonterminal if symbol >= 0 else terminal
-    return nats + len(counts) * (END_NATS - terminal)
+            nats += math.lgamma(total + size) - math.lgamma(size) - total * math.log(total + 1e-300)
+    return nats
 
 
 @jit
@@ -122,6 +130,7 @@ def _parse_rest(
     strings: Batch,
     parsed: np.ndarray,
     counts: np.ndarray,
+    most_steps: int,
 ) -> tuple[float, int]:
     """Add the uses of the strings not yet `parsed`. Returns their ambiguity, and the steps or -1 for too many."""
     tables = build_tables(grammar)
@@ -133,7 +142,7 @@ def _parse_rest(
             tokens = strings.codes[strings.starts[index] : strings.starts[index + 1]]
             verdict, inside = fill(chart, grammar, tables, weights, tokens, start, True)
             steps += chart.state[STEPS]
-            if verdict == TOO_AMBIGUOUS:
+            if verdict == TOO_AMBIGUOUS or steps > most_steps:
                 return 0.0, -1
             if verdict == ACCEPTED:
                 add_uses(chart, tables, start, uses, empty_uses)
@@ -168,13 +177,14 @@ def assess(
     known: np.ndarray,
     known_ambiguity: float,
     rounds: int,
-    hopeless: float,
+    doubtful: tuple[float, float],
+    most_steps: int,
 ) -> Assessment:
     """Tidy a candidate and score it.
 
     With no `rounds`, the strings marked `known` are not parsed again if the counts still account for them.
     Otherwise all are parsed, up to `rounds` times while ambiguity leaves the weights in doubt.
-    Weights are not fitted where the unfitted cost is above `hopeless`.
+    Weights are fitted only where the unfitted cost is in the range `doubtful`.
     """
     strings, prices, terminals = evidence
     parsed = np.zeros(len(prices), np.bool_)
@@ -191,7 +201,7 @@ def assess(
         for index in range(len(parsed)):
             parsed[index] = reuse and known[index]
         counts = counts if reuse else np.zeros(len(counts))
-        ambiguity, steps = _parse_rest(chart, grammar, weights, strings, parsed, counts)
+        ambiguity, steps = _parse_rest(chart, grammar, weights, strings, parsed, counts, most_steps)
         if steps < 0:
             return Assessment(math.inf, math.inf, cells, counts, parsed, 0.0, 0)
         ambiguity += reuse * known_ambiguity
@@ -202,10 +212,12 @@ def assess(
         if unused:
             cells, counts = tidy(cells, counts)
             grammar = flatten(cells, len(counts), False)
-        fixed = grammar_nats(grammar, counts, terminals) - ambiguity
+        fixed = rule_nats(grammar, terminals) + weight_nats(grammar, counts) - _AMBIGUITY_CREDIT * ambiguity
         for index in range(len(parsed)):
             fixed += 0.0 if parsed[index] else prices[index]
-        weights, least, first = fit(grammar, counts, _lengths(strings, parsed), hopeless - fixed)
+        weights, least, first = fit(
+            grammar, counts, _lengths(strings, parsed), doubtful[0] - fixed, doubtful[1] - fixed
+        )
         gain, nats, unfitted = nats - fixed - least, fixed + least, fixed + first
         if ambiguity < 0.5 or not gain > 0.3:
             break

@@ -14,7 +14,7 @@ from gramloom.runtime.jit import jit
 
 _MEMORY = 8
 _MAX_ITERATIONS = 60
-_TOLERANCE = 0.02  # nats
+_TOLERANCE = 0.04  # nats
 
 
 @jit
@@ -45,11 +45,11 @@ def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
 
 
 @jit
-def fit(grammar: FlatGrammar, counts: np.ndarray, strings: np.ndarray, hopeless: float) -> tuple:
+def fit(grammar: FlatGrammar, counts: np.ndarray, strings: np.ndarray, low: float, high: float) -> tuple:
     """Log weights that make the derivations likeliest, by L-BFGS from the rules' shares.
 
     `strings[n]` is the number of strings of length n; with none, lengths are not taken as given.
-    Returns the weights, the cost in nats, and the cost at the start. A start above `hopeless` is left as it is.
+    Returns the weights, the cost in nats, and the cost at the start. A start outside `low` to `high` is left as it is.
     """
     series, size = build_series(grammar), len(counts)
     best = log_shares(grammar, counts, 1e-9)
@@ -73,7 +73,7 @@ def fit(grammar: FlatGrammar, counts: np.ndarray, strings: np.ndarray, hopeless:
                 )
         if iteration == 0:
             first = cost
-            if not cost < hopeless:
+            if not low < cost < high:
                 return best, cost, cost
         elif not cost < least:
             stride *= 0.25

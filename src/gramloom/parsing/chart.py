@@ -15,7 +15,7 @@ from gramloom.errors import LimitError
 from gramloom.grammar.flat import FIRST_CLASS, STOP, FlatGrammar
 from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL, plus, times
 from gramloom.parsing.tables import ANY, END, Tables, Weights, token_bit
-from gramloom.runtime.jit import jit
+from gramloom.runtime.jit import jit_bare
 
 MAX_NODES = 1 << 26
 MAX_STEPS = 1 << 32
@@ -54,6 +54,7 @@ class Chart(NamedTuple):
     calls: np.ndarray
     edges: np.ndarray
     slots: np.ndarray  # each predicted rule owns a slot for each of its dots, holding the latest item there
+    latest_call: np.ndarray  # for each non-terminal. Like `slots`, it is checked on use and never cleared
     scans: np.ndarray  # the items that match the next token
     heap: np.ndarray  # the calls that have finished but are not yet taken up
     flows: np.ndarray  # room for the outside pass
@@ -70,7 +71,12 @@ class Workspace:
     def _allocate(self, size: int) -> None:
         # Memory that is never touched costs nothing, so the parts need not be sized apart.
         records = np.empty(size, _NODE), np.empty(size, _CALL), np.empty(4 * size, _EDGE)
-        lists = np.empty(4 * size, np.int32), np.empty(size, np.int32), np.empty((size, 2), np.int64)
+        lists = (
+            np.empty(4 * size, np.int32),
+            np.empty(size, np.int32),
+            np.empty(size, np.int32),
+            np.empty((size, 2), np.int64),
+        )
         self.chart = Chart(*records, *lists, np.empty(size), np.zeros(7, np.int64))
         self.chart.state[STEP_LIMIT] = self._step_limit
 
@@ -86,7 +92,7 @@ class Workspace:
                 self._allocate(min(4 * len(self.chart.nodes), MAX_NODES))
 
 
-@jit
+@jit_bare
 def fill(
     chart: Chart,
     grammar: FlatGrammar,
@@ -97,11 +103,12 @@ def fill(
     keep_edges: bool,
 ) -> tuple[int, float]:
     """Parse `tokens` as `start`. Returns the verdict and the weight; `chart.state` says more."""
-    nodes, calls, edges, slots, scans, heap, _, state = chart
+    nodes, calls, edges, slots, latest_call, scans, heap, _, state = chart
     symbols, _, viable, first, nullable, _, rank, cyclic = tables
     _, _, rule_starts, head_starts, class_starts, ranges = grammar
     semiring, rule_weights, empty, _ = weights
-    latest_call = np.zeros(len(rank), np.int32)
+    if len(rank) > len(latest_call):
+        raise ChartFullError
     node_count = call_count = slot_count = edge_count = scan_count = heap_size = steps = 0
     position = first_node = first_call = word = token = 0
     mask = np.uint64(0)
@@ -133,7 +140,9 @@ def fill(
 
     def wait(item: int, symbol: int) -> None:
         nonlocal call_count
-        if latest_call[symbol] < first_call:
+        if not (
+            first_call <= latest_call[symbol] < call_count and calls[latest_call[symbol]].symbol == symbol
+        ):
             if call_count == len(calls):
                 raise ChartFullError
             fresh = calls[call_count]

@@ -8,7 +8,7 @@ from gramloom.grammar.flat import STOP, FlatGrammar
 from gramloom.parsing.chart import EDGES, LINK, NODES, ROOT, Chart
 from gramloom.parsing.semirings import NOTHING
 from gramloom.parsing.tables import Tables, Weights, empty_weight
-from gramloom.runtime.jit import jit
+from gramloom.runtime.jit import jit, jit_bare
 
 MAX_DERIVATION = 20_000_000
 
@@ -61,7 +61,7 @@ def best_derivation(chart: Chart, grammar: FlatGrammar, tables: Tables, weights:
     return rules
 
 
-@jit
+@jit_bare
 def add_uses(chart: Chart, tables: Tables, start: int, uses: np.ndarray, empty_uses: np.ndarray) -> None:
     """The outside pass, over the edges of a text that `fill` accepted under TOTAL.
 

@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from gramloom.errors import GramloomError
@@ -25,6 +27,15 @@ class Budget:
     def restart_clock(self) -> None:
         """Call this once kernels are compiled, so that a first run searches as long as later ones."""
         self._started = time.monotonic()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop the clock, as for compiling."""
+        began = self.seconds
+        try:
+            yield
+        finally:
+            self._started += self.seconds - began
 
     @property
     def seconds(self) -> float:

@@ -39,6 +39,11 @@ def jit_inline(kernel: Kernel) -> Kernel:
     return _compile(kernel, inline="always")
 
 
+def jit_bare(kernel: Kernel) -> Kernel:
+    """Like `jit`, for a kernel that makes no array. It counts no references, so calling it is cheap."""
+    return _compile(kernel, _nrt=False)
+
+
 def jit_sums(kernel: Kernel) -> Kernel:
     """Like `jit`, but sums may be reordered so that they vectorise. NaN and infinity stay exact."""
     return _compile(kernel, fastmath={"reassoc", "contract"})

@@ -1,0 +1,68 @@
+"""An attempt at a grammar, which can be paused and taken up again."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gramloom.induction.corpus import Corpus
+from gramloom.induction.judge import Hypothesis, Judge
+from gramloom.induction.negatives import Negatives
+
+
+@dataclass(frozen=True)
+class Grown:
+    """A grammar, and masks over the positives: those that it was scored on, and those taken to be noise."""
+
+    hypothesis: Hypothesis
+    active: np.ndarray
+    excused: np.ndarray
+    explained: int = 0  # how many positives it is known to derive
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all attempts share."""
+
+    corpus: Corpus
+    judge: Judge
+    negatives: Negatives
+    random: np.random.Generator
+    watch: Callable[["Attempt"], None]
+
+
+class Attempt(ABC):
+    """Its stage goes from growing to polishing, once `state` derives every string, and then to done."""
+
+    def __init__(self, setting: Setting) -> None:
+        self._setting, self._corpus, self._judge = setting, setting.corpus, setting.judge
+        self.state: Grown | None = None
+        self.stage = "growing"
+        self.work = self.growth_work = 0.0
+        self._states = self._steps()
+
+    @abstractmethod
+    def _steps(self) -> Iterator[Grown | None]:
+        """Yields the grammar so far, or None for no news, wherever the attempt may pause."""
+
+    @property
+    def complete(self) -> bool:
+        return self.stage != "growing"
+
+    @property
+    def done(self) -> bool:
+        return self.stage == "done"
+
+    def run(self, work: float, polish: bool = True) -> None:
+        """Go on for about this much more work."""
+        end = self._judge.work + work
+        while not (self.done if polish else self.complete) and self._judge.work < end:
+            before, growing = self._judge.work, not self.complete
+            try:
+                self.state = next(self._states) or self.state
+            except StopIteration:
+                self.stage = "done"
+            self.work += self._judge.work - before
+            self.growth_work = self.work if growing else self.growth_work
+            self._setting.watch(self)

@@ -1,0 +1,158 @@
+"""Sharing out effort: a leading attempt, and challengers until they bring nothing better."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import Enum, auto
+from itertools import count
+
+import numpy as np
+
+from gramloom.induction.attempt import Attempt, Grown, Setting
+from gramloom.induction.corpus import Corpus
+from gramloom.induction.dense import Annealing, may_be_dense
+from gramloom.induction.descent import Descent
+from gramloom.induction.growth import Pace
+from gramloom.induction.judge import SECOND, Judge
+from gramloom.induction.languages import Languages
+from gramloom.induction.local_search import LocalSearch
+from gramloom.induction.negatives import Negatives
+from gramloom.induction.rules import Rules
+from gramloom.runtime.progress import Listener, Progress
+
+_FIRST_PACE = Pace(view=40, jitter=0.0, empty_rules=False)
+_FIRST_ALLOWANCE = 1.5 * SECOND
+_DENSE_PATIENCE = 60 * SECOND
+
+
+class _Verdict(Enum):
+    BETTER = auto()
+    NEATER = auto()  # the same language, or very nearly, from a better grammar
+    SAME = auto()
+    CLOSE = auto()  # worse, but more work may change that
+    WORSE = auto()
+
+
+class Contest:
+    def __init__(
+        self,
+        corpus: Corpus,
+        judge: Judge,
+        negatives: Negatives,
+        random: np.random.Generator,
+        progress: Listener,
+    ) -> None:
+        self._corpus, self._judge, self._negatives, self._progress = corpus, judge, negatives, progress
+        self._setting = Setting(corpus, judge, negatives, random, self._watch)
+        self._languages = Languages(corpus, judge)
+        self._annealing = Annealing(self._setting)
+        self.leader: Attempt | None = None
+
+    def run(self, start: Rules, trusted: bool, thorough: bool, vetoed: bool) -> None:
+        """With a veto, which may be costly to ask, no attempt ignores the negatives."""
+        leader = self.leader = LocalSearch(self._setting, start, _FIRST_PACE, trusted=trusted)
+        leader.run(2 * _FIRST_ALLOWANCE if thorough and not trusted else math.inf)
+        if thorough:
+            self._challenge(leader, heedless_too=not vetoed)
+        if (state := self.leader.state) and not (trusted and self.leader is leader):
+            for smaller in self._languages.simplify(state.hypothesis, Descent(self._judge, self._negatives)):
+                self.leader.state = replace(state, hypothesis=smaller)
+
+    def _challenge(self, leader: Attempt, heedless_too: bool) -> None:
+        allowance, agreed, tried, idle = _FIRST_ALLOWANCE, 0, 0, 0.0
+        for challenger in self._challengers(heedless_too):
+            if self._settled(leader, agreed, tried, idle):
+                return
+            began = self._judge.work
+            challenger.run(max(allowance, 1.2 * leader.growth_work * leader.complete), polish=False)
+            verdict = self._compare(challenger, leader)
+            if verdict is _Verdict.CLOSE:
+                challenger.run(
+                    allowance + leader.work - leader.growth_work if challenger.complete else 4 * allowance
+                )
+                verdict = self._compare(challenger, leader)
+            agreed += verdict in (_Verdict.SAME, _Verdict.NEATER)
+            tried, idle = tried + 1, idle + self._judge.work - began
+            if verdict is _Verdict.BETTER:
+                agreed, tried, idle = 0, 0, 0.0
+            if verdict in (_Verdict.BETTER, _Verdict.NEATER):
+                leader = self.leader = challenger
+            if not leader.done and challenger is not self._annealing:
+                leader.run(2 * allowance)
+                allowance *= 1.4
+
+    def _challengers(self, heedless_too: bool) -> Iterator[Attempt]:
+        for number in count():
+            if self._dense():
+                yield self._annealing
+                if self._annealing.done:
+                    self._annealing = Annealing(self._setting)
+            view, jitter = (20, 80, 8, 40)[number % 4], (0.2, 0.4, 0.1)[number % 3]
+            pace = Pace(view, jitter, empty_rules=number % 4 > 1, reward=(25.0, 10.0, math.inf)[number % 3])
+            yield LocalSearch(self._setting, {}, pace, heedless=heedless_too and number % 2 == 0)
+
+    def _dense(self) -> bool:
+        state = self.leader and self.leader.state
+        rate = state.hypothesis.rate if state and self.leader and self.leader.complete else math.inf
+        return not self._negatives.tolerated and may_be_dense(self._corpus, rate)
+
+    def _settled(self, leader: Attempt, agreed: int, tried: int, idle: float) -> bool:
+        """Whether to stop, given the challengers since the last gain: those that agreed, all, and their work."""
+        if agreed > 1 and leader.complete:
+            return True
+        if not leader.done:
+            return False
+        if isinstance(leader, LocalSearch) and leader.trusted:
+            return tried >= 2
+        if agreed:
+            return idle > SECOND
+        if self._dense() and not isinstance(leader, Annealing):
+            return idle > _DENSE_PATIENCE
+        return tried >= 10 or (tried >= 2 and idle > max(12 * SECOND, leader.work / 2))
+
+    def _compare(self, challenger: Attempt, leader: Attempt) -> _Verdict:
+        new, old = challenger.state, leader.state
+        if new is None or old is None:
+            return _Verdict.WORSE
+        if self._negatives.refute(new.hypothesis):  # it has yet to heed them
+            promising = (
+                new.explained == len(self._corpus.positives) and new.hypothesis.size < old.hypothesis.size
+            )
+            return (
+                _Verdict.CLOSE
+                if promising and self._by_score(new, old, True, 1.25) is not _Verdict.WORSE
+                else _Verdict.WORSE
+            )
+        verdict = self._by_language(new, old) if challenger.complete and leader.complete else None
+        verdict = verdict or self._by_score(new, old, challenger.complete or leader.complete)
+        if verdict is _Verdict.CLOSE and (challenger.done or not challenger.complete):
+            return _Verdict.WORSE
+        wins = verdict in (_Verdict.BETTER, _Verdict.NEATER)
+        return _Verdict.WORSE if wins and self._negatives.vetoed(old.hypothesis, new.hypothesis) else verdict
+
+    def _by_language(self, new: Grown, old: Grown) -> _Verdict | None:
+        """None where the languages are too far apart for this."""
+        strings = len(self._corpus.positives)
+        pairs = (new.hypothesis, old.hypothesis), (old.hypothesis, new.hypothesis)
+        wasted = [self._languages.excess(wide, narrow, 0.2 * strings) for wide, narrow in pairs]
+        if max(wasted) == math.inf:
+            return None
+        gain = old.hypothesis.size + wasted[1] - new.hypothesis.size - wasted[0]
+        if max(wasted) <= 0.001 * strings:
+            return _Verdict.NEATER if gain > 0.5 else _Verdict.SAME
+        return _Verdict.BETTER if gain > 0 else _Verdict.CLOSE
+
+    def _by_score(self, new: Grown, old: Grown, required: bool, margin: float = 1.05) -> _Verdict:
+        active = (new.active | old.active) & ~(new.excused | old.excused)
+        evidence = self._corpus.evidence(active, active & required)
+        fresh, known = (self._judge.score(state.hypothesis.rules, evidence).nats for state in (new, old))
+        return (
+            _Verdict.BETTER if fresh < known else _Verdict.CLOSE if fresh < margin * known else _Verdict.WORSE
+        )
+
+    def _watch(self, running: Attempt) -> None:
+        if self.leader and (state := self.leader.state):
+            stage = running.stage if running is self.leader and not running.done else "trying again"
+            explained = f"{state.explained:,} of {len(self._corpus.positives):,}"
+            figures = {"rules": len(state.hypothesis.rules), "explained": explained}
+            self._progress(Progress(stage, self._judge.budget.seconds, figures))

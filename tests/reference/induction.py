@@ -2,7 +2,7 @@
 
 from reference.grammars import all_strings, random_grammar
 
-from gramloom import Grammar, GramloomError, Parser
+from gramloom import GramloomError, Grammar, Parser
 from gramloom.grammar.model import Literal, NonTerminal, Rule
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.rules import START, is_terminal

@@ -231,3 +231,27 @@ def test_data_classes_with_shared_objects():
     graphs = prepare(from_objects([{"gears": [Gear(8, wheel), wheel]}, {"gears": []}], "ab"), None).graphs
     assert graphs.starts.tolist() == [0, 3, 4]
     assert graphs.links[:2].T.tolist() == [[1, 2], [1, 2]]
+
+
+def test_faulty_keys_are_reported(folder, caplog):
+    files = shop()
+    files["orders.csv"] += "999,777,1\n"
+    data = load_data(folder(files | {"notes.csv": "id,text\n1,a\n2,b\n"}), target="left")
+    assert "orders.csv, line 82: customers has no row for '777'" in caplog.text
+    assert "notes.csv, which no column links to customers" in caplog.text
+    assert "text/2" not in data.relations
+    with pytest.raises(GramloomError, match="line 83: the key '999' is empty or repeated"):
+        load_data(folder({"orders.csv": files["orders.csv"] + "999,3,1\n"}), target="left")
+
+
+def test_dates_keep_their_order(folder):
+    data = load_data(folder({"t.csv": "made,class\n2024-01-31,a\n,b\n2023-12-01,b\n"}) / "t.csv")
+    assert data.relations["made/2"].rows == [(1, 20240131), (3, 20231201)]
+
+
+def test_counts_and_codes_are_not_taken_for_links(folder):
+    rows = "".join(f"{n},{n % 3},{n % 4},{n % 2}\n" for n in range(40))
+    found = roles(
+        load_data(folder(shop() | {"customers.csv": "id,orders,region_id,left\n" + rows}), target="left")
+    )
+    assert (found["customers.orders"], found["customers.region_id"]) == ("number", "category")

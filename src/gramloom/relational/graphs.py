@@ -14,6 +14,7 @@ from gramloom.relational.vocabulary import FLAG, HEAD, Attribute, Link, Vocabula
 
 MAX_OBJECTS = 20_000  # in one example
 MAX_CELLS = 200_000_000  # objects times attributes, in all
+MAX_NUMBER = 1e100  # so that totals and their squares stay finite
 NETWORK_RADIUS = 2
 
 
@@ -178,8 +179,8 @@ def _column(attribute: Attribute, data: Dataset, vocabulary: Vocabulary) -> np.n
         codes = {None: math.nan} | {value: n for n, value in enumerate(attribute.categories)}
         return np.array([codes.get(value, len(attribute.categories)) for value in column], np.float64)
     for value in column:
-        if isinstance(value, str | tuple) or (value is not None and abs(value) == math.inf):
-            message = f"{vocabulary.name(attribute)} holds numbers, but {show(value)} is not one"
+        if isinstance(value, str | tuple) or (value is not None and abs(value) > MAX_NUMBER):
+            message = f"{vocabulary.name(attribute)} holds numbers, but {show(value)} is not one below 1e100"
             raise GramloomError(f"{message}; correct it, or give the role category", Place(data.source))
     return np.array(column, np.float64)
 

@@ -132,9 +132,11 @@ class Model:
         return Explanation(prediction, neighbours, rule)
 
     def rules(self) -> list[Rule]:
-        """A few clauses that describe each class."""
+        """A few clauses that describe each class. A class that is known by what it lacks comes last."""
         reasoner = Reasoner(self.classifier, self.labels)
-        return [rule for label in reversed(range(len(self.labels))) for rule in reasoner.rules(label)]
+        found = [reasoner.rules(label) for label in reversed(range(len(self.labels)))]
+        found.sort(key=lambda rules: bool(rules) and reasoner.says_absent(rules[0]))
+        return [rule for rules in found for rule in rules]
 
     def save(self, path: PathLike) -> None:
         storage.save(path, self.classifier, self.labels, self.names)

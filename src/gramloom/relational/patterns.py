@@ -221,6 +221,10 @@ class Index:
         if function in ("min", "max"):
             return (np.fmin if function == "min" else np.fmax).reduceat(values, self.roots)
         known = ~np.isnan(values)
-        total = np.add.reduceat(np.where(known, values, 0), self.roots).round(9)
-        counts = np.add.reduceat(known, self.roots, dtype=np.int32)
-        return total if function == "sum" else (total / np.where(counts, counts, np.nan)).round(9)
+        total = np.add.reduceat(np.where(known, values, 0), self.roots)
+        if function == "mean":
+            counts = np.add.reduceat(known, self.roots, dtype=np.int32)
+            total /= np.where(counts, counts, np.nan)
+        # The last bits depend on the order of the objects, and would tell equal examples apart.
+        noise = 2.0 ** (np.frexp(np.fmax.reduceat(np.abs(values), self.roots))[1].clip(-900) - 36)
+        return (total / noise).round() * noise

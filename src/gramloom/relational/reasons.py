@@ -63,7 +63,7 @@ class Reasoner:
             if isinstance(each, Summary):
                 tests += priced(each, n, self._index)
             elif len(each) > 1:
-                tests.append(([Test(n, "=", 0)], 1.0 + len(each)))
+                tests.append(([Test(n, "=", 0)], 1.0))
         self._search = Search(language, tests, _BEAM_WIDTH)
         self._writer = ClauseWriter(language, self.derived)
 
@@ -85,7 +85,7 @@ class Reasoner:
         found = [self.rules(label) for label in range(len(self._labels))]
 
         def worth(rules: list[Rule]) -> tuple[float, int]:
-            plain = [rule for rule in rules if not any(map(self._is_absence, rule.pattern[0].tests))]
+            plain = [rule for rule in rules if not self.says_absent(rule)]
             covered = np.zeros(len(self._classifier.classes), bool)
             for rule in plain:
                 covered |= self.everything.covers(rule.pattern)
@@ -94,8 +94,9 @@ class Reasoner:
 
         return max(found, key=worth) if len(found) == 2 else [rule for rules in found for rule in rules]
 
-    def _is_absence(self, test: Test) -> bool:
-        return test.attribute >= len(self._classifier.vocabulary.attributes) and test.operator != ">"
+    def says_absent(self, rule: Rule) -> bool:
+        own = len(self._classifier.vocabulary.attributes)
+        return any(test.attribute >= own and test.operator != ">" for test in rule.pattern[0].tests)
 
     def rules(self, label: int) -> list[Rule]:
         """Clauses for the class, each for the examples that those before it leave."""

@@ -46,7 +46,9 @@ def load_data(
 def _read_one(path: Path) -> Dataset | None:
     """None if the path is for tables."""
     if not path.is_dir():
-        if suffix(path) in ("b", "f", "n") or not path.exists():
+        if suffix(path) == "b":
+            return read_aleph(path)
+        if suffix(path) in ("f", "n") or not path.exists():
             return read_aleph(path.with_suffix(".b"))
         if path.name in ("bk.pl", "exs.pl", "bias.pl"):
             return read_popper(path.parent)

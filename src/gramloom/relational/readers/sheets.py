@@ -1,0 +1,138 @@
+"""The keys of tables, and the links between them: declared, or found from the columns' names and contents."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from gramloom.errors import GramloomError, Place
+from gramloom.formats.table import Table
+
+log = logging.getLogger(__name__)
+
+_TEXT_TYPE = re.compile(r"(var)?char|text|string")
+_SQL_TYPE = re.compile(rf"{_TEXT_TYPE.pattern}|(tiny|small|big)?int|float|double|real|decimal|bool|date")
+_REFERENCE = re.compile(r"foreign key \[([^.\]]+)")
+_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|key))|.*[a-z]I[dD]|")
+_LINK_NAMES = ("from", "to", "source", "target", "src", "dst", "parent", "child", "next")
+_WIDELY = 0.3
+_NEARLY_ALL = 0.9  # a key or a link is still one with a few faulty cells, which are then reported
+
+
+@dataclass
+class Sheet:
+    """A table, its key column, and the table that each of its other key columns points to."""
+
+    name: str
+    table: Table
+    key: int | None = None
+    references: dict[int, str] = field(default_factory=dict)
+    declared: bool = False
+    texts: set[int] = field(default_factory=set)
+
+    def cells(self, column: int) -> list[str]:
+        return [row[column].strip() for row in self.table.rows]
+
+    def distinct(self, column: int) -> set[str]:
+        return set(self.cells(column)) - {""}
+
+    def holds_codes(self, column: int) -> bool:
+        """Whether its cells name things, even if they look like numbers."""
+        keys = {self.key, *self.references, *self.texts}
+        return column in keys or bool(_IDENTIFIER.fullmatch(self.table.header[column]))
+
+    def role(self, column: int, roles: Mapping[str, str]) -> str | None:
+        title = self.table.header[column]
+        return roles.get(f"{self.name}.{title}") or roles.get(title)
+
+
+def read_sheet(name: str, table: Table) -> Sheet:
+    """Two rows under the header may give the columns' SQL types and their keys."""
+    if not table.rows:
+        raise GramloomError("has no rows under its header", Place(table.source))
+    if twice := [title for title, count in Counter(table.header).items() if count > 1]:
+        raise GramloomError(f"two columns are named {twice[0]!r}; rename one", Place(table.source))
+    types = [cell.strip().lower() for cell in table.rows[0]]
+    if len(table.rows) < 2 or not all(map(_SQL_TYPE.match, types)) or " key" not in "".join(table.rows[1]):
+        return Sheet(name, table)
+    marks = table.rows[1]
+    primary = [n for n, mark in enumerate(marks) if "primary key" in mark]
+    return Sheet(
+        name,
+        replace(table, rows=table.rows[2:], lines=table.lines[2:]),
+        primary[0] if len(primary) == 1 else None,
+        {n: found[1] for n, mark in enumerate(marks) if (found := _REFERENCE.search(mark))},
+        declared=True,
+        texts={n for n, kind in enumerate(types) if _TEXT_TYPE.match(kind)},
+    )
+
+
+def link_sheets(sheets: list[Sheet], roles: Mapping[str, str]) -> None:
+    undeclared = [sheet for sheet in sheets if not sheet.declared]
+    for sheet in undeclared:
+        sheet.key = _find_key(sheet, sheets, roles)
+    keys = {sheet.name: (sheet, sheet.distinct(sheet.key)) for sheet in sheets if sheet.key is not None}
+    for sheet in sorted(undeclared, key=lambda each: len(each.table.rows)):
+        # Names that are all among another table's keys point there, though each occurs only once.
+        own = keys[sheet.name][1] if sheet.name in keys else set()
+        if _are_words(own) and any(own < ids for _, ids in keys.values()):
+            sheet.key = None
+            del keys[sheet.name]
+    for sheet in undeclared:
+        for n, title in enumerate(sheet.table.header):
+            cells = sheet.distinct(n) if keys and n != sheet.key else set()
+            fits = [
+                (fit, name) for name, (other, ids) in keys.items() if (fit := _fit(title, cells, other, ids))
+            ]
+            if fits:
+                sheet.references[n] = max(fits)[1]
+    for sheet in sheets:
+        for n, name in sheet.references.items():
+            if name not in keys:
+                message = f"refers to table {name!r}, which is absent or has no key column; add it"
+                raise GramloomError(message, Place(sheet.table.source))
+            if lost := sorted(sheet.distinct(n) - keys[name][1]):
+                place = Place(sheet.table.source, sheet.table.lines[sheet.cells(n).index(lost[0])])
+                log.warning("%s: %s has no row for %r (%d such keys in all)", place, name, lost[0], len(lost))
+
+
+def _stem(title: str) -> str:
+    return re.sub(r"[\W_\d]|(id|key)$", "", title.lower()).removesuffix("s")
+
+
+def _are_words(cells: set[str]) -> bool:
+    return bool(cells) and all(cell[0].isalpha() for cell in cells)
+
+
+def _find_key(sheet: Sheet, sheets: list[Sheet], roles: Mapping[str, str]) -> int | None:
+    """A column of distinct cells that is named like a key, or that comes first and holds names."""
+    alone, header = len(sheets) == 1, sheet.table.header
+    others = {_stem(other.name) for other in sheets if other is not sheet}
+    given = [sheet.role(n, roles) if alone else None for n in range(len(header))]
+    if "key" in given:
+        return given.index("key")
+    for n, title in enumerate(header):
+        named = _IDENTIFIER.fullmatch(title) or (not alone and _stem(title) == _stem(sheet.name))
+        if (named or n == 0) and given[n] not in ("number", "category") and _stem(title) not in others:
+            cells, filled = sheet.distinct(n), sum(map(bool, sheet.cells(n)))
+            if named and len(cells) >= _NEARLY_ALL * len(sheet.table.rows):
+                return n
+            if _are_words(cells) and len(cells) == filled >= _NEARLY_ALL * len(sheet.table.rows):
+                return n
+    return None
+
+
+def _fit(title: str, cells: set[str], other: Sheet, ids: set[str]) -> tuple[bool, float] | None:
+    """How well a column suits as a link to another table, if it does at all."""
+    shared = len(cells & ids)
+    if 2 * shared <= min(len(cells), len(ids)):
+        return None
+    stems = {_stem(other.name), _stem(other.table.header[other.key or 0])} - {""}
+    named = any(stem in _stem(title) for stem in stems)
+    if not named and shared < _NEARLY_ALL * len(cells):
+        return None
+    # Whole numbers overlap by chance, so they need two signs of three: the table's name, "id", and wide use.
+    keylike = bool(_IDENTIFIER.fullmatch(title)) or title.lower() in _LINK_NAMES
+    signs = named + keylike + (shared >= _WIDELY * len(ids))
+    return (named, shared / len(ids)) if signs >= 2 or not any(map(str.isdigit, cells & ids)) else None

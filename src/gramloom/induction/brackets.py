@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
+from gramloom.grammar.model import Symbol
+
 Token = TypeVar("Token", bound=Hashable)
 
 _PAIRS = ("()", "[]", "{}", "<>", "«»", "（）", "「」", "【】", "⟨⟩")
@@ -22,6 +24,9 @@ class Brackets(Generic[Token]):
             if users and all(map(cls(found | {opener: closer}).balanced, users)):
                 found[opener] = closer
         return cls(found)
+
+    def mapped(self, symbol: Callable[[Token], Symbol]) -> "Brackets[Symbol]":
+        return Brackets({symbol(opener): symbol(closer) for opener, closer in self.closers.items()})
 
     def __contains__(self, token: object) -> bool:
         return token in self.closers or token in self.openers

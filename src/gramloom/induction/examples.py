@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 from gramloom.errors import GramloomError, LimitError, Place
@@ -20,14 +21,26 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Examples:
-    """Distinct examples. Each is a string of characters, or a tuple of words."""
+    """Distinct examples, shortest first. Each is a string of characters, or a tuple of words."""
 
     positives: list[Sequence[str]]
     negatives: list[Sequence[str]]
     tokens: TokenMode
+    places: dict[bool, dict[Sequence[str], Place]]  # by label
+
+    def text(self, example: Sequence[str]) -> str:
+        return example if isinstance(example, str) else (" " if self.tokens == "words" else "").join(example)
+
+    @cached_property
+    def valid_texts(self) -> list[str]:
+        return list(map(self.text, self.positives))
+
+    @cached_property
+    def invalid_texts(self) -> list[str]:
+        return list(map(self.text, self.negatives))
 
 
-def gather(positives: Given, negatives: Given, tokens: TokenMode | None) -> Examples:
+def gather(positives: Given, negatives: Given, tokens: TokenMode | None, noisy: bool = False) -> Examples:
     """Labels in `positives` are obeyed. Everything in `negatives` is invalid, and may not be labelled valid."""
     if tokens not in (None, "chars", "words"):
         raise GramloomError(f"tokens are 'chars' or 'words', not {tokens!r}")
@@ -48,12 +61,12 @@ def gather(positives: Given, negatives: Given, tokens: TokenMode | None) -> Exam
     mode = tokens or _choose_tokens(valid)
     accepted, rejected = _distinct(valid, mode), _distinct(invalid, mode)
     for example, place in rejected.items():
-        if example in accepted:
+        if example in accepted and not noisy:
             text = quote((" " if mode == "words" else "").join(example)[:60])
             raise GramloomError(
                 f"{text} is invalid here, but valid at {accepted[example]}; remove one", place
             )
-    return Examples(list(accepted), list(rejected), mode)
+    return Examples(list(accepted), list(rejected), mode, {True: accepted, False: rejected})
 
 
 def _samples(given: Given, name: str) -> list[Sample]:
@@ -108,4 +121,4 @@ def _distinct(samples: list[Sample], mode: TokenMode) -> dict[Sequence[str], Pla
     for text, _, place in samples:
         joined = text if isinstance(text, str) else (" " if mode == "words" else "").join(text)
         found.setdefault(tuple(joined.split()) if mode == "words" else joined, place)
-    return found
+    return dict(sorted(found.items(), key=lambda item: (len(item[0]), item[0])))

@@ -1,49 +1,42 @@
 """`learn`: from examples to a grammar."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
-from gramloom.formats.gram import write_gram
+from gramloom.errors import GramloomError
+from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, TokenMode
+from gramloom.induction.consistency import enforced, listing
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.examples import Given, gather
+from gramloom.induction.estimates import description_length, estimated_recall, measured_precision
+from gramloom.induction.examples import Examples, Given, gather
+from gramloom.induction.learned import Learned, SetAside
+from gramloom.induction.lexical.unaided import Unaided, may_have_tokens
+from gramloom.induction.oracle.aided import learn_aided
+from gramloom.induction.oracle.answers import AnswerFile
+from gramloom.induction.oracle.asking import Judging, Oracle
 from gramloom.induction.presentation import present
-from gramloom.induction.search import search
-from gramloom.runtime.budget import Budget, StopReason
+from gramloom.induction.run import Run
+from gramloom.parsing.parser import Parser
+from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, ignore
-
-
-@dataclass(frozen=True)
-class Learned:
-    """A learned grammar, and how the search went. `positives` and `negatives` count distinct examples."""
-
-    grammar: Grammar
-    stopped: StopReason
-    seconds: float
-    steps: int
-    positives: int
-    negatives: int
-
-    def summary(self) -> str:
-        ending = "stopped improving" if self.stopped == "converged" else f"was cut short ({self.stopped})"
-        size = (
-            f"{len(self.grammar.rules):,} alternatives for {len(self.grammar.alternatives):,} non-terminals"
-        )
-        examples = f"{self.positives:,} valid and {self.negatives:,} invalid examples"
-        return f"Learned {size} from {examples}. The search {ending} after {self.seconds:.1f} s."
-
-    def to_json(self) -> dict[str, Any]:
-        size = {"nonterminals": len(self.grammar.alternatives), "alternatives": len(self.grammar.rules)}
-        return vars(self) | size | {"grammar": write_gram(self.grammar)}
+from gramloom.runtime.user_code import Command, FileFunction
+from gramloom.runtime.workers import DEFAULT_TIMEOUT, Workers
 
 
 def learn(
     positives: Given,
     negatives: Given = (),
+    oracle: Judging | str | None = None,
     *,
     seed: int = 0,
     time_limit: float | None = 600,
     max_steps: int | None = None,
+    max_queries: int | None = 100_000,
+    oracle_timeout: float | None = DEFAULT_TIMEOUT,
+    checkpoint: PathLike | None = None,
+    noise: float = 0,
     tokens: TokenMode | None = None,
     jobs: int | None = None,
     progress: Listener = ignore,
@@ -52,11 +45,112 @@ def learn(
 
     An example is a string or a list of words; `load_samples` reads them from files. The search ends when it
     stops improving. At a limit or on Ctrl-C the best grammar so far is returned, and `stopped` says why.
+
+    `oracle` is a function that rejects a text by raising or returning False, or a command line that accepts with
+    exit status 0. Its answers are saved in the file `checkpoint`, and those found there are not asked again.
+
+    `noise` is the largest share of the examples that may be wrong. `set_aside` lists those that are contradicted.
     """
-    budget = Budget(time_limit, max_steps)
-    examples = gather(positives, negatives, tokens)
+    if not 0 <= noise <= 0.5:
+        raise GramloomError(
+            f"the noise is {noise}; give the share of examples that may be wrong, from 0 to 0.5"
+        )
+    if max_queries is not None and not max_queries >= 0:
+        raise GramloomError(f"the query limit is {max_queries}; give 0 or more")
+    if checkpoint is not None and oracle is None:
+        raise GramloomError("a checkpoint holds an oracle's answers; give an oracle, or leave it out")
+    run = Run(Budget(time_limit, max_steps), seed, jobs, progress, noise)
+    examples = gather(positives, negatives, tokens, noisy=noise > 0)
+    if oracle is None:
+        return _result(_best_grammar(examples, None, run), examples, run)
+    with _asking(oracle, run, max_queries, oracle_timeout, checkpoint) as asked:
+        with asked.stage(1):
+            asked.check(examples.valid_texts, examples.invalid_texts, noise)
+        grammar = _best_grammar(_trusted(examples, asked) if noise else examples, asked, run)
+        cut_short = asked.ran_out and not run.budget.spent
+        precision = measured_precision(grammar, list(map(len, examples.positives)), asked, seed)
+    asked.warn_of_failures()
+    result = replace(_result(grammar, examples, run), queries=asked.queries)
+    if precision:
+        share = precision.accepted / precision.asked
+        result = replace(
+            result, precision=share, sampled=precision.asked, counterexample=precision.counterexample
+        )
+    return replace(result, stopped="query limit") if cut_short else result
+
+
+@contextmanager
+def _asking(
+    code: Judging | str, run: Run, max_queries: int | None, timeout: float | None, checkpoint: PathLike | None
+) -> Iterator[Oracle]:
+    code = Command(code) if isinstance(code, str) else code
+    named = isinstance(code, Command | FileFunction)
+    with ExitStack() as stack:
+        # A caller's own function runs here, so that closures work. One from a file may crash without harm.
+        workers = Workers(code, timeout=timeout, processes=isinstance(code, FileFunction), jobs=run.jobs)
+        stack.enter_context(workers)
+        name = str(code) if named else getattr(code, "__qualname__", type(code).__name__)
+        file = None if checkpoint is None else stack.enter_context(AnswerFile(checkpoint, name))
+        yield Oracle(workers, run.budget, max_queries, file)
+
+
+def _trusted(examples: Examples, oracle: Oracle) -> Examples:
+    """Without the examples that the oracle contradicts."""
+    with oracle.stage(0.25):
+        oracle.verdicts(examples.valid_texts + examples.invalid_texts)
+    positives, negatives = (
+        [
+            example
+            for example in examples.places[label]
+            if oracle.answers.get(examples.text(example), label) == label
+        ]
+        for label in (True, False)
+    )
+    return replace(examples, positives=positives, negatives=negatives)
+
+
+def _best_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Grammar:
+    found: list[Grammar] = []
+    try:
+        found += _grammars(examples, oracle, run)
+        if len(found) > 1:
+            return min(found, key=lambda grammar: description_length(grammar, examples.valid_texts))
+    except KeyboardInterrupt:
+        run.budget.interrupted = True
+    return found[0] if found else listing(examples)
+
+
+def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[Grammar]:
+    """A grammar over tokens, one over characters, or both where the examples leave it in doubt."""
+    if oracle:
+        yield enforced(learn_aided(examples, oracle, replace(run, noise=0)), examples)
+        return
+    if examples.tokens == "chars" and may_have_tokens(examples.valid_texts):
+        unaided = Unaided(examples, run)
+        grammar = unaided.learn()
+        yield (consistent := grammar if run.noise else enforced(grammar, examples))
+        if run.budget.spent or (consistent is grammar and not unaided.is_doubtful()):
+            return
     corpus = Corpus(examples.positives, examples.negatives)
-    rules = search(corpus, budget, seed, jobs, progress)
-    grammar = present(rules, corpus.token, examples.tokens, examples.positives)
-    counts = len(examples.positives), len(examples.negatives)
-    return Learned(grammar, budget.spent or "converged", budget.seconds, budget.steps, *counts)
+    yield present(run.search(corpus), corpus.token, examples.tokens, examples.positives)
+
+
+def _result(grammar: Grammar, examples: Examples, run: Run) -> Learned:
+    aside = []
+    for label, given in examples.places.items() if run.noise else []:
+        texts = list(map(examples.text, given))
+        verdicts = Parser(grammar).accepts_all(texts)
+        aside += [
+            SetAside(t, label, place) for t, place, v in zip(texts, given.values(), verdicts) if v != label
+        ]
+    budget, counts = run.budget, (len(examples.positives), len(examples.negatives))
+    recall = estimated_recall(grammar, examples.valid_texts)
+    return Learned(
+        grammar,
+        budget.spent or "converged",
+        budget.seconds,
+        budget.steps,
+        *counts,
+        recall,
+        set_aside=tuple(aside),
+    )

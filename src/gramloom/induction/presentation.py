@@ -23,9 +23,6 @@ def present(
     rules: Rules, token: Callable[[str], str], tokens: TokenMode, examples: Sequence[Sequence[str]]
 ) -> Grammar:
     """The same language as `rules`, whose terminals are characters or words."""
-    found = Brackets.found_in(examples, str)
-    brackets = Brackets[Symbol](
-        {Literal(opener): Literal(closer) for opener, closer in found.closers.items()}
-    )
+    brackets = Brackets.found_in(examples, str).mapped(Literal)
     shaped = restructure(definitions(rules, lambda cell: Literal(token(cell))), brackets)
     return finish(shaped, tokens, examples, {})

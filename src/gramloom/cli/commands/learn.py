@@ -14,6 +14,12 @@ def learn(
     *samples: SampleFiles,
     output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
     negative: list[str] | None = None,
+    oracle: str | None = None,
+    oracle_python: str | None = None,
+    max_queries: int = 100_000,
+    oracle_timeout: float = 10,
+    checkpoint: str | None = None,
+    noise: float = 0,
     tokens: Literal["chars", "words"] | None = None,
     format: SampleFormat = None,
     time_limit: TimeLimit = 600,
@@ -30,6 +36,12 @@ def learn(
     Args:
         output: The grammar file to write; its extension names the format.
         negative: A file or folder of invalid strings. May be given more than once.
+        oracle: A command that exits with 0 on valid text, given on standard input or in a file named where {} stands.
+        oracle_python: FILE.py:FUNCTION, a function that raises or returns False on invalid text.
+        max_queries: Call the oracle at most this often.
+        oracle_timeout: Seconds after which a call of the oracle counts as a rejection.
+        checkpoint: A file for the oracle's answers, so that a later run does not ask again.
+        noise: The largest share of the examples that may be wrong, from 0 to 0.5.
         tokens: Whether a token is a character or a word. Worked out by default.
         max_steps: Stop after trying this many grammars. Unlike a time limit, this repeats exactly.
     """
@@ -37,18 +49,36 @@ def learn(
     from gramloom.formats.grammars import output_format
     from gramloom.formats.text import check_output
     from gramloom.grammar.notation import show_rules
+    from gramloom.runtime.user_code import Command, FileFunction
 
     if not samples:
         raise GramloomError("there is nothing to learn from; name a file of strings, or - for standard input")
+    if oracle is not None and oracle_python is not None:
+        raise GramloomError("there can be one oracle; give --oracle or --oracle-python")
+    inputs = [*samples, *(negative or ())]
     if output:
         output_format(output)
-        check_output(output, [*samples, *(negative or ())])
+        check_output(output, [*inputs, *filter(None, [checkpoint])])
+    if checkpoint:
+        check_output(checkpoint, inputs)
+    judge = (
+        Command(oracle)
+        if oracle is not None
+        else None
+        if oracle_python is None
+        else FileFunction(oracle_python)
+    )
     given = gramloom.load_samples(*samples, format=format)
     invalid = gramloom.load_samples(*(negative or ()), format=format)
     with showing_progress(quiet) as progress:
         result = gramloom.learn(
             given,
             invalid,
+            judge,
+            max_queries=max_queries,
+            oracle_timeout=oracle_timeout,
+            checkpoint=checkpoint,
+            noise=noise,
             seed=seed,
             time_limit=time_limit,
             max_steps=max_steps,
@@ -62,5 +92,7 @@ def learn(
     finally:
         if output:
             gramloom.save_grammar(result.grammar, output)
-    log.info("%s%s", result.summary(), f" Wrote {output}." if output else "")
+    for example in result.set_aside:
+        log.warning("%s", example)
+    log.info("%s%s", result.summary(), f"\nWrote {output}." if output else "")
     return INTERRUPTED if result.stopped == "interrupted" else DONE

@@ -26,7 +26,7 @@ def choice(options: Iterable[Body]) -> Body:
     distinct = dict.fromkeys(inner for option in options for inner in options_of(option))
     if () in distinct:
         return repeat(choice(filter(None, distinct)), 0, 1) if len(distinct) > 1 else ()
-    return (Group(tuple(distinct)),) if len(distinct) > 1 else next(iter(distinct))
+    return (Group(tuple(distinct)),) if len(distinct) > 1 else next(iter(distinct), ())
 
 
 def repeat(body: Body, least: int = 0, most: int | None = None) -> Body:

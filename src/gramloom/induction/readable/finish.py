@@ -19,7 +19,17 @@ from gramloom.grammar.model import (
     sequence,
     walk,
 )
-from gramloom.induction.readable.algebra import Definitions, is_keyword, options_of, rewrite, size, spread
+from gramloom.induction.readable.algebra import (
+    Definitions,
+    choice,
+    is_keyword,
+    names_in,
+    options_of,
+    rewrite,
+    size,
+    spread,
+    substitute,
+)
 from gramloom.induction.readable.names import is_number, names_for
 from gramloom.induction.readable.structure import reachable
 from gramloom.parsing.parser import Parser
@@ -38,6 +48,7 @@ def finish(
     rules = {name: _alternatives(bodies, tokens) for name, bodies in reachable(rules).items()}
     _name_runs(rules, tokens, fresh)
     _name_alternatives(rules, hints, fresh)
+    _gather_numbers(rules, hints)
     rules = reachable(rules)
     uses = _uses(as_grammar(rules, tokens), examples)
     rules = reachable({n: sorted(bodies, key=lambda b: -uses[n, b]) for n, bodies in rules.items()})
@@ -163,6 +174,18 @@ def _name_alternatives(rules: Definitions, hints: Mapping[str, str], fresh: Iter
         for part in parts:
             rules[new := next(fresh)] = part
             rules[name] = [body for body in rules[name] if body not in part] + [(NonTerminal(new),)]
+
+
+def _gather_numbers(rules: Definitions, hints: Mapping[str, str]) -> None:
+    """The parts of a number, where nothing else uses them, go into the number's own rule."""
+    uses = Counter(name for bodies in rules.values() for body in bodies for name in names_in(body))
+    for head, bodies in rules.items():
+        if head not in hints and is_number(choice(bodies), rules, hints):
+            while part := next(
+                (n for n in names_in(choice(bodies)) if uses[n] == 1 and n not in (head, *hints)), ""
+            ):
+                bodies[:] = options_of(substitute(choice(bodies), part, choice(rules[part])))
+                uses[part] = 0
 
 
 def _stands_alone(body: Body) -> bool:

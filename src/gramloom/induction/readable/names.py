@@ -9,7 +9,8 @@ from gramloom.grammar.model import Body, CharClass, Group, Literal, NonTerminal,
 from gramloom.induction.readable.algebra import Definitions, is_keyword, names_in, spread
 
 _BRACKETED = {"()": "parens", "[]": "brackets", "{}": "braces", "<>": "tag"}
-_VALUES = {"number", "integer", "digits", "string", "name", "text"}
+_NUMERALS = {"integer", "positive", "digits"}
+_VALUES = {*_NUMERALS, "number", "string", "name", "text"}
 _NUMERIC = re.compile(r"[-+.eE_0-9]*")
 _OPERATOR = re.compile(r"[-+*/%^&|<>=!~\\]+|and|or")
 GAP = "ws"
@@ -22,7 +23,13 @@ def names_for(rules: Definitions, hints: Mapping[str, str]) -> dict[str, str]:
     taken: set[str] = set()
     letters = _letters()
     for name in rules:
-        stem = namer.stem(name) or ("start" if hints and not names else next(letters))
+        stem = namer.stem(name) or (next(letters) if not hints else "item")
+        if (
+            hints
+            and not names
+            and not any(name in names_in(body) for bodies in rules.values() for body in bodies)
+        ):
+            stem = "start"
         names[name] = next(n for n in (f"{stem}{k}" if k > 1 else stem for k in count(1)) if n not in taken)
         taken.add(names[name])
     return names
@@ -34,21 +41,19 @@ def _letters() -> Iterator[str]:
         yield from (f"{letter}{lap or ''}" for letter in ascii_uppercase if letter != "S")
 
 
-def is_number(body: Body, rules: Definitions, hints: Mapping[str, str], depth: int = 3) -> bool:
-    """Whether `body` holds digits, and nothing but what numerals hold."""
-    digits = False
-    for symbol in walk(body):
-        if isinstance(symbol, NonTerminal) and hints.get(symbol.name) not in ("integer", "digits", "number"):
-            bodies = rules[symbol.name]
-            if (
-                not depth
-                or symbol.name in hints
-                or not all(is_number(b, rules, hints, depth - 1) for b in bodies)
-            ):
+def is_number(body: Body, rules: Definitions, hints: Mapping[str, str]) -> bool:
+    """Whether `body` holds a token of digits, and nothing but what numerals hold."""
+    digits, bodies, seen = False, [body], set()
+    for symbol in (symbol for each in bodies for symbol in walk(each)):
+        if not isinstance(symbol, NonTerminal):
+            if not _NUMERIC.fullmatch(_characters(symbol)):
                 return False
-        elif isinstance(symbol, Literal | CharClass) and not _NUMERIC.fullmatch(_characters(symbol)):
-            return False
-        digits |= isinstance(symbol, NonTerminal) or (bool(hints) and _characters(symbol).isdigit())
+        elif symbol.name in hints:
+            if not (digits := hints[symbol.name] in _NUMERALS):
+                return False
+        elif symbol not in seen:
+            seen.add(symbol)
+            bodies += rules[symbol.name]
     return digits
 
 
@@ -112,13 +117,13 @@ class _Namer:
             if len(item) == 2 and len(body) == 2 and self._is_operator(item[0]):
                 compares = set("".join(self._texts(item[0]))) <= set("<>=!")
                 return "comparison" if compares else "expr"
-            if body[:-1] in ((), item[1:]) and isinstance(item[-1], NonTerminal):
-                return (self.stem(item[-1].name) or "item") + ("_list" if last.most is None else "_option")
-        if isinstance(first, Literal) and (word := _word(first.text)):
-            return word + "_stmt" * (len(body) > 1)
+            if last.most is None and body[:-1] in ((), item[-1:]) and isinstance(item[-1], NonTerminal):
+                return (self.stem(item[-1].name) or "item").removesuffix("_list") + "_list"
         ends = _characters(first).strip()[:1] + _characters(last).strip()[-1:]
         if ends in _BRACKETED:
             return _BRACKETED[ends]
+        if isinstance(first, Literal) and first.text[0].isalpha() and (word := _word(first.text)):
+            return word + "_stmt" * (len(body) > 1)
         texts = [text for symbol in body for text in self._texts(symbol)]
         if len(body) == 1:
             return self.stem(first.name) if isinstance(first, NonTerminal) else self._of_texts(texts)
@@ -126,23 +131,28 @@ class _Namer:
             return "call"
         if any(text.strip("\"' ") in (":", "=") for text in texts):
             return "assignment" if ends[-1:] == ";" else "pair"
-        return "comparison" if any(text in ("==", "<", "<=") for text in texts) else ""
+        if any(text in ("==", "<", "<=") for text in texts):
+            return "comparison"
+        return "expr" if "expr" in map(self.stem, names_in(body)) else ""
 
     def _of_choice(self, bodies: list[Body]) -> str:
-        if all(is_number(body, self.rules, self.hints) for body in bodies):
+        if is_number((Group(tuple(bodies)),), self.rules, self.hints):
             return "number"
         if all(len(body) == 1 and self._texts(body[0]) for body in bodies):
             return self._of_texts([text for body in bodies for text in self._texts(body[0])])
+        leaves = [s for body in bodies for s in walk(body) if not isinstance(s, Group | Repeat)]
+        if all(_OPERATOR.fullmatch(_characters(symbol).strip()) for symbol in leaves):
+            return "operator"
         stems = [self._of_body(body) for body in bodies]
         used = {self.stem(name) for body in bodies for name in names_in(body)}
+        if set(stems) == {"tag"}:
+            return "element"
         if any(stem.endswith("_stmt") or stem == "assignment" for stem in stems):
             return "stmt"
         if any(is_keyword(body[0]) and len(body) > 1 for body in bodies if body):
             return "stmt"
         if "parens" in stems or "call" in stems:
             return "term"
-        if "tag" in stems and len(set(stems)) == 1:
-            return "element"
         if "comparison" in stems:
             return "condition"
         if _VALUES & {*stems, *used}:

@@ -1,0 +1,89 @@
+"""How good a learned grammar is, as far as the examples and an oracle can tell."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gramloom.errors import GramloomError
+from gramloom.grammar.model import CharClass, Grammar
+from gramloom.induction.oracle.asking import Oracle
+from gramloom.parsing.parser import Parser
+from gramloom.parsing.sampling import sample
+
+_STEPS_PARSED = 1_000_000
+_LONGEST_SAMPLED = 300
+_LEAST_SAMPLES, _MOST_SAMPLES = 50, 1_000
+
+
+class Precision(NamedTuple):
+    """Of `asked` distinct random sentences the oracle accepted `accepted`. `counterexample` is the shortest other."""
+
+    accepted: int
+    asked: int
+    counterexample: str | None
+
+
+def derivations(parser: Parser, texts: Sequence[str]) -> Iterator[list[int]]:
+    """Those of an even spread of `texts`, as many as are quick to find. A text with none has an empty one."""
+    spent = 0
+    for text in texts[:: 1 + 10 * sum(map(len, texts)) // _STEPS_PARSED]:
+        try:
+            yield parser.derivation(text)
+        except GramloomError:
+            yield []
+        if (spent := spent + parser.work(text)) > 4 * _STEPS_PARSED:
+            return
+
+
+def estimated_recall(grammar: Grammar, texts: Sequence[str]) -> float:
+    """The share of the examples that need no alternative of their own, which is Good and Turing's estimate."""
+    parser = Parser(grammar)
+    rules = parser.plain.rules
+    # How often something repeats is no novelty.
+    repeats = {r.head for r in rules if r.head >= parser.plain.named and r.body[:1] == (r.head,)}
+    used = [set(derivation) for derivation in derivations(parser, texts)]
+    users = Counter(number for numbers in used for number in numbers)
+    return sum(bool(ns) and all(users[n] > 1 or rules[n].head in repeats for n in ns) for ns in used) / len(
+        used
+    )
+
+
+def description_length(grammar: Grammar, texts: Sequence[str]) -> float:
+    """The nats that it takes to state the rules, and then the texts with the weights that suit them best."""
+    parser = Parser(grammar)
+    plain, found = parser.plain, list(derivations(parser, texts))
+    uses, totals = Counter(number for derivation in found for number in derivation), Counter[int]()
+    for number, count in uses.items():
+        totals[plain.rules[number].head] += count
+    data = sum(len(text) for text, d in zip(texts, found) if not d) * math.log(len(set("".join(texts))) + 1)
+    for number, count in uses.items():
+        rule = plain.rules[number]
+        classes = sum(
+            math.log(min(len(symbol), 100)) for symbol in rule.body if isinstance(symbol, CharClass)
+        )
+        data += count * (math.log(totals[rule.head] / count) + classes)
+    size = sum(
+        1 + sum(1 if isinstance(s, int) else plain.width(s) for s in rule.body) for rule in plain.rules
+    )
+    return size * math.log(len(plain.names) + len(set("".join(texts)))) + data * len(texts) / len(found)
+
+
+def measured_precision(
+    grammar: Grammar, lengths: Sequence[int], oracle: Oracle, seed: int
+) -> Precision | None:
+    """On sentences drawn with equal weights, at lengths up to the examples'. None if no query is left."""
+    count = int(min(max(len(oracle.answers) // 3, _LEAST_SAMPLES), _MOST_SAMPLES, oracle.left))
+    longest = min(max(*lengths, min(lengths) + 10), _LONGEST_SAMPLED)
+    try:
+        drawn = sample(grammar, 3 * count, seed, length=(0, longest))
+    except GramloomError:
+        drawn = sample(grammar, 3 * count, seed)
+    texts = list(dict.fromkeys(drawn))[:count]
+    with oracle.stage(1):
+        oracle.verdicts(texts)
+    asked = [text for text in texts if text in oracle.answers]
+    wrong = [text for text in asked if not oracle.answers[text]]
+    if not asked:
+        return None
+    return Precision(len(asked) - len(wrong), len(asked), min(wrong, key=len, default=None))

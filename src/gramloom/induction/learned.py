@@ -1,0 +1,67 @@
+"""What `learn` returns."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from gramloom.errors import Place
+from gramloom.formats.gram import write_gram
+from gramloom.grammar.model import Grammar
+from gramloom.grammar.notation import quote
+from gramloom.runtime.budget import StopReason
+
+
+class SetAside(NamedTuple):
+    """An example that the grammar contradicts, with the label that it was given."""
+
+    text: str
+    label: bool
+    place: Place
+
+    def __str__(self) -> str:
+        return f"{self.place}: set aside {quote(self.text[:100])}, given as {'valid' if self.label else 'invalid'}"
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A learned grammar, and how the search went. `positives` and `negatives` count distinct examples.
+
+    `recall` is estimated from the examples. `precision` is the share of `sampled` random sentences that the oracle
+    accepted, and `counterexample` is the shortest that it did not. `queries` counts the oracle's calls.
+    """
+
+    grammar: Grammar
+    stopped: StopReason | Literal["query limit"]
+    seconds: float
+    steps: int
+    positives: int
+    negatives: int
+    recall: float
+    queries: int = 0
+    precision: float | None = None
+    sampled: int = 0
+    counterexample: str | None = None
+    set_aside: tuple[SetAside, ...] = ()
+
+    def summary(self) -> str:
+        ending = "stopped improving" if self.stopped == "converged" else f"was cut short ({self.stopped})"
+        size = (
+            f"{len(self.grammar.rules):,} alternatives for {len(self.grammar.alternatives):,} non-terminals"
+        )
+        examples = f"{self.positives:,} valid and {self.negatives:,} invalid examples"
+        queries = f" and {self.queries:,} queries" * bool(self.queries or self.sampled)
+        lines = [
+            f"Learned {size} from {examples}. The search {ending} after {self.seconds:.1f} s{queries}.",
+            f"Estimated recall: {self.recall:.2f} (the share of examples that use no rule of their own).",
+        ]
+        if self.precision is not None:
+            lines.append(
+                f"Measured precision: {self.precision:.3f} (the oracle on {self.sampled:,} random sentences)."
+            )
+        if self.counterexample is not None:
+            lines.append(f"Shortest counter-example: {quote(self.counterexample)}")
+        return "\n".join(lines)
+
+    def to_json(self) -> dict[str, Any]:
+        size = {"nonterminals": len(self.grammar.alternatives), "alternatives": len(self.grammar.rules)}
+        aside = [each._asdict() | {"place": str(each.place)} for each in self.set_aside]
+        return vars(self) | size | {"grammar": write_gram(self.grammar), "set_aside": aside}

@@ -1,0 +1,66 @@
+"""What learning a format takes with an oracle and without one: tokens as terminals, and heeding the negatives."""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress
+
+from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Symbol
+from gramloom.induction.brackets import Brackets
+from gramloom.induction.corpus import Corpus
+from gramloom.induction.lexical.patterns import infer
+from gramloom.induction.lexical.shapes import exactly, matches
+from gramloom.induction.lexical.slots import Layout
+from gramloom.induction.lexical.tokens import PAIRED, Reading, Token, TokenClass
+from gramloom.induction.presentation import definitions
+from gramloom.induction.readable.structure import restructure
+from gramloom.induction.rules import Rules
+from gramloom.induction.teaching.draft import Draft
+from gramloom.parsing.parser import Parser
+
+
+def brackets_of(corpus: Corpus) -> Brackets[str]:
+    return Brackets.found_in(corpus.positives, lambda char: "".join(corpus.spell_all([[char]])) or char)
+
+
+def lay_out(rules: Rules, corpus: Corpus[Token], gaps: bool) -> Layout:
+    classes = {
+        f"class {n}": token for n, token in enumerate(corpus.vocabulary) if isinstance(token, TokenClass)
+    }
+    names = {token: NonTerminal(name) for name, token in classes.items()}
+
+    def symbol(terminal: str) -> Symbol:
+        token = corpus.token(terminal)
+        return Literal(token) if isinstance(token, str) else names[token]
+
+    brackets = brackets_of(corpus).mapped(symbol)
+    plain = definitions(dict.fromkeys(Draft.of(rules).rules, 1.0), symbol)
+    return Layout(restructure(plain, brackets, [names[PAIRED]] if PAIRED in names else []), classes, gaps)
+
+
+def accepted(grammar: Grammar, texts: Sequence[str]) -> list[str]:
+    return list(compress(texts, Parser(grammar).accepts_all(texts))) if texts else []
+
+
+def narrow(
+    layout: Layout, patterns: dict[str, Body], negatives: Iterable[Reading], positives: Iterable[Reading]
+) -> list[Reading]:
+    """Tighten the patterns that let these negatives in. Returns the negatives whose fault is in their structure."""
+    valid, structural = {reading.tokens for reading in positives}, []
+    strict = {
+        name: infer(slot.token, slot.values, True) for name, slot in layout.slots.items() if slot.values
+    }
+    for reading in negatives:
+        uses = [(name, reading.pieces[place]) for name, place, _ in layout.uses(reading)]
+        if not all(matches(patterns[name], value) for name, value in uses):
+            continue
+        uses = [(name, value) for name, value in uses if name in strict]
+        if odd := [name for name, value in uses if not matches(strict[name], value)]:
+            name = max(odd, key=lambda name: layout.slots[name].values.total())
+            patterns[name] = strict[name]
+        elif reading.tokens not in valid:
+            structural.append(reading)
+        elif odd := [name for name, value in uses if value not in layout.slots[name].values]:
+            name = min(
+                odd, key=lambda name: len(layout.slots[name].values) / layout.slots[name].values.total()
+            )
+            patterns[name] = exactly(layout.slots[name].values)
+    return structural

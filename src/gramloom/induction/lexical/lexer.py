@@ -1,0 +1,136 @@
+"""Splitting text into lexemes, by conventions that the examples are seen to follow."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from gramloom.induction.brackets import Brackets
+
+Kind = Literal["word", "digits", "string", "text", "mark", "gap"]
+
+SPACES, LINE_ENDS = " \t", "\n\r"
+_QUOTES = ('"""', "'''", '"', "'", "`")
+_LINE_END = re.compile(r"([ \t]*)(\r?\n)")
+_UNIT = re.compile(r"([0-9]+)([^\W\d_]{1,3})([0-9]*)")
+
+
+class Lexeme(NamedTuple):
+    """`gap` is the layout that comes before it."""
+
+    kind: Kind
+    text: str
+    gap: str
+
+
+class Lexed(NamedTuple):
+    lexemes: list[Lexeme]
+    tail: str
+
+    def replacing(self, texts: dict[int, str]) -> str:
+        return (
+            "".join(each.gap + texts.get(at, each.text) for at, each in enumerate(self.lexemes)) + self.tail
+        )
+
+    def shape(self, at: int) -> str:
+        """A mark's text or another lexeme's kind; nothing beyond either end."""
+        if not 0 <= at < len(self.lexemes):
+            return ""
+        return self.lexemes[at].text if self.lexemes[at].kind == "mark" else self.lexemes[at].kind
+
+
+@dataclass(frozen=True)
+class Lexer:
+    """`layout` is the characters that only separate lexemes. Each of `texts` is a string that opens free text,
+    and the strings that end it. With `units`, `10px` and `1e5` are several lexemes."""
+
+    strings: tuple[str, ...] = ()
+    accents: str = ""
+    units: bool = False
+    layout: str = SPACES + LINE_ENDS
+    texts: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    @classmethod
+    def for_examples(cls, examples: Sequence[str]) -> "Lexer":
+        whole = "\n".join(examples)
+        strings: list[str] = []
+        for quote in _QUOTES:
+            rest = re.sub("|".join(strings), " ", whole) if strings else whole
+            if total := rest.count(quote):
+                left = {pattern: re.sub(pattern, "", rest).count(quote) for pattern in _strings(quote)}
+                if left[best := min(left, key=left.__getitem__)] <= total / 2:
+                    strings.append(best)
+        accents = "".join(sorted(char for char in set(whole) if unicodedata.category(char)[0] == "M"))
+        bare = re.sub("|".join(strings), " ", whole) if strings else whole
+        mixed = [_UNIT.fullmatch(word) for word in sorted(set(re.findall(r"\b[0-9]+[^\W0-9]\w*", bare)))]
+        units = Counter(match[2].lower() for match in mixed if match)
+        fitting = units.total() >= 0.8 * len(mixed) and (2 * len(units) <= len(mixed) or set(units) == {"e"})
+        return cls(tuple(strings), accents, fitting)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        letter = rf"[\w{self.accents}]"
+        unit = rf"(?=[^\W\d_]{{1,3}}[0-9]*(?!{letter}))" if self.units else "(?!)"
+        return re.compile(
+            f"(?P<gap>[{self.layout}]*+)".replace("[]*+", "")
+            + f"(?:(?P<string>{'|'.join(self.strings) or '(?!)'})"
+            + rf"|(?P<digits>[0-9]++(?:(?!{letter})|{unit}))"
+            + rf"|(?P<word>(?<=[0-9])[^\W\d_]+|{letter}+)"
+            + r"|(?P<mark>\r\n|.))",
+            re.DOTALL,
+        )
+
+    @cached_property
+    def _free_texts(self) -> list[tuple[str, re.Pattern[str], bool]]:
+        """Each opener, its text, and whether the end of the line must close it and so is no mere layout."""
+        return [
+            (
+                opener,
+                re.compile(f"(?:(?!{'|'.join(map(re.escape, ends))}).)*+", re.DOTALL),
+                set(ends) <= set(LINE_ENDS) <= set(self.layout),
+            )
+            for opener, ends in sorted(self.texts, key=lambda pair: -len(pair[0]))
+        ]
+
+    def split(self, text: str) -> Lexed:
+        lexemes, at = [], 0
+        while match := self._pattern.match(text, at):
+            kind: Kind = match.lastgroup  # type: ignore[assignment]
+            lexemes.append(Lexeme(kind, match[kind], match["gap"]))
+            at = match.end()
+            for opener, free, closing in self._free_texts if kind == "mark" else ():
+                if text.endswith(opener, 0, at) and (run := free.match(text, at)):
+                    if core := run[0].strip(self.layout):
+                        gap = run[0][: run[0].index(core)]
+                        lexemes.append(Lexeme("text", core, gap))
+                        at += len(gap) + len(core)
+                    if closing and (end := _LINE_END.match(text, at)):
+                        lexemes.append(Lexeme("mark", end[2], end[1]))
+                        at = end.end()
+                    break
+        return Lexed(lexemes, text[at:])
+
+
+def _strings(quote: str) -> list[str]:
+    """Patterns for a quoted string, with escapes and without. The apostrophe of `it's` opens none."""
+    if len(quote) > 1:
+        return [rf"{quote}(?s:.*?){quote}(?!{quote[0]})"]
+    opening = r"(?<![^\W\d_]{2})'" if quote == "'" else quote
+    return [rf"{opening}(?:[^{quote}\\\n]|\\.)*+{quote}", rf"{opening}[^{quote}\n]*+{quote}"]
+
+
+def quote_of(string: str) -> str:
+    return string[:3] if len(string) >= 6 and string[:3] == string[0] * 3 else string[0]
+
+
+def lines_matter(lexed: Sequence[Lexed]) -> bool:
+    """Whether line ends come mostly outside all brackets, as they do where each line is a record."""
+    shapes = [[each.shape(at) for at in range(len(each.lexemes))] for each in lexed]
+    brackets, outside = Brackets.found_in(shapes, str), Counter[bool]()
+    for each, shape in zip(lexed, shapes):
+        levels = brackets.levels(shape)
+        outside.update(levels[at] < 0 for at, lexeme in enumerate(each.lexemes) if at and "\n" in lexeme.gap)
+    return outside[True] > outside[False] / 2

@@ -1,0 +1,143 @@
+"""A token's pattern, from its values alone. A restriction is kept only where chance would not explain it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from gramloom.grammar.model import Body, CharClass, Literal
+from gramloom.induction.lexical import shapes
+from gramloom.induction.lexical.lexer import quote_of
+from gramloom.induction.lexical.shapes import DIGIT, HEX, NONE, NONZERO, PRINTABLE, Run, exactly, minus, union
+from gramloom.induction.lexical.tokens import LISTED, TokenClass
+from gramloom.induction.readable.algebra import repeat
+
+ESCAPE = re.compile(r"\\(.)([0-9a-fA-F]*)", re.DOTALL)
+
+_ZERO = CharClass.of_chars("0")
+_PARTS = re.compile(r"[0-9]+|[^0-9]+")
+_SURPRISE = 5.0  # so many expected, and none seen
+_RICH = 4  # kinds of punctuation, past which a text may hold anything
+_MOST_LISTED = 60
+
+
+def infer(token: TokenClass, values: Counter[str], strict: bool = False) -> Body:
+    """A pattern that matches all of `values`. A `strict` one allows no character that they lack in its place."""
+    if token.kind == "gap":
+        return _gap(values, strict)
+    if token.mark.startswith(LISTED) or (is_closed(values) and (token.kind != "digits" or len(values) < 3)):
+        return exactly(values)
+    if token.kind == "string":
+        quote = quote_of(next(iter(values)))
+        pattern = _string(quote, [value[len(quote) : -len(quote)] for value in values], strict)
+    elif token.kind == "text":
+        reserved = CharClass.of_chars(set(token.mark) - set("".join(values)))
+        pattern = repeat(shapes.one_of(minus(_alphabet(values, strict, wide=True), reserved)), 1)
+    else:
+        pattern = _parts(values, strict) or _run(values, strict)
+    return shapes.covering(pattern, values)
+
+
+def is_closed(values: Counter[str]) -> bool:
+    """Whether new values have all but stopped coming: those seen once estimate the share of the unseen."""
+    once = sum(count == 1 for count in values.values())
+    return (
+        len(values) <= _MOST_LISTED and values.total() >= 4 * len(values) + 4 and once <= values.total() / 200
+    )
+
+
+def _gap(values: Collection[str], strict: bool) -> Body:
+    if len(values) == 1 or strict:
+        return exactly(values)
+    if all("\n" in value for value in values):
+        lines = [value.rpartition("\n") for value in values]
+        ahead, indents = {line[0] for line in lines}, {line[2] for line in lines}
+        return (*_gap(ahead, strict), Literal("\n"), *_gap(indents, strict))
+    return repeat(shapes.one_of(CharClass.of_chars("".join(values))), int("" not in values))
+
+
+def _group(char: str) -> CharClass:
+    return DIGIT if char in DIGIT else shapes.group_of(char)
+
+
+def _alphabet(values: Collection[str], strict: bool, wide: bool = False) -> CharClass:
+    """`wide` lets varied punctuation stand for any character."""
+    counts = Counter("".join(values))
+    seen = CharClass.of_chars(counts)
+    if strict:
+        return seen
+    if wide and sum(not char.isalnum() for char in counts) >= _RICH:
+        return union([seen, PRINTABLE])
+    members = defaultdict(list)
+    for char, count in counts.items():
+        members[_group(char)].append(count)
+    # Part of a group, as in hexadecimal, is believed when each member has been seen several times.
+    whole = [group for group, found in members.items() if min(found) < 4 or len(found) > 0.6 * len(group)]
+    return union([seen, *whole, *[shapes.BEYOND_ASCII] * (wide and not "".join(counts).isascii())])
+
+
+def _run(values: Collection[str], strict: bool) -> Body:
+    alphabet, lengths = _alphabet(values, strict), sorted(map(len, values))
+    overall = Counter(map(_group, "".join(values)))
+    longer = [value for value in values if len(value) > 1]
+
+    def allowed(chars: str, leading: bool = False) -> CharClass:
+        if strict:
+            return CharClass.of_chars(chars)
+        present, scale = set(map(_group, set(chars))), len(chars) / overall.total()
+        absent = [
+            group for group, count in overall.items() if group not in present and count * scale >= _SURPRISE
+        ]
+        numeral = leading and len(chars) >= 8 and present == {DIGIT} and "0" not in chars
+        return minus(alphabet, union(absent + [_ZERO] * numeral))
+
+    short_numerals = lengths[0] < 4 and all(value.isdigit() and value[0] != "0" for value in values)
+    fixed = lengths[0] == lengths[-1] and (strict or len(values) >= (50 if short_numerals else 6))
+    if fixed and lengths[0] == 1:
+        return shapes.one_of(allowed("".join(values)))
+    first = allowed("".join(value[0] for value in longer), leading=True)
+    middle, last = (
+        allowed("".join(value[part] for value in longer)) for part in (slice(1, -1), slice(-1, None))
+    )
+    singles = "".join(value for value in values if len(value) == 1)
+    single = union(
+        [CharClass.of_chars(singles), first if singles or not (strict or minus(first, last)) else NONE]
+    )
+    if not strict and first == NONZERO and single:
+        single = DIGIT
+    if fixed:
+        return Run(NONE, first, middle, last, lengths[0], lengths[0]).body()
+    return Run(single, first, middle, last, 2, lengths[-1] if strict else None).body()
+
+
+def _parts(values: Collection[str], strict: bool) -> Body:
+    """Digits and letters that alternate in the same way in every value, as in `AB1234`."""
+    split = [_PARTS.findall(value) for value in values]
+    if len(values) < 6 or len({(len(parts), parts[0].isdigit()) for parts in split}) > 1 or len(split[0]) < 2:
+        return ()
+    columns = map(set, zip(*split))
+    return tuple(
+        s for column in columns for s in (exactly(column) if len(column) == 1 else _run(column, strict))
+    )
+
+
+def _string(quote: str, contents: list[str], strict: bool) -> Body:
+    widths = defaultdict(list)
+    escaping = not any(re.sub(r"(?s)\\.", "", content).endswith("\\") for content in contents)
+    for letter, digits in ESCAPE.findall("".join(f"{content} " for content in contents)) if escaping else ():
+        widths[letter].append(len(digits))
+    plain = [re.sub(r"(?s)\\.", "", content) for content in contents] if widths else contents
+    ends = CharClass.of_chars(quote[0] + "\\" * bool(widths or not any("\\" in text for text in plain)))
+    chars = _alphabet(plain, strict, wide=True) if any(plain) else PRINTABLE
+    coded = {
+        letter: min(found) // 2 * 2 for letter, found in widths.items() if min(found) > 1 and letter in "uUx"
+    }
+    simple = CharClass.of_chars(
+        [*(set(widths) - set(coded)), *(quote[0] + "\\") * bool(widths and not strict)]
+    )
+    escapes = [shapes.one_of(simple)] * bool(simple)
+    escapes += [
+        (Literal(letter), *repeat((HEX,), min(n, 4), min(n, 4))) for letter, n in sorted(coded.items())
+    ]
+    return shapes.quoted(
+        quote, minus(chars, ends), escapes, int("" not in contents and (strict or len(contents) >= 60))
+    )

@@ -1,0 +1,142 @@
+"""The places in a grammar of tokens where a class or layout stands, and what the examples have there."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from gramloom.errors import ParseError
+from gramloom.grammar.model import Body, Group, Literal, NonTerminal, Repeat, Symbol, sequence
+from gramloom.induction.lexical.tokens import GAP, PAIRED, Reading, Token, TokenClass
+from gramloom.induction.readable.algebra import Definitions, repeat, rewrite, spread
+from gramloom.induction.readable.finish import as_grammar
+from gramloom.induction.rules import FIRST_TERMINAL
+from gramloom.parsing.parser import Parser
+
+_TOP = "top"
+_MOST_HOSTS = 8
+
+
+@dataclass(eq=False)
+class Slot:
+    """`hosts` are valid texts that use the slot, each with the slot's place in its pieces.
+
+    `twin` is an earlier slot of the same rule whose value this one always repeats.
+    """
+
+    token: TokenClass
+    values: Counter[str] = field(default_factory=Counter)
+    hosts: dict[object, tuple[Reading, int]] = field(default_factory=dict)
+    twin: str = ""
+
+
+class Layout:
+    """`rules` with a slot for each use of a class and, if `gaps`, between any two neighbours.
+
+    `classes` has the class that each undefined name in the given rules stands for.
+    """
+
+    def __init__(self, rules: Definitions, classes: Mapping[str, TokenClass], gaps: bool) -> None:
+        self.slots: dict[str, Slot] = {}
+        self._classes, self._gaps = classes, gaps
+        self.rules: Definitions = {_TOP: [(*self._gap(), NonTerminal(next(iter(rules))), *self._gap())]}
+        self.rules |= {name: list(map(self._bare, bodies)) for name, bodies in rules.items()}
+        self._codes: dict[Token, str] = defaultdict(lambda: chr(FIRST_TERMINAL + len(self._codes)))
+
+        def coded(symbol: Symbol) -> Body:
+            return (Literal(self._codes[symbol.text]) if isinstance(symbol, Literal) else symbol,)
+
+        spelled = {name: [rewrite(body, coded) for body in bodies] for name, bodies in self.rules.items()}
+        spelled |= {name: [(Literal(self._codes[slot.token]),)] for name, slot in self.slots.items()}
+        self._parser = Parser(as_grammar(spelled))
+
+    def _slot(self, token: TokenClass) -> Body:
+        self.slots[name := f"slot {len(self.slots)}"] = Slot(token)
+        return (NonTerminal(name),)
+
+    def _gap(self) -> Body:
+        return self._slot(GAP) if self._gaps else ()
+
+    def _bare(self, body: Body) -> Body:
+        """With gaps inside but at neither end. The first symbol that is always there divides the two sides."""
+        at = next(at for at, symbol in enumerate(body) if not _may_vanish(symbol))
+        before, anchor, after = self._beside(body[:at], leading=False), body[at], body[at + 1 :]
+        if isinstance(anchor, Repeat):
+            item = self._bare(spread(anchor.item))
+            middle = item + repeat(self._gap() + item)
+        elif isinstance(anchor, Group):
+            middle = (Group(tuple(map(self._bare, anchor.options))),)
+        elif isinstance(anchor, NonTerminal) and anchor.name in self._classes:
+            middle = self._slot(self._classes[anchor.name])
+        else:
+            middle = (anchor,)
+        return before + middle + self._beside(after, leading=True)
+
+    def _beside(self, body: Body, leading: bool) -> Body:
+        """With a gap before each symbol, or after each."""
+        woven: list[Symbol] = []
+        for symbol in body:
+            if isinstance(symbol, Repeat) and symbol.most is None and self._gaps and _lacks_separator(symbol):
+                # The gap before a list is not the one between its items.
+                woven += repeat(self._padded(self._bare((Repeat(symbol.item, 1),)), leading), symbol.least, 1)
+            elif isinstance(symbol, Repeat):
+                woven.append(
+                    Repeat(sequence(self._beside(spread(symbol.item), leading)), symbol.least, symbol.most)
+                )
+            elif isinstance(symbol, Group) and (_may_vanish(symbol) or max(map(len, symbol.options)) > 1):
+                woven.append(Group(tuple(self._beside(option, leading) for option in symbol.options)))
+            else:
+                woven += self._padded(self._bare((symbol,)), leading)
+        return tuple(woven)
+
+    def _padded(self, body: Body, leading: bool) -> Body:
+        return self._gap() + body if leading else body + self._gap()
+
+    def uses(self, reading: Reading) -> Iterator[tuple[str, int, int]]:
+        """Each slot that the text goes through, its place in the pieces, and a number for the rule's use."""
+        gap = self._codes[GAP] * self._gaps
+        try:
+            tree = self._parser.parse(gap + "".join(self._codes[token] + gap for token in reading.tokens))
+        except ParseError:
+            return
+        place, path = int(not self._gaps), [0] * (max(tree.depths) + 1)
+        for node, (label, depth, leaf) in enumerate(tree.nodes()):
+            path[depth] = node
+            if leaf:
+                place += 2 - self._gaps
+            elif label in self.slots:
+                yield label, place, path[depth - 1]
+
+    def fill(self, examples: Sequence[Reading], others: Sequence[Reading] = ()) -> None:
+        """Collect the values of `examples`. `others` are made-up valid texts, which serve only as hosts."""
+        agree: dict[tuple[str, str], bool] = {}
+        routes: dict[tuple[Token, ...], list[tuple[str, int, int]]] = {}
+        given = [(reading, True) for reading in examples] + [(reading, False) for reading in others]
+        for reading, real in sorted(given, key=lambda pair: len(pair[0].tokens)):
+            if reading.tokens not in routes:
+                routes = {reading.tokens: list(self.uses(reading))}
+            opened: dict[int, tuple[str, str]] = {}
+            for name, place, node in routes[reading.tokens]:
+                slot, value = self.slots[name], reading.pieces[place]
+                if real:
+                    slot.values[value] += 1
+                if len(slot.hosts) < _MOST_HOSTS:
+                    around = reading.tokens[max(0, (place - 2) // 2) : (place + 3) // 2]
+                    slot.hosts.setdefault(around, (reading, place))
+                if slot.token == PAIRED and node in opened:
+                    first, same = opened.pop(node)
+                    agree[first, name] = agree.get((first, name), True) and same == value
+                elif slot.token == PAIRED:
+                    opened[node] = name, value
+        for (first, second), always in agree.items():
+            if always and first != second:
+                self.slots[second].twin = first
+
+
+def _may_vanish(symbol: Symbol) -> bool:
+    if isinstance(symbol, Group):
+        return any(all(map(_may_vanish, option)) for option in symbol.options)
+    return isinstance(symbol, Repeat) and (not symbol.least or _may_vanish(symbol.item))
+
+
+def _lacks_separator(repetition: Repeat) -> bool:
+    return isinstance(repetition.item, NonTerminal)

@@ -1,0 +1,177 @@
+"""Tokens: a keyword or a mark stands for itself, and other lexemes for their class."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from gramloom.induction.lexical.lexer import Kind, Lexed, quote_of
+
+
+class TokenClass(NamedTuple):
+    """`mark` tells classes of one kind apart: a string's quote, a member of the class, or marks that may end a text."""
+
+    kind: Kind
+    mark: str = ""
+
+
+Token: TypeAlias = str | TokenClass
+
+WORD, DIGITS, TEXT, GAP = TokenClass("word"), TokenClass("digits"), TokenClass("text"), TokenClass("gap")
+PAIRED = TokenClass("word", "<paired>")
+LISTED = "<listed>"  # starts the mark of a closed list of words
+
+_KEYWORD_SHARE = 0.12
+_LEAST_LISTED = 5
+
+
+class Reading(NamedTuple):
+    """A text as tokens. `pieces` has the layout and the tokens' texts in turn, with layout at both ends."""
+
+    tokens: tuple[Token, ...]
+    pieces: tuple[str, ...]
+
+    @classmethod
+    def of(cls, lexed: Lexed, token: Callable[[int], Token]) -> "Reading":
+        pieces = [piece for lexeme in lexed.lexemes for piece in (lexeme.gap, lexeme.text)]
+        return cls(tuple(map(token, range(len(lexed.lexemes)))), (*pieces, lexed.tail))
+
+    def replacing(self, places: Iterable[int], text: str) -> str:
+        pieces = list(self.pieces)
+        for at in places:
+            pieces[at] = text
+        return "".join(pieces)
+
+
+def plain_token(lexed: Lexed, at: int) -> Token:
+    kind, text, _ = lexed.lexemes[at]
+    return text if kind == "mark" else TokenClass(kind, quote_of(text) if kind == "string" else "")
+
+
+class Pairing:
+    """Names that open something and are repeated to close it, as in `<a>...</a>`, known by what precedes them."""
+
+    def __init__(self, examples: Sequence[Lexed]) -> None:
+        self._before: set[tuple[str, ...]] = set()
+        echoes, fresh = defaultdict[tuple[str, ...], list](list), set()
+        for lexed in examples:
+            last: dict[str, int] = {}
+            for at, lexeme in enumerate(lexed.lexemes):
+                if lexeme.kind == "word" and at > 1 and lexed.lexemes[at - 1].kind == "mark":
+                    if lexeme.text in last:
+                        echoes[_before(lexed, at)].append((lexeme.text, _before(lexed, last[lexeme.text])))
+                    else:
+                        fresh.add(_before(lexed, at))
+                if lexeme.kind == "word":
+                    last[lexeme.text] = at
+        for closing, found in echoes.items():
+            if closing not in fresh and len(found) >= 3 and len({name for name, _ in found}) > 1:
+                openings = Counter(o[-width:] for _, o in found if o != closing for width in (2, 1))
+                for opening, _ in openings.most_common(2):
+                    if all(_nests(lexed, opening, closing) for lexed in examples):
+                        self._before |= {opening, closing}
+                        break
+
+    def __bool__(self) -> bool:
+        return bool(self._before)
+
+    def holds(self, lexed: Lexed, at: int) -> bool:
+        if not self._before or lexed.lexemes[at].kind != "word":
+            return False
+        return (before := _before(lexed, at)) in self._before or before[1:] in self._before
+
+
+def _before(lexed: Lexed, at: int) -> tuple[str, ...]:
+    return tuple(lexed.lexemes[place].text if place >= 0 else "" for place in (at - 2, at - 1))
+
+
+def _nests(lexed: Lexed, opening: tuple[str, ...], closing: tuple[str, ...]) -> bool:
+    """Whether each closing name has an opening one. Some that open may never close."""
+    opened: list[str] = []
+    for at, lexeme in enumerate(lexed.lexemes):
+        if lexeme.kind == "word" and (before := _before(lexed, at)) == closing:
+            while opened and opened[-1] != lexeme.text:
+                opened.pop()
+            if not opened:
+                return False
+            opened.pop()
+        elif lexeme.kind == "word" and before[-len(opening) :] == opening:
+            opened.append(lexeme.text)
+    return True
+
+
+def paired_parts(reading: Reading, longest: int) -> Iterator[tuple[Token, ...]]:
+    """Each stretch from a name to its certain twin, with the marks that stand around those of the whole text."""
+    tokens, opened = reading.tokens, list[tuple[str, int]]()
+    places = [at for at, token in enumerate(tokens) if token == PAIRED]
+    for at in places[:-1]:
+        name = reading.pieces[2 * at + 1]
+        if tokens[at - 1] != tokens[places[-1] - 1] or at == places[0]:
+            opened.append((name, at))
+        elif begins := [begin for other, begin in opened if other == name]:
+            del opened[opened.index((name, begins[-1])) :]
+            if len(begins) == 1 and at - begins[0] < longest:
+                yield tokens[: places[0]][-1:] + tokens[begins[0] : at] + tokens[places[-1] :][:2]
+
+
+class Census:
+    """Tokens by the examples alone. A keyword is a word that dominates most of the places where it stands."""
+
+    def __init__(self, examples: Sequence[Lexed], pairing: Pairing) -> None:
+        self._pairing = pairing
+        words, numerals = (
+            defaultdict[tuple[str, str], Counter[str]](Counter),
+            defaultdict[str, Counter](Counter),
+        )
+        for lexed in examples:
+            for at, (kind, text, _) in enumerate(lexed.lexemes):
+                if kind == "word" and not pairing.holds(lexed, at):
+                    words[lexed.shape(at - 1), lexed.shape(at + 1)][text] += 1
+                if kind in ("word", "digits") and text[0].isdigit():
+                    numerals[lexed.shape(at - 1)][kind] += 1
+        uses, dominant = sum(words.values(), Counter[str]()), Counter[str]()
+        self._listed = _listed(words, uses)
+        marks = {each.text[0] for lexed in examples for each in lexed.lexemes if each.kind == "mark"}
+        self._text = TokenClass("text", "".join(sorted(marks)))
+        for counts in words.values():
+            least = max(3, _KEYWORD_SHARE * counts.total())
+            dominant.update({word: count for word, count in counts.items() if count >= least})
+        self._keywords = {word for word, count in dominant.items() if 2 * count >= uses[word] > 3}
+        self._open = {
+            place
+            for place, counts in words.items()
+            if sum(count for word, count in counts.items() if word in self._keywords)
+            < _KEYWORD_SHARE * counts.total()
+        }
+        # Where words may start with a digit, digits on their own are just another word.
+        self._wordy = {left for left, kinds in numerals.items() if kinds["word"] >= 2 + kinds["digits"] / 50}
+
+    def read(self, lexed: Lexed) -> Reading:
+        def token(at: int) -> Token:
+            kind, text, _ = lexed.lexemes[at]
+            if self._pairing.holds(lexed, at):
+                return PAIRED
+            if kind == "text":
+                return self._text
+            if text in self._listed and kind == "word":
+                return self._listed[text]
+            if text in self._keywords and kind == "word":
+                return WORD if (lexed.shape(at - 1), lexed.shape(at + 1)) in self._open else text
+            return WORD if kind == "digits" and lexed.shape(at - 1) in self._wordy else plain_token(lexed, at)
+
+        return Reading.of(lexed, token)
+
+
+def _listed(words: Mapping[tuple[str, str], Counter[str]], uses: Counter[str]) -> dict[str, TokenClass]:
+    """Closed lists of words that have a mark on one side to themselves, as functions' names have a bracket."""
+    beside = defaultdict[tuple[int, str], Counter[str]](Counter)
+    for place, counts in words.items():
+        for side, shape in enumerate(place):
+            if len(shape) == 1:
+                beside[side, shape].update(counts)
+    listed: dict[str, TokenClass] = {}
+    for counts in beside.values():
+        once = sum(count == 1 for count in counts.values())
+        exclusive = sum(uses[word] for word in counts) <= 1.05 * counts.total() < uses.total()
+        if exclusive and len(counts) >= _LEAST_LISTED and once <= counts.total() / 50:
+            listed = dict.fromkeys(counts, TokenClass("word", LISTED + min(counts))) | listed
+    return listed

@@ -1,0 +1,159 @@
+"""Learning a format from examples alone."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+
+from gramloom.grammar.model import Grammar, Literal
+from gramloom.induction.consistency import tolerated
+from gramloom.induction.corpus import Corpus
+from gramloom.induction.estimates import description_length
+from gramloom.induction.examples import Examples
+from gramloom.induction.judge import BudgetSpentError
+from gramloom.induction.lexical.assembly import accepted, brackets_of, lay_out, narrow
+from gramloom.induction.lexical.dressing import dress, inferred
+from gramloom.induction.lexical.lexer import SPACES, Lexer, lines_matter
+from gramloom.induction.lexical.prose import with_prose
+from gramloom.induction.lexical.tokens import (
+    PAIRED,
+    Census,
+    Pairing,
+    Reading,
+    Token,
+    TokenClass,
+    paired_parts,
+)
+from gramloom.induction.presentation import definitions
+from gramloom.induction.readable.algebra import balanced
+from gramloom.induction.readable.finish import as_grammar
+from gramloom.induction.readable.structure import restructure
+from gramloom.induction.rules import Rules
+from gramloom.induction.run import Run
+from gramloom.induction.teaching.draft import Draft
+from gramloom.induction.teaching.grower import Grower
+from gramloom.induction.teaching.likeness import GUESSED_RULES, Likeness
+
+_CHARACTERS_STUDIED = 200_000
+_SMALL_ALPHABET = 8
+_LONGEST_SEARCHED = 150  # tokens
+_FEW_EXAMPLES = 10
+_ROUNDS = 4
+_TANGLED = 1.1
+
+
+def studied(texts: Sequence[str], room: int = _CHARACTERS_STUDIED) -> Sequence[str]:
+    """An even spread of `texts`, enough to show their conventions."""
+    return texts[:: 1 + sum(map(len, texts)) // room]
+
+
+def may_have_tokens(texts: Sequence[str]) -> bool:
+    """Over a handful of letters, every letter is a symbol in its own right."""
+    return sum(map(str.isalnum, set("".join(texts)))) >= _SMALL_ALPHABET
+
+
+class Unaided:
+    def __init__(self, examples: Examples, run: Run) -> None:
+        self._examples, self._run = examples, run
+        texts = studied(examples.valid_texts)
+        lexer = with_prose(Lexer.for_examples(texts), studied(texts, _CHARACTERS_STUDIED // 8))
+        lexed = list(map(lexer.split, texts))
+        if lines_matter(lexed) and not Pairing(lexed):
+            lexer = replace(lexer, layout=SPACES)
+            lexed = list(map(lexer.split, texts))
+        self._lexer, self._census = lexer, Census(lexed, Pairing(lexed))
+        self._readings = [reading for reading in map(self._read, examples.valid_texts) if reading.tokens]
+
+    def _read(self, text: str) -> Reading:
+        return self._census.read(self._lexer.split(text))
+
+    def is_doubtful(self) -> bool:
+        """Whether the words may be strings of a formal language: little divides them, or their letters have rules."""
+        marks = {token for reading in self._readings for token in reading.tokens if isinstance(token, str)}
+        spaced = any(any(reading.pieces[::2]) for reading in self._readings)
+        quoted = any(
+            isinstance(t, TokenClass) and t.kind == "string" for r in self._readings for t in r.tokens
+        )
+        words = {
+            text
+            for reading in self._readings
+            for token, text in zip(reading.tokens, reading.pieces[1::2])
+            if isinstance(token, TokenClass) and token.kind == "word"
+        }
+        if (
+            spaced
+            or quoted
+            or max(map(len, self._examples.valid_texts[: len(self._readings) // 2 + 1])) > 200
+        ):
+            return False
+        if len(self._readings) < _FEW_EXAMPLES:
+            return True
+        pairs = Counter(pair for word in words for pair in pairwise(word))
+        lefts, rights = (Counter(pair[side] for pair in pairs.elements()) for side in (0, 1))
+        total = pairs.total()
+        expected = sum(1 - (1 - a * b / total**2) ** total for a in lefts.values() for b in rights.values())
+        return len(pairs) < 0.8 * expected or (len(marks) <= 2 and (bool(words) or not marks))
+
+    def learn(self) -> Grammar:
+        examples, negatives = self._examples, list[tuple[Token, ...]]()
+        gaps = any(any(reading.pieces[::2]) for reading in self._readings)
+        for _ in range(_ROUNDS):
+            corpus = Corpus((reading.tokens for reading in self._readings), negatives)
+            rules = self._structure(corpus)
+            self._run.report("reading tokens")
+            layout = lay_out(rules, corpus, gaps)
+            layout.fill(self._readings)
+            patterns = inferred(layout.slots)
+            # A list of the names seen would miss too many if new ones keep coming.
+            names = sum(
+                (slot.values for slot in layout.slots.values() if slot.token == PAIRED), Counter[str]()
+            )
+            paired = sum(count <= 2 for count in names.values()) <= len(self._readings) / 25
+            grammar = dress(layout, patterns, examples.valid_texts, paired)
+            if len(wrong := accepted(grammar, examples.invalid_texts)) <= tolerated(
+                examples, self._run.noise
+            ):
+                break
+            structural = narrow(layout, patterns, map(self._read, wrong), self._readings)
+            grammar = dress(layout, patterns, examples.valid_texts, paired)
+            if not structural or self._run.budget.spent:
+                break
+            negatives += (reading.tokens for reading in structural)
+        return grammar
+
+    def _structure(self, corpus: Corpus[Token]) -> Rules:
+        """Growth is quick and keeps brackets together, but sees only neighbours. The search sees any nesting."""
+        found = [] if self._run.noise else [self._grown(corpus, Draft())]
+        wholes = [reading.tokens for reading in self._readings]
+        short = [tokens for tokens in wholes if len(tokens) <= _LONGEST_SEARCHED]
+        if len(short) < len(wholes) / 2:
+            parts = [part for reading in self._readings for part in paired_parts(reading, _LONGEST_SEARCHED)]
+            short = short + parts if parts else [] if found else wholes
+        part = Corpus(
+            short, (list(map(corpus.token, string)) for string in corpus.negatives), corpus.vocabulary
+        )
+        for start in [*found, None] if short else []:
+            if not (found and self._run.budget.spent):
+                rules = self._run.search(part, start, thorough=False)
+                complete = short == wholes or self._run.noise
+                found.append(rules if complete else self._grown(corpus, Draft.of(rules)))
+        return min(found, key=lambda rules: _cost(rules, corpus)) if len(found) > 1 else found[0]
+
+    def _grown(self, corpus: Corpus[Token], start: Draft) -> Rules:
+        brackets = brackets_of(corpus)
+        likeness = Likeness((corpus.spell(reading.tokens) for reading in self._readings), brackets)
+        grower = Grower(corpus.positives, brackets, likeness, self._run)
+        grower.negatives += corpus.negatives
+        grower.start_from(start)
+        with suppress(BudgetSpentError):
+            grower.explain_examples(most_rules=GUESSED_RULES)
+        return grower.result()
+
+
+def _cost(rules: Rules, corpus: Corpus[Token]) -> float:
+    """The description length of the rules as they would be shown. Brackets that span rules count against them."""
+    brackets = brackets_of(corpus).mapped(Literal)
+    shaped = restructure(definitions(rules, Literal), brackets)
+    tangled = not all(balanced(body, brackets) for bodies in shaped.values() for body in bodies)
+    return description_length(as_grammar(shaped), corpus.positives) * (_TANGLED if tangled else 1)

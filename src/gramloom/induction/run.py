@@ -1,0 +1,32 @@
+"""The settings that every stage of one call of `learn` shares."""
+
+from dataclasses import dataclass
+
+from gramloom.induction.corpus import Corpus
+from gramloom.induction.judge import BudgetSpentError
+from gramloom.induction.rules import Rules
+from gramloom.induction.search import search
+from gramloom.runtime.budget import Budget
+from gramloom.runtime.progress import Listener, Progress
+
+
+@dataclass(frozen=True)
+class Run:
+    budget: Budget
+    seed: int
+    jobs: int | None
+    progress: Listener
+    noise: float
+
+    def check(self) -> None:
+        """Count a step, or raise `BudgetSpentError`."""
+        if self.budget.spent:
+            raise BudgetSpentError
+        self.budget.steps += 1
+
+    def report(self, stage: str, **figures: object) -> None:
+        self.progress(Progress(stage, self.budget.seconds, figures))
+
+    def search(self, corpus: Corpus, start: Rules | None = None, thorough: bool = True) -> Rules:
+        settings = self.budget, self.seed, self.jobs, self.progress
+        return search(corpus, *settings, start=start, noise=self.noise, thorough=thorough)

@@ -64,16 +64,17 @@ def _candidates(language: Language, least: int) -> Iterator[Summary]:
                         linked.append((Summary("count", step.source, (), -1, step, beyond, degree), objects))
                         yield linked[-1][0]
     joint = [
-        (summary._replace(tests=tests), objects & masks[summary.kind, tests])
+        (summary._replace(tests=tests), both)
         for summary, objects in linked
         for tests in named[summary.kind][1:]
+        if (both := objects & masks[summary.kind, tests]) and is_new(both)
     ]
     joint += [
-        (Summary("count", kind, first + second), masks[kind, first] & masks[kind, second])
+        (Summary("count", kind, first + second), both)
         for kind in kinds
         for first, second in combinations(named[kind][1:], 2)
+        if (both := masks[kind, first] & masks[kind, second]) and is_new(both)
     ]
-    joint = [(summary, objects) for summary, objects in joint if objects and is_new(objects)]
     yield from (summary for summary, _ in sorted(joint, key=lambda pair: -pair[1].bit_count()))
 
 

@@ -25,7 +25,7 @@ Split = tuple[np.ndarray, np.ndarray]  # the training and the test examples
 class Validation:
     """`confusion` is by true class and then predicted class. Unclassified examples count as the largest class.
 
-    `weights` has each view's mean say, and `grids` its accuracy by `ms` and `epsilons`.
+    `weights` has each view's mean say, and `grids`, if asked for, its accuracy by `ms` and `epsilons`.
     """
 
     labels: list[str]
@@ -84,12 +84,16 @@ def cross_validate(
     seed: int = 0,
     jobs: int | None = None,
     progress: Listener = ignore,
+    grids: bool = False,
 ) -> Validation:
-    """`folds` is a number of stratified folds, or each example's fold. By default: the data's own, or ten."""
+    """`folds` is a number of stratified folds, or each example's fold. By default: the data's own, or ten.
+
+    With `grids`, every view is also scored under every epsilon and M.
+    """
     settings = Settings(eta, k, epsilon, m, tuple(views), seed)
     if folds is not None and not isinstance(folds, int | np.integer):
         data, folds = data.with_folds(folds), None
-    return validate(prepare(data, roles), folds, settings, jobs, progress)
+    return validate(prepare(data, roles), folds, settings, jobs, progress, grids)
 
 
 def validate(
@@ -98,6 +102,7 @@ def validate(
     settings: Settings,
     jobs: int | None,
     progress: Listener,
+    every_view: bool = False,
 ) -> Validation:
     data, vocabulary, graphs, labels, classes = prepared
     splits, began = make_splits(data, classes, folds, settings.seed), time.monotonic()
@@ -106,16 +111,18 @@ def validate(
     scores: dict[
         str, list[tuple[np.ndarray, np.ndarray]]
     ] = {}  # for each fold, its Ms and the verdicts' rightness
+    epsilons = np.zeros(0)
     with Threads(jobs) as threads:
         for number, (train, test) in enumerate(splits, 1):
             progress(Progress(f"fold {number} of {len(splits)}", time.monotonic() - began))
             classifier = Classifier(graphs.take(train), classes[train], vocabulary, settings, threads)
             shares, unclassified, grids = classifier.classify(
-                graphs.take(test), settings, threads, every_view=True
+                graphs.take(test), settings, threads, every_view
             )
             predicted[test], alone = shares.argmax(1), alone + int(unclassified.sum())
             for name, weight in classifier.weights().items():
                 weights[name] = weights.get(name, 0) + weight / len(splits)
+            for name in grids if every_view else ():
                 ms, epsilons = classifier.learned.records[name].committee(settings.epsilon, settings.m)[0]
                 scores.setdefault(name, []).append((ms, grids[name] == classes[test]))
     pooled = {name: _pooled(each) for name, each in scores.items()}

@@ -59,6 +59,8 @@ class Voter:
         self._counters = [np.flatnonzero(classes != label) for label in range(len(prior))]
         self._excused = (np.arange(len(classes))[:, None] + [0, 1]) * view.k
         self._nobody = np.zeros_like(self._excused)
+        # A sample of large data favours the small classes, which votes on new examples must undo.
+        self._balance = prior * len(classes) / np.maximum(np.bincount(classes, minlength=len(prior)), 1)
 
     def train(self, seeds: np.ndarray, threads: Threads) -> Record:
         """Classify each training example without itself, as a seed or as a counter-example."""
@@ -94,6 +96,7 @@ class Voter:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Class shares by M, epsilon, example and class; and by the first three, whether any seed voted."""
         votes = self._votes(examples, count, record.seeds, record.crowds.copy(), grid, threads)
+        votes *= self._balance[:, None, None, None]
         return self._shares(votes, record.typical), votes.sum(0) > 0
 
     def weights(self, record: Record, example: Any, grid: Grid, say: np.ndarray) -> np.ndarray:
@@ -101,7 +104,7 @@ class Voter:
         votes = np.zeros((len(record.seeds), *say.shape, 1))
         for n, seed in enumerate(record.seeds):
             self._cast(example, int(seed), record.crowds[n].copy(), grid, votes[n], training=False)
-        votes = _with_stricter(votes)[..., 0]
+        votes = _with_stricter(votes)[..., 0] * self._balance[self.classes[record.seeds], None, None]
         return (votes / (votes.sum(0) + _PRIOR * record.typical + 1e-300) * say).sum((1, 2))
 
     def _shares(self, votes: np.ndarray, typical: np.ndarray) -> np.ndarray:

@@ -20,6 +20,8 @@ def check_picture(path: PathLike) -> None:
 def save_grid(result: Validation, path: PathLike) -> None:
     """One panel for each view. The colours run from the largest class's share to the best accuracy."""
     check_picture(path)
+    if not result.grids:
+        raise GramloomError("there is no grid to draw; call cross_validate with grids=True")
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(1.2 + 3.6 * len(result.grids), 5), layout="constrained")

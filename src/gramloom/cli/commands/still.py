@@ -101,6 +101,7 @@ def cv(
             seed=seed,
             jobs=jobs,
             progress=progress,
+            grids=bool(plot),
         )
     print_json(result.to_json()) if json else _print_validation(result)
     if plot:

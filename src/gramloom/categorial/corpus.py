@@ -39,7 +39,7 @@ def read_examples(sentences: Samples | Iterable[Sentence], known: Lexicon) -> tu
         if not isinstance(text, str):
             rows.append((text, (), place))
         elif text.split()[:1] != ["#"]:
-            sentence, _, goal = text.partition(" => ")
+            sentence, _, goal = " ".join(text.split()).partition(" => ")
             words = sentence.split()
             for at, word in enumerate(words):
                 if "|" in word[1:-1] and word not in known.words:

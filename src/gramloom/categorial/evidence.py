@@ -30,6 +30,7 @@ _FEATURES = 1.0  # for a category that adds features to a shape
 _FURTHER_ENTRY, _MOST_FURTHER = 0.15, 24.0  # for each sentence, since each is a chance for a slip
 _MOST_ABSENCES = 12  # uses of a word, for which what it was never seen to do can count
 _MOST_TRIED = 200  # sentences on which a change is judged
+_FURTHER_IF_SAMPLED = 70.0  # among that many sentences of one word, the same slip turns up several times
 _MOST_REMEMBERED = 300_000
 
 
@@ -76,6 +77,8 @@ class Evidence:
         self.users = Counter(entry.category for entry in known.entries)
         self._shapes = Counter(bare(entry.category) for entry in known.entries)
         self._further = min(_FURTHER_ENTRY * len(examples), _MOST_FURTHER)
+        held = Counter(word for example in examples for word in set(example.words))
+        self._sampled = {word for word, count in held.items() if count > _MOST_TRIED}
         self._tokens = self.uses.total()
         self._class_uses: Counter[Cell] = Counter()
         for word, cell in self.cells.items():
@@ -118,16 +121,15 @@ class Evidence:
             if not self.missing[number]
             or self.missing[number] == sum(word in self.examples[number].words for word in unknown)
         ]
-        tried = affected[:: len(affected) // _MOST_TRIED + 1]
-        scale = len(affected) / len(tried) if tried else 1.0
+        tried, scale = self._sample(affected)
         only_adds = all(self.learned[word] <= categories for word, categories in change.items())
         only_drops = all(self.learned[word] >= categories for word, categories in change.items())
         saved = self._cost_saved(change)
         worth = (EXCEPTION + _weigh(self.chances, len(self.chances))).tolist()
         # A tighter language can save about a nat for each use of the changed words.
-        hope = saved + (0 if only_adds else 1.5 * sum(self.repeats[number] for number in tried) + 3)
+        hope = saved + (0 if only_adds else 1.5 * sum(tried.values()) + 3)
         hope += sum(
-            worth[self._lengths[n]] * self.repeats[n] for n in tried if not self.parsed[n] and not only_drops
+            worth[self._lengths[n]] * tried[n] for n in tried if not self.parsed[n] and not only_drops
         )
         won = np.zeros(HORIZON + 2)
         for number in tried:
@@ -136,9 +138,9 @@ class Evidence:
             if hope < to_beat:
                 return hope
             parses = self.parses(number, cells)
-            hope -= 0 if parses else worth[self._lengths[number]] * self.repeats[number]
+            hope -= 0 if parses else worth[self._lengths[number]] * tried[number]
             if parses != self.parsed[number]:
-                won[self._lengths[number]] += (parses - self.parsed[number]) * self.repeats[number]
+                won[self._lengths[number]] += (parses - self.parsed[number]) * tried[number]
         if unknown and not won.any():
             return -np.inf
         if hope < to_beat:
@@ -152,7 +154,7 @@ class Evidence:
         if any(
             _functors_taken(c) > 1 for word, new in change.items() for c in new ^ self.learned[word]
         ) and all(len(new) == (len(self.learned[word]) or word in unknown) for word, new in change.items()):
-            tightening *= _MOST_ABSENCES / max(_MOST_ABSENCES, sum(self.repeats[number] for number in tried))
+            tightening *= _MOST_ABSENCES / max(_MOST_ABSENCES, sum(tried.values()))
         return float(saved + won @ (EXCEPTION + after) + tightening)
 
     def apply(self, change: Change) -> None:
@@ -187,6 +189,15 @@ class Evidence:
         return {
             word: self.combiner.word([*self.known.categories(word), *new]) for word, new in change.items()
         }
+
+    def _sample(self, numbers: list[int]) -> tuple[dict[int, float], float]:
+        """Sentences with weights, worth at most _MOST_TRIED in all, and how many times more `numbers` are worth."""
+        scale = max(1.0, sum(self.repeats[number] for number in numbers) / _MOST_TRIED)
+        stride = math.ceil(len(numbers) / _MOST_TRIED) or 1
+        # A much repeated sentence is always taken, or the luck of the draw would decide.
+        weights = {n: self.repeats[n] / scale for n in numbers if self.repeats[n] >= stride}
+        rest = [number for number in numbers if number not in weights]
+        return weights | {number: self.repeats[number] * stride / scale for number in rest[::stride]}, scale
 
     def _reparse(self, numbers: Iterable[int]) -> None:
         for number in numbers:
@@ -224,8 +235,9 @@ class Evidence:
         return saved
 
     def _word_cost(self, word: str, categories: frozenset[Category]) -> float:
+        further = _FURTHER_IF_SAMPLED if word in self._sampled else self._further
         written = _ENTRY * sum(sorted(map(complexity, categories)))
         written += _OTHER_FRAME * max(0, len({(c.slash, c.argument) for c in categories}) - 1)
         if word in self.known.words:  # the user has spoken, so it takes more to add to these
-            return written + len(categories) * (self._further + 8.0)
-        return written + (len(categories) - 1) * self._further if categories else _UNKNOWN_WORD
+            return written + len(categories) * (further + 8.0)
+        return written + (len(categories) - 1) * further if categories else _UNKNOWN_WORD

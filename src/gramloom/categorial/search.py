@@ -24,6 +24,7 @@ _MOST_RESTARTS, _PATIENCE = 12, 4
 _ODD = 5.5  # a complexity that natural categories seldom pass
 _FEW_EXCEPTIONS = 8
 _SIDE_CONDITION = 9.0  # nats, just less than one lost sentence
+_LONGER_ENTRY = 0.6  # nats for each word that it moves, where that comes to more
 _ENOUGH = 1e-6
 
 
@@ -113,7 +114,8 @@ class _Search:
             self._settle()
         self._explain_most()
         # The source never takes S as an argument. Follow it unless the corpus clearly speaks against that.
-        self._take_best(self._proposals.for_sentence_modifiers(), -_SIDE_CONDITION)
+        changes = list(self._proposals.for_sentence_modifiers())
+        self._take_best(changes, -max([_SIDE_CONDITION, *(_LONGER_ENTRY * len(each) for each in changes)]))
         idle = [word for word in self._words if not any(evidence.parsed[n] for n in evidence.holding[word])]
         evidence.restore(dict.fromkeys(idle, frozenset()))
         for word in self.open[:_FREQUENT]:

@@ -4,6 +4,7 @@ Limits are CPU seconds on one core, so a busy machine gives the same figures as 
 """
 
 import multiprocessing
+import sys
 import time
 
 import numpy as np
@@ -48,7 +49,9 @@ def boston_fold(fold):
     held_out = np.isin(np.arange(1, len(table) + 1), folds[folds[:, 0] == fold, 1])
     train, test = ({name: table[name][rows] for name in table.dtype.names} for rows in (~held_out, held_out))
     result, _ = search(gramloom.problem("boston", train), options.seconds or 10, fold)
-    return result.fitness, gramloom.TableFitness(test).score(result.best), result.size
+    error = gramloom.TableFitness(test).score(result.best)
+    print(f"fold {fold}: test RRSE {error:.3f}", file=sys.stderr)
+    return result.fitness, error, result.size
 
 
 def boston():

@@ -49,7 +49,7 @@ def estimated_recall(grammar: Grammar, texts: Sequence[str]) -> float:
     )
 
 
-def description_length(grammar: Grammar, texts: Sequence[str]) -> float:
+def description_length(grammar: Grammar, texts: Sequence[str], rule_price: float = 1.0) -> float:
     """The nats that it takes to state the rules, and then the texts with the weights that suit them best."""
     parser = Parser(grammar)
     plain, found = parser.plain, list(derivations(parser, texts))
@@ -66,7 +66,9 @@ def description_length(grammar: Grammar, texts: Sequence[str]) -> float:
     size = sum(
         1 + sum(1 if isinstance(s, int) else plain.width(s) for s in rule.body) for rule in plain.rules
     )
-    return size * math.log(len(plain.names) + len(set("".join(texts)))) + data * len(texts) / len(found)
+    return rule_price * size * math.log(len(plain.names) + len(set("".join(texts)))) + data * len(
+        texts
+    ) / len(found)
 
 
 def measured_precision(

@@ -24,6 +24,8 @@ from gramloom.runtime.progress import Listener, ignore
 from gramloom.runtime.user_code import Command, FileFunction
 from gramloom.runtime.workers import DEFAULT_TIMEOUT, Workers
 
+_LONGEST_SPELLED = 200  # characters; on longer examples a search over characters cannot compete
+
 
 def learn(
     positives: Given,
@@ -67,7 +69,7 @@ def learn(
         with asked.stage(1):
             asked.check(examples.valid_texts, examples.invalid_texts, noise)
         grammar = _best_grammar(_trusted(examples, asked) if noise else examples, asked, run)
-        cut_short = asked.ran_out and not run.budget.spent
+        cut_short = asked.cut_short
         precision = measured_precision(grammar, list(map(len, examples.positives)), asked, seed)
     asked.warn_of_failures()
     result = replace(_result(grammar, examples, run), queries=asked.queries)
@@ -76,7 +78,7 @@ def learn(
         result = replace(
             result, precision=share, sampled=precision.asked, counterexample=precision.counterexample
         )
-    return replace(result, stopped="query limit") if cut_short else result
+    return result if run.budget.interrupted else replace(result, stopped=cut_short or result.stopped)
 
 
 @contextmanager
@@ -91,7 +93,7 @@ def _asking(
         stack.enter_context(workers)
         name = str(code) if named else getattr(code, "__qualname__", type(code).__name__)
         file = None if checkpoint is None else stack.enter_context(AnswerFile(checkpoint, name))
-        yield Oracle(workers, run.budget, max_queries, file)
+        yield Oracle(workers, run, max_queries, file)
 
 
 def _trusted(examples: Examples, oracle: Oracle) -> Examples:
@@ -129,7 +131,8 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
         unaided = Unaided(examples, run)
         grammar = unaided.learn()
         yield (consistent := grammar if run.noise else enforced(grammar, examples))
-        if run.budget.spent or (consistent is grammar and not unaided.is_doubtful()):
+        long = len(examples.positives[len(examples.positives) // 2]) > _LONGEST_SPELLED
+        if long or run.budget.spent or (consistent is grammar and not unaided.is_doubtful()):
             return
     corpus = Corpus(examples.positives, examples.negatives)
     yield present(run.search(corpus), corpus.token, examples.tokens, examples.positives)

@@ -1,5 +1,7 @@
 """The settings that every stage of one call of `learn` shares."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gramloom.induction.corpus import Corpus
@@ -23,6 +25,16 @@ class Run:
         if self.budget.spent:
             raise BudgetSpentError
         self.budget.steps += 1
+
+    @contextmanager
+    def stage(self) -> Iterator[None]:
+        """A block that ends quietly at a limit or on Ctrl-C."""
+        try:
+            yield
+        except BudgetSpentError:
+            pass
+        except KeyboardInterrupt:
+            self.budget.interrupted = True
 
     def report(self, stage: str, **figures: object) -> None:
         self.progress(Progress(stage, self.budget.seconds, figures))

@@ -34,6 +34,7 @@ _NUMERALS = {frozenset([kind]): kind for kind in (_ZERO, POSITIVE, PADDED)} | {
 _UNSEEN = {"1": POSITIVE, "01": PADDED}  # an oracle may allow numerals of a kind that no example has
 _CHANCE = math.log(1e-3)
 _DISTINCT = 0.8  # a pattern that takes more of its class's values is likely to differ by accident
+_STEADY = 8  # uses, after which layout that has never varied is taken as fixed
 _PLENTY = 25  # distinct values
 _MOST_PAIRED = 200
 
@@ -74,6 +75,7 @@ def _own_patterns(token: TokenClass, slots: Mapping[str, Counter[str]]) -> dict[
         free = token == GAP and len(values) > 1 and not rigid
         own = infer(token, Counter(gap for gap in everything if gap or gap in values) if free else values)
         evident = share(own) < _DISTINCT and values.total() * math.log(share(own)) < _CHANCE
+        evident |= token == GAP and not free and values.total() >= _STEADY
         if rigid or evident or (token.kind == "digits" and len(values) >= _PLENTY):
             found[name] = own
     return found
@@ -155,7 +157,7 @@ class _TokenRules:
 
     def with_numerals(self, options: Sequence[Body], rules: Definitions) -> list[Body]:
         """Zero, the other whole numbers and those with leading zeros are told apart only where that matters."""
-        bodies = [self._inside(body, rules) for body in options]
+        bodies = list(dict.fromkeys(self._inside(body, rules) for body in options))
         parts = {body: self._numerals(body, rules) for body in bodies}
         whole = _NUMERALS.get(frozenset().union(*parts.values()))
         if whole is None or sum(map(bool, parts.values())) < 2:
@@ -185,6 +187,8 @@ class _TokenRules:
 
 def _hint(pattern: Body, token: TokenClass) -> str:
     if token.kind == "digits":
+        if any(isinstance(symbol, Literal) and not symbol.text.isdigit() for symbol in walk(pattern)):
+            return "number"
         padded = matches(pattern, "01") or matches(pattern, "0001")
         return "digits" if padded else "integer" if matches(pattern, "0") else "positive"
     if token.kind != "word":

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -15,6 +15,7 @@ Kind = Literal["word", "digits", "string", "text", "mark", "gap"]
 SPACES, LINE_ENDS = " \t", "\n\r"
 _QUOTES = ('"""', "'''", '"', "'", "`")
 _LINE_END = re.compile(r"([ \t]*)(\r?\n)")
+_MOST_UNITS = 10
 _UNIT = re.compile(r"([0-9]+)([^\W\d_]{1,3})([0-9]*)")
 
 
@@ -45,11 +46,13 @@ class Lexed(NamedTuple):
 @dataclass(frozen=True)
 class Lexer:
     """`layout` is the characters that only separate lexemes. Each of `texts` is a string that opens free text,
-    and the strings that end it. With `units`, `10px` and `1e5` are several lexemes."""
+    and the strings that end it. With `units`, `10px` and `1e5` are several lexemes, unless they
+    match `numbers`, the pattern of a number that is more than digits."""
 
     strings: tuple[str, ...] = ()
     accents: str = ""
     units: bool = False
+    numbers: str = "(?!)"
     layout: str = SPACES + LINE_ENDS
     texts: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
@@ -67,7 +70,9 @@ class Lexer:
         bare = re.sub("|".join(strings), " ", whole) if strings else whole
         mixed = [_UNIT.fullmatch(word) for word in sorted(set(re.findall(r"\b[0-9]+[^\W0-9]\w*", bare)))]
         units = Counter(match[2].lower() for match in mixed if match)
-        fitting = units.total() >= 0.8 * len(mixed) and (2 * len(units) <= len(mixed) or set(units) == {"e"})
+        fitting = units.total() >= 0.8 * len(mixed) and (
+            len(units) <= min(len(mixed) / 2, _MOST_UNITS) or set(units) == {"e"}
+        )
         return cls(tuple(strings), accents, fitting)
 
     @cached_property
@@ -77,7 +82,7 @@ class Lexer:
         return re.compile(
             f"(?P<gap>[{self.layout}]*+)".replace("[]*+", "")
             + f"(?:(?P<string>{'|'.join(self.strings) or '(?!)'})"
-            + rf"|(?P<digits>[0-9]++(?:(?!{letter})|{unit}))"
+            + rf"|(?P<digits>{self.numbers}(?!{letter})|[0-9]++(?:(?!{letter})|{unit}))"
             + rf"|(?P<word>(?<=[0-9])[^\W\d_]+|{letter}+)"
             + r"|(?P<mark>\r\n|.))",
             re.DOTALL,
@@ -102,7 +107,8 @@ class Lexer:
             lexemes.append(Lexeme(kind, match[kind], match["gap"]))
             at = match.end()
             for opener, free, closing in self._free_texts if kind == "mark" else ():
-                if text.endswith(opener, 0, at) and (run := free.match(text, at)):
+                spaced = opener[-1] in self.layout and opener[-1] == " "
+                if text.endswith(opener, 0, at + spaced) and (run := free.match(text, at)):
                     if core := run[0].strip(self.layout):
                         gap = run[0][: run[0].index(core)]
                         lexemes.append(Lexeme("text", core, gap))
@@ -112,6 +118,18 @@ class Lexer:
                         at = end.end()
                     break
         return Lexed(lexemes, text[at:])
+
+
+def with_numbers(lexer: Lexer, examples: Sequence[str]) -> Lexer:
+    """A sign or a point is part of a number, unless somewhere it divides numbers, as in `3-1` or `1.2.3`."""
+    lexemes = (
+        lexeme for example in examples for lexeme in (*lexer.split(example).lexemes, Lexeme("mark", "\0", ""))
+    )
+    bare = "".join(gap + (text if kind not in ("string", "text") else "s") for kind, text, gap in lexemes)
+    bare = re.sub(r"(?<=[0-9])[eE][-+](?=[0-9])", "", bare)
+    sign = "" if re.search(r"[\w)\]] *[-+][0-9]", bare) else "[-+]?"
+    fraction = "" if re.search(r"[0-9]\.[0-9]+\.[0-9]", bare) else r"(?:\.[0-9]+)?"
+    return replace(lexer, numbers=f"{sign}[0-9]+{fraction}" + "(?:[eE][-+]?[0-9]+)?" * lexer.units)
 
 
 def _strings(quote: str) -> list[str]:

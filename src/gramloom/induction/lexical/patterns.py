@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from gramloom.grammar.model import Body, CharClass, Literal
 from gramloom.induction.lexical import shapes
@@ -14,6 +14,7 @@ from gramloom.induction.readable.algebra import repeat
 ESCAPE = re.compile(r"\\(.)([0-9a-fA-F]*)", re.DOTALL)
 
 _ZERO = CharClass.of_chars("0")
+_NUMBER = re.compile(r"([-+]?)([0-9]+)(?:\.([0-9]+))?(?:([eE][-+]?)([0-9]+))?")
 _PARTS = re.compile(r"[0-9]+|[^0-9]+")
 _SURPRISE = 5.0  # so many expected, and none seen
 _RICH = 4  # kinds of punctuation, past which a text may hold anything
@@ -32,6 +33,8 @@ def infer(token: TokenClass, values: Counter[str], strict: bool = False) -> Body
     elif token.kind == "text":
         reserved = CharClass.of_chars(set(token.mark) - set("".join(values)))
         pattern = repeat(shapes.one_of(minus(_alphabet(values, strict, wide=True), reserved)), 1)
+    elif token.kind == "digits" and not all(map(str.isdigit, values)):
+        pattern = _number(values, strict)
     else:
         pattern = _parts(values, strict) or _run(values, strict)
     return shapes.covering(pattern, values)
@@ -107,6 +110,28 @@ def _run(values: Collection[str], strict: bool) -> Body:
     if fixed:
         return Run(NONE, first, middle, last, lengths[0], lengths[0]).body()
     return Run(single, first, middle, last, 2, lengths[-1] if strict else None).body()
+
+
+def _number(values: Collection[str], strict: bool) -> Body:
+    """Each part that some value lacks is optional."""
+    signs, wholes, fractions, marks, powers = zip(
+        *(match.groups("") for match in map(_NUMBER.match, values) if match)
+    )
+
+    def part(found: Sequence[str], body: Body) -> Body:
+        return repeat(body, int(all(found)), 1) if any(found) else ()
+
+    def digits(found: Sequence[str]) -> Body:
+        distinct = set(filter(None, found))
+        fixed = strict or (len(distinct) >= 20 and len(set(map(len, distinct))) == 1)
+        return _run(distinct, strict) if fixed and distinct else repeat((DIGIT,), 1)
+
+    letters, ups = {mark[0] for mark in marks if mark}, {mark[1:] for mark in marks if mark}
+    exponent = exactly(letters) + exactly(ups | {"-", "+"} if any(ups) else ups) + digits(powers)
+    fraction = (Literal("."), *digits(fractions))
+    return (
+        exactly(set(signs)) + _run(set(wholes), strict) + part(fractions, fraction) + part(powers, exponent)
+    )
 
 
 def _parts(values: Collection[str], strict: bool) -> Body:

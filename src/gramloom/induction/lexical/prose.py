@@ -21,7 +21,8 @@ def with_prose(lexer: Lexer, examples: Sequence[str]) -> Lexer:
         for lexed in map(lexer.split, examples):
             for at, lexeme in enumerate(lexed.lexemes):
                 if lexeme.kind == "mark" and lexed.shape(at + 1) != "text":
-                    rests[lexeme.text].append(_rest_of_line(lexed, at + 1))
+                    rest = _rest_of_line(lexed, at + 1)
+                    rests[lexeme.text + " " * rest.startswith(" ")].append(rest)
         found = [(_phrases(lines), mark) for mark, lines in rests.items() if len(lines) >= 5]
         (count, ends), opener = max(found, default=((0, ()), ""))
         if not count:

@@ -90,6 +90,8 @@ def numerals(low: str, high: str) -> Body:
     """The strings of digits from `low` to `high`, which have one length."""
     if not low:
         return ()
+    if set(low) == {"0"} and set(high) == {"9"}:
+        return repeat((DIGIT,), len(low), len(low))
     if low[0] == high[0]:
         return (Literal(low[0]), *numerals(low[1:], high[1:]))
     zeros, nines = "0" * (len(low) - 1), "9" * (len(low) - 1)

@@ -156,7 +156,11 @@ class Census:
                 return self._listed[text]
             if text in self._keywords and kind == "word":
                 return WORD if (lexed.shape(at - 1), lexed.shape(at + 1)) in self._open else text
-            return WORD if kind == "digits" and lexed.shape(at - 1) in self._wordy else plain_token(lexed, at)
+            return (
+                WORD
+                if kind == "digits" and text.isdigit() and lexed.shape(at - 1) in self._wordy
+                else plain_token(lexed, at)
+            )
 
         return Reading.of(lexed, token)
 

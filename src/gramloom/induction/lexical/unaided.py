@@ -2,19 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
-from gramloom.grammar.model import Grammar, Literal
+from gramloom.grammar.model import Grammar
 from gramloom.induction.consistency import tolerated
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.estimates import description_length
 from gramloom.induction.examples import Examples
-from gramloom.induction.judge import BudgetSpentError
 from gramloom.induction.lexical.assembly import accepted, brackets_of, lay_out, narrow
+from gramloom.induction.lexical.choice import chosen
 from gramloom.induction.lexical.dressing import dress, inferred
-from gramloom.induction.lexical.lexer import SPACES, Lexer, lines_matter
+from gramloom.induction.lexical.lexer import SPACES, Lexer, lines_matter, with_numbers
 from gramloom.induction.lexical.prose import with_prose
 from gramloom.induction.lexical.tokens import (
     PAIRED,
@@ -25,10 +23,6 @@ from gramloom.induction.lexical.tokens import (
     TokenClass,
     paired_parts,
 )
-from gramloom.induction.presentation import definitions
-from gramloom.induction.readable.algebra import balanced
-from gramloom.induction.readable.finish import as_grammar
-from gramloom.induction.readable.structure import restructure
 from gramloom.induction.rules import Rules
 from gramloom.induction.run import Run
 from gramloom.induction.teaching.draft import Draft
@@ -39,8 +33,8 @@ _CHARACTERS_STUDIED = 200_000
 _SMALL_ALPHABET = 8
 _LONGEST_SEARCHED = 150  # tokens
 _FEW_EXAMPLES = 10
+_FEW_SEARCHED = 40
 _ROUNDS = 4
-_TANGLED = 1.1
 
 
 def studied(texts: Sequence[str], room: int = _CHARACTERS_STUDIED) -> Sequence[str]:
@@ -58,6 +52,7 @@ class Unaided:
         self._examples, self._run = examples, run
         texts = studied(examples.valid_texts)
         lexer = with_prose(Lexer.for_examples(texts), studied(texts, _CHARACTERS_STUDIED // 8))
+        lexer = with_numbers(lexer, texts)
         lexed = list(map(lexer.split, texts))
         if lines_matter(lexed) and not Pairing(lexed):
             lexer = replace(lexer, layout=SPACES)
@@ -81,11 +76,7 @@ class Unaided:
             for token, text in zip(reading.tokens, reading.pieces[1::2])
             if isinstance(token, TokenClass) and token.kind == "word"
         }
-        if (
-            spaced
-            or quoted
-            or max(map(len, self._examples.valid_texts[: len(self._readings) // 2 + 1])) > 200
-        ):
+        if spaced or quoted:
             return False
         if len(self._readings) < _FEW_EXAMPLES:
             return True
@@ -130,15 +121,21 @@ class Unaided:
         if len(short) < len(wholes) / 2:
             parts = [part for reading in self._readings for part in paired_parts(reading, _LONGEST_SEARCHED)]
             short = short + parts if parts else [] if found else wholes
-        part = Corpus(
-            short, (list(map(corpus.token, string)) for string in corpus.negatives), corpus.vocabulary
-        )
+        invalid = [list(map(corpus.token, string)) for string in corpus.negatives]
+        part = Corpus(short, invalid, corpus.vocabulary)
         for start in [*found, None] if short else []:
             if not (found and self._run.budget.spent):
                 rules = self._run.search(part, start, thorough=False)
                 complete = short == wholes or self._run.noise
                 found.append(rules if complete else self._grown(corpus, Draft.of(rules)))
-        return min(found, key=lambda rules: _cost(rules, corpus)) if len(found) > 1 else found[0]
+        # Fewer examples pay for fewer distinctions, so a part of them often gives the plainer grammar.
+        if len(part.positives) >= 2 * _FEW_SEARCHED and not (self._run.budget.spent or self._run.noise):
+            few = (
+                list(map(corpus.token, s)) for s in part.positives[:: len(part.positives) // _FEW_SEARCHED]
+            )
+            rules = self._run.search(Corpus(few, invalid, corpus.vocabulary), thorough=False)
+            found.append(self._grown(corpus, Draft.of(rules)))
+        return chosen(found, corpus, self._run)
 
     def _grown(self, corpus: Corpus[Token], start: Draft) -> Rules:
         brackets = brackets_of(corpus)
@@ -146,14 +143,6 @@ class Unaided:
         grower = Grower(corpus.positives, brackets, likeness, self._run)
         grower.negatives += corpus.negatives
         grower.start_from(start)
-        with suppress(BudgetSpentError):
+        with self._run.stage():
             grower.explain_examples(most_rules=GUESSED_RULES)
         return grower.result()
-
-
-def _cost(rules: Rules, corpus: Corpus[Token]) -> float:
-    """The description length of the rules as they would be shown. Brackets that span rules count against them."""
-    brackets = brackets_of(corpus).mapped(Literal)
-    shaped = restructure(definitions(rules, Literal), brackets)
-    tangled = not all(balanced(body, brackets) for bodies in shaped.values() for body in bodies)
-    return description_length(as_grammar(shaped), corpus.positives) * (_TANGLED if tangled else 1)

@@ -15,16 +15,17 @@ from gramloom.induction.lexical.unaided import may_have_tokens, studied
 from gramloom.induction.oracle.asking import Oracle
 from gramloom.induction.oracle.classes import KIN, Sorter, Speller
 from gramloom.induction.oracle.conventions import with_free_text, with_layout
+from gramloom.induction.oracle.namesakes import Namesakes
 from gramloom.induction.oracle.probing import Prober, names_must_differ
 from gramloom.induction.presentation import present
-from gramloom.induction.rules import START, Rules
+from gramloom.induction.rules import START, Rules, spelled_out
 from gramloom.induction.run import Run
 from gramloom.induction.teaching.draft import Draft
 from gramloom.induction.teaching.grower import Grower
 from gramloom.induction.teaching.likeness import GUESSED_RULES, Likeness
 
 # The share of the queries that may be gone by the end of each stage. The rest measure precision.
-_TOKENS, _RULES, _PATTERNS = 0.35, 0.75, 0.92
+_TOKENS, _SEARCH, _RULES, _PATTERNS = 0.35, 0.55, 0.75, 0.92
 _CHARACTERS_STUDIED = 30_000
 _MOST_HOSTS = 2_000
 _MOST_KIN = 12
@@ -68,7 +69,7 @@ def _grow(grower: Grower, pupil: _Pupil, corpus: Corpus, oracle: Oracle, run: Ru
     rest = Grower(grower.examples, brackets, Likeness([*grower.examples, *pupil.accepted], brackets), run)
     rest.negatives += [*grower.negatives, *set(pupil.rejected) - set(grower.draft.accepted(pupil.rejected))]
     rest.start_from(grower.draft)
-    with oracle.stage(_RULES):
+    with oracle.stage(_PATTERNS):
         rest.explain_examples(most_rules=GUESSED_RULES)
     return rest.result()
 
@@ -81,8 +82,9 @@ def _from_symbols(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
     kin = dict.fromkeys(terminals, terminals) if len(terminals) <= _MOST_KIN else {}
     grower = Grower(list(filter(None, corpus.positives)), brackets_of(corpus), pupil, run, kin)
     grower.negatives += corpus.negatives
-    rules, empty = run.search(corpus), not corpus.positives[0]
-    with oracle.stage(_TOKENS):
+    rules, empty = spelled_out({}, corpus.positives), not corpus.positives[0]
+    with oracle.stage(_SEARCH):
+        rules = run.search(corpus)
         empty = empty or oracle.accepts("")
         for attempt in range(4 * bool(grower.examples)):
             grower.start_from(Draft.of(rules))
@@ -91,7 +93,7 @@ def _from_symbols(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
             grower.negatives += wrong
             grower.start_from(Draft())
             known = [list(map(corpus.token, string)) for string in grower.negatives]
-            rules = run.search(Corpus(examples.positives, known, corpus.vocabulary))
+            rules = run.search(Corpus(examples.positives, known, corpus.vocabulary), thorough=False)
     if grower.examples and not run.budget.spent:
         rules = _grow(grower, pupil, corpus, oracle, run) | ({START: 1.0} if empty else {})
     return present(rules, corpus.token, examples.tokens, examples.positives)
@@ -104,19 +106,25 @@ def _from_tokens(examples: Examples, oracle: Oracle, run: Run) -> Grammar | None
     readings = [reading for reading in sorter.readings() if reading.tokens]
     uses = Counter(token for reading in readings for token in reading.tokens)
     words = [count for token, count in uses.items() if isinstance(token, str) and token.isalnum()]
-    named = any(isinstance(token, TokenClass) and token.kind != "digits" for token in uses)
+    named = any(isinstance(token, TokenClass) for token in uses)
     if not readings or (not named and words.count(1) > len(words) / 2 and words.count(1) > len(readings) / 3):
         return None
     kin = {token: others for token, others in KIN.items() if token in uses}
     extra = (token for others in kin.values() for other in others for token in other)
     corpus = Corpus[Token]((reading.tokens for reading in readings), vocabulary=extra)
 
+    namesakes = Namesakes(readings)
+    with oracle.stage(_TOKENS):
+        namesakes.find(corpus.vocabulary, speller, oracle)
+
     def written(string: str) -> Reading:
         return speller.reading(list(map(corpus.token, string)), bool(lexer.layout))
 
     def text(string: str) -> str | None:
-        """None if its tokens would run together, or vanish into a comment."""
-        pieces = written(string).pieces
+        """None if its tokens would run together, vanish into a comment or be taken for names."""
+        if namesakes.misplaced(tokens := list(map(corpus.token, string))):
+            return None
+        pieces = speller.reading(tokens, bool(lexer.layout)).pieces
         lexemes = lexer.split(whole := "".join(pieces)).lexemes
         return whole if tuple(lexeme.text for lexeme in lexemes) == pieces[1::2] else None
 

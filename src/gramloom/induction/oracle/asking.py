@@ -6,7 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from gramloom.errors import GramloomError
 from gramloom.grammar.notation import quote
 from gramloom.induction.judge import BudgetSpentError
 from gramloom.induction.oracle.answers import AnswerFile
-from gramloom.runtime.budget import Budget
+from gramloom.induction.run import Run
+from gramloom.runtime.budget import StopReason
 from gramloom.runtime.outcomes import Failure
 from gramloom.runtime.user_code import Command, Finished
 from gramloom.runtime.workers import Workers
@@ -30,14 +31,12 @@ log = logging.getLogger(__name__)
 class Oracle:
     """Asking raises `BudgetSpentError` once the queries, the time or the steps have run out."""
 
-    def __init__(
-        self, workers: Workers, budget: Budget, max_queries: int | None, file: AnswerFile | None
-    ) -> None:
+    def __init__(self, workers: Workers, run: Run, max_queries: int | None, file: AnswerFile | None) -> None:
         self.answers: dict[str, bool] = {}
         self.queries = 0
         self.failures = Counter[str]()
-        self.ran_out = False
-        self._workers, self._budget, self._file = workers, budget, file
+        self.cut_short: StopReason | Literal["query limit"] | None = None
+        self._workers, self._run, self._budget, self._file = workers, run, run.budget, file
         self._limit = self._ceiling = math.inf if max_queries is None else max_queries
         self._outcomes: dict[str, Any] | None = None
         self._false_is_a_value = False
@@ -48,16 +47,18 @@ class Oracle:
 
     @contextmanager
     def stage(self, share: float) -> Iterator[None]:
-        """A block that ends quietly at a limit, on Ctrl-C, or once `share` of all the queries are gone."""
-        self._ceiling = self._limit * share
+        """A block that ends quietly on Ctrl-C, or once `share` of the queries, the time or the steps are gone."""
+        budget = self._budget
+        limits = budget.time_limit, budget.max_steps
+        self._ceiling, budget.time_limit, budget.max_steps = (
+            limit * share for limit in (self._limit, *limits)
+        )
         try:
-            yield
-        except BudgetSpentError:
-            pass
-        except KeyboardInterrupt:
-            self._budget.interrupted = True
+            with self._run.stage():
+                yield
         finally:
-            self._ceiling = self._limit
+            self.cut_short = self.cut_short or budget.spent
+            self._ceiling, (budget.time_limit, budget.max_steps) = self._limit, limits
 
     def accepts(self, text: str) -> bool:
         return self.verdicts([text])[0]
@@ -93,7 +94,8 @@ class Oracle:
             for text, outcome in zip(allowed, outcomes):
                 self._keep(text, outcome)
         if len(outcomes) < len(texts):
-            self.ran_out |= len(allowed) < len(texts)
+            if len(allowed) < len(texts):
+                self.cut_short = self.cut_short or "query limit"
             raise BudgetSpentError
 
     def _must_stop(self) -> bool:
@@ -145,11 +147,14 @@ class Oracle:
                 raise GramloomError(
                     f"the oracle accepts anything, even {_shown(_nonsense(valid)[0])}; {_ADVICE}"
                 )
+        except GramloomError:
+            outcomes.clear()  # these answers would outlive the oracle's repair
+            raise
         finally:
             self._outcomes = None
-        for text, outcome in outcomes.items():
-            if self._file and not _is_silence(outcome):
-                self._file.add(text, self.answers[text])
+            for text, outcome in outcomes.items():
+                if self._file and not _is_silence(outcome):
+                    self._file.add(text, self.answers[text])
 
     def warn_of_failures(self) -> None:
         for kind, count in self.failures.items():

@@ -25,10 +25,21 @@ def with_free_text(lexer: Lexer, examples: Sequence[str], oracle: Oracle) -> Lex
                 tried.add(opener)
                 if oracle.accepts_all([_extended(place, _JUNK) for place in places]):
                     ends = _ends(places[0], examples, oracle)
-                    lexer = replace(lexer, texts=(*lexer.texts, (opener, ends))) if ends else lexer
-                    break
+                    candidate = replace(lexer, texts=(*lexer.texts, (opener, ends)))
+                    if ends and oracle.accepts_all(_with_plain_texts(candidate, examples)):
+                        lexer = candidate
+                        break
         else:
             return lexer
+
+
+def _with_plain_texts(lexer: Lexer, examples: Sequence[str]) -> list[str]:
+    """Some examples with a word for each free text. They are invalid if a text has taken in more than it should."""
+    found = []
+    for lexed in map(lexer.split, examples):
+        if places := {at: f"q{at}" for at, lexeme in enumerate(lexed.lexemes) if lexeme.kind == "text"}:
+            found.append(lexed.replacing(places))
+    return found[:: 1 + len(found) // _TEXTS_TRIED]
 
 
 def _words_after_marks(lexer: Lexer, examples: Sequence[str]) -> dict[str, list[_Place]]:
@@ -50,6 +61,8 @@ def _openers(lexed: Lexed, at: int) -> Iterator[tuple[int, str]]:
             return
         opener = text + opener
         yield begin, opener
+        if lexed.lexemes[at].gap.startswith(" "):
+            yield begin, opener + " "
         if gap:
             return
 

@@ -130,6 +130,10 @@ class Draft:
         ]
         return sorted(dict.fromkeys([self.contexts[symbol], *found]), key=_size)
 
+    def spans_of(self, rule: str) -> Spans:
+        """How the other rules parse this one's body."""
+        return Spans((other for other in self.rules if other != rule), rule[1:])
+
     def uses(self, symbol: str) -> list[tuple[str, int]]:
         """Each rule whose body holds `symbol`, and its place in the rule."""
         return [

@@ -64,11 +64,11 @@ class Generaliser:
         head, body = rule[0], rule[1:]
         if len(body) > _LONGEST_RULE:
             return None
-        spans = Spans((other for other in self.draft.rules if other != rule), body)
+        spans = self.draft.spans_of(rule)
         if spans.derives(head):
             self.draft = self.draft.edited([rule], []).tidied()
             return None
-        for candidate, place in self._candidates(spans, head):
+        for candidate, place in wider_rules(self.draft, spans, head, self._brackets):
             if candidate in met or candidate in self._refused or candidate[1:] == candidate[0]:
                 continue
             draft = self.draft.edited([rule], [candidate])
@@ -78,23 +78,6 @@ class Generaliser:
                 return candidate
             self._refused.add(candidate)
         return None
-
-    def _candidates(self, spans: Spans, head: str) -> Iterator[tuple[str, int | None]]:
-        """First the rule's core under a lower head, then the rule with a part replaced, and the part's place."""
-        body, levels = spans.text, self._brackets.levels(spans.text)
-        breadth = {symbol: len(self.draft.below(symbol)) for symbol in self.draft.bodies}
-        for symbol, begin, end in sorted(spans.holes(head), key=lambda h: (h[2] - h[1], breadth[h[0]])):
-            if levels[begin] == levels[end] and not self._is_misplaced(symbol, body[begin:end]):
-                yield symbol + body[begin:end], None
-        for symbol, begin, end in sorted(spans.constituents(), key=lambda c: (c[1] - c[2], -breadth[c[0]])):
-            if symbol != START:
-                yield head + body[:begin] + symbol + body[end:], begin
-
-    def _is_misplaced(self, head: str, body: str) -> bool:
-        """A class of keywords is no home for a phrase, as `do S while` would be beside `if`, though it may fit."""
-        levels, above = self._brackets.levels(body), self.draft.above(head) - {head}
-        keywords = all(map(is_terminal, "".join(self.draft.bodies[head])))
-        return keywords and len(body) > 1 and any(s in above and levels[at] < 0 for at, s in enumerate(body))
 
     def _holds(self, draft: Draft, rule: str, place: int | None) -> bool:
         rng, novel = random.Random(rule.encode("utf-8", "surrogatepass")), []
@@ -158,6 +141,32 @@ class Generaliser:
                 frames.append(_Frame(first[:i], own, other, first[len(first) - j :], rank))
         frames.sort(key=lambda frame: frame.rank)
         return frames[:1] + [frame for frame in frames[1:2] if frame.rank[:2] == frames[0].rank[:2]]
+
+
+def wider_rules(
+    draft: Draft, spans: Spans, head: str, brackets: Brackets[str]
+) -> Iterator[tuple[str, int | None]]:
+    """Rules that imply the one whose body `spans` has parsed.
+
+    First come its cores under lower heads, then the rule with a part replaced, and that part's place.
+    """
+    body, levels = spans.text, brackets.levels(spans.text)
+    breadth = {symbol: len(draft.below(symbol)) for symbol in draft.bodies}
+    for symbol, begin, end in sorted(
+        spans.holes(head), key=lambda hole: (hole[2] - hole[1], breadth[hole[0]])
+    ):
+        if levels[begin] == levels[end] and not _is_misplaced(draft, symbol, body[begin:end], brackets):
+            yield symbol + body[begin:end], None
+    for symbol, begin, end in sorted(spans.constituents(), key=lambda c: (c[1] - c[2], -breadth[c[0]])):
+        if symbol != START:
+            yield head + body[:begin] + symbol + body[end:], begin
+
+
+def _is_misplaced(draft: Draft, head: str, body: str, brackets: Brackets[str]) -> bool:
+    """A class of keywords is no home for a phrase, as `do S while` would be beside `if`, though it may fit."""
+    levels, above = brackets.levels(body), draft.above(head) - {head}
+    keywords = all(map(is_terminal, "".join(draft.bodies[head])))
+    return keywords and len(body) > 1 and any(s in above and levels[at] < 0 for at, s in enumerate(body))
 
 
 class _Frame(NamedTuple):

@@ -75,6 +75,7 @@ class Grower:
         try:
             for attempt in range(_RESTARTS):
                 # Going over the lessons again, simplest first, often gives a smaller grammar.
+                self._most_rules = _MOST_RULES
                 for lesson in sorted(self._lessons, key=lambda text: (len(text), text)):
                     self._learn(lesson)
                 self.explain_examples()
@@ -131,9 +132,13 @@ class Grower:
             self._generaliser.add(short if lesson < _LESSONS_AN_EXAMPLE else sentence)
 
     def _explore(self) -> None:
+        # A lax parser has oddities without end, and the examples should remain what the grammar is about.
+        self._most_rules = min(self._most_rules, len(self.draft.rules) * 3 // 2 + 8)
         for _ in range(_EXPLORATIONS):
             before = self.draft
             for text in sorted(set(self._neighbours(before)), key=lambda text: (len(text), text)):
+                if len(self.draft.rules) > self._most_rules:
+                    return
                 if text and self._missed(text) and self._teacher([text]):
                     self._learn(text)
                     self._run.report("exploring", rules=len(self.draft.rules))
@@ -144,6 +149,7 @@ class Grower:
         """Each rule with a part left out, doubled or exchanged, and in the place of other non-terminals."""
         joins = self._shrinker.joins
         variants = {head: draft.variants(head)[-_MOST_VARIANTS:] for head in draft.bodies}
+        outermost = [head for head in draft.below(START) if len(draft.sites(head)) == 1]
         for rule in draft.rules:
             body, (prefix, suffix) = rule[1:], draft.contexts[rule[0]]
             levels = self._brackets.levels(body)
@@ -160,10 +166,14 @@ class Grower:
                     if whole and (content or joins(left, part, part, right)):
                         yield left + part + part + right
             spelled = draft.spell(body)
-            for at, terminal in enumerate(spelled):
-                left, right = prefix + spelled[:at], spelled[at + 1 :] + suffix
-                yield from (left + other + right for other in self._kin.get(terminal, ""))
+            text = prefix + spelled + suffix
+            for at in range(max(0, len(prefix) - 1), min(len(text), len(prefix + spelled) + 1)):
+                yield from (text[:at] + other + text[at + 1 :] for other in self._kin.get(text[at], ""))
             for symbol, begin, end in Spans(draft.rules, spelled).constituents():
                 left, right = prefix + spelled[:begin], spelled[end:] + suffix
                 yield from (left + other + right for other in variants[symbol] if joins(left, other, right))
-            yield from (a + spelled + b for a, b in draft.contexts.values() if joins(a, spelled, b))
+            yield from (
+                a + spelled + b
+                for a, b in draft.contexts.values()
+                if rule[0] in outermost or joins(a, spelled, b)
+            )

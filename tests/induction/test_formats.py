@@ -1,0 +1,115 @@
+"""Learning text formats from examples alone."""
+
+import json
+import random
+import re
+from collections import Counter
+
+import pytest
+
+from gramloom import Parser, learn, read_grammar, sample
+from gramloom.induction.lexical import shapes
+from gramloom.induction.lexical.lexer import Lexer
+from gramloom.induction.lexical.patterns import infer
+from gramloom.induction.lexical.tokens import DIGITS, WORD
+
+SETTINGS = read_grammar(r"""
+file ::= (name " = " value "\n")+
+value ::= "-"? ("0" | [1-9] [0-9]*) | "\"" ([a-zé東 ,.!?] | "\\" ["n])* "\"" | "[" value (", " value)* "]" | "none"
+name ::= [a-z] [a-z_0-9] [a-z_0-9]*
+""")
+TEXTS = list(dict.fromkeys(sample(SETTINGS, 300)))
+TRAIN, TEST = TEXTS[:120], TEXTS[120:]
+
+
+@pytest.fixture(scope="module")
+def settings():
+    return learn(TRAIN, jobs=1, max_steps=1_500)
+
+
+def test_new_names_numbers_and_strings_are_accepted(settings):
+    assert sum(Parser(settings.grammar).accepts_all(TEST)) >= 0.97 * len(TEST)
+    assert {"name", "number", "string"} <= set(settings.grammar.alternatives)
+    assert settings.recall > 0.9
+
+
+@pytest.mark.parametrize(
+    "text", ["ab = 007\n", "ab=1\n", 'ab = "x\n', "ab = [1, ]\n", "1b = 2\n", "ab = non\n"]
+)
+def test_near_misses_are_rejected(settings, text):
+    assert not Parser(settings.grammar).accepts(text)
+
+
+@pytest.mark.parametrize(
+    "limit", [{"max_steps": 0}, {"max_steps": 40}, {"time_limit": 0}, {"max_steps": 600}]
+)
+def test_negatives_are_rejected_wherever_their_fault_lies(limit):
+    negatives = ["zz = 12345678901\n", "ab = [[[none]]]\n", "ab = -0\n", 'qq = "Q"\n', ""]
+    result = learn(TRAIN[:40], negatives, jobs=1, **limit)
+    assert Parser(result.grammar).accepts_all(TRAIN[:40] + negatives) == [True] * 40 + [False] * 5
+    if "max_steps" in limit:
+        assert result.grammar == learn(TRAIN[:40][::-1], negatives, jobs=2, **limit).grammar
+
+
+def test_long_examples_need_no_short_ones():
+    rng = random.Random(0)
+
+    def document(indent=1):
+        rows = [
+            {f"k{rng.randrange(999)}": [rng.randrange(999)] * rng.randrange(4)}
+            for _ in range(rng.randint(60, 99))
+        ]
+        return json.dumps(rows, indent=indent)
+
+    parser = Parser(learn([document(indent) for indent in (None, 1, 2, None, 1)]).grammar)
+    assert parser.accepts(document()) and not parser.accepts(document()[:-1])
+
+
+def test_a_closing_name_must_repeat_the_opening_one():
+    tags = " | ".join(f'"<{tag}>" ([a-z] [a-z]+ | S) "</{tag}>"' for tag in ["ul", "li", "em"])
+    parser = Parser(learn(sample(read_grammar(f"S ::= {tags}"), 60), max_steps=1_000).grammar)
+    assert parser.accepts_all(["<em><ul><ul><li>new</li></ul></ul></em>", "<em>new</li>"]) == [True, False]
+
+
+def test_letters_that_follow_rules_are_not_taken_for_names():
+    target = read_grammar('S ::= "ab" S "cd" | "ef" S "gh" | "ij"')
+    learned = learn(sample(target, 60, length=(2, 30)), max_steps=3_000).grammar
+    assert all(Parser(target).accepts_all(sample(learned, 100, length=(1, 40))))
+
+
+def test_wrong_examples_are_set_aside(command, tmp_path):
+    valid = sorted(set(sample(read_grammar('S ::= "(" S ")" | S S | "a"'), 120, length=(1, 14))))
+    rows = [{"text": text, "label": 1} for text in [*valid, "))a((a)(a"]] + [{"text": valid[0], "label": 0}]
+    (tmp_path / "s.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert command("learn", "s.jsonl")[0] == command("learn", "s.jsonl", "--noise", 0.6)[0] == 2
+    status, output, errors = command("learn", "s.jsonl", "--noise", 0.05, "--json", "--max-steps", 3_000)
+    expected = {"text": valid[0], "label": False, "place": f"s.jsonl, line {len(rows)}"}
+    assert status == 0 and expected in json.loads(output)["set_aside"]
+    assert f"line {len(rows)}: set aside" in errors
+
+
+def test_lexemes_and_layout_spell_the_text():
+    rng = random.Random(0)
+    for _ in range(200):
+        texts = ["".join(rng.choices("ab1 \n\r\t\"'\\#é\u0301e.-", k=rng.randrange(20))) for _ in range(3)]
+        lexer = Lexer.for_examples(texts)
+        commented = Lexer(lexer.strings, layout=rng.choice(["", " \t", " \t\n\r"]), texts=(("#", ("\n",)),))
+        assert all(each.split(text).replacing({}) == text for text in texts for each in (lexer, commented))
+
+
+def test_a_range_of_numerals_is_exact():
+    rng = random.Random(0)
+    for _ in range(50):
+        low, high = sorted(rng.choices(range(1_000), k=2))
+        pattern = shapes.numerals(f"{low:03}", f"{high:03}")
+        assert [n for n in range(1_000) if shapes.matches(pattern, f"{n:03}")] == list(range(low, high + 1))
+
+
+@pytest.mark.parametrize(
+    ("token", "regex"), [(WORD, "[0-9a-f]{8}"), (WORD, "[A-Z]{2}[0-9]{4}"), (DIGITS, "0|[1-9][0-9]*")]
+)
+def test_patterns_keep_what_the_values_share(token, regex):
+    rng, body = random.Random(0), read_grammar("S ::= " + regex.replace("0|", '"0"|'))
+    pattern = infer(token, Counter(sample(body, 200)))
+    assert all(re.fullmatch(regex, shapes.draw(pattern, rng)) for _ in range(200))
+    assert all(shapes.matches(pattern, text) for text in sample(body, 200, 1))

@@ -15,6 +15,7 @@ _HOMES = {
     "TableFitness": "evolution.evaluators.table",
     "Tree": "grammar.tree",
     "analyse": "grammar.analysis",
+    "cluster": "runtime.cluster",
     "compare": "parsing.comparison",
     "cover": "parsing.covering",
     "evolve": "evolution.run",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from gramloom.parsing.parser import Parser as Parser
     from gramloom.parsing.sampling import sample as sample
     from gramloom.report.grammar_page import grammar_page as grammar_page
+    from gramloom.runtime.cluster import cluster as cluster
     from gramloom.workflows.explain import explain as explain
 
 

@@ -17,5 +17,11 @@ SampleFormat = Annotated[
 Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
 TimeLimit = Annotated[float, Parameter(help="Stop after this many seconds, and keep the best so far.")]
 Jobs = Annotated[int | None, Parameter(help="How many cores to use. All of them by default.")]
+Scheduler = Annotated[
+    str | None, Parameter(help="Spread the work over the Dask cluster whose scheduler has this address.")
+]
+Checkpoint = Annotated[
+    str | None, Parameter(help="Save the run in this file as it goes, and resume from it if it exists.")
+]
 Json = Annotated[bool, Parameter(help="Print the result as JSON.", show_default=False)]
 Quiet = Annotated[bool, Parameter(help="Print no progress and no remarks.", show_default=False)]

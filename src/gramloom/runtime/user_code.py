@@ -29,38 +29,42 @@ _loading = threading.RLock()
 
 
 class FileFunction:
-    """The function that `FILE.py:FUNCTION` names. It pickles as that name, so a worker loads the file itself.
+    """The function that `FILE.py:FUNCTION` names. It pickles as that name and the file's `source`.
 
-    The file runs once in each process, and may import its neighbours. What it prints goes to standard error.
-    `function` is the bare function.
+    So a worker needs no copy of the file, and an edit during a run changes nothing. The file runs once in each
+    process, and may import its neighbours. What it prints goes to standard error. `function` is the bare function.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, source: bytes | None = None) -> None:
         file, colon, function = name.rpartition(":")
         if not (colon and file and all(part.isidentifier() for part in function.split("."))):
             raise GramloomError(f"{name!r} names no function; write FILE.py:FUNCTION, as in score.py:fitness")
         self.name = name
         self._reference = f"{Path(file).expanduser().resolve()}:{function}"
+        self.source = _read(file) if source is None else source
         with _loading:
-            self.function = _find(_run_file(file), function, Place(file))
+            self.function = _find(_run_file(file, self.source), function, Place(file))
 
     def __call__(self, text: Any) -> Any:
         with printing_to_stderr():
             return self.function(text)
 
-    def __reduce__(self) -> tuple[type, tuple[str]]:
-        return FileFunction, (self._reference,)
+    def __reduce__(self) -> tuple[type, tuple[str, bytes]]:
+        return FileFunction, (self._reference, self.source)
 
     def __str__(self) -> str:
         return self.name
 
 
-def _run_file(file: str) -> ModuleType:
-    path = Path(file).expanduser().resolve()
+def _read(file: str) -> bytes:
     try:
-        source = path.read_bytes()
+        return Path(file).expanduser().read_bytes()
     except OSError as error:
         raise GramloomError(f"cannot be read ({error.strerror}); check the path", Place(file)) from None
+
+
+def _run_file(file: str, source: bytes) -> ModuleType:
+    path = Path(file).expanduser().resolve()
     # Under its own name, a file called random.py would replace the standard module.
     name = "gramloom_user_" + hashlib.sha256(bytes(path) + source).hexdigest()[:12]
     if name in sys.modules:

@@ -5,14 +5,14 @@ import os
 import pickle
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from subprocess import PIPE
 from typing import IO, Any, cast
 
 import cloudpickle
 
 from gramloom.errors import GramloomError
-from gramloom.runtime.calls import call_for
+from gramloom.runtime.calls import Code, call_for
 from gramloom.runtime.children import Children
 from gramloom.runtime.outcomes import Failure, crashed, describe, timed_out
 
@@ -25,10 +25,11 @@ class WorkerLostError(Exception):
     """The worker died or was killed during a task."""
 
     def __init__(self, failure: Failure) -> None:
+        super().__init__(failure)  # so that it can be pickled
         self.failure = failure
 
 
-def pack(function: Callable[[Any], Any]) -> bytes:
+def pack(function: Code) -> bytes:
     try:
         return cloudpickle.dumps(function)
     except Exception as error:
@@ -39,7 +40,7 @@ def pack(function: Callable[[Any], Any]) -> bytes:
 
 
 class WorkerProcess:
-    def __init__(self, packed_function: bytes, children: Children) -> None:
+    def __init__(self, packed_function: bytes, children: Children, remedy: str = "use one job") -> None:
         self._children = children
         self._process = children.start(
             [sys.executable, "-c", _MAIN, *map(str, sys.path)], stdin=PIPE, stdout=PIPE
@@ -52,7 +53,7 @@ class WorkerProcess:
             problem = lost.failure.message
         if problem:
             self.close()
-            raise GramloomError(f"a worker process cannot load the function ({problem}); use one job")
+            raise GramloomError(f"a worker process cannot load the function ({problem}); {remedy}")
 
     def call_for(self, seconds: float, items: Sequence[Any], timeout: float) -> tuple[list[Any], float]:
         killed = threading.Event()
@@ -91,7 +92,7 @@ def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def _portable(value: Any) -> Any:
+def portable(value: Any) -> Any:
     """The value, or the name of its type where it cannot leave this process, as a match or a parser's tree may not."""
     if value is None or isinstance(value, int | float | Failure):
         return value
@@ -116,4 +117,4 @@ def serve() -> None:
         while True:
             seconds, items, timeout = pickle.load(requests)
             outcomes, taken = call_for(seconds, function, items, timeout)
-            _send((list(map(_portable, outcomes)), taken), replies)
+            _send((list(map(portable, outcomes)), taken), replies)

@@ -8,20 +8,32 @@ with Workers(FileFunction("score.py:fitness"), timeout=5) as workers:
 import math
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from typing import Any, Self
 
 from gramloom.errors import GramloomError
-from gramloom.runtime.calls import Code, Stop, call_each, call_for
+from gramloom.runtime.calls import Code, Stop, call_each
 from gramloom.runtime.children import Children
 from gramloom.runtime.outcomes import Failure, describe
+from gramloom.runtime.remote import Parcel, call_there
+from gramloom.runtime.tasks import broken, width_of
 from gramloom.runtime.threads import job_count
 from gramloom.runtime.user_code import Command
 from gramloom.runtime.worker_process import WorkerLostError, WorkerProcess, pack
 
 DEFAULT_TIMEOUT = 10.0
 BATCH_SECONDS = 0.1
-EXECUTOR_TASKS = 256  # in flight at once, since an Executor does not say how many workers it has
+EXECUTOR_BATCH_SECONDS = 2.0
+EXECUTOR_TASKS = 256  # in flight at once on an Executor that does not say how many workers it has
+_LATE = 1.1
 
 _Batch = tuple[list[Any], float]
 _WAITING = object()
@@ -38,7 +50,8 @@ class Workers:
       measured cost. A crash, a hang of any kind or running out of memory costs only the item that caused it; the
       rest of its batch is run again. A value that cannot be pickled comes back as the name of its type.
     - A Command: `jobs` at a time. Its value is a `user_code.Finished`.
-    - Either, with `executor`: there, in batches. The executor stays open, and is the caller's to shut down.
+    - Either, with `executor`: there, in batches; with `processes` too, in a child of each of its workers. The
+      executor stays open, and is the caller's to shut down.
 
     `timeout` is in seconds for one call; None or infinity sets no limit.
     """
@@ -65,7 +78,13 @@ class Workers:
         self._threads = ThreadPoolExecutor(self.jobs, thread_name_prefix="gramloom-worker")
         self._children = Children()
         self._idle: deque[WorkerProcess] = deque()
-        self._batch_size = 1
+        self._parcel = Parcel(code, processes and not isinstance(code, Command))
+        self._batch_size, self._seconds_a_call = 1, 0.0
+
+    @property
+    def width(self) -> int:
+        """How many calls run at once, as far as is known."""
+        return 1 if self.inline else (self._executor and width_of(self._executor)) or self.jobs
 
     def map(
         self, items: Sequence[Any], *, stop: Stop | None = None, into: list[Any] | None = None
@@ -89,10 +108,9 @@ class Workers:
         found = [_WAITING] * len(items)
         waiting = deque([range(len(items))] if items else [])
         running: dict[Future[_Batch], range] = {}
-        width = EXECUTOR_TASKS if self._executor else 2 * self.jobs
-        share = math.ceil(len(items) / (64 if self._executor else width))
         try:
             while waiting or running:
+                width, share = self._shares(len(items), sum(map(len, [*waiting, *running.values()])))
                 while waiting and len(running) < width:
                     span, size = waiting.popleft(), min(self._batch_size, share)
                     if span[size:]:
@@ -108,19 +126,27 @@ class Workers:
                         waiting.appendleft(span[len(values) :])
                 if stop and stop():
                     break
-        except BrokenExecutor as error:
-            raise GramloomError(
-                f"the executor has broken down ({describe(error)}); start a new one"
-            ) from None
+        except (BrokenExecutor, CancelledError) as error:
+            raise broken(error) from None
         finally:
             for future in running:
                 future.cancel()
             outcomes += found[: next((at for at, each in enumerate(found) if each is _WAITING), len(found))]
 
+    def _shares(self, count: int, left: int) -> tuple[int, int]:
+        """How many batches to have under way, and the most items in one."""
+        if not self._executor:
+            return 2 * self.jobs, math.ceil(count / (2 * self.jobs))
+        if width := width_of(self._executor):  # a task costs a cluster milliseconds, so one for each worker
+            return width, math.ceil(left / width)
+        return EXECUTOR_TASKS, math.ceil(count / 64)
+
     def _submit(self, batch: list[Any]) -> Future[_Batch]:
-        if self._executor:
-            return self._executor.submit(call_for, 4 * BATCH_SECONDS, self.code, batch, self.timeout)
-        return self._threads.submit(self._run_here, batch)
+        if not self._executor:
+            return self._threads.submit(self._run_here, batch)
+        # A batch that runs late hands back its last items, for the workers that are idle by then.
+        seconds = BATCH_SECONDS + _LATE * len(batch) * self._seconds_a_call
+        return self._executor.submit(call_there, seconds, self._parcel, batch, self.timeout)
 
     def _run_here(self, batch: list[Any]) -> _Batch:
         if isinstance(self.code, Command):
@@ -137,7 +163,7 @@ class Workers:
         """The outcomes of a batch's first items. None are known when a batch of several loses its worker."""
         try:
             values, seconds = future.result()
-        except (GramloomError, BrokenExecutor):
+        except (GramloomError, BrokenExecutor, CancelledError):
             raise
         except WorkerLostError as lost:
             return [lost.failure] if size == 1 else []
@@ -145,7 +171,8 @@ class Workers:
             if not self._executor:
                 raise
             return [Failure("crashed", describe(error))] if size == 1 else []
-        fitting = int(BATCH_SECONDS * len(values) / max(seconds, 1e-6))
+        self._seconds_a_call = max(seconds, 1e-6) / len(values)
+        fitting = int((EXECUTOR_BATCH_SECONDS if self._executor else BATCH_SECONDS) / self._seconds_a_call)
         self._batch_size = max(1, min(fitting, 8 * self._batch_size))
         return values
 

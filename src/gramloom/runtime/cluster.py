@@ -1,0 +1,116 @@
+"""Many machines: a Dask cluster as a `concurrent.futures.Executor`. This side listens on no port."""
+
+import logging
+import math
+import pickle
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager, suppress
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import cloudpickle
+
+from gramloom.errors import GramloomError
+from gramloom.runtime.outcomes import describe
+
+CONNECT_SECONDS = 5
+_CLOSE_SECONDS = 0.3
+_SECONDS_BETWEEN_COUNTS = 2.0
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Executor | None]:
+    """An executor on the Dask scheduler at `address`, such as `tcp://10.0.0.5:8786`; for None, None.
+
+    Dask runs a task again if its worker dies. Leaving the block cancels the tasks that are left.
+    """
+    if address is None:
+        yield None
+        return
+    if not address.strip():
+        raise GramloomError("the scheduler's address is empty; give one such as tcp://10.0.0.5:8786")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise GramloomError('a scheduler needs Dask; install "gramloom[cluster]"') from None
+    chatter = logging.getLogger("distributed")
+    level = chatter.level
+    chatter.setLevel(logging.CRITICAL)  # what matters comes back as an error of ours
+    try:
+        try:
+            client = Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False, name="gramloom")
+        except (OSError, ValueError, TypeError, AssertionError) as error:
+            advice = "start one with `dask scheduler`, and give the address that it prints"
+            raise GramloomError(f"no scheduler answers at {address} ({describe(error)}); {advice}") from None
+        try:
+            yield _Cluster(client, address)
+        finally:
+            _close(client)
+    finally:
+        chatter.setLevel(level)
+
+
+def _close(client: Any) -> None:
+    """Neither Ctrl-C nor the result waits for a scheduler that has stopped answering."""
+
+    def close() -> None:
+        with suppress(Exception):
+            client.close()
+
+    closing = threading.Thread(target=close, daemon=True)
+    closing.start()
+    closing.join(_CLOSE_SECONDS)
+
+
+class _Call:
+    """Unpickling this makes the call. So the scheduler sees only bytes, and loads nobody's code."""
+
+    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        self._call = function, arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._call
+
+
+class _Cluster(Executor):
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self._executor = client.get_executor(
+            pure=False
+        )  # or Dask would merge equal calls of a noisy function
+        self._threads, self._counted = 0, -math.inf
+        if not self._max_workers:
+            log.warning(
+                "%s has no workers, so the run waits; start one with `dask worker %s`", *[address] * 2
+            )
+        else:
+            self._check_workers()
+
+    @property
+    def _max_workers(self) -> int:
+        """How many tasks run at once, under the name that the standard executors use."""
+        if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
+            with suppress(Exception):  # the next task finds out if the scheduler has gone
+                self._threads = sum(self._client.nthreads().values())
+            self._counted = time.monotonic()
+        return self._threads
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        call = cloudpickle.dumps(_Call(partial(fn, **kwargs), args))
+        if self._client.status != "running":
+            raise BrokenExecutor(f"the scheduler at {self._address} has gone")
+        return self._executor.submit(pickle.loads, call)
+
+    def _check_workers(self) -> None:
+        """Another version on a worker could give another result in silence."""
+        found = self._client.run(version, "gramloom", on_error="return")
+        for worker, theirs in found.items():
+            if theirs != version("gramloom") and isinstance(theirs, str | ImportError):
+                has = f"gramloom {theirs}" if isinstance(theirs, str) else "no gramloom"
+                raise GramloomError(f"the worker at {worker} has {has}; install {version('gramloom')} there")

@@ -1,0 +1,92 @@
+import os
+import random
+import socket
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import pytest
+from clusters import LoopbackCluster, wait_until
+
+import gramloom
+from gramloom.runtime import cluster as clusters
+from gramloom.runtime.tasks import completed
+from gramloom.runtime.user_code import Command, FileFunction
+from gramloom.runtime.workers import Workers
+
+pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
+
+
+@pytest.fixture(scope="module")
+def dask():
+    with LoopbackCluster(2) as started:
+        yield started
+
+
+@pytest.fixture
+def executor(dask):
+    with gramloom.cluster(dask.address) as opened:
+        yield opened
+
+
+def listening(pid):
+    return [each.laddr.ip for each in psutil.Process(pid).net_connections() if each.status == "LISTEN"]
+
+
+def test_only_the_cluster_listens_and_only_on_loopback(dask, executor):
+    assert executor.submit(abs, -1).result() == 1
+    assert not listening(os.getpid())
+    assert {ip for each in [dask.scheduler, *dask.workers] for ip in listening(each.pid)} == {"127.0.0.1"}
+
+
+def test_equal_calls_are_not_merged(executor):
+    assert len({value for _, value in completed(lambda _: random.random(), [0] * 6, executor)}) == 6
+
+
+def test_closures_and_commands_run_on_the_cluster(executor):
+    step = 3
+    with Workers(lambda number: (number + step, os.getpid()), executor=executor) as workers:
+        values, processes = zip(*workers.map(range(300)))
+    assert values == tuple(range(3, 303)) and os.getpid() not in processes
+    with Workers(Command("wc -c"), executor=executor) as workers:
+        assert [int(each.output) for each in workers.map(["a", "abc"])] == [1, 3]
+
+
+def test_a_crash_or_hang_costs_one_call_and_no_worker(dask, executor, tmp_path):
+    source = "import os, signal, time\ndef f(n):\n    if n == 5: os._exit(3)\n"
+    source += "    if n == 9: signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM]); time.sleep(99)\n    return n"
+    (tmp_path / "f.py").write_text(source)
+    function = FileFunction(f"{tmp_path}/f.py:f")
+    (tmp_path / "f.py").unlink()  # another machine would not have it
+    with Workers(function, timeout=0.5, processes=True, executor=executor) as workers:
+        outcomes = [getattr(each, "kind", each) for each in workers.map(range(12))]
+    assert outcomes == [0, 1, 2, 3, 4, "crashed", 6, 7, 8, "timed out", 10, 11]
+    assert all(worker.poll() is None for worker in dask.workers)
+    wait_until(lambda: not any(psutil.Process(worker.pid).children() for worker in dask.workers))
+
+
+def test_a_process_pool_takes_a_lambda():
+    with (
+        ProcessPoolExecutor(1, get_context("spawn")) as pool,
+        Workers(lambda n: -n, executor=pool) as workers,
+    ):
+        assert workers.map([1, 2]) == [-1, -2]
+
+
+def test_an_address_with_no_scheduler_is_an_error(monkeypatch):
+    monkeypatch.setattr(clusters, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        for address in [f"127.0.0.1:{own.getsockname()[1]}", "nonsense://127.0.0.1", " "]:
+            with pytest.raises(gramloom.GramloomError, match="scheduler"), gramloom.cluster(address):
+                pass
+
+
+def test_losing_the_scheduler_is_an_error_and_no_failed_call(dask, executor):
+    """The last test here, since it ends the cluster."""
+    with (
+        Workers(time.sleep, executor=executor) as workers,
+        pytest.raises(gramloom.GramloomError, match="broken down"),
+    ):
+        workers.map([0.2] * 50, stop=dask.kill_scheduler)

@@ -10,6 +10,7 @@ _HOMES = {
     "FunctionFitness": "evolution.evaluators.callbacks",
     "GramloomError": "errors",
     "Grammar": "grammar.model",
+    "NetworkFitness": "evolution.evaluators.networks",
     "ParseError": "errors",
     "Parser": "parsing.parser",
     "TableFitness": "evolution.evaluators.table",
@@ -26,6 +27,7 @@ _HOMES = {
     "load_grammar": "formats.grammars",
     "load_samples": "formats.samples",
     "near_misses": "parsing.near_misses",
+    "network_problem": "evolution.problems",
     "problem": "evolution.problems",
     "read_grammar": "formats.grammars",
     "sample": "parsing.sampling",
@@ -41,7 +43,9 @@ if TYPE_CHECKING:
     from gramloom.evolution.engine import Evolution as Evolution
     from gramloom.evolution.evaluators.callbacks import CommandFitness as CommandFitness
     from gramloom.evolution.evaluators.callbacks import FunctionFitness as FunctionFitness
+    from gramloom.evolution.evaluators.networks import NetworkFitness as NetworkFitness
     from gramloom.evolution.evaluators.table import TableFitness as TableFitness
+    from gramloom.evolution.problems import network_problem as network_problem
     from gramloom.evolution.problems import problem as problem
     from gramloom.evolution.run import evolve as evolve
     from gramloom.formats.folders import save_texts as save_texts

@@ -3,15 +3,16 @@
 `from gramloom.functions import *` is all that a printed formula needs besides its columns.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
 import numpy as np
 
 __all__ = [
-    "aq", "ceil", "cos", "exp", "floor", "maximum", "minimum", "pdiv", "pfloordiv", "pinv", "plog", "pmod",
-    "power", "ppow", "ppow2", "psqrt", "rlog", "safe_log", "sigmoid", "sign", "sin", "tan", "tanh", "where",
+    "aq", "ceil", "cos", "exp", "fill", "floor", "highest", "maximum", "minimum", "missing", "pdiv",
+    "pfloordiv", "pinv", "plog", "pmod", "power", "ppow", "ppow2", "psqrt", "rlog", "safe_log", "sigmoid",
+    "sign", "sin", "tan", "tanh", "where",
 ]  # fmt: skip
 
 
@@ -104,4 +105,23 @@ def sigmoid(a: Any) -> Any:
 def where(condition: Any, a: Any, b: Any) -> Any:
     """a where the condition holds, and elsewhere b."""
     result = np.where(condition, a, b)
+    return result if result.ndim else result.item()
+
+
+@_numeric
+def fill(a: Any, b: Any) -> Any:
+    """a, or b where a is NaN or None."""
+    return np.where(np.isnan(a), b, a)
+
+
+def missing(a: Any) -> Any:
+    """Whether a is NaN or None."""
+    a = np.asarray(a)
+    result = np.asarray((a != a) | (np.equal(a, np.array(None)) if a.dtype == object else False))
+    return result if result.ndim else result.item()
+
+
+def highest(scores: Mapping[Any, Any]) -> Any:
+    """The key of the highest score, and of several the first."""
+    result = np.array(list(scores))[np.argmax(np.broadcast_arrays(*scores.values()), axis=0)]
     return result if result.ndim else result.item()

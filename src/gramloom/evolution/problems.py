@@ -1,18 +1,19 @@
 """The five benchmark problems of Lourenço's "Evolving Grammars: A Structured Point of View"."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gramloom.errors import GramloomError
+from gramloom.evolution.default_grammars import network_grammar, shaped
 from gramloom.evolution.evaluators.ant import AntFitness
 from gramloom.evolution.evaluators.base import Evaluator, Programs, Scores, Stop
 from gramloom.evolution.evaluators.dataset import Dataset
+from gramloom.evolution.evaluators.networks import NetworkFitness
 from gramloom.evolution.evaluators.table import TableFitness
 from gramloom.formats.text import PathLike
-from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule
+from gramloom.grammar.model import Grammar
 from gramloom.runtime.threads import Threads
 
 NAMES = ("multiplexer11", "parity5", "ant", "quartic", "boston")
@@ -65,6 +66,20 @@ def problem(name: str, data: PathLike | Dataset | None = None, **options: Any) -
     return Problem(grammar, made)
 
 
+def network_problem(
+    data: PathLike | Mapping[str, Any] | Dataset,
+    target: str | None = None,
+    *,
+    layers: int | None = None,
+    paper: bool = False,
+    **options: Any,
+) -> tuple[Grammar, NetworkFitness]:
+    """Networks that classify a table's rows. With `paper`, give `evolve` the same. `options` go to the fitness."""
+    fitness = NetworkFitness(data, target, **({"refine": False} if paper else {}) | options)
+    spelled = paper or options.get("refine") is False
+    return network_grammar(fitness.inputs, fitness.outputs, layers=layers, paper=spelled), fitness
+
+
 def santa_fe_trail() -> np.ndarray:
     food = np.zeros((32, 32), np.bool_)
     for row, columns in enumerate(_TRAIL.split(";")):
@@ -72,25 +87,9 @@ def santa_fe_trail() -> np.ndarray:
     return food
 
 
-def _grammar(shapes: dict[str, str], leaves: dict[str, Sequence[str]]) -> Grammar:
-    """`shapes` has alternatives between bars, with non-terminals in angle brackets. `leaves` are plain text."""
-    rules = []
-    for head, alternatives in shapes.items():
-        for alternative in alternatives.split(" | "):
-            parts = enumerate(re.split("[<>]", alternative))
-            rules.append(
-                Rule(
-                    head, tuple(NonTerminal(part) if at % 2 else Literal(part) for at, part in parts if part)
-                )
-            )
-    return Grammar(
-        (*rules, *(Rule(head, (Literal(text),)) for head, texts in leaves.items() for text in texts))
-    )
-
-
 def _arithmetic(functions: Sequence[str], inputs: Sequence[str]) -> Grammar:
     shapes = {"expr": "<expr><op><expr> | (<expr><op><expr>) | <function>(<expr>) | <var>"}
-    return _grammar(shapes, {"op": "+-*/", "function": functions, "var": [*inputs, "1.0"]})
+    return shaped(shapes, {"op": "+-*/", "function": functions, "var": [*inputs, "1.0"]})
 
 
 def _truth_table(names: Sequence[str]) -> dict[str, np.ndarray]:
@@ -104,16 +103,14 @@ def _multiplexer(**options: Any) -> Problem:
     answer = np.choose(address, [table[f"i{number}"] for number in range(8)])
     shapes = {"b": "(<b> and <b>) | (<b> or <b>) | (not <b>) | (<b> if <b> else <b>) | <var>"}
     columns = dict(sorted(table.items(), key=lambda item: (item[0][0] == "i", item[0])))
-    return Problem(
-        _grammar(shapes, {"var": list(columns)}), _ErrorCount(columns | {"out": answer}, **options)
-    )
+    return Problem(shaped(shapes, {"var": list(columns)}), _ErrorCount(columns | {"out": answer}, **options))
 
 
 def _parity(**options: Any) -> Problem:
     table = _truth_table([f"b{number}" for number in range(5)])
     even = sum(table.values()) % 2 == 0
     shapes = {"b": "(<b> and <b>) | (<b> or <b>) | (not (<b> and <b>)) | (not (<b> or <b>)) | <var>"}
-    return Problem(_grammar(shapes, {"var": list(table)}), _ErrorCount(table | {"even": even}, **options))
+    return Problem(shaped(shapes, {"var": list(table)}), _ErrorCount(table | {"even": even}, **options))
 
 
 def _ant(**_: Any) -> Problem:
@@ -121,7 +118,7 @@ def _ant(**_: Any) -> Problem:
         "code": "<line> | <code>, <line>",
         "line": "((<code>) if food_ahead() else (<code>)) | <action>",
     }
-    grammar = _grammar(shapes, {"action": ["left()", "right()", "move()"]})
+    grammar = shaped(shapes, {"action": ["left()", "right()", "move()"]})
     return Problem(grammar, AntFitness(santa_fe_trail(), ANT_STEPS))
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -75,6 +75,40 @@ class Dataset:
             columns, str(target) if found is None else table.header[found], task, table.source, table.lines
         )
 
+    @classmethod
+    def of(
+        cls,
+        data: "PathLike | Mapping[str, Any] | Dataset",
+        target: str | None = None,
+        task: Task | None = None,
+    ) -> "Dataset":
+        """From a path, or from a mapping of names to columns such as a data frame."""
+        if isinstance(data, Dataset):
+            if task == "classification" and not len(data.classes):
+                return cls(data.cells() | {data.target_name: data.target}, data.target_name, task)
+            return data
+        if hasattr(data, "keys"):
+            columns = dict(cast(Mapping[str, Any], data))
+            return cls(columns, next(reversed(columns), "") if target is None else target, task)
+        return cls.load(data, target, task)
+
+    def cells(self) -> dict[str, np.ndarray]:
+        """The inputs by name, with texts as texts again."""
+        texts = np.array([*self.texts, None], object)
+        return {
+            name: texts[np.nan_to_num((column - _FIRST_TEXT) / _TEXT_STEP, nan=-1).astype(np.int64)]
+            if kind == b.TEXT
+            else column
+            for name, column, kind in zip(self.names, self.columns, self.kinds)
+        }
+
+    def labels(self) -> list[str]:
+        """The classes, as Python writes them."""
+        return [
+            quoted(self.text_of(label)) if self.kind == b.TEXT else repr(label).removesuffix(".0")
+            for label in self.classes.tolist()
+        ]
+
     @property
     def rows(self) -> int:
         return len(self.target)
@@ -87,6 +121,7 @@ class Dataset:
     def references(self, operations: Iterable[int] = SPELLINGS) -> list[str]:
         """How a formula with these operations names each column. A bare name must not hide a function."""
         taken = {name for op in {*operations, *self._called} for name in SPELLINGS.get(op, "").split()}
+        taken |= {"fill", "missing", "highest"}
         bare = {name for name in self.names if _is_identifier(name)} - taken
         bare -= {"x"} if len(bare) < len(self.names) else set()
         return [name if name in bare else f"x[{quoted(name)}]" for name in self.names]

@@ -6,7 +6,7 @@ import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators import fitting, formula
-from gramloom.evolution.evaluators.dataset import Dataset, quoted
+from gramloom.evolution.evaluators.dataset import Dataset
 from gramloom.evolution.evaluators.fitting import EXACT, Fit, Sheet
 from gramloom.evolution.evaluators.formula import Phrase
 from gramloom.evolution.evaluators.numbers import Machine
@@ -59,8 +59,5 @@ def _labelled(model: Phrase, reading: int, data: Dataset) -> str:
     condition = model.within(b.P_OR) if model.truth else f"{model.within(b.P_BIT_OR)} > 0"
     if data.classes.tolist() == [0, 1]:
         return condition
-    low, high = (
-        quoted(data.text_of(label)) if data.kind == b.TEXT else formula.number(label, whole=True).text
-        for label in data.classes.tolist()[:: -1 if reading == fitting.NOT_POSITIVE else 1]
-    )
+    low, high = data.labels()[:: -1 if reading == fitting.NOT_POSITIVE else 1]
     return f"{high} if {condition} else {low}"

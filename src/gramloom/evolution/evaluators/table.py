@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -60,13 +60,7 @@ class TableFitness(Evaluator):
     ) -> None:
         if rows is not None and rows < 2:
             raise GramloomError(f"the number of rows to search on is {rows}; give 2 or more")
-        if isinstance(data, Dataset):
-            self.data = data
-        elif hasattr(data, "keys"):
-            columns = dict(cast(Mapping[str, Any], data))
-            self.data = Dataset(columns, next(reversed(columns), "") if target is None else target, task)
-        else:
-            self.data = Dataset.load(data, target, task)
+        self.data = Dataset.of(data, target, task)
         self._wishes = scaling, constants, rows
         self.language = Language(PUNCTUATION | OPERATORS, self.data.resolve)
         self.slow_to_finish = self.data.rows > SEARCH_ROWS

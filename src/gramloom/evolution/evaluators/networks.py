@@ -1,0 +1,220 @@
+"""Fitness from a table of classes: how well a neural network tells them apart."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gramloom.errors import GramloomError
+from gramloom.evolution.evaluators import training
+from gramloom.evolution.evaluators.base import (
+    Aim,
+    Evaluator,
+    Programs,
+    Scores,
+    Stop,
+    failed,
+    in_slices,
+    refuse_maximum,
+)
+from gramloom.evolution.evaluators.dataset import Dataset
+from gramloom.evolution.evaluators.formula import rounded
+from gramloom.evolution.evaluators.training import Lesson
+from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
+from gramloom.evolution.features import features
+from gramloom.evolution.network import Network, Node, winners
+from gramloom.formats.text import PathLike
+from gramloom.runtime.seeds import generator
+from gramloom.runtime.threads import Threads
+
+MAX_NODES = 256
+SEARCH_ROWS, LAST_ROWS = 1_000, 20_000
+_STEPS, _LAST_STEPS = 50, 400
+_LINK_COST = 0.03  # in nats
+_DECAYS = tuple(3.0**-power for power in range(-1, 8))
+_FOLDS, _TRIAL_NODES = 5, 6
+_POPULATION = 40
+_WORK = 12_000_000  # of a default search: networks, times rows, times what a node costs on a row
+_SLICE_CELLS = 30_000_000
+_DIGITS = 5
+_NOT_A_NETWORK = f"the text is not a network of under {MAX_NODES} nodes for this table (see docs/models.md)"
+
+
+class NetworkFitness(Evaluator):
+    """Scores the networks of `network_grammar` on a table whose target is a class.
+
+    With `refine`, the inputs are standardised, each network is trained from its spelled weights, and the fitness
+    is its cross entropy for each row, with a charge for large weights and for links. `decay` sets the first
+    charge, and is otherwise chosen by cross-validation. Without `refine`, as under the paper's settings, a network
+    is taken as it is spelled, and the fitness is the product over the classes of exp(RMSE).
+    """
+
+    def __init__(
+        self,
+        data: PathLike | Mapping[str, Any] | Dataset,
+        target: str | None = None,
+        *,
+        refine: bool | None = None,
+        decay: float | None = None,
+        rows: int | None = None,
+    ) -> None:
+        if decay is not None and not 0 <= decay < np.inf:
+            raise GramloomError(f"decay is {decay}; give a number of 0 or more")
+        self.data = Dataset.of(data, target, "classification")
+        columns = self.data.cells()
+        self.features = features(columns)
+        if not self.features:
+            raise GramloomError(
+                "every column is empty, or has no text that occurs twice; add a column of numbers"
+            )
+        self._table = np.array([feature.of(columns) for feature in self.features])
+        self._classes = np.searchsorted(self.data.classes, self.data.target)
+        self.inputs, self.outputs = (
+            len(self.features),
+            1 if len(self.data.classes) == 2 else len(self.data.classes),
+        )
+        self._wishes, self._finished = (refine, decay, rows), dict[str, Network]()
+        self._cost = (self.inputs + 3 * self.outputs + 15) * (1 + self.outputs // 4)
+        networks = _WORK // (min(self.data.rows, rows or SEARCH_ROWS) * self._cost)
+        self.defaults = {
+            "population": _POPULATION,
+            "generations": int(np.clip(networks // _POPULATION, 3, 30)),
+            "tournament": 3,
+            "initial_size": 50 + 10 * self.outputs,
+            "max_size": 200 + 40 * self.outputs,
+        }
+        if refine is False:
+            self.defaults = {"population": 1000, "generations": 200, "initial_size": 150, "max_size": 2000}
+        self.slow_to_finish = refine is not False
+
+    def prepare(self, examples: Programs, aim: Aim) -> None:
+        refuse_maximum(aim)
+        refine, decay, rows = self._wishes
+        self._steps = _STEPS * (not aim.paper if refine is None else refine)
+        self._spreads = np.where(np.ptp(self._table, axis=1) > 0, self._table.std(1), 1.0)
+        self._centres, self._scales = np.zeros(self.inputs), np.ones(self.inputs)
+        if self._steps or not aim.paper:
+            numeric = np.array([feature.kind == "number" for feature in self.features])
+            self._centres, self._scales = self._table.mean(1), np.where(numeric, self._spreads, 0.5)
+        self._order = _spread_out(self._classes)
+        self._rows = self._order[: rows or (SEARCH_ROWS if self._steps else None)]
+        self._local, self._finished = threading.local(), {}
+        self.decay = decay if decay is not None else self._choose_decay() if self._steps else 0.0
+        losses = np.zeros(examples.total)
+        if len(losses) and (self._score(examples, losses, 0) == np.inf).all():
+            raise GramloomError(failed(examples.text(0), _NOT_A_NETWORK))
+
+    def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
+        def work(span: slice) -> None:
+            scores.fitness[span] = self._score(programs.take(span), scores.loss[span], self._steps)
+
+        most = max(1, _SLICE_CELLS // (len(self._rows) * self._cost * (1 + self._steps)))
+        in_slices(work, programs.total, most, threads, stop)
+        for index in np.flatnonzero(scores.loss == np.inf)[:1]:
+            scores.cause = failed(programs.text(index), _NOT_A_NETWORK)
+
+    def finish(self, text: str, fitness: float) -> tuple[str, float]:
+        network, fitness = self._finish(text, fitness)
+        references = dict(zip(self.data.names, self.data.references()))
+        text = network.text(references, self.data.labels())
+        self._finished[text] = network
+        return text, fitness
+
+    def network(self, text: str) -> Network:
+        """The network of a run's result, or of any text of the grammar, such as those in its history."""
+        return self._finished.get(text) or self._finish(text, 0.0)[0]
+
+    def accuracy(self, text: str, data: PathLike | Mapping[str, Any] | Dataset | None = None) -> float:
+        """The share of rows that the network gets right, in the training table or in another like it."""
+        table = self.data if data is None else Dataset.of(data, self.data.target_name, "classification")
+        found = winners(self.network(text).scores(table.cells(), table.rows))
+        truth = np.array(table.labels())[np.searchsorted(table.classes, table.target)]
+        return float(np.mean(np.array(self.data.labels())[found] == truth))
+
+    def _lesson(self, rows: np.ndarray, net: Wiring) -> Lesson:
+        inputs = (self._table[:, rows] - self._centres[:, None]) / self._scales[:, None]
+        return Lesson.of_rows(inputs, self._classes[rows], len(self.data.classes), net)
+
+    def _room(self) -> tuple[Wiring, Lesson]:
+        if not hasattr(self._local, "room"):
+            net = Wiring.of_size(MAX_NODES, self.inputs)
+            self._local.room = net, self._lesson(self._rows, net)
+        return self._local.room
+
+    def _score(self, programs: Programs, losses: np.ndarray, steps: int) -> np.ndarray:
+        training.score(programs, *self._room(), float(self.decay), steps, _LINK_COST, losses)
+        return losses
+
+    def _read(self, text: str) -> tuple[Wiring, int, bool]:
+        net = Wiring.of_size(min(text.count("sig") + 1, MAX_NODES), self.inputs)
+        data, _, ends = Programs.of_texts([text])
+        nodes, summed = read(data[: ends[0]], self.inputs, self.outputs, net)
+        if nodes == BAD:
+            raise GramloomError(failed(text, _NOT_A_NETWORK))
+        return net, nodes, summed
+
+    def _choose_decay(self) -> float:
+        """The decay under which a small, fully linked network best predicts rows that it has not seen."""
+        layers = [
+            ["sig(1 * x + 0)"] * max(_TRIAL_NODES, min(self.outputs, 20)),
+            ["sig(1 * h + 0)"] * self.outputs,
+        ]
+        text, folds = "; ".join(map(", ".join, layers)), min(_FOLDS, len(self._rows))
+        rows = self._rows[np.argsort(self._classes[self._rows], kind="stable")]
+        losses = np.zeros(len(_DECAYS))
+        for fold in range(folds):
+            net, nodes, _ = self._read(text)
+            held = np.arange(len(rows)) % folds == fold
+            seen, unseen = self._lesson(rows[~held], net), self._lesson(rows[held], net)
+            training.loosen(net, nodes)
+            start = net.weights.copy()
+            for number, decay in enumerate(_DECAYS):
+                net.weights[:] = start
+                training.train(net, nodes, seen, decay, 2 * _STEPS)
+                losses[number] += training.objective(net, nodes, unseen, 0.0, unseen.vectors[0])
+        return _DECAYS[int(losses.argmin())]
+
+    def _finish(self, text: str, fitness: float) -> tuple[Network, float]:
+        net, nodes, summed = self._read(text)
+        if self._steps:
+            training.loosen(net, nodes)
+            training.train(net, nodes, self._lesson(self._rows, net), float(self.decay), _STEPS)
+            rows = self._order[: max(LAST_ROWS, len(self._rows))]
+            lesson, left = (
+                self._lesson(rows, net),
+                _LAST_STEPS if len(rows) <= 5 * SEARCH_ROWS else _LAST_STEPS // 4,
+            )
+            steps = int(np.clip(40 * _SLICE_CELLS // (len(rows) * net.starts[nodes]), 10, left))
+            for _ in range(left // steps):  # in parts, so that Ctrl-C is heard
+                loss = training.train(net, nodes, lesson, float(self.decay), steps)
+            fitness = (loss + _LINK_COST * int(net.starts[nodes])) / len(rows)
+        elif summed:
+            net.weights[net.starts[nodes] - 1] = -0.5  # the sum is a confidence, from 0 to 1
+        made = tuple(self._node(net, node) for node in range(nodes))
+        return Network(
+            tuple(self.features), tuple(self._spreads.tolist()), made, self.outputs
+        ).pruned(), fitness
+
+    def _node(self, net: Wiring, node: int) -> Node:
+        """With short weights, for inputs in their own units."""
+        span, links, bias = slice(*net.starts[node : node + 2]), [], 0.0
+        for source, weight in zip(net.sources[span].tolist(), net.weights[span].tolist()):
+            if source == self.inputs:
+                bias += weight
+            elif abs(weight) < 10.0**-_DIGITS:
+                continue
+            elif source > self.inputs:
+                links.append((source - 1, rounded(weight, _DIGITS)))
+            else:
+                links.append((source, rounded(weight / self._scales[source], _DIGITS)))
+                bias -= links[-1][1] * float(self._centres[source])
+        return Node(tuple(links), round(bias, _DIGITS))
+
+
+def _spread_out(classes: np.ndarray) -> np.ndarray:
+    """The rows in a random order whose every beginning has each class, in about its share."""
+    shuffled = generator(0).permutation(len(classes))
+    grouped, counts = shuffled[np.argsort(classes[shuffled], kind="stable")], np.bincount(classes)
+    ranks = np.arange(len(classes)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return grouped[np.argsort(ranks / np.repeat(counts, counts), kind="stable")]

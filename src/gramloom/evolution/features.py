@@ -1,0 +1,69 @@
+"""A table's columns as complete numbers: gaps filled and flagged, and texts as yes or no."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gramloom import functions
+from gramloom.evolution.evaluators.dataset import quoted
+from gramloom.evolution.evaluators.formula import rounded
+
+# Numbers with NaN in the gaps, or objects: texts with None in the gaps.
+Columns = Mapping[str, np.ndarray]
+
+MAX_CATEGORIES = 50
+
+
+class Feature(NamedTuple):
+    """`value` is the category, or the number that fills a gap. `gaps` says that training met some."""
+
+    column: str
+    kind: Literal["number", "missing", "category"] = "number"
+    value: float | str = 0.0
+    gaps: bool = False
+
+    def of(self, columns: Columns) -> np.ndarray:
+        cells = columns[self.column]
+        if self.kind == "number":
+            return functions.fill(cells, self.value)
+        return (functions.missing(cells) if self.kind == "missing" else cells == self.value).astype(
+            np.float64
+        )
+
+    def text(self, reference: str) -> str:
+        """As an operand in Python, where `reference` stands for the column."""
+        if self.kind == "number":
+            return f"fill({reference}, {self.value!r})" if self.gaps else reference
+        return (
+            f"missing({reference})"
+            if self.kind == "missing"
+            else f"({reference} == {quoted(str(self.value))})"
+        )
+
+    @property
+    def label(self) -> str:
+        endings = {"number": "", "missing": " is missing", "category": f" = {self.value}"}
+        return self.column + endings[self.kind]
+
+
+def features(columns: Columns) -> list[Feature]:
+    """A number's gaps take its median. Of a text, the commonest values count, if they occur twice."""
+    found = []
+    for name, cells in columns.items():
+        gaps = functions.missing(cells)
+        if cells.dtype == object:
+            common = Counter(cells[~gaps].tolist()).most_common(MAX_CATEGORIES)
+            kept = sorted(text for text, count in common if 1 < count < len(cells))
+            found += [
+                Feature(name, "category", text)
+                for text in kept[len(common) == len(kept) == 2 and not gaps.any() :]
+            ]
+        elif not gaps.all():
+            found.append(
+                Feature(name, "number", rounded(float(np.median(cells[~gaps])), 12), bool(gaps.any()))
+            )
+        if 1 < gaps.sum() < len(cells):
+            found.append(Feature(name, "missing"))
+    return found

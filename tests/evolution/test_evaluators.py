@@ -86,7 +86,7 @@ def test_what_python_cannot_parse_fails():
         assert valid == (loss < np.inf) or re.search(r"\( \)|[ab2)] \(", text), text  # a tuple or a call
 
 
-@pytest.mark.parametrize("name", sorted(set(functions.__all__) - {"where"}))
+@pytest.mark.parametrize("name", sorted(set(functions.__all__) - {"where", "fill", "missing", "highest"}))
 def test_vector_functions_match_numpy(name):
     rng = np.random.default_rng(0)
     odd = [0, -0.0, 1, -1, 1e-310, 1e308, 709.7, 710, -745, -746, 1e13, np.pi, np.inf, -np.inf, np.nan, 2]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -78,7 +78,7 @@ class Evolution:
         self.threads = Threads(jobs)
         self.population: Individuals | None = None
         self.scores, self.cache, self.front, self.counts = Scores.pending(0), Cache(), Front(), Counts()
-        self._samples = Ragged.of_rows(samples)
+        self.samples = Ragged.of_rows(samples)
         self._asked: _Asked | None = None
 
     @property
@@ -131,7 +131,7 @@ class Evolution:
         counts.invalid += invalid
         counts.failures += int(np.count_nonzero(scores.loss == np.inf))
         counts.first_failure = counts.first_failure or scores.cause
-        scores.loss[unknown] = np.inf
+        scores = replace(scores, loss=np.where(unknown, np.inf, scores.loss))
         self.cache.store(rows[new], scores)
         self.population, self.scores, self._asked = children, self.cache.scores.take(rows), None
         if (least := float(self.scores.loss.min())) < counts.record:
@@ -142,12 +142,12 @@ class Evolution:
         settings, population, loss = self.settings, self.population, self.scores.loss
         valid = np.flatnonzero(loss < np.inf)
         if population is None or settings.method == "random" or not len(valid) or self._restarts():
-            adopted = len(self._samples.starts) - 1
+            adopted = len(self.samples.starts) - 1
             if population is not None and settings.method == "random":
                 adopted = 0
             couples = np.full((max(settings.population, adopted), 2), FRESH)
             couples[:adopted, 0], couples[:adopted, 1] = np.arange(adopted), ADOPT
-            return self._samples, couples
+            return self.samples, couples
         # The paper breaks ties at random. By size, a tie curbs bloat.
         order = selection.ranking(loss, rng.permutation(len(loss)) if settings.paper else population.sizes)
         elite = order[: min(math.ceil(settings.elite * settings.population), settings.population - 1)]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -13,8 +14,10 @@ from gramloom.evolution.engine import Evolution
 from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
 from gramloom.evolution.front import undominated
+from gramloom.evolution.journal import Journal
 from gramloom.evolution.settings import Settings
 from gramloom.formats.samples import Samples
+from gramloom.formats.text import PathLike
 from gramloom.grammar.flat import Text
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.budget import Budget
@@ -100,6 +103,8 @@ def evolve(
     start_from: Samples | Iterable[Text] = (),
     seed: int = 0,
     jobs: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: PathLike | None = None,
     progress: Listener = ignore,
     **settings: Any,
 ) -> Evolved:
@@ -108,9 +113,16 @@ def evolve(
     `fitness` is a function of the text, or an evaluator such as `FunctionFitness` or `TableFitness`. With a time
     limit and no `generations`, the search uses the whole time. It ends early at `goal`. At a limit or on Ctrl-C
     the best so far is returned, and `stopped` says why. `Settings` lists the other keywords.
+
+    A function or a command is called on `executor`, if one is given. The run is saved in `checkpoint` as it goes,
+    and resumes from that file if it exists; the limits then count the earlier work too.
     """
     budget = Budget(time_limit)
     evaluator = fitness if isinstance(fitness, Evaluator) else FunctionFitness(fitness)
+    if executor and isinstance(evaluator, FunctionFitness):
+        evaluator = evaluator.on(executor)
+    elif executor:
+        log.warning("this fitness is compiled, and runs on this machine alone; a study spreads whole runs")
     given = settings | {"method": method, "population": population, "generations": generations}
     suited = {**evaluator.defaults, **({} if time_limit is None else {"generations": None})}
     options = {"maximize": maximize, "start_from": start_from, "seed": seed, "jobs": jobs, "suited": suited}
@@ -119,44 +131,51 @@ def evolve(
         evaluator.prepare(
             examples.programs.take(examples.sizes > 0), Aim(grammar, maximize, engine.settings.paper, jobs)
         )
-        budget.restart_clock()
-        run = _Run(engine, evaluator, budget, goal, progress)
+        run = _Run(engine, evaluator, budget, goal, progress, Journal(checkpoint, engine, evaluator))
         return run.result(run.search())
 
 
 class _Run:
     def __init__(
-        self, engine: Evolution, evaluator: Evaluator, budget: Budget, goal: float | None, progress: Listener
+        self,
+        engine: Evolution,
+        evaluator: Evaluator,
+        budget: Budget,
+        goal: float | None,
+        progress: Listener,
+        journal: Journal,
     ) -> None:
-        self.engine, self.evaluator, self.budget, self.goal, self.progress = (
-            engine,
-            evaluator,
-            budget,
-            goal,
-            progress,
-        )
-        self.history: list[Step] = []
+        self.engine, self.evaluator, self.journal = engine, evaluator, journal
+        self.budget, self.goal, self.progress = budget, goal, progress
+        self.history = [Step(*step) for step in journal.resumed.history]
+        self.last_new = journal.resumed.last_new
         self.scores = Scores.pending(0)  # those of the generation under way
-        self.last_new = 0
+        self.cut_short = False
         self.next_event = 0.0
+        budget.restart_clock(journal.resumed.seconds)
 
     def search(self) -> Ending:
         try:
-            while True:
+            ending = self.ending() if self.engine.counts.generations else None
+            if ending == "time limit" and self.journal.has_scores:
+                ending = None  # they belong in the result
+            while not ending:
                 self.generation()
-                if ending := self.ending():
-                    return ending
+                ending = self.ending()
                 self.report()
+            return ending
         except KeyboardInterrupt:
             if self.engine.best is None:
                 raise
             return "interrupted"
+        finally:
+            self.journal.save(self.budget.seconds)
 
     def generation(self) -> None:
         engine, evaluator = self.engine, self.evaluator
         programs = engine.propose(self.stop)
         cases = 0 if engine.settings.selection == "tournament" else evaluator.cases
-        self.scores = Scores.pending(programs.total, cases)
+        self.scores = self.journal.begin_generation(programs.total, cases)
         try:
             if programs.total:
                 self.last_new = engine.counts.generations
@@ -167,12 +186,17 @@ class _Run:
             if engine.front.texts and (not self.history or self.history[-1].text != engine.front.texts[-1]):
                 done = engine.counts.generations - 1, engine.counts.evaluations, self.budget.seconds
                 self.history.append(Step(*done, float(engine.front.fitness[-1]), engine.front.texts[-1]))
+        if not self.cut_short:
+            self.journal.end_generation(self.history, self.last_new)
 
     def stop(self) -> bool:
         self.report()
         if self.engine.best is not None or (self.scores.loss < np.inf).any():
-            return bool(self.budget.spent)
-        return self.hopeless()
+            stopping = bool(self.budget.spent)
+        else:
+            stopping = self.hopeless()
+        self.cut_short |= stopping
+        return stopping
 
     def hopeless(self) -> bool:
         counts = self.engine.counts
@@ -197,6 +221,8 @@ class _Run:
         return self.budget.spent or ("converged" if generation >= self.last_new + _BARREN else None)
 
     def report(self) -> None:
+        if self.journal.due:
+            self.journal.save(self.budget.seconds)
         if self.progress is not ignore and (seconds := self.budget.seconds) >= self.next_event:
             self.next_event, engine = seconds + _SECONDS_BETWEEN_EVENTS, self.engine
             evaluations = engine.counts.evaluations + np.count_nonzero(~np.isnan(self.scores.loss))

@@ -24,9 +24,12 @@ class Budget:
         self.interrupted = False
         self.restart_clock()
 
-    def restart_clock(self) -> None:
-        """Call this once kernels are compiled, so that a first run searches as long as later ones."""
-        self._started = time.monotonic()
+    def restart_clock(self, seconds: float = 0.0) -> None:
+        """Call this once kernels are compiled, so that a first run searches as long as later ones.
+
+        A resumed run gives the `seconds` that it has spent already.
+        """
+        self._started = time.monotonic() - seconds
 
     @contextmanager
     def paused(self) -> Iterator[None]:

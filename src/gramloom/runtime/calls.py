@@ -55,7 +55,7 @@ class _Watch:
         self._interval = min(0.05, max(0.002, timeout / 8))
         self._count, self._since = 0, time.monotonic()
         self._overdue: set[int] = set()
-        self._calling = self._stopping = False
+        self._calling = self._stopping = self._asking = False
 
     def call_each(self, function: Callable[[Any], Any], items: Sequence[Any]) -> None:
         outcomes = self._outcomes
@@ -70,9 +70,12 @@ class _Watch:
                         if len(outcomes) in self._overdue:
                             append(None)
         finally:
-            # A bare `except:` can turn the interruption into a value, which must not pass for an answer.
-            for index in takewhile(lambda index: index < len(outcomes), sorted(self._overdue)):
-                outcomes[index] = timed_out(self._timeout)
+            self._mark_overdue()
+
+    def _mark_overdue(self) -> None:
+        """A bare `except:` can turn the interruption into a value, which must not pass for an answer."""
+        for index in takewhile(lambda index: index < len(self._outcomes), sorted(self._overdue)):
+            self._outcomes[index] = timed_out(self._timeout)
 
     def _call_from(
         self, first: int, function: Callable[[Any], Any], items: Sequence[Any], append: Any
@@ -92,10 +95,16 @@ class _Watch:
             self._calling = False
 
     def _is_overdue(self) -> bool:
-        if not self._calling:
+        if not self._calling or self._asking:
             return False
-        self._stopping = bool(self._stop and self._stop())
+        began, self._asking = time.monotonic(), True  # `stop` may save a checkpoint, and outlast the timer
+        try:
+            self._mark_overdue()
+            self._stopping = bool(self._stop and self._stop())
+        finally:
+            self._asking = False
         now, count = time.monotonic(), len(self._outcomes)
+        self._since += now - began
         if count != self._count:
             self._count, self._since = count, now
         elif now - self._since >= self._timeout:
@@ -141,8 +150,10 @@ class _Watch:
                 if self._is_overdue() and self._calling:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(caller, ctypes.py_object(_Overdue))
 
-        threading.Thread(target=look, daemon=True).start()
+        watcher = threading.Thread(target=look, daemon=True)
+        watcher.start()
         try:
             yield
         finally:
             done.set()
+            watcher.join()

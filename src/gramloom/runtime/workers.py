@@ -95,7 +95,7 @@ class Workers:
 
         `stop` is asked about 20 times a second, as in `stop=lambda: budget.spent`. Once it is true no more calls
         start, and the result covers only the first items. Pass an empty list as `into` to have the result put
-        there, so that a caller who catches KeyboardInterrupt keeps the outcomes so far.
+        there as it grows, so that `stop`, or a caller who catches KeyboardInterrupt, sees the outcomes so far.
         """
         outcomes = [] if into is None else into
         if self.inline:
@@ -124,6 +124,8 @@ class Workers:
                         waiting.extendleft([span[len(span) // 2 :], span[: len(span) // 2]])
                     elif span[len(values) :]:
                         waiting.appendleft(span[len(values) :])
+                while len(outcomes) < len(found) and found[len(outcomes)] is not _WAITING:
+                    outcomes.append(found[len(outcomes)])
                 if stop and stop():
                     break
         except (BrokenExecutor, CancelledError) as error:
@@ -131,7 +133,6 @@ class Workers:
         finally:
             for future in running:
                 future.cancel()
-            outcomes += found[: next((at for at, each in enumerate(found) if each is _WAITING), len(found))]
 
     def _shares(self, count: int, left: int) -> tuple[int, int]:
         """How many batches to have under way, and the most items in one."""

@@ -1,9 +1,10 @@
 """Fitness from users' own code: a Python function or a command."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,29 +41,56 @@ class FunctionFitness(Evaluator):
         self._where: dict[str, Any] = {"processes": processes, "executor": executor}
         self._workers: Workers | None = None
 
+    def on(self, executor: Executor) -> Self:
+        """The same fitness, called on `executor`."""
+        other = copy.copy(self)
+        other._where = self._where | {"executor": executor}
+        return other
+
     def prepare(self, examples: Programs, aim: Aim) -> None:
         self._workers = Workers(self.function, timeout=self.timeout, jobs=aim.jobs, **self._where)
         self._aim, self._has_worked, self.cases = aim, False, 0
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
+        """The first scores may be known already, from a checkpoint."""
         assert self._workers is not None
-        texts, done = finished(programs, self._aim.grammar), 0
+        texts, done = finished(programs, self._aim.grammar), int(np.count_nonzero(~np.isnan(scores.loss)))
         while done < len(texts) and not (done and stop()):
             # Until one call works, a few at a time, so that the run sees early if none does.
-            end = len(texts) if self._has_worked or self.batch else done + max(self._workers.jobs, done // 2)
-            outcomes: list[Any] = []
+            few = max(self._workers.width, done // 2)
+            span = slice(done, len(texts) if self._has_worked or self.batch else done + few)
+            self._score(self._workers, texts, span, scores, stop)
+            self._has_worked, done = self._has_worked or bool((scores.loss < np.inf).any()), span.stop
+        self.cases = scores.cases.shape[1]
+
+    def _score(self, workers: Workers, texts: list[str], span: slice, scores: Scores, stop: Stop) -> None:
+        outcomes: list[Any] = []
+        entered = 0
+
+        def enter() -> None:
+            nonlocal entered
+            new = outcomes[entered:]
+            record(new, scores, span.start + entered, self._aim.maximize, texts)
+            entered += len(new)
+
+        def enter_and_ask() -> bool:
+            """A generation can take hours, so progress and checkpoints see each score soon."""
             try:
-                self._call(self._workers, texts[done:end], stop, outcomes)
-            finally:
-                record(outcomes, scores, done, self._aim.maximize, texts)
-            self._has_worked = self._has_worked or bool((scores.loss < np.inf).any())
-            self.cases, done = scores.cases.shape[1], end
+                enter()
+            except GramloomError:
+                return True  # raised again below, where it cannot pass for an error of the function
+            return stop()
+
+        try:
+            self._call(workers, texts[span], enter_and_ask, outcomes)
+        finally:
+            enter()
 
     def _call(self, workers: Workers, texts: list[str], stop: Stop, outcomes: list[Any]) -> None:
         if not self.batch:
             workers.map(texts, stop=stop, into=outcomes)
             return
-        step = -(-len(texts) // (1 if workers.inline else workers.jobs))
+        step = -(-len(texts) // workers.width)
         batches = [texts[start : start + step] for start in range(0, len(texts), step)]
         workers.timeout = (self.timeout or math.inf) * step
         for batch, values in zip(batches, workers.map(batches, stop=stop)):

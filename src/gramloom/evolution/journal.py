@@ -1,0 +1,91 @@
+"""Keeps a run's checkpoint: the last whole generation, and what users' code has scored of the next."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gramloom.evolution.engine import Evolution
+from gramloom.evolution.evaluators.base import Evaluator, Scores
+from gramloom.evolution.evaluators.callbacks import FunctionFitness
+from gramloom.evolution.identity import fitness_identity, grammar_identity
+from gramloom.evolution.snapshots import Snapshot, restore, scores_as_arrays, scores_from_arrays
+from gramloom.formats.checkpoint import Checkpoint, fingerprint
+from gramloom.formats.text import PathLike
+
+log = logging.getLogger(__name__)
+
+
+class Notes(NamedTuple):
+    """What a run knows besides the engine's state."""
+
+    history: Sequence[Any] = ()
+    last_new: int = 0
+    cases: int = 0
+    seconds: float = 0.0
+
+
+class Journal:
+    """Brings `engine` to where the file left off. A resumed run breeds the unfinished generation again."""
+
+    def __init__(self, path: PathLike | None, engine: Evolution, evaluator: Evaluator) -> None:
+        self._engine, self._evaluator = engine, evaluator
+        self._checkpoint = Checkpoint(path, "evolve", {} if path is None else self._description())
+        self.resumed, scores = Notes(cases=evaluator.cases), Scores.pending(0)
+        if saved := self._checkpoint.load():
+            try:
+                restore(engine, saved.state["engine"], saved.arrays)
+                self.resumed, scores = Notes(*saved.state["notes"]), scores_from_arrays("next", saved.arrays)
+                scores.cause, evaluator.cases = saved.state["cause"], self.resumed.cases
+            except (LookupError, TypeError, ValueError):
+                raise self._checkpoint.damaged() from None
+            done, limit = max(engine.counts.generations - 1, 0), engine.settings.generations
+            if limit is not None and done > limit:
+                raise self._checkpoint.refusal(
+                    f"has run {done:,} generations", "ask for that many or more, or "
+                )
+            log.info("%s: resuming at generation %d, after %.1f s", path, done, self.resumed.seconds)
+        # One attribute, so that Ctrl-C cannot pair a generation with another's scores.
+        self._point = Snapshot(engine), self.resumed, scores
+
+    @property
+    def due(self) -> bool:
+        return self._checkpoint.due
+
+    @property
+    def has_scores(self) -> bool:
+        return len(self._point[2]) > 0
+
+    def begin_generation(self, count: int, cases: int) -> Scores:
+        """The scores to fill in, of which a resumed run knows the first."""
+        snapshot, notes, known = self._point
+        scores = Scores.pending(count, max(cases, known.cases.shape[1]))
+        first = np.arange(min(count, len(known)))
+        scores.put(first, known.take(first))
+        scores.cause = known.cause
+        # Other evaluators are quick, and may revise a score later in the generation.
+        if isinstance(self._evaluator, FunctionFitness) and count >= len(known):
+            self._point = snapshot, notes, scores
+        return scores
+
+    def end_generation(self, history: Sequence[Any], last_new: int) -> None:
+        notes = Notes(list(history), last_new, self._evaluator.cases)
+        self._point = Snapshot(self._engine), notes, Scores.pending(0)
+
+    def save(self, seconds: float) -> None:
+        snapshot, notes, scores = self._point
+        # Until something works, the cause is likely one that the user will mend, so failures are not kept.
+        if self._checkpoint.path is not None and (notes.history or (scores.loss < np.inf).any()):
+            engine, arrays = snapshot.stored()
+            known = scores.take(slice(np.count_nonzero(~np.isnan(scores.loss))))
+            state = {"engine": engine, "notes": notes._replace(seconds=seconds), "cause": scores.cause}
+            self._checkpoint.save(state, arrays | scores_as_arrays("next", known))
+
+    def _description(self) -> dict[str, Any]:
+        engine = self._engine
+        settings = {name.replace("_", " "): value for name, value in vars(engine.settings).items()}
+        del settings["generations"]
+        inputs = {"the grammar": grammar_identity(engine.grammar), **fitness_identity(self._evaluator)}
+        inputs["the list of texts to start from"] = fingerprint(*engine.samples)
+        return inputs | settings | {"maximize": engine.maximize, "seed": engine.seed}

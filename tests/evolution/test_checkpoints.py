@@ -1,0 +1,133 @@
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import gramloom
+from gramloom import GramloomError
+from gramloom.evolution import cache
+from gramloom.evolution.settings import METHODS
+
+WORDS = gramloom.read_grammar("word ::= [a-z]+")
+
+
+def outcome(result):
+    """All of a result but its times."""
+    return replace(result, seconds=0, history=[step._replace(seconds=0) for step in result.history])
+
+
+def distance(text):
+    return abs(sum(map(ord, text)) - 1500) + 1 / len(set(text))
+
+
+def errors(text):
+    if "q" in text:
+        raise ValueError("no q")
+    return 500 if "z" in text else [abs(ord(a) - ord(b)) for a, b in zip(text.ljust(9), "gramloom!")]
+
+
+class Interrupting:
+    def __init__(self, function):
+        self.function, self.calls, self.stops = function, 0, set()
+
+    def __call__(self, text):
+        if self.calls in self.stops:
+            self.stops.remove(self.calls)
+            raise KeyboardInterrupt
+        self.calls += 1
+        return self.function(text)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("function", "cached"), [(distance, True), (errors, True), (errors, False)])
+def test_an_interrupted_run_ends_as_it_would_have_and_repeats_no_call(
+    method, function, cached, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(cache, "_MAX_BYTES", 20_000)  # so that it fills up and forgets
+    settings = {"population": 40, "generations": 25, "patience": 4, "cache": cached}
+    whole = gramloom.evolve(WORDS, function, method, **settings)
+    fitness = Interrupting(function)
+    fitness.stops = {20, *random.Random(0).sample(range(20, whole.evaluations), 6)}
+    for _ in range(len(fitness.stops) + 1):
+        result = gramloom.evolve(WORDS, fitness, method, checkpoint=tmp_path / "run", **settings)
+    assert outcome(result) == outcome(whole)
+    assert fitness.calls == whole.evaluations
+
+
+@pytest.mark.parametrize("name", ["quartic", "parity5", "ant"])
+def test_a_finished_run_repeats_and_can_be_extended(name, tmp_path):
+    def run(generations, **options):
+        return outcome(
+            gramloom.evolve(*gramloom.problem(name), population=60, generations=generations, **options)
+        )
+
+    path = tmp_path / "run"
+    assert run(3, checkpoint=path) == run(3, checkpoint=path) == run(3)
+    assert run(8, checkpoint=path, jobs=1) == run(8)
+    with pytest.raises(GramloomError, match="has run 8 generations"):
+        run(5, checkpoint=path)
+
+
+def test_a_time_limit_counts_earlier_work_and_leaves_no_trace(tmp_path):
+    def slow(text):
+        time.sleep(0.001)
+        return distance(text)
+
+    options = {"population": 50, "generations": 12, "checkpoint": tmp_path / "run"}
+    first, again = (gramloom.evolve(WORDS, slow, time_limit=0.15, **options) for _ in range(2))
+    assert (first.stopped, first.best, first.evaluations) == ("time limit", again.best, again.evaluations)
+    whole = gramloom.evolve(WORDS, distance, population=50, generations=12)
+    assert outcome(gramloom.evolve(WORDS, slow, **options)) == outcome(whole)
+
+
+def test_other_input_is_refused_with_the_difference(tmp_path):
+    def closeness(goal):
+        return lambda text: abs(len(text) - goal)
+
+    def run(grammar=WORDS, goal=5, **options):
+        gramloom.evolve(grammar, closeness(goal), generations=1, checkpoint=tmp_path / "run", **options)
+
+    run()
+    saved = (tmp_path / "run").read_bytes()
+    for change, message in [
+        ({"seed": 1}, "seed was 0 and is now 1"),
+        (
+            {"population": 9, "method": "ge"},
+            'method was "cfggp" and is now "ge"; population was 500 and is now 9',
+        ),
+        ({"goal": 6}, "the fitness's code changed"),
+        ({"grammar": gramloom.read_grammar("word ::= [a-y]+")}, "the grammar changed"),
+        ({"start_from": ["abc"]}, "texts to start from changed"),
+    ]:
+        with pytest.raises(GramloomError, match=message):
+            run(**change)
+    assert (tmp_path / "run").read_bytes() == saved
+
+
+def test_another_table_is_refused(tmp_path):
+    def run(power=2, **options):
+        table = gramloom.TableFitness({"x": np.arange(9.0), "y": np.arange(9.0) ** power}, **options)
+        gramloom.evolve(
+            gramloom.problem("quartic").grammar, table, generations=1, checkpoint=tmp_path / "run"
+        )
+
+    run()
+    with pytest.raises(GramloomError, match="the table changed"):
+        run(power=3)
+    with pytest.raises(GramloomError, match="the fitness's setup changed"):
+        run(scaling=False)
+
+
+def test_a_run_in_which_all_failed_leaves_no_checkpoint(tmp_path):
+    with pytest.raises(GramloomError, match="evaluations failed"):
+        gramloom.evolve(WORDS, lambda _: 1 / 0, checkpoint=tmp_path / "run")
+    assert not list(tmp_path.iterdir())
+
+
+def test_any_executor_gives_the_local_result():
+    with ThreadPoolExecutor(3) as pool:
+        spread = gramloom.evolve(WORDS, errors, population=60, generations=6, executor=pool)
+    assert outcome(spread) == outcome(gramloom.evolve(WORDS, errors, population=60, generations=6))

@@ -22,13 +22,13 @@ from gramloom.induction.rules import START, is_terminal
 from gramloom.parsing.sampling import sample
 
 _SENTENCES = (40, 1500)  # a first look, and a close one
-_LONGEST = 60
+_LONGEST = 100
 
 
 class Languages:
     def __init__(self, corpus: Corpus, judge: Judge) -> None:
         self._corpus, self._judge = corpus, judge
-        usual = int(np.quantile(corpus.lengths, 0.75))
+        usual = int(np.quantile(corpus.lengths, 0.9))
         self._lengths = int(corpus.lengths[0]), max(int(corpus.lengths[0]), min(usual, _LONGEST))
 
     def excess(self, wide: Hypothesis, narrow: Hypothesis, most: float = math.inf) -> float:
@@ -70,8 +70,8 @@ class Languages:
                 return
 
     def _may_replace(self, smaller: Hypothesis, current: Hypothesis, accepted: np.ndarray) -> bool:
-        saving = (current.size - smaller.size) / 2  # half, since the excess is only an estimate
-        if saving < 0.1 or (smaller.score.parsed < current.score.parsed).any():
+        saving = (current.size - smaller.size) / 4  # a quarter, since the excess is only an estimate
+        if saving < 0.05 or (smaller.score.parsed < current.score.parsed).any():
             return False
         if self.excess(smaller, current, saving) >= saving:
             return False

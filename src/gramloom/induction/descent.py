@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from gramloom.induction.rules import START
 
 GAIN = 0.5  # nats; anything less may be an error of the fit
 WRONG_LABEL = 12.0  # nats, for each negative that is taken to be noise
+_CLEAR_GAIN = 3.0
 _KINDS = 3
 _BRIDGES_A_STRING = 6
 _STRINGS_BRIDGED = 120
@@ -56,19 +58,22 @@ class Descent:
         """The result of `move`, if it scores under `bar` and the negatives allow it."""
         if (rules := move.apply(current.rules)) is None:
             return None
-        if not self._empty_rules and any(len(rule) == 1 for rule in rules.keys() - current.rules.keys()):
-            return None
         result = self._judge.score(rules, current.evidence, rival=current)
+        return result if self._allowed(current, result, bar) else None
+
+    def _allowed(self, current: Hypothesis, result: Hypothesis, bar: float) -> bool:
+        fresh = result.rules.keys() - current.rules.keys()
         if not result.nats < bar or result.rules.keys() == current.rules.keys():
-            return None
+            return False
+        if not self._empty_rules and any(len(rule) == 1 for rule in fresh):
+            return False
         most = tolerated = self._negatives.tolerated
         if tolerated and bar < math.inf:
             already = len(self._negatives.accepted(current, tolerated))
             most = min(tolerated, already + int((bar - result.nats) / WRONG_LABEL))
-        refuted = len(self._negatives.accepted(result, most)) > most or self._negatives.vetoed(
+        return len(self._negatives.accepted(result, most)) <= most and not self._negatives.vetoed(
             current, result
         )
-        return None if refuted else result
 
     def rank(self, current: Hypothesis, proposed: Iterable[Move]) -> Ranking:
         distinct = list(dict.fromkeys(proposed))
@@ -77,22 +82,35 @@ class Descent:
             (pair for pair in zip(changes, distinct) if pair[0] < math.inf), key=lambda pair: pair[0]
         )
 
-    def _take(self, start: Hypothesis, ranking: Ranking, examined: Examined) -> tuple[Hypothesis, list[Move]]:
-        """Make each promising move that still helps after those before it. Returns the moves put off, too."""
-        current, best_gain, put_off = start, 0.0, []
-        for change, move in ranking:
-            if change > -GAIN:
-                break
+    def _take(
+        self, start: Hypothesis, ranking: Ranking, examined: Examined, trusting: bool = True
+    ) -> tuple[Hypothesis, list[Move]]:
+        """Make each promising move that still helps after those before it. Returns the moves put off, too.
+
+        While `trusting`, a clear gain is taken on its estimate, and the strings are parsed once at the end.
+        """
+        current, best_gain, put_off, estimated = start, 0.0, [], False
+        for change, move in takewhile(lambda ranked: ranked[0] < -GAIN, ranking):
             # A move that gains far less than the best may only patch what the next round does better.
-            gain = -change
-            if current is not start and gain > best_gain / 8:
-                gain = -self._judge.estimates(current, [move])[0]
-            if gain < max(best_gain / 8, -change / 2):
+            guess = self._judge.estimated(current, move) if -change > best_gain / 8 else None
+            gain = current.nats - guess.nats if guess else -change * (-change <= best_gain / 8)
+            if guess is None or gain < max(best_gain / 8, -change / 2):
                 put_off += [move] * (gain > GAIN)
-            elif better := self.after(current, move, current.nats - GAIN):
-                best_gain, current = max(best_gain, current.nats - better.nats), better
+                continue
+            bar, clear = current.nats - GAIN, trusting and gain > _CLEAR_GAIN + current.score.ambiguity / 10
+            better = (
+                (guess if self._allowed(current, guess, bar) else None)
+                if clear
+                else self.after(current, move, bar)
+            )
+            if better:
+                best_gain, current, estimated = max(best_gain, current.nats - better.nats), better, clear
             else:
                 examined.losses[move] = math.inf
+        if estimated:
+            current = self._judge.score(current.rules, current.evidence, rival=start)
+        if trusting and current is not start and not current.nats < start.nats - GAIN:
+            return self._take(start, ranking, examined, trusting=False)
         return current, put_off
 
     def _bridging(self, current: Hypothesis, focus: Collection[str], examined: Examined) -> Iterator[Move]:

@@ -34,6 +34,7 @@ SECOND = 50_000_000.0  # about what one core does in a second
 _STEPS_A_STRING = 3_000_000  # a grammar that needs more is too ambiguous to be of use
 _ROUNDS = 5
 _FIT_MARGIN = 3.0
+_SMALL_GRAMMAR = 25
 
 
 class BudgetSpentError(Exception):
@@ -66,7 +67,7 @@ class Hypothesis:
     def work(self, reparse: bool) -> float:
         """About what it takes to score a grammar like this one."""
         parsing = self.score.steps * (1 + 2 * (self.score.ambiguity > 1)) + 20 * len(self.score.cells)
-        return 2_000 + 10 * len(self.score.cells) + 50 * self._unparsed + reparse * parsing
+        return 2_000 + 14 * len(self.score.cells) + 50 * self._unparsed + reparse * parsing
 
     @cached_property
     def _unparsed(self) -> int:
@@ -133,8 +134,19 @@ class Judge:
 
     def estimates(self, parent: Hypothesis, moves: Sequence[Move]) -> list[float]:
         """About how much each move would change the score of `parent`."""
+
+        def change(move: Move) -> float:
+            score = self._estimate(parent, move)
+            return math.inf if score is None else score.nats - parent.nats
+
         self.work += sum(parent.work(move.reparse) for move in moves)
-        return self.map(lambda move: self._estimate(parent, move) - parent.nats, moves)
+        return self.map(change, moves)
+
+    def estimated(self, parent: Hypothesis, move: Move) -> Hypothesis | None:
+        """The result of a move, scored from the parent's counts where they allow it."""
+        self.work += parent.work(move.reparse)
+        (score,) = self.map(lambda move: self._estimate(parent, move), [move])
+        return score and Hypothesis(score._replace(steps=parent.score.steps), parent.evidence)
 
     def size_after(self, parent: Hypothesis, move: Move) -> float:
         if (rules := move.apply(parent.rules)) is None:
@@ -145,12 +157,14 @@ class Judge:
         cells, counts = tidy(cells, counts)
         return rule_nats(flatten(cells, len(counts), False), parent.evidence.terminals)
 
-    def _estimate(self, parent: Hypothesis, move: Move) -> float:
+    def _estimate(self, parent: Hypothesis, move: Move) -> Assessment | None:
         if (rules := move.apply(parent.rules)) is None:
-            return math.inf
+            return None
         base = parent.score
         slack = base.unfitted - base.nats
-        doubtful = base.unfitted - _FIT_MARGIN - slack / 6, base.unfitted + _FIT_MARGIN + slack / 6
+        # Fitting gains about `slack` before and after a move, the more surely the larger the grammar.
+        margin = (_FIT_MARGIN + slack / 6) * min(1.0, (_SMALL_GRAMMAR / (len(base.counts) + 1)) ** 2)
+        doubtful = base.unfitted - margin, base.unfitted + margin
         arguments = (
             parent.evidence,
             base.parsed,
@@ -160,9 +174,9 @@ class Judge:
             _most_steps(parent),
         )
         score = self.workspace.run(assess, *to_cells(rules), *arguments)
-        if len(score.cells) == len(base.cells) and score.cells.tobytes() == base.cells.tobytes():
-            return math.inf
-        return score.nats if score.nats < score.unfitted else score.unfitted - slack
+        if not score.nats < math.inf or score.cells.tobytes() == base.cells.tobytes():
+            return None
+        return score if score.nats < score.unfitted else score._replace(nats=score.unfitted - slack)
 
     def verdicts(self, hypothesis: Hypothesis, strings: Batch) -> np.ndarray:
         """The chart's verdict on each string."""

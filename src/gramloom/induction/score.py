@@ -219,6 +219,6 @@ def assess(
             grammar, counts, _lengths(strings, parsed), doubtful[0] - fixed, doubtful[1] - fixed
         )
         gain, nats, unfitted = nats - fixed - least, fixed + least, fixed + first
-        if ambiguity < 0.5 or not gain > 0.3:
+        if ambiguity < 0.5 + len(prices) / 50 or not gain > 0.3:
             break
     return Assessment(nats, unfitted, cells, counts, parsed, ambiguity, steps)

@@ -1,4 +1,4 @@
-"""Omphalos problems 1-6, with a fifth of each training file held out and a 30 s limit."""
+"""The competition's training files, with a fifth held out: problems 1-6 in 30 s each, 7 and 9 in 600 s."""
 
 import random
 
@@ -6,39 +6,74 @@ from common import arguments, header, one_edit, peak_megabytes, row
 
 import gramloom
 
+LIMITS = {1: 30, 2: 30, 3: 30, 4: 30, 5: 30, 6: 30, 7: 600, 9: 600}
+
 
 def held_out(items, rng):
     items = rng.sample(items, len(items))
     return items[len(items) // 5 :], items[: len(items) // 5]
 
 
-def main():
-    options = arguments(__doc__, data=True).parse_args()
-    header(
-        "problem",
-        "held-out positives accepted",
-        "negatives accepted",
-        "edits accepted",
-        "alternatives",
-        "seconds",
+def measure(samples, problem, jobs):
+    rng = random.Random(problem)
+    positives, unseen = held_out(samples.positives, rng)
+    result = gramloom.learn(
+        positives, held_out(samples.negatives, rng)[0], time_limit=LIMITS[problem], jobs=jobs
     )
-    for problem in [3] if options.quick else range(1, 7):
-        rng = random.Random(problem)
+    alphabet = sorted({token for text in positives for token in text})
+    edits = [one_edit(text, alphabet, rng) for text in samples.positives for _ in range(4)]
+    parser = gramloom.Parser(result.grammar)
+    valid, invalid, edited = (sum(parser.accepts_all(texts)) for texts in (unseen, samples.negatives, edits))
+    counts = (
+        f"{valid} of {len(unseen)}",
+        f"{invalid} of {len(samples.negatives)}",
+        f"{edited / len(edits):.1%}",
+    )
+    row(problem, *counts, len(result.grammar.rules), f"{result.seconds:.1f}")
+
+
+def agreement(samples, test, problem, jobs):
+    """Two grammars, each learned without a different tenth. No test string is used in learning."""
+    verdicts = []
+    for part in range(2):
+        kept = [
+            [
+                text
+                for at, text in enumerate(random.Random(problem).sample(texts, len(texts)))
+                if at % 10 != part
+            ]
+            for texts in (samples.positives, samples.negatives)
+        ]
+        grammar = gramloom.learn(*kept, time_limit=LIMITS[problem], jobs=jobs).grammar
+        verdicts.append(gramloom.Parser(grammar).accepts_all(test.texts))
+    same = sum(first == second for first, second in zip(*verdicts))
+    row(problem, f"{len(test):,}", *(f"{sum(each):,}" for each in verdicts), f"{same / len(test):.2%}")
+
+
+def main():
+    parser = arguments(__doc__, data=True)
+    parser.add_argument("problems", nargs="*", type=int, help="1 to 6 by default")
+    parser.add_argument("--agreement", action="store_true", help="compare two 90%% subsets on the test file")
+    parser.add_argument("--jobs", type=int)
+    options = parser.parse_intermixed_args()
+    if options.agreement:
+        header("problem", "test strings", "one accepts", "the other accepts", "agreement")
+    else:
+        header(
+            "problem",
+            "held-out positives accepted",
+            "negatives accepted",
+            "edits accepted",
+            "alternatives",
+            "seconds",
+        )
+    for problem in [3] if options.quick else options.problems or range(1, 7):
         samples = gramloom.load_samples(options.data / "omphalos" / f"train.{problem}")
-        positives, unseen = held_out(samples.positives, rng)
-        result = gramloom.learn(positives, held_out(samples.negatives, rng)[0], time_limit=30)
-        alphabet = sorted({token for text in positives for token in text})
-        edits = [one_edit(text, alphabet, rng) for text in samples.positives for _ in range(4)]
-        parser = gramloom.Parser(result.grammar)
-        valid, invalid, edited = (
-            sum(parser.accepts_all(texts)) for texts in (unseen, samples.negatives, edits)
-        )
-        counts = (
-            f"{valid} of {len(unseen)}",
-            f"{invalid} of {len(samples.negatives)}",
-            f"{edited / len(edits):.1%}",
-        )
-        row(problem, *counts, len(result.grammar.rules), f"{result.seconds:.1f}")
+        if options.agreement:
+            (test,) = (options.data / "omphalos").glob(f"test.{problem}*")
+            agreement(samples, gramloom.load_samples(test), problem, options.jobs)
+        else:
+            measure(samples, problem, options.jobs)
     print(f"\nPeak memory: {peak_megabytes():.0f} MB")
 
 

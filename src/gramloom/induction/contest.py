@@ -64,7 +64,7 @@ class Contest:
             if self._settled(leader, agreed, tried, idle):
                 return
             began = self._judge.work
-            challenger.run(max(allowance, 1.2 * leader.growth_work * leader.complete), polish=False)
+            challenger.run(max(allowance, 1.2 * leader.growth_work * leader.done), polish=False)
             verdict = self._compare(challenger, leader)
             if verdict is _Verdict.CLOSE:
                 challenger.run(
@@ -78,7 +78,7 @@ class Contest:
             if verdict in (_Verdict.BETTER, _Verdict.NEATER):
                 leader = self.leader = challenger
             if not leader.done and challenger is not self._annealing:
-                leader.run(2 * allowance)
+                leader.run((1 + tried) * allowance)  # the longer it stays ahead, the more it is trusted
                 allowance *= 1.4
 
     def _challengers(self, heedless_too: bool) -> Iterator[Attempt]:

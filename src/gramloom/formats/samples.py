@@ -23,8 +23,10 @@ from gramloom.formats.text import (
 log = logging.getLogger(__name__)
 
 _LABELS = {
-    **dict.fromkeys(["1", "1.0", "+", "+1", "true", "yes", "positive", "pos", "accept", "valid"], True),
-    **dict.fromkeys(["0", "0.0", "-", "false", "no", "negative", "neg", "reject", "invalid"], False),
+    **dict.fromkeys(
+        ["1", "1.0", "+", "+1", "true", "yes", "positive", "pos", "accept", "valid", "pass"], True
+    ),
+    **dict.fromkeys(["0", "0.0", "-", "false", "no", "negative", "neg", "reject", "invalid", "fail"], False),
     **dict.fromkeys(["", "-1", "?", "null"], None),
 }
 _SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "csv"}

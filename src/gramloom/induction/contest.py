@@ -55,8 +55,17 @@ class Contest:
         if thorough:
             self._challenge(leader, heedless_too=not vetoed)
         if (state := self.leader.state) and not (trusted and self.leader is leader):
-            for smaller in self._languages.simplify(state.hypothesis, Descent(self._judge, self._negatives)):
-                self.leader.state = replace(state, hypothesis=smaller)
+            self._finish(self.leader, state)
+
+    def _finish(self, leader: Attempt, state: Grown) -> None:
+        descent = Descent(self._judge, self._negatives)
+        for smaller in self._languages.simplify(state.hypothesis, descent):
+            leader.state = state = replace(state, hypothesis=smaller)
+        # Rules that were needed just once show that more are unseen, so the general reading is then the safer.
+        if singles := sum(count < 1.5 for count in state.hypothesis.rules.values()):
+            strings = state.active.sum()
+            doubt = min(2 * math.log1p(singles), strings / 150)
+            leader.state = replace(state, hypothesis=descent.broadened(state.hypothesis, doubt, strings / 10))
 
     def _challenge(self, leader: Attempt, heedless_too: bool) -> None:
         allowance, agreed, tried, idle = _FIRST_ALLOWANCE, 0, 0, 0.0
@@ -131,7 +140,7 @@ class Contest:
         return _Verdict.WORSE if wins and self._negatives.vetoed(old.hypothesis, new.hypothesis) else verdict
 
     def _by_language(self, new: Grown, old: Grown) -> _Verdict | None:
-        """None where the languages are too far apart for this."""
+        """None where the score is the better judge: the languages are far apart, or ambiguity is no handicap."""
         strings = len(self._corpus.positives)
         pairs = (new.hypothesis, old.hypothesis), (old.hypothesis, new.hypothesis)
         wasted = [self._languages.excess(wide, narrow, 0.2 * strings) for wide, narrow in pairs]
@@ -140,6 +149,8 @@ class Contest:
         gain = old.hypothesis.size + wasted[1] - new.hypothesis.size - wasted[0]
         if max(wasted) <= 0.001 * strings:
             return _Verdict.NEATER if gain > 0.5 else _Verdict.SAME
+        if max(new.hypothesis.score.ambiguity, old.hypothesis.score.ambiguity) < new.active.sum() / 4:
+            return None
         return _Verdict.BETTER if gain > 0 else _Verdict.CLOSE
 
     def _by_score(self, new: Grown, old: Grown, required: bool, margin: float = 1.05) -> _Verdict:

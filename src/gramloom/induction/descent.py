@@ -75,6 +75,17 @@ class Descent:
             current, result
         )
 
+    def broadened(self, current: Hypothesis, doubt: float, total: float = math.inf) -> Hypothesis:
+        """Put non-terminals for what they derive wherever that costs under `doubt`, and `total` in all."""
+        ceiling = current.nats + total
+        shorter = (
+            move for move in proposals.reductions(current.rules, current.rules) if move.edit is moves.add
+        )
+        for change, move in self.rank(current, shorter):
+            if change < doubt and (wider := self.after(current, move, min(current.nats + doubt, ceiling))):
+                current = wider if len(wider.rules) <= len(current.rules) else current
+        return current
+
     def rank(self, current: Hypothesis, proposed: Iterable[Move]) -> Ranking:
         distinct = list(dict.fromkeys(proposed))
         changes = self._judge.estimates(current, distinct)

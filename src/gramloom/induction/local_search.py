@@ -18,6 +18,7 @@ from gramloom.induction.rules import Rules
 
 Step = TypeVar("Step")
 
+_DOUBT = 6.0  # nats
 _KICKS = 40
 _LAYERINGS = 4
 _RARE = (1.5, 4.5)  # rules used less often than these are thrown out and learned again
@@ -100,6 +101,9 @@ class LocalSearch(Attempt):
         """Make moves that do not help by themselves, and keep those that lead on to something better."""
         examined = Examined()
         best = yield from _hidden(self._descent.descend(start, examined))
+        if (wider := self._descent.broadened(best, _DOUBT)) is not best:
+            trial = yield from _hidden(self._descent.descend(wider, Examined(best.rules), undone=best))
+            best = trial if trial.nats < best.nats - GAIN else best
         end = self._judge.work + max(SECOND, self.growth_work)
         for move in self._kicks(best, examined):
             if self._judge.work < end and (worse := self._descent.after(best, move)):

@@ -20,6 +20,7 @@ from gramloom.induction.rules import (
 )
 
 _MOST_FACTORS = 400
+_MOST_SIBLINGS = 12
 _FEW_NONTERMINALS = 12
 
 
@@ -101,12 +102,36 @@ def factors(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
                 pairs.add((rule, other) if rule < other else (other, rule))
     frames = []
     for first, second in pairs:
-        before = len(commonprefix([first[1:], second[1:]])) + 1
-        after = len(commonprefix([first[: before - 1 : -1], second[: before - 1 : -1]]))
+        before, after = _shared_ends(first, second)
         if first[0] == second[0] or before + after > 3:
             frames.append((-before - after - 2 * (first[0] == second[0]), first, second, before, after))
     for _, first, second, before, after in sorted(frames)[:_MOST_FACTORS]:
         yield from _factor(rules, first, second, before, after)
+    yield from _recurring_choices(rules, focus)
+
+
+def _recurring_choices(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
+    """The same u and v in several pairs of rules, none of which might pay for a new non-terminal alone."""
+    siblings, frames = defaultdict(list), defaultdict(list)
+    for rule in rules:
+        siblings[rule[:2], True].append(rule)
+        siblings[rule[0] + rule[1:][-1:], False].append(rule)
+    pairs = {
+        pair for group in siblings.values() if len(group) <= _MOST_SIBLINGS for pair in combinations(group, 2)
+    }
+    for first, second in sorted(pairs):
+        before, after = _shared_ends(first, second)
+        fillers = sorted(rule[before : len(rule) - after] for rule in (first, second))
+        frames[tuple(fillers)].append((first[:before] + NEW + first[len(first) - after :], first, second))
+    for choice, found in frames.items():
+        if len(found) > 1 and any(first in focus or second in focus for _, first, second in found):
+            yield Move(moves.add, (*(frame for frame, _, _ in found), *(NEW + filler for filler in choice)))
+
+
+def _shared_ends(first: str, second: str) -> tuple[int, int]:
+    """Where the bodies start to differ, and how many symbols they share at the end, after that."""
+    before = len(commonprefix([first[1:], second[1:]])) + 1
+    return before, len(commonprefix([first[: before - 1 : -1], second[: before - 1 : -1]]))
 
 
 def _factor(rules: Rules, first: str, second: str, before: int, after: int) -> Iterator[Move]:

@@ -158,7 +158,11 @@ class Contest:
         evidence = self._corpus.evidence(active, active & required)
         fresh, known = (self._judge.score(state.hypothesis.rules, evidence).nats for state in (new, old))
         return (
-            _Verdict.BETTER if fresh < known else _Verdict.CLOSE if fresh < margin * known else _Verdict.WORSE
+            _Verdict.BETTER
+            if fresh < known - 1
+            else _Verdict.CLOSE
+            if fresh < margin * known
+            else _Verdict.WORSE
         )
 
     def _watch(self, running: Attempt) -> None:

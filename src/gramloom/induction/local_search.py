@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Generator, Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
-from gramloom.induction import moves, specialising
+from gramloom.induction import moves, proposals, specialising
 from gramloom.induction.attempt import Attempt, Grown, Setting
 from gramloom.induction.descent import GAIN, Descent, Examined
 from gramloom.induction.growth import Growth, Pace
@@ -20,9 +21,8 @@ Step = TypeVar("Step")
 
 _DOUBT = 6.0  # nats
 _KICKS = 40
-_LAYERINGS = 4
+_LAYERINGS_RANKED, _LAYERINGS = 150, 3
 _RARE = (1.5, 4.5)  # rules used less often than these are thrown out and learned again
-_NOISE_SUPPORT = 2.5
 
 
 class LocalSearch(Attempt):
@@ -55,6 +55,10 @@ class LocalSearch(Attempt):
         yield state
         if not self.trusted:
             state = yield from self._polish(state)
+        if state.excused.any() and not self.trusted:
+            # Under the polished grammar, several strings that were set aside may turn out to share a rule.
+            again = Grown(state.hypothesis, state.active, nothing)
+            state = yield from _hidden(self._growth.grow(again, state.hypothesis.rules, Examined()))
             yield (yield from self._without_noise(state))
 
     def _heed(self, negatives: Negatives) -> None:
@@ -67,8 +71,7 @@ class LocalSearch(Attempt):
         tolerated = self._setting.negatives.tolerated
         while state.excused.sum() < tolerated:
             rules, excused = state.hypothesis.rules, state.excused
-            suspects = [rule for rule in rules if rules[rule] < _NOISE_SUPPORT]
-            for rule in sorted(suspects, key=lambda rule: (round(rules[rule]), -len(rule))):
+            for rule in proposals.slips(rules, tolerated):
                 fewer = moves.delete(rules, rule) or {}
                 without = self._judge.score(fewer, state.hypothesis.evidence)
                 lost = excused | ~self._judge.accepted(without, self._corpus.batch)
@@ -101,21 +104,36 @@ class LocalSearch(Attempt):
         """Make moves that do not help by themselves, and keep those that lead on to something better."""
         examined = Examined()
         best = yield from _hidden(self._descent.descend(start, examined))
+        while layered := (yield from self._layered(best)):
+            best = layered
+        if best.rules.keys() - examined.rules[0]:
+            best = yield from _hidden(self._descent.descend(best, examined))
         if (wider := self._descent.broadened(best, _DOUBT)) is not best:
             trial = yield from _hidden(self._descent.descend(wider, Examined(best.rules), undone=best))
             best = trial if trial.nats < best.nats - GAIN else best
         end = self._judge.work + max(SECOND, self.growth_work)
-        for move in self._kicks(best, examined):
+        for move in self._kicks(examined):
             if self._judge.work < end and (worse := self._descent.after(best, move)):
                 trial = yield from _hidden(self._descent.descend(worse, Examined(best.rules), undone=best))
                 best = trial if trial.nats < best.nats - GAIN else best
         return best
 
-    def _kicks(self, current: Hypothesis, examined: Examined) -> list[Move]:
+    def _layered(self, current: Hypothesis) -> Generator[None, None, Hypothesis | None]:
+        """A better grammar with one more level of nesting told apart, if there is one."""
         layerings = specialising.layerings(current.rules, self._judge.rules_taken(current))
+        for _, move in self._descent.rank(current, islice(layerings, _LAYERINGS_RANKED))[:_LAYERINGS]:
+            if trial := self._descent.after(current, move):
+                if trial.nats > current.nats - _DOUBT:
+                    trial = yield from _hidden(
+                        self._descent.descend(trial, Examined(current.rules), undone=current)
+                    )
+                if trial.nats < current.nats - GAIN:
+                    return trial
+        return None
+
+    def _kicks(self, examined: Examined) -> list[Move]:
         distinct = {round(loss, 2): move for move, loss in examined.losses.items() if loss < math.inf}
-        mildest = [distinct[loss] for loss in sorted(distinct)[:_KICKS]]
-        return [move for _, move in self._descent.rank(current, layerings)[:_LAYERINGS]] + mildest
+        return [distinct[loss] for loss in sorted(distinct)[:_KICKS]]
 
     def _is_better(self, rival: Grown, state: Grown) -> bool:
         active = rival.active | state.active

@@ -213,3 +213,20 @@ def shifts(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
 
 def _sizes(shared: str) -> range:
     return range(1, len(shared) + 1)
+
+
+def slips(rules: Rules, wrong: int) -> list[str]:
+    """Rules that `wrong` mistaken strings could have caused, the likeliest first.
+
+    A slip of one token needs a very short rule or a near copy of another, and several strings may share it.
+    Any other rule is suspect only if a single string needs it.
+    """
+    bodies, ranked = bodies_by_head(rules), []
+    for rule, count in rules.items():
+        if count < 2.5 + wrong / 6:
+            others = (rule[0] + body for body in bodies[rule[0]] if rules[rule[0] + body] > count)
+            copy = any(max(len(rule), len(other)) - sum(_shared_ends(rule, other)) <= 1 for other in others)
+            patch = len(rule) <= 4 and (len(rule) <= 2 or not all(map(is_terminal, rule[1:])))
+            if copy or patch or count < 1.5:
+                ranked.append((not (copy or patch), round(count), -len(rule), rule))
+    return [rule for *_, rule in sorted(ranked)]

@@ -74,14 +74,13 @@ def layerings(rules: Rules, taken: Taken) -> Iterator[Move]:
     """What holds outside some brackets may not hold inside them."""
     yield Move(moves.layer, (START,), reparse=True)
     for head, uses in _uses_by_head(taken).items():
-        if any(head in rule[1:] for rule in rules if rule[0] == head):
-            outer = [use for use in uses if use[0][0] != head]
-            enclosed = [
-                (rule, place) for rule, place in uses if rule[0] == head and 1 < place < len(rule) - 1
-            ]
-            for group in (outer, enclosed, *([use] for use in outer + enclosed)):
-                if group:
-                    yield Move(moves.layer, (head, *group), reparse=True)
+        enclosed = [(rule, place) for rule, place in uses if 1 < place < len(rule) - 1]
+        groups = [
+            [use for use in enclosed if use[0][0] == parent] for parent in sorted({r[0] for r, _ in enclosed})
+        ]
+        for group in (*groups, *([use] for use in enclosed), [use for use in uses if use[0][0] != head]):
+            if group and (len(group) < len(uses) or head == START):
+                yield Move(moves.layer, (head, *group), reparse=True)
 
 
 def _uses_by_head(taken: Taken) -> dict[str, list[Use]]:

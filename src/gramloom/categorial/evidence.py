@@ -121,10 +121,10 @@ class Evidence:
             if not self.missing[number]
             or self.missing[number] == sum(word in self.examples[number].words for word in unknown)
         ]
-        tried, scale = self._sample(affected)
+        tried, scale = self.sample(affected, _MOST_TRIED)
         only_adds = all(self.learned[word] <= categories for word, categories in change.items())
         only_drops = all(self.learned[word] >= categories for word, categories in change.items())
-        saved = self._cost_saved(change)
+        saved = self.cost_saved(change)
         worth = (EXCEPTION + _weigh(self.chances, len(self.chances))).tolist()
         # A tighter language can save about a nat for each use of the changed words.
         hope = saved + (0 if only_adds else 1.5 * sum(tried.values()) + 3)
@@ -179,7 +179,7 @@ class Evidence:
 
     def totals(self) -> list[float]:
         """All that the lexicon saves, with chances counted up to 1, 2, ... words. Compare at a common reach."""
-        cost = -self._cost_saved(dict.fromkeys(self.learned, frozenset()))
+        cost = -self.cost_saved(dict.fromkeys(self.learned, frozenset()))
         reaches = range(1, len(self.chances) + 1)
         return [
             cost + self._parsed_by_length @ (EXCEPTION + _weigh(self.chances, reach)) for reach in reaches
@@ -190,10 +190,10 @@ class Evidence:
             word: self.combiner.word([*self.known.categories(word), *new]) for word, new in change.items()
         }
 
-    def _sample(self, numbers: list[int]) -> tuple[dict[int, float], float]:
-        """Sentences with weights, worth at most _MOST_TRIED in all, and how many times more `numbers` are worth."""
-        scale = max(1.0, sum(self.repeats[number] for number in numbers) / _MOST_TRIED)
-        stride = math.ceil(len(numbers) / _MOST_TRIED) or 1
+    def sample(self, numbers: list[int], most: int) -> tuple[dict[int, float], float]:
+        """Sentences with weights, worth at most `most` in all, and how many times more `numbers` are worth."""
+        scale = max(1.0, sum(self.repeats[number] for number in numbers) / most)
+        stride = math.ceil(len(numbers) / most) or 1
         # A much repeated sentence is always taken, or the luck of the draw would decide.
         weights = {n: self.repeats[n] / scale for n in numbers if self.repeats[n] >= stride}
         rest = [number for number in numbers if number not in weights]
@@ -215,7 +215,7 @@ class Evidence:
             uses[cell] = uses.get(cell, 0) + self.uses[word]
         return self._chance.by_length({cell: count / self._tokens for cell, count in uses.items() if count})
 
-    def _cost_saved(self, change: Change) -> float:
+    def cost_saved(self, change: Change) -> float:
         users: Counter[Category] = Counter()
         saved = 0.0
         for word, categories in change.items():

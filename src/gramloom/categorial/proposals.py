@@ -65,11 +65,7 @@ class Proposals:
     def for_modifiers(self) -> Iterator[Change]:
         """Aim the modifiers of one phrase at another. Those that stack can only move together."""
         classes, learned = self.classes(), self.evidence.learned
-        common = sorted(classes, key=lambda category: -len(classes[category]))[:24]
-        parts = sorted({part for category in common for part in _results(category)})
-        targets = [part for part in parts if part.arity <= 1 and not part.is_modifier][:8]
-        for old in (part for part in parts if part.is_modifier):
-            holders = [category for category in common if old in _results(category)][:4]
+        for old, holders, targets in _modifiers(classes):
             groups = [g for size in range(len(holders), 0, -1) for g in itertools.combinations(holders, size)]
             for target, group in itertools.product(targets, groups):
                 new = functor(target, old.slash, target)
@@ -77,6 +73,36 @@ class Proposals:
                 if new is not old and new not in self.barred and len(words) > 1:
                     moved = {category: _replace(category, old, new) for category in group}
                     yield {word: frozenset(moved.get(c, c) for c in learned[word]) for word in words}
+
+    def _for_plain_modifiers(self) -> Iterator[Change]:
+        """Aim adverbs or adjectives at another phrase, and let the prepositions among them aim at both."""
+        classes, learned = self.classes(), self.evidence.learned
+        for old, holders, targets in _modifiers(classes):
+            if old in holders and len(holders) > 1:
+                for new in (
+                    functor(target, slash, target) for target in targets for slash in (FORWARD, BACKWARD)
+                ):
+                    copies = {category: _replace(category, old, new) for category in holders}
+                    yield {
+                        word: learned[word] - {old} | {copies[c] for c in learned[word] if c in copies}
+                        for category in holders
+                        for word in classes[category]
+                    }
+
+    def replacements(self, words: list[str]) -> Iterator[Change]:
+        """Changes to these words, and to classes of words, that put one category in the place of another."""
+        learned, users = self.evidence.learned, self.evidence.users
+        for word in filter(learned.__getitem__, words):
+            # Two modifiers seldom meet, so an order that is never seen does not call for a new kind of modifier.
+            stacks = all(category.is_modifier and users[category] > 1 for category in learned[word])
+            for change in self.for_word(word):
+                splits = stacks and any(new.is_modifier and not users[new] for new in change[word])
+                if len(change[word]) <= len(learned[word]) and not splits:
+                    yield change
+        for category, members in self.classes().items():
+            yield from self.for_class(category, members) if len(members) > 1 else ()
+        yield from self.for_modifiers()
+        yield from self._for_plain_modifiers()
 
     def for_sentence_modifiers(self) -> Iterator[Change]:
         """Aim every modifier of S at a verb phrase instead: S\\S becomes (S\\NP)\\(S\\NP)."""
@@ -101,8 +127,12 @@ class Proposals:
         idle = [atom(name) for name in names if all(part.name != name for part in used)][:1]
         atoms = [part for part in dict.fromkeys(used) if part not in evidence.known.goals][:5]
         simple = [functor(a, slash, b) for a in idle + atoms for b in atoms for slash in (FORWARD, BACKWARD)]
-        for word, other in dict.fromkeys([(first, second), (second, first)]):
-            for category in dict.fromkeys([*simple, *in_use[:12], *idle, *atoms]):
+        simple += [functor(a, slash, evidence.known.goals[0]) for a in idle for slash in (FORWARD, BACKWARD)]
+        # Ties go to the first, so a new atom names a phrase rather than a single word where it can.
+        for categories, (word, other) in itertools.product(
+            [[*simple, *in_use[:12]], [*idle, *atoms]], dict.fromkeys([(first, second), (second, first)])
+        ):
+            for category in dict.fromkeys(categories):
                 supposed = {word: frozenset([category])}
                 if category in self.barred:
                     continue
@@ -146,6 +176,18 @@ class Proposals:
                 cost = complexity(category) * (0.5 if self.evidence.users.get(category) else 2.5)
                 ranked.append((cost - 1.5 * EXCEPTION * count, category.key, category))
         return [category for _, _, category in sorted(ranked)[:_SHORTLIST]]
+
+
+def _modifiers(
+    classes: dict[Category, list[str]],
+) -> Iterator[tuple[Category, list[Category], list[Category]]]:
+    """Each modifier, the common categories that end in it, and the phrases that it might modify instead."""
+    common = sorted(classes, key=lambda category: -len(classes[category]))[:24]
+    parts = sorted({part for category in common for part in _results(category)})
+    phrases = sorted({*parts, *(part.argument for part in parts if part.slash and not part.argument.slash)})
+    targets = [phrase for phrase in phrases if phrase.arity <= 1 and not phrase.is_modifier][:8]
+    for old in (part for part in parts if part.is_modifier):
+        yield old, [category for category in common if old in _results(category)][:4], targets
 
 
 def _results(category: Category) -> list[Category]:

@@ -6,11 +6,12 @@ A word's categories are chosen against all its sentences at once, and chosen aga
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import takewhile
 
-from gramloom.categorial.attachments import further_attachments
 from gramloom.categorial.category import Category
 from gramloom.categorial.corpus import Example
 from gramloom.categorial.evidence import Change, Evidence, complexity
+from gramloom.categorial.frequencies import closer_fit, further_attachments, idle_entries
 from gramloom.categorial.lexicon import Lexicon
 from gramloom.categorial.proposals import LONGEST_ASKED, Proposals
 from gramloom.runtime.budget import Budget
@@ -116,11 +117,24 @@ class _Search:
         # The source never takes S as an argument. Follow it unless the corpus clearly speaks against that.
         changes = list(self._proposals.for_sentence_modifiers())
         self._take_best(changes, -max([_SIDE_CONDITION, *(_LONGER_ENTRY * len(each) for each in changes)]))
+        self._fit_closely()
         idle = [word for word in self._words if not any(evidence.parsed[n] for n in evidence.holding[word])]
         evidence.restore(dict.fromkeys(idle, frozenset()))
         for word in self.open[:_FREQUENT]:
             if not self._budget.spent and (change := further_attachments(evidence, word)):
                 evidence.apply(change)
+
+    def _fit_closely(self) -> None:
+        evidence = self.evidence
+        for _ in range(_MOST_SWEEPS):
+            offers = takewhile(
+                lambda _: not self._budget.spent, self._proposals.replacements(self.open[:_FREQUENT])
+            )
+            if not (change := closer_fit(evidence, offers)):
+                return
+            evidence.apply(change)
+            for word in self.open[:_FREQUENT]:  # a second category may only have made up for the old one
+                self._take_best(idle_entries(evidence, word))
 
     def _explain_most(self) -> None:
         """Slips are scattered. An entry that explains most of the exceptions is kept, however few they are."""

@@ -13,7 +13,7 @@ from gramloom.categorial import learn, load_lexicon, sample
 from gramloom.categorial.experiments import compare, nouns_of, shuffle_some
 
 LEXICONS = Path(__file__).parents[1] / "examples" / "ccg"
-NAMES = ["english", "subject-last", "postpositions", "head-mixed", "verb-final", "verb-first", "object-first"]
+NAMES = sorted(path.stem for path in LEXICONS.glob("*.ccg") if path.stem != "nouns")
 
 
 def measure(name, paper, shuffled, runs):

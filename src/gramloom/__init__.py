@@ -24,7 +24,7 @@ _HOMES = {
     "explain": "workflows.explain",
     "grammar_page": "report.grammar_page",
     "learn": "induction.learner",
-    "load_grammar": "formats.grammars",
+    "load_grammar": "workflows.loading",
     "load_samples": "formats.samples",
     "near_misses": "parsing.near_misses",
     "network_problem": "evolution.problems",
@@ -49,7 +49,6 @@ if TYPE_CHECKING:
     from gramloom.evolution.problems import problem as problem
     from gramloom.evolution.run import evolve as evolve
     from gramloom.formats.folders import save_texts as save_texts
-    from gramloom.formats.grammars import load_grammar as load_grammar
     from gramloom.formats.grammars import read_grammar as read_grammar
     from gramloom.formats.grammars import save_grammar as save_grammar
     from gramloom.formats.samples import load_samples as load_samples
@@ -67,6 +66,7 @@ if TYPE_CHECKING:
     from gramloom.report.grammar_page import grammar_page as grammar_page
     from gramloom.runtime.cluster import cluster as cluster
     from gramloom.workflows.explain import explain as explain
+    from gramloom.workflows.loading import load_grammar as load_grammar
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,11 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+import gramloom
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "ccg"
 ENGLISH, NOUNS = EXAMPLES / "english.ccg", EXAMPLES / "nouns.ccg"
@@ -51,3 +55,19 @@ def test_an_experiment_states_what_it_was_given(command):
 def test_bad_input_gets_a_message(command, arguments, cause):
     status, _, errors = command("ccg", *arguments)
     assert (status, cause in errors) == (2, True)
+
+
+def test_a_lexicon_serves_wherever_a_grammar_does(command):
+    assert gramloom.Parser(gramloom.load_grammar(ENGLISH)).accepts(TELESCOPE)
+    Path("s.txt").write_text("Peter saw Mary\nsaw Peter\n")
+    assert command("check", ENGLISH, "s.txt", "--labels")[1].split() == ["1", "0"]
+    assert command("convert", ENGLISH, "-o", "g.gram")[0] == 0
+    assert gramloom.load_grammar("g.gram").rules == gramloom.load_grammar(ENGLISH).rules
+
+
+def test_other_grammars_load_without_the_categorial_package(tmp_path):
+    (tmp_path / "g.gram").write_text('s ::= "a"\n')
+    code = (
+        "import sys, gramloom; gramloom.load_grammar('g.gram'); print('gramloom.categorial' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "False\n"

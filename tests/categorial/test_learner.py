@@ -1,3 +1,5 @@
+import math
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -15,7 +17,10 @@ from gramloom.categorial import (
     tagged_lexicon,
 )
 from gramloom.categorial.chart import Combiner
+from gramloom.categorial.corpus import read_examples
+from gramloom.categorial.evidence import EXCEPTION, Evidence
 from gramloom.categorial.inference import Inference
+from gramloom.categorial.likelihood import likelihood
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "ccg"
 ENGLISH = experiments.target_lexicon()
@@ -77,7 +82,7 @@ def test_unseen_auxiliary_constructions_are_judged_rightly(run):
     assert not any(check.sentence in line for check in result.checks for line in result.training)
 
 
-@pytest.mark.parametrize("name", ["verb-final", "verb-first"])
+@pytest.mark.parametrize("name", ["verb-final", "verb-first", "head-mixed"])
 def test_other_word_orders_give_the_right_language(name):
     target = load_lexicon(EXAMPLES / f"{name}.ccg")
     given = experiments.nouns_of(target)
@@ -113,3 +118,33 @@ def test_guesses_on_real_text(shared_data):
             right.append(guesser.guess(words)[0].category is dict(sentence)[unknown[0]])
     assert len(right) > 50
     assert sum(right) > 0.7 * len(right)
+
+
+def test_a_guess_is_not_spoilt_by_another_word_that_needs_a_new_category():
+    guesser, sentence = Guesser(ENGLISH), "Peter quickly saw a green book"
+    assert guesser.guess(sentence, "green")[0].category.text == "N/N"
+    texts = [guess.category.text for guess in guesser.guess(sentence, "quickly")]
+    assert r"(S\NP)/(S\NP)" in texts[:2]
+    assert len(set(texts)) == len(texts)
+
+
+def test_a_stop_inside_a_line_ends_a_sentence_but_an_abbreviation_does_not():
+    result = learn(["Peter works. Mary works! Dr. Mary saw Peter . Peter saw Mary."], NOUNS)
+    assert (result.sentences, result.unexplained) == (4, ())
+    assert [finding.word for finding in result.findings] == ["Dr.", "saw", "works"]
+
+
+def test_an_accent_is_the_same_however_it_is_typed():
+    known = read_lexicon("Zo\u00eb => NP\nRene\u0301 => NP")
+    result = learn(["Zoe\u0308 r\u00e9ussit", "Ren\u00e9 re\u0301ussit"], known)
+    assert [(finding.word, finding.support) for finding in result.findings] == [("r\u00e9ussit", 2)]
+
+
+def test_the_likelihood_is_that_of_each_sentence_among_those_of_its_length():
+    # The best weights give "a b" and "c b" their observed shares, whatever the longer sentences do.
+    known = read_lexicon("a => NP\nc => N\nb => S\\NP\nb => S\\N\nd => S\\S")
+    examples, _ = read_examples(["a b"] * 9 + ["c b"] * 3 + ["a b d"] * 3 + ["c b d"], known)
+    uses = Counter(word for example in examples for word in example.words)
+    at_random = sum(count * math.log(count / uses.total()) for count in uses.values())
+    expected = 12 * math.log(3 / 4) + 4 * math.log(1 / 4) - at_random + 16 * EXCEPTION
+    assert likelihood(Evidence(examples, known), {}) == pytest.approx(expected, abs=0.05)

@@ -201,3 +201,10 @@ def test_the_converted_grammar_has_the_same_parses(extra):
             assert text.count("and") > 1 or readings(ours, text) == (
                 theirs.accepts(text) and theirs.count(text)
             )
+
+
+def test_a_conjunction_written_with_var_joins_meanings_as_conj_does():
+    entries = "Rex => NP {rex}\nbarks => S\\NP {\\x.bark(x)}\nruns => S\\NP {\\x.run(x)}\nand => "
+    for category in "conj", r"var\.,var/.,var":
+        best = CCGParser(read_lexicon(entries + category)).parse("Rex barks and runs").best
+        assert best.semantics == "(bark(rex) & run(rex))"

@@ -9,7 +9,7 @@ from gramloom.categorial.evidence import Change, Evidence
 from gramloom.categorial.likelihood import likelihood
 
 _LEAST_GAIN = 3.0  # nats; chance alone seldom gives this
-_LEAST_AMONG_RIVALS = 3.5  # more, since many are tried
+_LEAST_AMONG_RIVALS = 4.0  # more, since many are tried
 _NEAR = 50.0  # nats that a change may lose by the rough score, and still be looked at
 _PRICE = 0.5  # the share of a dearer lexicon's extra cost that the corpus must repay
 _MOST_FITTED = 30

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.categorial.category import Category
+from gramloom.categorial.category import Category, read_category
 from gramloom.categorial.chart import Combiner
 from gramloom.categorial.evidence import complexity
 from gramloom.categorial.forest import Forest
@@ -18,6 +18,7 @@ from gramloom.errors import GramloomError, LimitError
 
 MAX_GUESSED_WORDS = 60
 _MOST_TRIED, _MOST_TRIED_ELSEWHERE = 40, 6  # categories for the word in question, and for other unknown words
+_MOST_OTHERS = 3  # unknown words beside the one in question, for which new categories are inferred
 _STOPS = (".", "?", "!")
 _RARE_USE = 0.01
 _NO_PARSE = 0.01  # the odds left to a category that gives no parse, as real lexicons have gaps
@@ -101,6 +102,8 @@ class Guesser:
         """A row of logarithms for each clue, with a column for each category; and which categories give a parse."""
         spelling = self._spelling.odds(words[at])
         options = [self._options(word, place == at) for place, word in enumerate(words)]
+        for place, category in self._needed_elsewhere(words, at).items():
+            options[place][category] = 1.0
         options[at] = dict.fromkeys(options[at], 1.0)
         chart = self._combiner.chart(
             [self._combiner.word(own, place == 0) for place, own in enumerate(options)]
@@ -133,7 +136,21 @@ class Guesser:
 
     def _inferred(self, words: list[str], at: int) -> set[Category]:
         cells = [self._combiner.word(self._options(word, False)) for word in words]
-        return Inference(self._combiner).candidates(cells, at, self.lexicon.goals)
+        found = Inference(self._combiner).candidates(cells, at, self.lexicon.goals)
+        return {read_category(category.text) for category in found}  # without type raising's hidden features
+
+    def _needed_elsewhere(self, words: list[str], at: int) -> dict[int, Category]:
+        """Where some unknown word must have a new category, the simplest such, unless the word at `at` has it."""
+        others = [place for place, word in enumerate(words) if word not in self._counts and place != at]
+        if not 0 < len(others) <= _MOST_OTHERS or len(self.inventory) >= _LARGE_INVENTORY:
+            return {}
+        found = [
+            (place, category) for place in [at, *others] for category in sorted(self._inferred(words, place))
+        ]
+        if not found or any(category in self.inventory for _, category in found):
+            return {}
+        place, category = min(found, key=lambda each: complexity(each[1]))
+        return {} if place == at else {place: category}
 
 
 def _without_stops(sentence: Tagged) -> Tagged:

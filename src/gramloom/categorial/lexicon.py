@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
+from unicodedata import normalize
 
 from gramloom.categorial.category import VARIABLE, Category, atom
 from gramloom.categorial.combinators import Rules
@@ -13,7 +14,7 @@ from gramloom.errors import GramloomError
 
 Sentence: TypeAlias = str | Sequence[str]
 Tagged: TypeAlias = tuple[tuple[str, Category], ...]
-_STOPS = ".?!"
+STOPS = ".?!"
 
 
 @dataclass(frozen=True)
@@ -79,16 +80,23 @@ def split_words(sentence: Sentence, known: Container[str]) -> tuple[str, ...]:
     """
     if not isinstance(sentence, str):
         return tuple(sentence)
-    words = [part for word in sentence.split() for part in _detach(word, known)]
-    while words and words[-1] not in known and not words[-1].strip(_STOPS):
+    words = [_as_known(part, known) for word in sentence.split() for part in _detach(word, known)]
+    while words and words[-1] not in known and not words[-1].strip(STOPS):
         words.pop()
     if words and words[0] not in known and words[0].lower() in known:
         words[0] = words[0].lower()
     return tuple(words)
 
 
+def _as_known(word: str, known: Container[str]) -> str:
+    """An accent may be typed as part of its letter or after it."""
+    if word in known or word.isascii():
+        return word
+    return apart if (apart := normalize("NFD", word)) in known else normalize("NFC", word)
+
+
 def _detach(word: str, known: Container[str]) -> Iterable[str]:
-    stem = word.rstrip(_STOPS + ",;")
+    stem = word.rstrip(STOPS + ",;")
     if word in known or not stem:
         return [word]
     if word[: len(stem) + 1] in known:  # an abbreviation keeps its stop

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gramloom.categorial import semantics
-from gramloom.categorial.category import Category
+from gramloom.categorial.category import VARIABLE, Category
 from gramloom.categorial.chart import Cell, Chart, Combiner
 from gramloom.categorial.combinators import Rules
 from gramloom.categorial.derivation import Derivation, to_svg
@@ -130,11 +130,8 @@ class Parses:
     def _term(self, entry: Entry) -> semantics.Term:
         if entry.semantics:
             return semantics.read_term(entry.semantics)
-        return (
-            _CONNECTIVES.get(entry.word, entry.word)
-            if self._parser.rules.conjoins(entry.category)
-            else entry.word
-        )
+        conjoins = self._parser.rules.conjoins(entry.category) or entry.category.argument is VARIABLE
+        return _CONNECTIVES.get(entry.word, entry.word) if conjoins else entry.word
 
     def _repr_svg_(self) -> str:
         return to_svg(self.top(_SHOWN_IN_NOTEBOOKS))

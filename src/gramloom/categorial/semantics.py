@@ -83,7 +83,7 @@ def apply(function: Term, *arguments: Term) -> Term:
 def combine(rule: str, parts: list[Term], arity: int) -> Term:
     """The meaning that `rule` makes of its parts' meanings. `arity` is that of the last part's category."""
     # These names hold a space, so none is free in a part.
-    if rule == "&" and parts[0] in ("&", "|"):
+    if rule in ("&", ">") and parts[0] in ("&", "|"):
         names = [f"x {number}" for number in range(arity)]
         body = (parts[0], apply("P ", *names), apply(parts[1], *names))
         return reduce(lambda term, name: (LAMBDA, name, term), reversed(["P ", *names]), body)

@@ -61,7 +61,9 @@ def _draw(derivations: "list[Derivation]", format: str) -> str:
 
     if format == "svg":
         return to_svg(derivations)
-    return "\n\n".join(each.to_latex() if format == "latex" else str(each) for each in derivations) + "\n"
+    if format == "latex":
+        return "\n\n\\bigskip\n".join(each.to_latex() for each in derivations) + "\n"
+    return "\n\n".join(map(str, derivations)) + "\n"
 
 
 @ccg.command

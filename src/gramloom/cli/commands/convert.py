@@ -25,7 +25,8 @@ def convert(
         output_dialect: The dialect of BNF to write. Where only the output is BNF, --dialect does the same.
         ascii: Keep only the ASCII text of very large character classes, for formats that must list them.
     """
-    from gramloom.formats.grammars import input_format, is_bnf, load_grammar, save_grammar
+    from gramloom import load_grammar
+    from gramloom.formats.grammars import input_format, is_bnf, save_grammar
     from gramloom.formats.text import check_output
     from gramloom.grammar.rewriting import narrow_classes
 

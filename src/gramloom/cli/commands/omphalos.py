@@ -235,7 +235,7 @@ def _load(source: str, format: str | None, dialect: str | None, variables: int |
         if source not in kit.TEXTBOOK:
             raise GramloomError(f"{source} is neither a file nor one of {', '.join(kit.TEXTBOOK)}")
         return kit.textbook(source)
-    if dialect or (not format and suffix(source) in ("gram", "cfg", "pcfg", "lark", "bnf", "pybnf")):
+    if dialect or (not format and suffix(source) in ("gram", "cfg", "pcfg", "lark", "bnf", "pybnf", "ccg")):
         return gramloom.load_grammar(source, dialect=dialect, variables=variables)
     return gramloom.load_samples(source, format=format)
 

@@ -1,0 +1,34 @@
+"""Loading a grammar from any file that defines one: a grammar file, or a categorial lexicon."""
+
+import logging
+
+from gramloom.formats import grammars
+from gramloom.formats.bnf_dialects import DataSizes
+from gramloom.formats.text import PathLike, suffix
+from gramloom.grammar.model import Grammar
+
+log = logging.getLogger(__name__)
+
+
+def load_grammar(
+    path: PathLike,
+    format: str | None = None,
+    *,
+    dialect: str | None = None,
+    variables: int | DataSizes | None = None,
+) -> Grammar:
+    """Read and check a grammar file. A `.ccg` lexicon gives the grammar of `categorial.to_grammar`.
+
+    Two settings matter to BNF alone. `dialect` is classic, ponyge2, sge or grape; without it, the dialects that
+    can read the file must agree. `variables` is the number of input columns, for `GE_RANGE:dataset_n_vars`, or a
+    `DataSizes`, which also serves `dataset_n_is` and `dataset_n_os`.
+    """
+    if (format or suffix(path)).lower().removeprefix(".") != "ccg":
+        return grammars.load_grammar(path, format, dialect=dialect, variables=variables)
+    from gramloom.categorial import load_lexicon, to_grammar  # other formats do not wait for these
+
+    lexicon = load_lexicon(path)
+    grammar = to_grammar(lexicon)
+    if left_out := sorted(lexicon.rules.names - lexicon.rules.context_free().names):
+        log.info("%s: as a grammar it leaves out %s; ccg parse has them", lexicon.source, ", ".join(left_out))
+    return grammar

@@ -5,7 +5,7 @@ mimicking the corpus's lengths, and pays for every construction that it allows i
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from graphlib import TopologicalSorter
 
@@ -18,7 +18,7 @@ from gramloom.categorial.forest import Forest
 _MOST_SENTENCES, _LONGEST = 400, 20
 _PLAIN_ROUNDS, _MOST_ROUNDS = 6, 30
 _TOLERANCE = 0.02  # nats
-_TINY = 1e-9
+_TINY, _UNDERFLOW = 1e-9, 1e-300
 
 # A head, and its parts or else a class of words. The head above a whole sentence is the tuple of its goals.
 _Rule = tuple[Hashable, tuple[Hashable, ...] | Cell]
@@ -43,7 +43,7 @@ def likelihood(evidence: Evidence, change: Change) -> float:
         return saved
     # The more sentences are exceptions already, the less one more costs.
     exception = -math.log(evidence.parsed.count(False) / sum(evidence.repeats) + math.exp(-EXCEPTION))
-    graph, sentences, lengths = _Graph(), dict[int, float](), Counter[tuple]()
+    graph, sentences, lengths = _Graph(), dict[int, float](), defaultdict[tuple, float](float)
     tokens = sum(class_uses.values())
     for (row, goals), weight in rows.items():
         words = [dict.fromkeys(cell.categories, 1.0) for cell in row]
@@ -77,7 +77,7 @@ class _Graph:
 
     def add_all_phrases(self, longest: int) -> dict[tuple[Hashable, int], int]:
         """A node for each head and length, above every derivation by the rules met so far."""
-        bodies, below = defaultdict(list), defaultdict(list)
+        bodies, below = defaultdict(list), defaultdict[Hashable, list[Hashable]](list)
         for (head, body), rule in self.rules.items():
             bodies[head].append((rule, body))
             below[head] += body if isinstance(body, tuple) and len(body) == 1 else ()
@@ -136,7 +136,7 @@ def _fit(graph: _Graph, sentences: dict[int, float], lengths: dict[int, float]) 
             np.add.at(inside, node, values[-1])
         expected[roots] = often
         for (node, _, left, right), value in zip(reversed(layers), reversed(values)):
-            uses.append(expected[node] * value / inside[node])
+            uses.append(expected[node] * value / (inside[node] + _UNDERFLOW))
             np.add.at(expected, left, uses[-1])
             np.add.at(expected, right, uses[-1])
         used = np.concatenate(uses[::-1])

@@ -26,14 +26,18 @@ _HOMES = {
     "learn": "induction.learner",
     "load_grammar": "workflows.loading",
     "load_samples": "formats.samples",
+    "locality": "evolution.locality",
     "near_misses": "parsing.near_misses",
     "network_problem": "evolution.problems",
     "problem": "evolution.problems",
     "read_grammar": "formats.grammars",
     "sample": "parsing.sampling",
     "save_grammar": "formats.grammars",
+    "save_locality": "report.study_files",
+    "save_study": "report.study_files",
     "save_texts": "formats.folders",
     "shortest": "parsing.enumeration",
+    "study": "evolution.studies.study",
 }
 __all__ = list(_HOMES)
 
@@ -45,9 +49,11 @@ if TYPE_CHECKING:
     from gramloom.evolution.evaluators.callbacks import FunctionFitness as FunctionFitness
     from gramloom.evolution.evaluators.networks import NetworkFitness as NetworkFitness
     from gramloom.evolution.evaluators.table import TableFitness as TableFitness
+    from gramloom.evolution.locality import locality as locality
     from gramloom.evolution.problems import network_problem as network_problem
     from gramloom.evolution.problems import problem as problem
     from gramloom.evolution.run import evolve as evolve
+    from gramloom.evolution.studies.study import study as study
     from gramloom.formats.folders import save_texts as save_texts
     from gramloom.formats.grammars import read_grammar as read_grammar
     from gramloom.formats.grammars import save_grammar as save_grammar
@@ -64,6 +70,8 @@ if TYPE_CHECKING:
     from gramloom.parsing.parser import Parser as Parser
     from gramloom.parsing.sampling import sample as sample
     from gramloom.report.grammar_page import grammar_page as grammar_page
+    from gramloom.report.study_files import save_locality as save_locality
+    from gramloom.report.study_files import save_study as save_study
     from gramloom.runtime.cluster import cluster as cluster
     from gramloom.workflows.explain import explain as explain
     from gramloom.workflows.loading import load_grammar as load_grammar

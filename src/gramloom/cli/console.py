@@ -3,7 +3,7 @@
 import json
 import logging
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from gramloom.runtime.progress import Listener, Progress, ignore
@@ -24,6 +24,11 @@ def print_json(value: object) -> None:
 def print_facts(facts: Mapping[str, object]) -> None:
     width = max(map(len, facts))
     print_lines(f"{name:<{width}}  {value}" for name, value in facts.items())
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    print_lines("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def remark(text: str) -> None:

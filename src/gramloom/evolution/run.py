@@ -11,7 +11,7 @@ import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.evolution.engine import Evolution
-from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores
+from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, Stop, never
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
 from gramloom.evolution.front import undominated
 from gramloom.evolution.journal import Journal
@@ -106,6 +106,8 @@ def evolve(
     executor: Executor | None = None,
     checkpoint: PathLike | None = None,
     progress: Listener = ignore,
+    stop: Stop = never,
+    report_failures: bool = True,
     **settings: Any,
 ) -> Evolved:
     """Search the grammar's language for the text of least fitness, or of greatest with `maximize`.
@@ -115,7 +117,8 @@ def evolve(
     the best so far is returned, and `stopped` says why. `Settings` lists the other keywords.
 
     A function or a command is called on `executor`, if one is given. The run is saved in `checkpoint` as it goes,
-    and resumes from that file if it exists; the limits then count the earlier work too.
+    and resumes from that file if it exists; the limits then count the earlier work too. Another thread can
+    interrupt the run through `stop`, which is asked several times a second.
     """
     budget = Budget(time_limit)
     evaluator = fitness if isinstance(fitness, Evaluator) else FunctionFitness(fitness)
@@ -131,8 +134,13 @@ def evolve(
         evaluator.prepare(
             examples.programs.take(examples.sizes > 0), Aim(grammar, maximize, engine.settings.paper, jobs)
         )
-        run = _Run(engine, evaluator, budget, goal, progress, Journal(checkpoint, engine, evaluator))
-        return run.result(run.search())
+        run = _Run(engine, evaluator, budget, goal, progress, stop, Journal(checkpoint, engine, evaluator))
+        result = run.result(run.search())
+    if result.failures and report_failures:
+        share = f"{result.failures:,} of {result.evaluations:,}"
+        level = logging.WARNING if isinstance(evaluator, FunctionFitness) else logging.INFO
+        log.log(level, "%s evaluations failed; the first: %s", share, result.first_failure)
+    return result
 
 
 class _Run:
@@ -143,10 +151,11 @@ class _Run:
         budget: Budget,
         goal: float | None,
         progress: Listener,
+        interrupted: Stop,
         journal: Journal,
     ) -> None:
         self.engine, self.evaluator, self.journal = engine, evaluator, journal
-        self.budget, self.goal, self.progress = budget, goal, progress
+        self.budget, self.goal, self.progress, self.interrupted = budget, goal, progress, interrupted
         self.history = [Step(*step) for step in journal.resumed.history]
         self.last_new = journal.resumed.last_new
         self.scores = Scores.pending(0)  # those of the generation under way
@@ -221,6 +230,7 @@ class _Run:
         return self.budget.spent or ("converged" if generation >= self.last_new + _BARREN else None)
 
     def report(self) -> None:
+        self.budget.interrupted = self.interrupted()
         if self.journal.due:
             self.journal.save(self.budget.seconds)
         if self.progress is not ignore and (seconds := self.budget.seconds) >= self.next_event:
@@ -266,10 +276,6 @@ class _Run:
             raise GramloomError(f"all {counts.invalid:,} individuals were invalid; {advice}")
         members, ending = self.finished(ending)
         best = members[self.evaluator.choose([(member.text, member.fitness) for member in members])]
-        if counts.failures:
-            share = f"{counts.failures:,} of {counts.evaluations:,}"
-            level = logging.WARNING if isinstance(self.evaluator, FunctionFitness) else logging.INFO
-            log.log(level, "%s evaluations failed; the first: %s", share, counts.first_failure)
         return Evolved(
             best=best.text,
             fitness=best.fitness,

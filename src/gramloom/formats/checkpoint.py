@@ -86,15 +86,19 @@ class Checkpoint:
             raise self.damaged() from None
         if command != self._command:
             raise self.refusal(f"is a checkpoint of {command}, not of {self._command}")
-        if differences := _differences(description, self._description):
-            raise self.refusal(f"is from another run: {'; '.join(differences)}", "go back to that, or ")
+        self.require_same(description, self._description)
         return Saved(state, arrays)
 
-    def save(self, state: Any, arrays: Mapping[str, np.ndarray] | None = None) -> None:
-        """If the disk is full, the last checkpoint stays and the run goes on: its result is worth more."""
+    def require_same(self, then: Mapping[str, Any], now: Mapping[str, Any], subject: str = "") -> None:
+        if differences := _differences(then, now):
+            cause = f"is from another run: {subject}{'; '.join(differences)}"
+            raise self.refusal(cause, "go back to that, or ")
+
+    def save(self, state: Any, arrays: Mapping[str, np.ndarray] | None = None) -> bool:
+        """Whether it was saved. If the disk is full, the last checkpoint stays and the run goes on."""
         if self.path is None:
-            return
-        began, arrays = time.monotonic(), arrays or {}
+            return False
+        began, arrays, saved = time.monotonic(), arrays or {}, True
         layouts = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
         assert all(array.dtype.kind in "biuf" for array in arrays.values())
         stored = {"command": self._command, "description": self._description, "state": state}
@@ -106,9 +110,10 @@ class Checkpoint:
             if not self._warned:
                 cause = error.message.partition(";")[0]
                 log.warning("%s: %s; the run goes on, and tries again later", error.place, cause)
-            self._warned = True
+            self._warned, saved = True, False
         ended = time.monotonic()
         self._next = ended + max(SECONDS_BETWEEN_SAVES, _WORK_FOR_EACH_SAVE * (ended - began))
+        return saved
 
     def refusal(self, cause: str, remedy: str = "") -> GramloomError:
         place = Place(os.fspath(self.path or ""))

@@ -1,0 +1,1 @@
+"""Methods by problems by seeds, and the statistics that compare them."""

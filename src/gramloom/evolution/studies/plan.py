@@ -1,0 +1,33 @@
+"""A study as a TOML file, whose keys are the arguments of `study`."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from gramloom.errors import GramloomError, Place
+from gramloom.evolution.studies.subjects import SETTINGS, check_keys
+from gramloom.formats.text import PathLike, read_text, source_name
+
+_FILES = ("grammar", "data", "folds", "fitness")
+
+
+def load_plan(path: PathLike) -> dict[str, Any]:
+    """Keywords for `study`. The files that it names are found from its own folder."""
+    text = read_text(path)
+    try:
+        plan = tomllib.loads(text)
+        check_keys(plan, ("methods", "problems", "seeds", "seed", *SETTINGS))
+    except GramloomError as error:
+        raise GramloomError(error.message, Place(source_name(path))) from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        cause = str(error).partition(" (at ")[0]
+        message = f"is not TOML ({cause[:1].lower()}{cause[1:]}); docs/studies.md has an example"
+        raise GramloomError(message, Place(source_name(path), int(line[1]) if line else 0)) from None
+    problems = plan.get("problems")
+    for given in problems.values() if isinstance(problems, dict) else ():
+        for key in _FILES if isinstance(given, dict) else ():
+            if key in given:
+                given[key] = str(Path(path).parent / Path(str(given[key])).expanduser())
+    return plan

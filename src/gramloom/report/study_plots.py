@@ -1,0 +1,147 @@
+"""A study's pictures, as SVG that a page can hold and a paper can take."""
+
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from gramloom.evolution.locality import Drift
+from gramloom.evolution.settings import METHODS
+from gramloom.evolution.studies.statistics import Measure, band, measures, values
+from gramloom.evolution.studies.trials import Run
+from gramloom.runtime.seeds import generator
+
+# Okabe and Ito's colours, which the colour-blind can tell apart. The first five are those of METHODS.
+_COLOURS = ("#7f7f7f", "#d55e00", "#009e73", "#0072b2", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_DASHES = ("-", "--", ":", "-.")
+_STYLE = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "gramloom",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+}
+_PANEL = 4.6, 2.9
+_POINTS = 100
+
+Cells = Mapping[str, Sequence[Run]]
+
+
+def problem_picture(problem: str, cells: Cells, timed: bool = False) -> str:
+    """For the fitness and any test error: the curves, and beside them where each run ended."""
+    shown = measures(next(iter(cells.values())))
+    with _figure(len(shown), 2, width_ratios=[3, 2]) as (figure, rows):
+        for (left, right), measure in zip(rows, shown):
+            lines = _curves(left, cells, measure, "seconds" if timed else "individuals")
+            _ends(right, cells, measure)
+        figure.legend(lines, list(cells), loc="outside upper right", ncols=min(len(cells), 5))
+        figure.suptitle(problem, x=0.01, ha="left", fontweight="bold")
+        return _svg(figure)
+
+
+def locality_picture(drifts: Mapping[str, Sequence[Drift]]) -> str:
+    """A panel for each grammar: the mean distance after k mutations, with its 95% interval."""
+    columns = min(len(drifts), 3)
+    with _figure(-(-len(drifts) // columns), columns, shrink=1 if columns < 3 else 0.7) as (figure, rows):
+        for axes in rows.flat[len(drifts) :]:
+            axes.set_axis_off()
+        for axes, (name, found) in zip(rows.flat, drifts.items()):
+            methods = {method: list(group) for method, group in groupby(found, lambda drift: drift.method)}
+            lines = []
+            for style, group in zip(_styles(list(methods)), methods.values()):
+                k, mean, error = np.array([(d.mutations, d.mean, d.error) for d in group], np.float64).T
+                lines += axes.plot(k, mean, marker="o" if len(k) < 20 else "", markersize=3, **style)
+                axes.fill_between(
+                    k, mean - 1.96 * error, mean + 1.96 * error, color=style["color"], alpha=0.18, lw=0
+                )
+            axes.set(title=name, xlabel="mutations", ylabel="mean tree edit distance", ylim=(0, None))
+            axes.xaxis.get_major_locator().set_params(integer=True)
+        figure.legend(lines, list(methods), loc="outside upper right", ncols=5)
+        return _svg(figure)
+
+
+def _curves(axes: Any, cells: Cells, measure: Measure, axis: str) -> list[Any]:
+    every = [run for runs in cells.values() for run in runs]
+    first, last = min(getattr(run.curve[0], axis) for run in every), max(getattr(run, axis) for run in every)
+    grid = np.linspace(first, last, _POINTS)
+    if axis == "individuals" and (last - first) // first < _POINTS:
+        grid = np.arange(first, last + 1, first)  # a point for each generation
+    lines = []
+    for style, runs in zip(_styles(list(cells)), cells.values()):
+        # A method that was given fewer generations ends where its runs did.
+        solved = any(run.stopped in ("solved", "converged") for run in runs)
+        own = grid if solved or axis == "seconds" else grid[grid <= max(run.individuals for run in runs)]
+        middle, low, high = band(runs, measure, axis, own)
+        lines += axes.plot(own, middle, marker="o" * (len(own) == 1), **style)
+        axes.fill_between(own, low, high, color=style["color"], alpha=0.18, lw=0)
+    axes.set(xlabel=axis, ylabel="median test error" if measure == "test" else "mean best fitness")
+    axes.xaxis.set_major_formatter("{x:,.10g}")
+    axes.xaxis.get_major_locator().set_params(nbins=6)
+    return lines
+
+
+def _ends(axes: Any, cells: Cells, measure: Measure) -> None:
+    found = [values(runs, measure) for runs in cells.values()]
+    every = np.concatenate(found)
+    # A few wild test errors would flatten all the rest, so they are drawn at the top, as triangles.
+    top = (
+        3 * np.quantile(every[np.isfinite(every)], 0.9)
+        if measure == "test" and np.isfinite(every).any()
+        else 0
+    )
+    top = top or every[np.isfinite(every)].max(initial=0)
+    for place, (style, ends) in enumerate(zip(_styles(list(cells)), found)):
+        spread, wild = place + generator(0).uniform(-0.2, 0.2, len(ends)), ends > top
+        axes.boxplot(
+            np.minimum(ends, top), positions=[place], widths=0.6, showfliers=False, medianprops={"color": "k"}
+        )
+        axes.plot(spread[~wild], ends[~wild], ".", color=style["color"], alpha=0.6, markersize=4)
+        axes.plot(spread[wild], np.full(wild.sum(), top), "^", color=style["color"], markersize=4)
+    slanted = {"rotation": 30, "ha": "right"} if sum(map(len, cells)) > 32 else {}
+    axes.set_xticks(range(len(cells)), list(cells), **slanted)
+    axes.set(ylabel="final test error" if measure == "test" else "final fitness")
+
+
+def _styles(names: Sequence[str]) -> list[dict[str, str]]:
+    """A built-in method has the same colour in every picture."""
+    free = (
+        place
+        for place in range(len(names) + len(METHODS))
+        if place >= len(METHODS) or METHODS[place] not in names
+    )
+    places = [METHODS.index(name) if name in METHODS else next(free) for name in names]
+    return [
+        {
+            "color": _COLOURS[place % len(_COLOURS)],
+            "linestyle": _DASHES[place // len(_COLOURS) % len(_DASHES)],
+        }
+        for place in places
+    ]
+
+
+@contextmanager
+def _figure(rows: int, columns: int, shrink: float = 1, **layout: Any) -> Iterator[tuple[Any, Any]]:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context(_STYLE):  # type: ignore[arg-type]
+        figure = Figure((_PANEL[0] * columns * shrink, 0.3 + _PANEL[1] * rows), layout="constrained")
+        yield figure, figure.subplots(rows, columns, squeeze=False, **layout)
+
+
+def _svg(figure: Any) -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    svg = text.getvalue()[text.getvalue().index("<svg") :]
+    return re.sub(r' (?:d|x|y)="[^"]*"', lambda found: _shortened(found[0]), svg)
+
+
+def _shortened(coordinates: str) -> str:
+    return re.sub(r"\s+", " ", re.sub(r"(\.\d)\d+", r"\1", coordinates))

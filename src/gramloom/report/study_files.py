@@ -13,7 +13,7 @@ from gramloom.evolution.locality import Drift
 from gramloom.evolution.studies.statistics import LEVEL, Comparison, Summary
 from gramloom.evolution.studies.study import Study
 from gramloom.evolution.studies.trials import Point, Run
-from gramloom.formats.folders import check_folder, write_folder
+from gramloom.formats.folders import check_folder
 from gramloom.formats.text import PathLike, check_output, write_text
 from gramloom.formats.tidy import tidy_csv
 from gramloom.report.pages import render
@@ -39,9 +39,12 @@ def prepare_folder(
             _runs_csv(kept).encode(errors="replace").splitlines()
         )
     check_folder(folder, names, overwrite)
-    write_folder(folder, {})
-    for name in names:
-        check_output(Path(folder, name), inputs)
+    if Path(folder).is_dir():
+        for name in names:
+            check_output(Path(folder, name), inputs)
+    else:
+        path = Path(folder).resolve()
+        check_output(next(each for each in (path, *path.parents) if each.parent.exists()))
 
 
 def save_study(study: Study, folder: PathLike, *, overwrite: bool = False) -> Path:
@@ -97,6 +100,7 @@ def save_locality(
 
 
 def _write(folder: PathLike, files: Mapping[str, str]) -> None:
+    Path(folder).mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         write_text(Path(folder, name), text)
 

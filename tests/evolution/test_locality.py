@@ -34,6 +34,7 @@ def test_figures_that_can_be_worked_out(paper):
     found = {drift[:2]: drift for drift in gramloom.locality(grammar, mutations=2, programs=400, paper=paper)}
     for method in ("sge", "dsge"):
         assert (found[method, 1].unchanged, found[method, 1].mean) == (0, 1)
+        assert found[method, 1].relative == pytest.approx(2 / (1 + 5 + 5))
         assert found[method, 2].unchanged == pytest.approx(1 / 4, abs=0.07)
     assert found["ge", 1].unchanged == pytest.approx(127 / 255, abs=0.08)
     assert found["ge", 1].changed_mean == 1

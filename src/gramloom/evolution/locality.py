@@ -25,12 +25,17 @@ class Drift(NamedTuple):
     `unchanged` and `invalid` are shares of all; after one mutation, `unchanged` is the redundancy. Distances are
     tree edit distances between derivations, over the valid programs, and None if there are none. `changed_mean`
     leaves out the unchanged programs too. `error` is the standard error of `mean`.
+
+    Leaving out the invalid flatters a representation whose largest changes fail. So `relative` is the mean over all
+    of 2d / (d + both sizes), from 0 to 1, where an invalid program is the empty tree and scores 1.
     """
 
     method: str
     mutations: int
     unchanged: float
     invalid: float
+    relative: float
+    relative_error: float
     mean: float | None
     error: float | None
     median: float | None
@@ -76,7 +81,7 @@ def locality(
         mutator = Mutator(
             productions, common if method == "random" else own, generator(seed, 1 + METHODS.index(method))
         )
-        distances = np.full((mutations, len(starts)), np.nan)
+        distances, sizes = np.full((2, mutations, len(starts)), np.nan)
         for number, start in enumerate(starts):
             progress(
                 Progress(f"{method}: program {number + 1:,} of {len(starts):,}", time.monotonic() - began)
@@ -84,18 +89,24 @@ def locality(
             shape, current = Shape.of(start.derivation, arities), mutator.adopt(start.derivation)
             for step in range(mutations):
                 current = mutator.mutate(current)
+                sizes[step, number] = len(start.derivation) + len(current.derivation)
                 if current.text_hash == start.text_hash:
                     distances[step, number] = 0
                 elif current.text_hash:
                     distances[step, number] = distance(shape, Shape.of(current.derivation, arities))
-        found += [_drift(method, step, row) for step, row in enumerate(distances, 1)]
+        found += [_drift(method, step, *rows) for step, rows in enumerate(zip(distances, sizes), 1)]
     return found
 
 
-def _drift(method: str, mutations: int, distances: np.ndarray) -> Drift:
+def _drift(method: str, mutations: int, distances: np.ndarray, sizes: np.ndarray) -> Drift:
     valid, changed = distances[~np.isnan(distances)], distances[distances > 0]
-    shares = float(np.mean(distances == 0)), 1 - len(valid) / len(distances)
+    relative = np.nan_to_num(2 * distances / (distances + sizes), nan=1)
+    shares = float(np.mean(distances == 0)), float(np.isnan(distances).mean()), *_mean_and_error(relative)
     if not len(valid):
         return Drift(method, mutations, *shares, None, None, None, None)
-    averages = float(valid.mean()), float(valid.std() / np.sqrt(len(valid))), float(np.median(valid))
+    averages = *_mean_and_error(valid), float(np.median(valid))
     return Drift(method, mutations, *shares, *averages, float(changed.mean()) if len(changed) else None)
+
+
+def _mean_and_error(values: np.ndarray) -> tuple[float, float]:
+    return float(values.mean()), float(values.std() / np.sqrt(len(values)))

@@ -30,6 +30,7 @@ _STYLE = {
 }
 _PANEL = 4.6, 2.9
 _POINTS = 100
+_GRAMMARS_IN_A_ROW = 5
 
 Cells = Mapping[str, Sequence[Run]]
 
@@ -47,24 +48,37 @@ def problem_picture(problem: str, cells: Cells, timed: bool = False) -> str:
 
 
 def locality_picture(drifts: Mapping[str, Sequence[Drift]]) -> str:
-    """A panel for each grammar: the mean distance after k mutations, with its 95% interval."""
-    columns = min(len(drifts), 3)
-    with _figure(-(-len(drifts) // columns), columns, shrink=1 if columns < 3 else 0.7) as (figure, rows):
-        for axes in rows.flat[len(drifts) :]:
+    """For each grammar, the two mean distances after k mutations, with their 95% intervals."""
+    columns = min(len(drifts), _GRAMMARS_IN_A_ROW)
+    with _figure(2 * -(-len(drifts) // columns), columns, shrink=min(1, 2.3 / columns)) as (figure, rows):
+        for axes in [*rows[::2].flat[len(drifts) :], *rows[1::2].flat[len(drifts) :]]:
             axes.set_axis_off()
-        for axes, (name, found) in zip(rows.flat, drifts.items()):
+        for upper, lower, (name, found) in zip(rows[::2].flat, rows[1::2].flat, drifts.items()):
             methods = {method: list(group) for method, group in groupby(found, lambda drift: drift.method)}
             lines = []
             for style, group in zip(_styles(list(methods)), methods.values()):
-                k, mean, error = np.array([(d.mutations, d.mean, d.error) for d in group], np.float64).T
-                lines += axes.plot(k, mean, marker="o" if len(k) < 20 else "", markersize=3, **style)
-                axes.fill_between(
-                    k, mean - 1.96 * error, mean + 1.96 * error, color=style["color"], alpha=0.18, lw=0
+                _drift(upper, [(each.mutations, each.mean, each.error) for each in group], style)
+                lines += _drift(
+                    lower, [(each.mutations, each.relative, each.relative_error) for each in group], style
                 )
-            axes.set(title=name, xlabel="mutations", ylabel="mean tree edit distance", ylim=(0, None))
-            axes.xaxis.get_major_locator().set_params(integer=True)
-        figure.legend(lines, list(methods), loc="outside upper right", ncols=5)
+            upper.set_yscale("symlog", linthresh=1, linscale=0.2)
+            upper.yaxis.set_major_formatter("{x:g}")
+            upper.set(title=name, ylim=(0, 1.5 * upper.get_ylim()[1]))
+            lower.set(xlabel="mutations", ylim=(0, 1))
+        for upper, lower in zip(rows[::2, 0], rows[1::2, 0]):
+            upper.set(ylabel="edit distance, valid programs only")
+            lower.set(ylabel="relative distance, invalid as 1")
+        figure.legend(lines, list(methods), loc="outside upper center", ncols=5, columnspacing=1)
         return _svg(figure)
+
+
+def _drift(axes: Any, points: Sequence[tuple[Any, ...]], style: dict[str, str]) -> list[Any]:
+    mutations, mean, error = np.array(points, np.float64).T
+    axes.fill_between(
+        mutations, mean - 1.96 * error, mean + 1.96 * error, color=style["color"], alpha=0.18, lw=0
+    )
+    axes.xaxis.get_major_locator().set_params(integer=True, nbins=5)
+    return axes.plot(mutations, mean, marker="o" * (len(points) == 1), **style)
 
 
 def _curves(axes: Any, cells: Cells, measure: Measure, axis: str) -> list[Any]:

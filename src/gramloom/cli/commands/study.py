@@ -42,6 +42,8 @@ Overwrite = Annotated[Off, Parameter(help="Replace the results that are in that 
 Paper = Annotated[Off, Parameter(help="Use the plain settings of the structured GE papers.")]
 Seeds = Annotated[int | None, Parameter(help="Runs of each method on each problem, 30 by default.")]
 
+_DRIFT_COLUMNS = ("invalid", "distance", "relative")
+
 
 @study.default
 def compare(
@@ -316,13 +318,19 @@ def _print_study(result: "Study") -> None:
 
 def _print_drifts(drifts: "Mapping[str, Sequence[Drift]]") -> None:
     most = next(iter(drifts.values()))[-1].mutations
-    rows = [["grammar", "method", "redundancy", "invalid", "distance after 1", "if changed", f"after {most}"]]
+    rows = [
+        ["grammar", "method", "redundancy", *(f"{name} ({k})" for k in (1, most) for name in _DRIFT_COLUMNS)]
+    ]
     for name, found in drifts.items():
         for first, last in zip(found[::most], found[most - 1 :: most]):
-            figures = map(_figure, [first.mean, first.changed_mean, last.mean])
-            rows.append([name, first.method, f"{first.unchanged:.1%}", f"{first.invalid:.1%}", *figures])
+            rows.append([name, first.method, f"{first.unchanged:.1%}"])
+            for each in (first, last):
+                rows[-1] += [f"{each.invalid:.0%}", _figure(each.mean, ".1f"), f"{each.relative:.2f}"]
     print_table(rows)
+    log.info(
+        "In brackets: the number of mutations. Distance is over valid programs; relative counts the invalid as 1."
+    )
 
 
-def _figure(value: float | None) -> str:
-    return "" if value is None else f"{value:.4g}"
+def _figure(value: float | None, form: str = ".4g") -> str:
+    return "" if value is None else format(value, form)

@@ -59,7 +59,7 @@ def attempt(trial: Trial, stop: Stop = never) -> Run:
     """The same search as `evolve` makes with these settings and this seed."""
     try:
         grammar, evaluator, held_out = trial.subject.for_run(trial.seed, trial.settings.get("paper", False))
-        settings = trial.settings | {"maximize": trial.subject.maximize, "seed": trial.seed}
+        settings: dict[str, Any] = trial.settings | {"maximize": trial.subject.maximize, "seed": trial.seed}
         result = evolve(grammar, evaluator, jobs=1, stop=stop, report_failures=False, **settings)
         tester = None if held_out is None else _Tester(evaluator, held_out)
         population, curve = result.settings.population, []

@@ -1,5 +1,6 @@
 """Choosing among grammars of tokens, with a leaning to the simple."""
 
+import random
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -16,11 +17,13 @@ from gramloom.induction.rules import Rules
 from gramloom.induction.run import Run
 from gramloom.induction.teaching.draft import Draft
 from gramloom.induction.teaching.generalising import wider_rules
+from gramloom.induction.teaching.likeness import Likeness
+from gramloom.induction.teaching.trials import planned
 
 # Examples tend to be smaller than what they stand for, so rules that only exclude large things must cost more.
 _RULE_PRICE = 3.0
-_TANGLED = 1.1
-_EVEN_LIST = 30.0  # nats
+_GLARING = 25  # so many expected, and none seen
+_TANGLED, _UNLIKE, _EVEN_LIST = 1.1, 1.04, 0.975  # factors on the cost
 _MOST_RULES, _MOST_TRIED = 120, 150
 _TOKENS_SCORED = 10_000
 
@@ -29,13 +32,17 @@ def chosen(found: Sequence[Rules], corpus: Corpus, run: Run) -> Rules:
     """The shortest description, with its rules made more general for as long as that shortens it."""
     brackets = brackets_of(corpus)
     strings = corpus.positives[:: 1 + sum(map(len, corpus.positives)) // _TOKENS_SCORED]
-    costs = {draft: _cost(draft, strings, brackets) for draft in map(Draft.of, found)}
+    likeness = Likeness(corpus.positives, brackets, _GLARING)
+    costs = {
+        draft: _cost(draft, strings, brackets) * _UNLIKE ** _unlike_rules(draft, likeness)
+        for draft in map(Draft.of, found)
+    }
     best, tried = min(costs, key=costs.__getitem__), set[str]()
     with run.stage():
         while len(best.rules) <= _MOST_RULES and len(costs) < _MOST_TRIED:
             for draft in _wider_drafts(best, brackets, tried):
                 run.check()
-                costs[draft] = _cost(draft, strings, brackets)
+                costs[draft] = _cost(draft, strings, brackets) * _UNLIKE ** _unlike_rules(draft, likeness)
                 if costs[draft] < costs[best] and not draft.accepted(corpus.negatives):
                     best = draft
                     break
@@ -57,13 +64,19 @@ def _wider_drafts(draft: Draft, brackets: Brackets[str], tried: set[str]) -> Ite
                 yield edited.tidied()
 
 
+def _unlike_rules(draft: Draft, likeness: Likeness) -> int:
+    """How many rules make sentences that the examples plainly lack, counting up to a few."""
+    rules = [rule for rule in draft.rules if len(rule) < _MOST_RULES][:_MOST_RULES]
+    return min(4, sum(not likeness(list(planned(draft, rule, None, random.Random(0)))) for rule in rules))
+
+
 def _cost(draft: Draft, strings: Sequence[str], brackets: Brackets[str]) -> float:
     """Of the rules as they would be shown. Brackets that span rules count against them."""
     pairs = brackets.mapped(Literal)
     shaped = restructure(definitions(dict.fromkeys(draft.rules, 1.0), Literal), pairs)
     factor = 1 if all(balanced(body, pairs) for bodies in shaped.values() for body in bodies) else _TANGLED
     lists = sum(_even_lists(body) for bodies in shaped.values() for body in bodies)
-    return factor * description_length(as_grammar(shaped), strings, _RULE_PRICE) - _EVEN_LIST * lists
+    return factor * _EVEN_LIST ** min(lists, 8) * description_length(as_grammar(shaped), strings, _RULE_PRICE)
 
 
 def _even_lists(body: Body) -> int:

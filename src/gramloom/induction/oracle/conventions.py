@@ -77,7 +77,7 @@ def _ends(place: _Place, examples: Sequence[str], oracle: Oracle) -> tuple[str, 
     whole = "\n".join(examples) + "\n"
     pairs = Counter(re.findall(r"(?=([^\w\s]{2}))", whole))
     for marks in (sorted(set(re.findall(r"[^\w \t]", whole))), [pair for pair, _ in pairs.most_common(40)]):
-        verdicts = oracle.verdicts([_extended(place, mark + _JUNK) for mark in marks])
+        verdicts = oracle.verdicts([_extended(place, mark + "x" + _JUNK) for mark in marks])
         if ends := tuple(mark for mark, verdict in zip(marks, verdicts) if not verdict):
             return ends
     return ()

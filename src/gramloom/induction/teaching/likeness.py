@@ -10,14 +10,16 @@ GUESSED_RULES = 60  # this teacher refuses some valid strings, and is not worth 
 
 _EDGE = " "
 _MEMORY = 4  # tokens
-_SURPRISE = 3  # so many expected, and none seen
 
 
 class Likeness:
-    """Stretches are read inside one pair of brackets, in which any inner pair counts as a single token."""
+    """Stretches are read inside one pair of brackets, in which any inner pair counts as a single token.
 
-    def __init__(self, examples: Iterable[str], brackets: Brackets[str]) -> None:
-        self._brackets = brackets
+    A stretch is missed when `surprise` of it were expected, and none seen.
+    """
+
+    def __init__(self, examples: Iterable[str], brackets: Brackets[str], surprise: float = 3) -> None:
+        self._brackets, self._surprise = brackets, surprise
         self._following = defaultdict[tuple[str, str], Counter[str]](Counter)
         self._preceding = defaultdict[str, set[str]](set)
         steps = Counter(step for example in examples for step in self._steps(example))
@@ -59,7 +61,7 @@ class Likeness:
         share = shortest[token] / shortest.total()
         for following in longer:
             if token not in following:
-                return following.total() * share < _SURPRISE
+                return following.total() * share < self._surprise
             share = following[token] / following.total()
         return True
 
@@ -68,11 +70,14 @@ class Likeness:
         own, before = self._following.get(("", last), Counter()), self._preceding.get(token, set())
         for other in before:
             theirs = self._following["", other]
-            if _is_like(set(own), set(theirs)) and own.total() * theirs[token] / theirs.total() < _SURPRISE:
+            if (
+                _is_like(set(own), set(theirs))
+                and own.total() * theirs[token] / theirs.total() < self._surprise
+            ):
                 return True
         uses = self._uses(token)
         return any(
-            _is_like(before, self._preceding[other]) and uses * count / self._uses(other) < _SURPRISE
+            _is_like(before, self._preceding[other]) and uses * count / self._uses(other) < self._surprise
             for other, count in own.items()
         )
 

@@ -30,6 +30,8 @@ _TOKENS_SCORED = 10_000
 
 def chosen(found: Sequence[Rules], corpus: Corpus, run: Run) -> Rules:
     """The shortest description, with its rules made more general for as long as that shortens it."""
+    if run.budget.spent:
+        return min(found, key=lambda rules: sum(map(len, rules)))
     brackets = brackets_of(corpus)
     strings = corpus.positives[:: 1 + sum(map(len, corpus.positives)) // _TOKENS_SCORED]
     likeness = Likeness(corpus.positives, brackets, _GLARING)

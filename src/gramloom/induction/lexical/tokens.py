@@ -53,6 +53,7 @@ class Pairing:
     def __init__(self, examples: Sequence[Lexed]) -> None:
         self._before: set[tuple[str, ...]] = set()
         echoes, fresh = defaultdict[tuple[str, ...], list](list), set()
+        uses = Counter[tuple[str, ...]]()
         for lexed in examples:
             last: dict[str, int] = {}
             for at, lexeme in enumerate(lexed.lexemes):
@@ -63,11 +64,15 @@ class Pairing:
                         fresh.add(_before(lexed, at))
                 if lexeme.kind == "word":
                     last[lexeme.text] = at
+                    uses[_before(lexed, at)] += 1
         for closing, found in echoes.items():
             if closing not in fresh and len(found) >= 3 and len({name for name, _ in found}) > 1:
                 openings = Counter(o[-width:] for _, o in found if o != closing for width in (2, 1))
                 for opening, _ in openings.most_common(2):
-                    if all(_nests(lexed, opening, closing) for lexed in examples):
+                    opened = sum(n for before, n in uses.items() if before[-len(opening) :] == opening)
+                    if 2 * len(found) >= opened and all(
+                        _nests(lexed, opening, closing) for lexed in examples
+                    ):
                         self._before |= {opening, closing}
                         break
 
@@ -85,8 +90,9 @@ def _before(lexed: Lexed, at: int) -> tuple[str, ...]:
 
 
 def _nests(lexed: Lexed, opening: tuple[str, ...], closing: tuple[str, ...]) -> bool:
-    """Whether each closing name has an opening one. Some that open may never close."""
+    """Whether each closing name has an opening one, and few are left open at the end."""
     opened: list[str] = []
+    closed = False
     for at, lexeme in enumerate(lexed.lexemes):
         if lexeme.kind == "word" and (before := _before(lexed, at)) == closing:
             while opened and opened[-1] != lexeme.text:
@@ -94,9 +100,10 @@ def _nests(lexed: Lexed, opening: tuple[str, ...], closing: tuple[str, ...]) -> 
             if not opened:
                 return False
             opened.pop()
+            closed = True
         elif lexeme.kind == "word" and before[-len(opening) :] == opening:
             opened.append(lexeme.text)
-    return True
+    return not closed or len(opened) <= 2
 
 
 def paired_parts(reading: Reading, longest: int) -> Iterator[tuple[Token, ...]]:

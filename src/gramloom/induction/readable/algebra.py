@@ -1,7 +1,7 @@
 """Identities of regular expressions, applied to the bodies of rules."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations
+from heapq import heappop, heappush
 from typing import TypeAlias
 
 from gramloom.grammar.model import Body, Group, Literal, NonTerminal, Repeat, Symbol, sequence, walk
@@ -102,18 +102,30 @@ def balanced(body: Body, brackets: Brackets[Symbol]) -> bool:
 
 def merged(options: Iterable[Body], brackets: Brackets[Symbol]) -> list[Body]:
     """Alternatives that differ in one place become one, with an option or a group there."""
-    bodies = list(dict.fromkeys(inner for option in options for inner in options_of(option)))
-    known: dict[tuple[Body, Body], tuple[int, Body]] = {}
-    while 1 < len(bodies) <= _MOST_MERGED:
-        for pair in combinations(bodies, 2):
-            if pair not in known:
-                known[pair] = _merge(*pair, brackets)
-        first, second = max(combinations(bodies, 2), key=lambda pair: known[pair][0])
-        gain, body = known[first, second]
-        if not gain:
-            break
-        bodies = list(dict.fromkeys(body if old == first else old for old in bodies if old != second))
-    return bodies
+    distinct = list(dict.fromkeys(inner for option in options for inner in options_of(option)))
+    if len(distinct) > _MOST_MERGED:
+        return distinct
+    bodies: dict[int, Body] = {}
+    places: list[int] = []  # of each body among the alternatives, which a merger inherits
+    mergers: list[tuple[int, int, int, Body]] = []
+
+    def add(body: Body, place: int) -> None:
+        for number, other in bodies.items():
+            if other[:1] == body[:1] or other[-1:] == body[-1:]:
+                gain, joined = _merge(other, body, brackets)
+                if gain:
+                    heappush(mergers, (-gain, number, len(places), joined))
+        bodies[len(places)] = body
+        places.append(place)
+
+    for place, body in enumerate(distinct):
+        add(body, place)
+    while mergers:
+        _, first, second, body = heappop(mergers)
+        if first in bodies and second in bodies:
+            del bodies[first], bodies[second]
+            add(body, min(places[first], places[second]))
+    return list(dict.fromkeys(bodies[number] for number in sorted(bodies, key=places.__getitem__)))
 
 
 def _merge(first: Body, second: Body, brackets: Brackets[Symbol]) -> tuple[int, Body]:
@@ -123,12 +135,12 @@ def _merge(first: Body, second: Body, brackets: Brackets[Symbol]) -> tuple[int, 
     middles = [body[before : len(body) - after] for body in (first, second)]
     left, right = first[:before], first[len(first) - after :]
     shared = size(left + right)
-    if not shared or not all(balanced(middle, brackets) for middle in middles):
-        return 0, ()
     if all(middles):
         longest = max(len(option) for middle in middles for option in options_of(middle))
         statements = not left and any(is_keyword(middle[0]) for middle in middles) and len(right) > 2
         if longest > max(1, shared // 2) or statements:
             return 0, ()
+    if not shared or not all(balanced(middle, brackets) for middle in middles):
+        return 0, ()
     middle = choice(merged(middles, brackets)) if all(middles) else choice(middles)
     return 2 * shared + (not all(middles)), _fold(left + middle + right)

@@ -72,7 +72,9 @@ def with_oracle(name, options):
     parsed = gramloom.Parser(result.grammar).accepts_all(test)
     drawn = equal_weight_sample(result.grammar, test, 200 if options.quick else 1_000)
     valid = list(map(accepts, drawn))
-    exported = share(map(verdict(lark.Lark(write_lark(result.grammar)).parse), test[::10])) if options.lark else ""
+    exported = (
+        share(map(verdict(lark.Lark(write_lark(result.grammar)).parse), test[::10])) if options.lark else ""
+    )
     figures = share(parsed), share(valid), exported, f"{result.queries:,}", f"{BUDGETS.get(name, '')}"
     row(name, *figures, len(result.grammar.rules), f"{seconds:.1f}")
     show(
@@ -142,7 +144,9 @@ def main():
     parser.add_argument(
         "--parts", nargs="+", default=["oracle", "alone", "scale"], help="oracle, alone or scale"
     )
-    parser.add_argument("--lark", action="store_true", help="also parse every tenth test text with the Lark export")
+    parser.add_argument(
+        "--lark", action="store_true", help="also parse every tenth test text with the Lark export"
+    )
     parser.add_argument("--show", action="store_true", help="print each grammar and its shortest errors")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--time-limit", type=float, default=600, help="for each run without an oracle")

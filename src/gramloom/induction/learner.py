@@ -1,5 +1,6 @@
 """`learn`: from examples to a grammar."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -7,12 +8,14 @@ from dataclasses import replace
 from gramloom.errors import GramloomError
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, TokenMode
-from gramloom.induction.consistency import enforced, listing
+from gramloom.induction.consistency import enforced, listing, tolerated
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.estimates import description_length, estimated_recall, measured_precision
 from gramloom.induction.examples import Examples, Given, gather
 from gramloom.induction.learned import Learned, SetAside
-from gramloom.induction.lexical.unaided import Unaided, may_have_tokens
+from gramloom.induction.lexical.assembly import accepted
+from gramloom.induction.lexical.evidence import BRIEF, looks_formal, loses_to_characters, may_have_tokens
+from gramloom.induction.lexical.unaided import Unaided
 from gramloom.induction.oracle.aided import learn_aided
 from gramloom.induction.oracle.answers import AnswerFile
 from gramloom.induction.oracle.asking import Judging, Oracle
@@ -129,10 +132,17 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
         return
     if examples.tokens == "chars" and may_have_tokens(examples.valid_texts):
         unaided = Unaided(examples, run)
-        grammar = unaided.learn()
-        yield (consistent := grammar if run.noise else enforced(grammar, examples))
-        long = len(examples.positives[len(examples.positives) // 2]) > _LONGEST_SPELLED
-        if long or run.budget.spent or (consistent is grammar and not unaided.is_doubtful()):
+        short = len(examples.positives[len(examples.positives) // 2]) <= _LONGEST_SPELLED
+        formal = short and looks_formal(unaided.readings)
+        with run.limited(BRIEF if formal else math.inf):
+            grammar = unaided.learn()
+        excused = run.noise and len(accepted(grammar, examples.invalid_texts)) <= tolerated(
+            examples, run.noise
+        )
+        yield (consistent := grammar if excused else enforced(grammar, examples))
+        if not short or run.budget.spent:
+            return
+        if consistent is grammar and not formal and not loses_to_characters(unaided.readings, grammar, run):
             return
     corpus = Corpus(examples.positives, examples.negatives)
     yield present(run.search(corpus), corpus.token, examples.tokens, examples.positives)

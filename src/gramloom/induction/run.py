@@ -27,6 +27,16 @@ class Run:
         self.budget.steps += 1
 
     @contextmanager
+    def limited(self, steps: float) -> Iterator[None]:
+        """A block in which the budget runs out after at most `steps` more steps."""
+        limit = self.budget.max_steps
+        self.budget.max_steps = min(limit, self.budget.steps + steps)
+        try:
+            yield
+        finally:
+            self.budget.max_steps = limit
+
+    @contextmanager
     def stage(self) -> Iterator[None]:
         """A block that ends quietly at a limit or on Ctrl-C."""
         try:

@@ -76,7 +76,7 @@ def _own_patterns(token: TokenClass, slots: Mapping[str, Counter[str]]) -> dict[
         own = infer(token, Counter(gap for gap in everything if gap or gap in values) if free else values)
         evident = share(own) < _DISTINCT and values.total() * math.log(share(own)) < _CHANCE
         evident |= token == GAP and not free and values.total() >= _STEADY
-        if rigid or evident or (token.kind == "digits" and len(values) >= _PLENTY):
+        if rigid or evident or (token.kind == "digits" and len(values) >= _PLENTY and share(own) < 1):
             found[name] = own
     return found
 

@@ -36,7 +36,7 @@ def infer(token: TokenClass, values: Counter[str], strict: bool = False) -> Body
     elif token.kind == "digits" and not all(map(str.isdigit, values)):
         pattern = _number(values, strict)
     else:
-        pattern = _parts(values, strict) or _run(values, strict)
+        pattern = _range(values) or _parts(values, strict) or _run(values, strict)
     return shapes.covering(pattern, values)
 
 
@@ -131,6 +131,24 @@ def _number(values: Collection[str], strict: bool) -> Body:
     fraction = (Literal("."), *digits(fractions))
     return (
         exactly(set(signs)) + _run(set(wholes), strict) + part(fractions, fraction) + part(powers, exponent)
+    )
+
+
+def _range(values: Counter[str]) -> Body:
+    """Small numbers that fill a range and then stop short, as minutes and bytes do."""
+    if len(values) < 10 or not all(
+        value.isascii() and value.isdigit() and len(value) <= 3 for value in values
+    ):
+        return ()
+    numbers = sorted(map(int, values.elements()))
+    low, high = numbers[0], numbers[-1]
+    top = sum(number > high - (high - low) / 4 for number in numbers)
+    if top < max(30, (high - low) / 4) or len(values) < 0.7 * (high - low):
+        return ()
+    padded = len(set(map(len, values))) == 1 and min(values)[0] == "0"
+    slack = int(_SURPRISE * (high - low) / (4 * top))  # the largest may not have turned up
+    return shapes.number_range(
+        max(0, low - slack), min(high + slack, 10 ** len(str(high)) - 1), len(min(values)) * padded
     )
 
 

@@ -86,6 +86,16 @@ def quoted(quote: str, plain: CharClass, escapes: Iterable[Body], least: int) ->
     return (Literal(quote), *(repeat(choice(options), least) if options else ()), Literal(quote))
 
 
+def number_range(low: int, high: int, width: int) -> Body:
+    """The numbers from `low` to `high`, padded with zeros to `width` unless that is 0."""
+    if width:
+        return numerals(str(low).zfill(width), str(high).zfill(width))
+    lengths = range(len(str(low)), len(str(high)) + 1)
+    return choice(
+        numerals(str(max(low, 10 ** (n - 1) * (n > 1))), str(min(high, 10**n - 1))) for n in lengths
+    )
+
+
 def numerals(low: str, high: str) -> Body:
     """The strings of digits from `low` to `high`, which have one length."""
     if not low:

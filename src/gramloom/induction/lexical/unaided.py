@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from gramloom.grammar.model import Grammar
 from gramloom.induction.consistency import tolerated
@@ -20,7 +19,6 @@ from gramloom.induction.lexical.tokens import (
     Pairing,
     Reading,
     Token,
-    TokenClass,
     paired_parts,
 )
 from gramloom.induction.rules import Rules
@@ -30,9 +28,7 @@ from gramloom.induction.teaching.grower import Grower
 from gramloom.induction.teaching.likeness import GUESSED_RULES, Likeness
 
 _CHARACTERS_STUDIED = 200_000
-_SMALL_ALPHABET = 8
 _LONGEST_SEARCHED = 150  # tokens
-_FEW_EXAMPLES = 10
 _FEW_SEARCHED = 40
 _ROUNDS = 4
 
@@ -40,11 +36,6 @@ _ROUNDS = 4
 def studied(texts: Sequence[str], room: int = _CHARACTERS_STUDIED) -> Sequence[str]:
     """An even spread of `texts`, enough to show their conventions."""
     return texts[:: 1 + sum(map(len, texts)) // room]
-
-
-def may_have_tokens(texts: Sequence[str]) -> bool:
-    """Over a handful of letters, every letter is a symbol in its own right."""
-    return sum(map(str.isalnum, set("".join(texts)))) >= _SMALL_ALPHABET
 
 
 class Unaided:
@@ -58,55 +49,32 @@ class Unaided:
             lexer = replace(lexer, layout=SPACES)
             lexed = list(map(lexer.split, texts))
         self._lexer, self._census = lexer, Census(lexed, Pairing(lexed))
-        self._readings = [reading for reading in map(self._read, examples.valid_texts) if reading.tokens]
+        self.readings = [reading for reading in map(self._read, examples.valid_texts) if reading.tokens]
 
     def _read(self, text: str) -> Reading:
         return self._census.read(self._lexer.split(text))
 
-    def is_doubtful(self) -> bool:
-        """Whether the words may be strings of a formal language: little divides them, or their letters have rules."""
-        marks = {token for reading in self._readings for token in reading.tokens if isinstance(token, str)}
-        spaced = any(any(reading.pieces[::2]) for reading in self._readings)
-        quoted = any(
-            isinstance(t, TokenClass) and t.kind == "string" for r in self._readings for t in r.tokens
-        )
-        words = {
-            text
-            for reading in self._readings
-            for token, text in zip(reading.tokens, reading.pieces[1::2])
-            if isinstance(token, TokenClass) and token.kind == "word"
-        }
-        if spaced or quoted:
-            return False
-        if len(self._readings) < _FEW_EXAMPLES:
-            return True
-        pairs = Counter(pair for word in words for pair in pairwise(word))
-        lefts, rights = (Counter(pair[side] for pair in pairs.elements()) for side in (0, 1))
-        total = pairs.total()
-        expected = sum(1 - (1 - a * b / total**2) ** total for a in lefts.values() for b in rights.values())
-        return len(pairs) < 0.8 * expected or (len(marks) <= 2 and (bool(words) or not marks))
-
     def learn(self) -> Grammar:
         examples, negatives = self._examples, list[tuple[Token, ...]]()
-        gaps = any(any(reading.pieces[::2]) for reading in self._readings)
+        gaps = any(any(reading.pieces[::2]) for reading in self.readings)
         for _ in range(_ROUNDS):
-            corpus = Corpus((reading.tokens for reading in self._readings), negatives)
+            corpus = Corpus((reading.tokens for reading in self.readings), negatives)
             rules = self._structure(corpus)
             self._run.report("reading tokens")
             layout = lay_out(rules, corpus, gaps)
-            layout.fill(self._readings)
+            layout.fill(self.readings)
             patterns = inferred(layout.slots)
             # A list of the names seen would miss too many if new ones keep coming.
             names = sum(
                 (slot.values for slot in layout.slots.values() if slot.token == PAIRED), Counter[str]()
             )
-            paired = sum(count <= 2 for count in names.values()) <= len(self._readings) / 25
+            paired = sum(count <= 2 for count in names.values()) <= len(self.readings) / 25
             grammar = dress(layout, patterns, examples.valid_texts, paired)
             if len(wrong := accepted(grammar, examples.invalid_texts)) <= tolerated(
                 examples, self._run.noise
             ):
                 break
-            structural = narrow(layout, patterns, map(self._read, wrong), self._readings)
+            structural = narrow(layout, patterns, map(self._read, wrong), self.readings)
             grammar = dress(layout, patterns, examples.valid_texts, paired)
             if not structural or self._run.budget.spent:
                 break
@@ -116,10 +84,10 @@ class Unaided:
     def _structure(self, corpus: Corpus[Token]) -> Rules:
         """Growth is quick and keeps brackets together, but sees only neighbours. The search sees any nesting."""
         found = [] if self._run.noise else [self._grown(corpus, Draft())]
-        wholes = [reading.tokens for reading in self._readings]
+        wholes = [reading.tokens for reading in self.readings]
         short = [tokens for tokens in wholes if len(tokens) <= _LONGEST_SEARCHED]
         if len(short) < len(wholes) / 2:
-            parts = [part for reading in self._readings for part in paired_parts(reading, _LONGEST_SEARCHED)]
+            parts = [part for reading in self.readings for part in paired_parts(reading, _LONGEST_SEARCHED)]
             short = short + parts if parts else [] if found else wholes
         invalid = [list(map(corpus.token, string)) for string in corpus.negatives]
         part = Corpus(short, invalid, corpus.vocabulary)
@@ -139,7 +107,7 @@ class Unaided:
 
     def _grown(self, corpus: Corpus[Token], start: Draft) -> Rules:
         brackets = brackets_of(corpus)
-        likeness = Likeness((corpus.spell(reading.tokens) for reading in self._readings), brackets)
+        likeness = Likeness((corpus.spell(reading.tokens) for reading in self.readings), brackets)
         grower = Grower(corpus.positives, brackets, likeness, self._run)
         grower.negatives += corpus.negatives
         grower.start_from(start)

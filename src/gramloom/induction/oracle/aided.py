@@ -9,9 +9,10 @@ from gramloom.induction.corpus import Corpus
 from gramloom.induction.examples import Examples
 from gramloom.induction.lexical.assembly import accepted, brackets_of, lay_out, narrow
 from gramloom.induction.lexical.dressing import dress, inferred
+from gramloom.induction.lexical.evidence import may_have_tokens
 from gramloom.induction.lexical.lexer import SPACES, Lexer
 from gramloom.induction.lexical.tokens import Reading, Token, TokenClass
-from gramloom.induction.lexical.unaided import may_have_tokens, studied
+from gramloom.induction.lexical.unaided import studied
 from gramloom.induction.oracle.asking import Oracle
 from gramloom.induction.oracle.classes import KIN, Sorter, Speller
 from gramloom.induction.oracle.conventions import with_free_text, with_layout

@@ -7,7 +7,7 @@ from gramloom.induction.lexical.tokens import WORD, Reading, Token
 from gramloom.induction.oracle.asking import Oracle
 from gramloom.induction.oracle.classes import NUMERALS, Speller
 
-_PLACES_TRIED = 6
+_PLACES_TRIED = 12
 
 
 class Namesakes:
@@ -35,9 +35,9 @@ class Namesakes:
             if (numeral or (isinstance(kind, str) and kind.isalnum())) and oracle.accepts_all(
                 texts(WORD, speller.value(kind, 0))
             ):
-                # Where names and numbers can mostly change places, they are simply two kinds of one thing.
+                # Where names and numbers can change places, they are simply two kinds of one thing.
                 swaps = oracle.verdicts(texts(kind, "qa")) if numeral else []
-                if 3 * sum(swaps) <= len(swaps):
+                if not any(swaps):
                     self._found.add(kind)
 
     def misplaced(self, tokens: Sequence[Token]) -> bool:

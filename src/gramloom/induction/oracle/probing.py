@@ -16,7 +16,7 @@ from gramloom.induction.lexical.shapes import HEX, LOWER, NONE, NONZERO, UPPER, 
 from gramloom.induction.lexical.slots import Slot
 from gramloom.induction.lexical.tokens import GAP, PAIRED, WORD, Reading, TokenClass
 from gramloom.induction.oracle.asking import Oracle
-from gramloom.induction.readable.algebra import choice, repeat
+from gramloom.induction.readable.algebra import repeat
 
 # Whether the slot takes all of these texts.
 Takes = Callable[..., bool]
@@ -175,9 +175,7 @@ def _numerals(token: TokenClass, values: Counter[str], takes: Takes) -> Iterator
     numbers = [int(value) for value in values if len(value) < 20]
     if numbers and all(len(value) == width or not width for value in values):
         low, high = edge(min(numbers), -1 if width else 0), edge(max(numbers), 10 ** (width or 20))
-        lengths = [width] if width else range(len(str(low)), len(str(high)) + 1)
-        bounds = [(max(low, 0 if width else 10 ** (n - 1)), min(high, 10**n - 1), n) for n in lengths]
-        yield choice(shapes.numerals(str(a).zfill(n), str(b).zfill(n)) for a, b, n in bounds)
+        yield shapes.number_range(low, high, width)
 
 
 def _characters(fit: Callable[[str], bool], without: str = "") -> CharClass:

@@ -168,7 +168,7 @@ def _name_alternatives(rules: Definitions, hints: Mapping[str, str], fresh: Iter
         if name in hints or not 1 < len(bodies) < 30:
             continue
         numbers = [body for body in bodies if hints and is_number(body, rules, hints)]
-        parts = [[body] for body in bodies if body not in numbers and _stands_alone(body)]
+        parts = [[body] for body in bodies if body not in numbers and _stands_alone(body, bool(hints))]
         if len(numbers) < len(bodies) and sum(map(size, numbers)) > 1:
             parts.append(numbers)
         for part in parts:
@@ -188,9 +188,9 @@ def _gather_numbers(rules: Definitions, hints: Mapping[str, str]) -> None:
                 uses[part] = 0
 
 
-def _stands_alone(body: Body) -> bool:
+def _stands_alone(body: Body, lexical: bool) -> bool:
     if size(body) < _OWN_RULE or not isinstance(body[0], Literal):
         return False
-    statement = " " in body[0].text or not body[0].text.isalpha() or size(body) > _OWN_RULE
+    statement = not body[0].text.isalpha() or (lexical and size(body) > _OWN_RULE)
     keyword = is_keyword(Literal(body[0].text.replace("(", " ").split(" ")[0]))
     return (keyword and statement) or (body[0].text[0] in "[{" and any(isinstance(s, Repeat) for s in body))

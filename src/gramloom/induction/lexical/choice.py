@@ -23,7 +23,7 @@ from gramloom.induction.teaching.trials import planned
 # Examples tend to be smaller than what they stand for, so rules that only exclude large things must cost more.
 _RULE_PRICE = 3.0
 _GLARING = 25  # so many expected, and none seen
-_TANGLED, _UNLIKE, _EVEN_LIST = 1.1, 1.04, 0.975  # factors on the cost
+_TANGLED, _EVEN_LIST = 1.4, 0.975  # factors on the cost
 _MOST_RULES, _MOST_TRIED = 120, 150
 _TOKENS_SCORED = 10_000
 
@@ -35,25 +35,27 @@ def chosen(found: Sequence[Rules], corpus: Corpus, run: Run) -> Rules:
     brackets = brackets_of(corpus)
     strings = corpus.positives[:: 1 + sum(map(len, corpus.positives)) // _TOKENS_SCORED]
     likeness = Likeness(corpus.positives, brackets, _GLARING)
-    costs = {
-        draft: _cost(draft, strings, brackets) * _UNLIKE ** _unlike_rules(draft, likeness)
-        for draft in map(Draft.of, found)
-    }
+    costs = {draft: _cost(draft, strings, brackets) for draft in map(Draft.of, found)}
     best, tried = min(costs, key=costs.__getitem__), set[str]()
     with run.stage():
-        while len(best.rules) <= _MOST_RULES and len(costs) < _MOST_TRIED:
-            for draft in _wider_drafts(best, brackets, tried):
+        while len(best.rules) <= _MOST_RULES:
+            for draft, rule in _wider_drafts(best, brackets, tried):
                 run.check()
-                costs[draft] = _cost(draft, strings, brackets) * _UNLIKE ** _unlike_rules(draft, likeness)
-                if costs[draft] < costs[best] and not draft.accepted(corpus.negatives):
-                    best = draft
-                    break
+                novel = [
+                    test for test in planned(draft, rule, None, random.Random(0)) if not best.accepts(test)
+                ]
+                if likeness(novel) and not draft.accepted(corpus.negatives):
+                    tidy = draft.tidied()
+                    costs[tidy] = _cost(tidy, strings, brackets)
+                    if costs[tidy] < costs[best]:
+                        best = tidy
+                        break
             else:
                 break
     return dict.fromkeys(best.rules, 1.0)
 
 
-def _wider_drafts(draft: Draft, brackets: Brackets[str], tried: set[str]) -> Iterator[Draft]:
+def _wider_drafts(draft: Draft, brackets: Brackets[str], tried: set[str]) -> Iterator[tuple[Draft, str]]:
     for rule in sorted((rule for rule in draft.rules if len(rule) < _MOST_RULES), key=len, reverse=True):
         for wider, _ in wider_rules(draft, draft.spans_of(rule), rule[0], brackets):
             if wider not in tried and wider[1:] != wider[0] and len(tried) < _MOST_TRIED:
@@ -63,13 +65,8 @@ def _wider_drafts(draft: Draft, brackets: Brackets[str], tried: set[str]) -> Ite
                     edited = (
                         edited.edited([other], []) if edited.spans_of(other).derives(other[0]) else edited
                     )
-                yield edited.tidied()
-
-
-def _unlike_rules(draft: Draft, likeness: Likeness) -> int:
-    """How many rules make sentences that the examples plainly lack, counting up to a few."""
-    rules = [rule for rule in draft.rules if len(rule) < _MOST_RULES][:_MOST_RULES]
-    return min(4, sum(not likeness(list(planned(draft, rule, None, random.Random(0)))) for rule in rules))
+                if wider in edited.rules:
+                    yield edited, wider
 
 
 def _cost(draft: Draft, strings: Sequence[str], brackets: Brackets[str]) -> float:
@@ -91,4 +88,5 @@ def _even_lists(body: Body) -> int:
         isinstance(second, Repeat) and second.most is None and spread(second.item)[-1] == first
         for sequence in sequences
         for first, second in pairwise(sequence)
+        if not isinstance(first, Literal)
     )

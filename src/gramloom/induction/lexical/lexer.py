@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from gramloom.induction.brackets import Brackets
@@ -59,13 +59,7 @@ class Lexer:
     @classmethod
     def for_examples(cls, examples: Sequence[str]) -> "Lexer":
         whole = "\n".join(examples)
-        strings: list[str] = []
-        for quote in _QUOTES:
-            rest = re.sub("|".join(strings), " ", whole) if strings else whole
-            if total := rest.count(quote):
-                left = {pattern: re.sub(pattern, "", rest).count(quote) for pattern in _strings(quote)}
-                if left[best := min(left, key=left.__getitem__)] <= total / 2:
-                    strings.append(best)
+        strings = _string_patterns(whole)
         accents = "".join(sorted(char for char in set(whole) if unicodedata.category(char)[0] == "M"))
         bare = re.sub("|".join(strings), " ", whole) if strings else whole
         mixed = [_UNIT.fullmatch(word) for word in sorted(set(re.findall(r"\b[0-9]+[^\W0-9]\w*", bare)))]
@@ -130,6 +124,21 @@ def with_numbers(lexer: Lexer, examples: Sequence[str]) -> Lexer:
     sign = "" if re.search(r"[\w)\]] *[-+][0-9]", bare) else "[-+]?"
     fraction = "" if re.search(r"[0-9]\.[0-9]+\.[0-9]", bare) else r"(?:\.[0-9]+)?"
     return replace(lexer, numbers=f"{sign}[0-9]+{fraction}" + "(?:[eE][-+]?[0-9]+)?" * lexer.units)
+
+
+def _string_patterns(text: str) -> list[str]:
+    """A pattern for each quote that mostly comes in pairs, where it is not inside another's."""
+    chosen = {quote: _strings(quote)[0] for quote in _QUOTES if quote in text}
+
+    def strays(quote: str, pattern: str) -> int:
+        return re.sub("|".join((chosen | {quote: pattern}).values()), " ", text).count(quote)
+
+    for quote in list(chosen):
+        chosen[quote] = min(_strings(quote), key=partial(strays, quote))
+        paired = sum(quote_of(string) == quote for string in re.findall("|".join(chosen.values()), text))
+        if not paired or strays(quote, chosen[quote]) > 2 * paired:
+            del chosen[quote]
+    return list(chosen.values())
 
 
 def _strings(quote: str) -> list[str]:

@@ -11,10 +11,10 @@ from gramloom.induction.lexical.assembly import accepted, brackets_of, lay_out, 
 from gramloom.induction.lexical.dressing import dress, inferred
 from gramloom.induction.lexical.evidence import may_have_tokens
 from gramloom.induction.lexical.lexer import SPACES, Lexer
-from gramloom.induction.lexical.tokens import Reading, Token, TokenClass
+from gramloom.induction.lexical.tokens import TEXT, Reading, Token, TokenClass
 from gramloom.induction.lexical.unaided import studied
 from gramloom.induction.oracle.asking import Oracle
-from gramloom.induction.oracle.classes import KIN, Sorter, Speller
+from gramloom.induction.oracle.classes import KIN, NUMERALS, Sorter, Speller
 from gramloom.induction.oracle.conventions import with_free_text, with_layout
 from gramloom.induction.oracle.namesakes import Namesakes
 from gramloom.induction.oracle.probing import Prober, names_must_differ
@@ -33,10 +33,18 @@ _MOST_KIN = 12
 
 
 class _Pupil:
-    """Asks about strings of terminals, and remembers the answers in those terms."""
+    """Asks about strings of terminals, and remembers the answers in those terms.
 
-    def __init__(self, oracle: Oracle, write: Callable[[str], str | None]) -> None:
-        self._oracle, self._write = oracle, write
+    A string that cannot be written, or whose acceptance `misleads`, counts as invalid.
+    """
+
+    def __init__(
+        self,
+        oracle: Oracle,
+        write: Callable[[str], str | None],
+        misleads: Callable[[str], bool] | None = None,
+    ) -> None:
+        self._oracle, self._write, self._misleads = oracle, write, misleads
         self.accepted: dict[str, None] = {}
         self.rejected: list[str] = []
 
@@ -45,6 +53,8 @@ class _Pupil:
         if len(texts) < len(strings):
             return False
         if verdict := self._oracle.accepts_all(texts):
+            if self._misleads and any(map(self._misleads, strings)):
+                return False
             self.accepted |= dict.fromkeys(strings)
         else:
             self.rejected += (
@@ -110,26 +120,33 @@ def _from_tokens(examples: Examples, oracle: Oracle, run: Run) -> Grammar | None
     named = any(isinstance(token, TokenClass) for token in uses)
     if not readings or (not named and words.count(1) > len(words) / 2 and words.count(1) > len(readings) / 3):
         return None
-    kin = {token: others for token, others in KIN.items() if token in uses}
+    # A format with no fractions is not worth the queries about exponents.
+    decimal = "." in uses and any(token in uses for token in NUMERALS)
+    kin = {
+        token: [other for other in others if decimal or "e" not in other[1:]]
+        for token, others in KIN.items()
+        if decimal or token in uses
+    }
     extra = (token for others in kin.values() for other in others for token in other)
     corpus = Corpus[Token]((reading.tokens for reading in readings), vocabulary=extra)
 
-    namesakes = Namesakes(readings)
+    namesakes = Namesakes(readings, oracle)
     with oracle.stage(_TOKENS):
-        namesakes.find(corpus.vocabulary, speller, oracle)
+        namesakes.find(corpus.vocabulary)
 
     def written(string: str) -> Reading:
         return speller.reading(list(map(corpus.token, string)), bool(lexer.layout))
 
     def text(string: str) -> str | None:
-        """None if its tokens would run together, vanish into a comment or be taken for names."""
-        if namesakes.misplaced(tokens := list(map(corpus.token, string))):
-            return None
-        pieces = speller.reading(tokens, bool(lexer.layout)).pieces
-        lexemes = lexer.split(whole := "".join(pieces)).lexemes
-        return whole if tuple(lexeme.text for lexeme in lexemes) == pieces[1::2] else None
+        """None if its tokens would run together, or vanish into a comment."""
+        tokens, pieces = written(string)
+        whole = "".join(pieces)
+        found = [(each.text, each.kind == "text") for each in lexer.split(whole).lexemes]
+        return (
+            whole if found == [(piece, token == TEXT) for piece, token in zip(pieces[1::2], tokens)] else None
+        )
 
-    pupil = _Pupil(oracle, text)
+    pupil = _Pupil(oracle, text, lambda string: namesakes.stand_as_names(written(string)))
     spelled = {corpus.spell([token]): list(map(corpus.spell, others)) for token, others in kin.items()}
     grower = Grower(
         corpus.positives, brackets_of(corpus), pupil, run, spelled, "".join(corpus.spell_all([" "]))

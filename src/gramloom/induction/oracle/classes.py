@@ -14,7 +14,17 @@ ZERO, POSITIVE, PADDED = "0", TokenClass("digits", "1"), TokenClass("digits", "0
 NUMERALS: tuple[Token, ...] = (ZERO, POSITIVE, PADDED)
 # What is worth trying in a token's place, by the way that numbers are written.
 KIN: dict[Token, list[tuple[Token, ...]]] = {
-    **{token: [(ZERO,), (POSITIVE,), (PADDED,), ("-", token), (token, ".", POSITIVE)] for token in NUMERALS},
+    **{
+        token: [
+            (ZERO,),
+            (POSITIVE,),
+            (PADDED,),
+            ("-", token),
+            (token, ".", POSITIVE),
+            (token, "e", "-", POSITIVE),
+        ]
+        for token in NUMERALS
+    },
     **{one: [(other,)] for one, other in zip("+-eE", "-+Ee")},
 }
 
@@ -44,7 +54,7 @@ class Speller:
         for reading in readings:
             for pair, gap in zip(_neighbours(reading.tokens), reading.pieces[::2]):
                 self._gaps[pair] = min(self._gaps.get(pair, gap), gap, key=lambda text: (len(text), text))
-        if self._gaps.get((POSITIVE, "e")) == "":
+        if not self._gaps.setdefault((POSITIVE, "e"), ""):
             self._gaps.setdefault(("e", POSITIVE), "")
 
     def reading(self, tokens: Sequence[Token], spaced: bool) -> Reading:

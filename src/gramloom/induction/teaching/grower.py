@@ -64,7 +64,7 @@ class Grower:
         """All of them by default. A grammar that gains `most_rules` rules is only memorising, so it stops there."""
         self._most_rules = len(self.draft.rules) + most_rules
         for number, example in enumerate(examples or self.examples):
-            self._learn(example)
+            self._learn(example, remember=True)
             self._run.report(
                 "growing", rules=len(self.draft.rules), parsed=f"{number + 1}/{len(self.examples)}"
             )
@@ -123,12 +123,13 @@ class Grower:
             raise BudgetSpentError
         return not self.draft.accepts(text)
 
-    def _learn(self, sentence: str) -> None:
+    def _learn(self, sentence: str, remember: bool = False) -> None:
         for lesson in range(_LESSONS_AN_EXAMPLE + 1):
             if len(self.draft.rules) > self._most_rules or not self._missed(sentence):
                 return
             short = self._shrinker.shrink(sentence, self._missed, lambda text: self._teacher([text]))
-            self._lessons.add(short)
+            if remember:
+                self._lessons.add(short)
             self._generaliser.add(short if lesson < _LESSONS_AN_EXAMPLE else sentence)
 
     def _explore(self) -> None:

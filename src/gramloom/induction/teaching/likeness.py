@@ -71,13 +71,14 @@ class Likeness:
         for other in before:
             theirs = self._following["", other]
             if (
-                _is_like(set(own), set(theirs))
+                _is_like(set(own), own.total(), set(theirs))
                 and own.total() * theirs[token] / theirs.total() < self._surprise
             ):
                 return True
         uses = self._uses(token)
         return any(
-            _is_like(before, self._preceding[other]) and uses * count / self._uses(other) < self._surprise
+            _is_like(before, uses, self._preceding[other])
+            and uses * count / self._uses(other) < self._surprise
             for other, count in own.items()
         )
 
@@ -90,5 +91,10 @@ def _histories(inside: str, recent: str) -> list[tuple[str, str]]:
     return [("", recent[-1]), *((inside, recent[-length:]) for length in range(1, len(recent) + 1))]
 
 
-def _is_like(neighbours: set[str], others: set[str]) -> bool:
-    return neighbours <= others and 4 * len(neighbours) >= 3 * len(others)
+def _is_like(neighbours: set[str], uses: int, others: set[str]) -> bool:
+    """Whether a token has nearly all of another's neighbours and no more, or has had no chance to."""
+    return (
+        bool(uses)
+        and neighbours <= others
+        and (4 * len(neighbours) >= 3 * len(others) or uses <= len(others))
+    )

@@ -2,15 +2,15 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 
-from gramloom.grammar.model import Body, Group, Literal, Repeat, walk
+from gramloom.grammar.model import Body, Group, Literal, NonTerminal, Repeat, walk
 from gramloom.induction.brackets import Brackets
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.estimates import description_length
 from gramloom.induction.lexical.assembly import brackets_of
 from gramloom.induction.presentation import definitions
-from gramloom.induction.readable.algebra import balanced, spread
+from gramloom.induction.readable.algebra import Definitions, balanced, names_in, spread
 from gramloom.induction.readable.finish import as_grammar
 from gramloom.induction.readable.structure import restructure
 from gramloom.induction.rules import Rules
@@ -23,7 +23,7 @@ from gramloom.induction.teaching.trials import planned
 # Examples tend to be smaller than what they stand for, so rules that only exclude large things must cost more.
 _RULE_PRICE = 3.0
 _GLARING = 25  # so many expected, and none seen
-_TANGLED, _EVEN_LIST = 1.4, 0.975  # factors on the cost
+_TANGLED, _UNEVEN_LIST, _EVEN_LIST = 1.4, 1.2, 0.975  # factors on the cost
 _MOST_RULES, _MOST_TRIED = 120, 150
 _TOKENS_SCORED = 10_000
 
@@ -74,8 +74,19 @@ def _cost(draft: Draft, strings: Sequence[str], brackets: Brackets[str]) -> floa
     pairs = brackets.mapped(Literal)
     shaped = restructure(definitions(dict.fromkeys(draft.rules, 1.0), Literal), pairs)
     factor = 1 if all(balanced(body, pairs) for bodies in shaped.values() for body in bodies) else _TANGLED
+    factor *= _UNEVEN_LIST ** any(_is_uneven(body, shaped) for bodies in shaped.values() for body in bodies)
     lists = sum(_even_lists(body) for bodies in shaped.values() for body in bodies)
     return factor * _EVEN_LIST ** min(lists, 8) * description_length(as_grammar(shaped), strings, _RULE_PRICE)
+
+
+def _is_uneven(body: Body, rules: Definitions) -> bool:
+    """Whether a list's last item may be something that the others may not, or the other way round."""
+    single = [symbol.name for symbol in body if isinstance(symbol, NonTerminal)]
+    repeated = [name for s in body if isinstance(s, Repeat) and s.most is None for name in names_in((s,))]
+    return any(
+        (NonTerminal(one),) in rules[other] or (NonTerminal(other),) in rules[one]
+        for one, other in product(single, repeated)
+    )
 
 
 def _even_lists(body: Body) -> int:

@@ -72,8 +72,9 @@ def learn(
         with asked.stage(1):
             asked.check(examples.valid_texts, examples.invalid_texts, noise)
         grammar = _best_grammar(_trusted(examples, asked) if noise else examples, asked, run)
-        cut_short = asked.cut_short
-        precision = measured_precision(grammar, list(map(len, examples.positives)), asked, seed)
+        cut_short, precision = asked.cut_short, None
+        with run.stage():
+            precision = measured_precision(grammar, list(map(len, examples.positives)), asked, seed)
     asked.warn_of_failures()
     result = replace(_result(grammar, examples, run), queries=asked.queries)
     if precision:
@@ -157,7 +158,9 @@ def _result(grammar: Grammar, examples: Examples, run: Run) -> Learned:
             SetAside(t, label, place) for t, place, v in zip(texts, given.values(), verdicts) if v != label
         ]
     budget, counts = run.budget, (len(examples.positives), len(examples.negatives))
-    recall = estimated_recall(grammar, examples.valid_texts)
+    recall = 0.0
+    with run.stage():
+        recall = estimated_recall(grammar, examples.valid_texts)
     return Learned(
         grammar,
         budget.spent or "converged",

@@ -72,7 +72,7 @@ class _Namer:
         self.rules, self.hints, self.stems = rules, hints, dict(hints)
         # Letters and digits on their own, as in a formal language, suggest nothing.
         texts = {_characters(s) for bodies in rules.values() for body in bodies for s in walk(body)}
-        self.formal = not hints and all(text.isalnum() or not text for text in texts)
+        self.formal = not hints and all(text.replace(" ", "").isalnum() or not text for text in texts)
 
     def stem(self, name: str) -> str:
         if name not in self.stems:

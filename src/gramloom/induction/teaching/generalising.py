@@ -24,17 +24,18 @@ _FACTORINGS_TRIED = 4
 class Generaliser:
     def __init__(
         self,
+        draft: Draft,
         teacher: Teacher,
         brackets: Brackets[str],
         space: str,
         negatives: Sequence[str],
         tick: Callable[[], None],
     ) -> None:
-        self.draft = Draft()
+        self.draft = draft
         self._teacher, self._brackets, self._negatives, self._tick = teacher, brackets, negatives, tick
         self._space = space
         self._refused: set[str] = set()
-        self._fresh = map(chr, count(0x1000))  # clear of any rules that the draft is started from
+        self._fresh = map(chr, count(ord(max(draft.bodies, default=START)) + 1))
 
     def add(self, sentence: str) -> None:
         before = self.draft

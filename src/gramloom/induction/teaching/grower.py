@@ -50,9 +50,8 @@ class Grower:
 
     def start_from(self, draft: Draft) -> None:
         self._generaliser = Generaliser(
-            self._teacher, self._brackets, self._space, self.negatives, self._run.check
+            draft, self._teacher, self._brackets, self._space, self.negatives, self._run.check
         )
-        self._generaliser.draft = draft
 
     def result(self) -> Rules:
         """The rules so far, with each example that they miss spelled out."""

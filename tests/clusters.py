@@ -8,6 +8,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from distributed import Client
+
 from gramloom.runtime.children import Children
 
 _LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
@@ -24,19 +26,10 @@ class LoopbackCluster(ExitStack):
         self.scheduler = self._dask("scheduler", "--port", "0", "--scheduler-file", file)
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
-        self.workers = []
-        self.add_workers(workers)
-
-    def add_workers(self, count):
-        from distributed import Client
-
         options = ["--nthreads", "1", "--no-nanny", "--local-directory", self._folder]
-        self.workers += [self._dask("worker", self.address, *options) for _ in range(count)]
+        self.workers = [self._dask("worker", self.address, *options) for _ in range(workers)]
         with Client(self.address, set_as_default=False) as client:
             client.wait_for_workers(len(self.workers), timeout=120)
-
-    def kill_worker(self):
-        self._children.end(self.workers.pop())
 
     def kill_scheduler(self):
         self._children.end(self.scheduler)

@@ -1,7 +1,11 @@
+import os
 import random
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -131,3 +135,35 @@ def test_any_executor_gives_the_local_result():
     with ThreadPoolExecutor(3) as pool:
         spread = gramloom.evolve(WORDS, errors, population=60, generations=6, executor=pool)
     assert outcome(spread) == outcome(gramloom.evolve(WORDS, errors, population=60, generations=6))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it forks")
+def test_fifty_kills_at_random_moments_change_no_result(tmp_path):
+    line = [sys.executable, Path(__file__).with_name("killing.py"), tmp_path, "50"]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stderr
+    assert int(done.stdout.split()[0]) >= 50
+
+
+def test_a_disk_that_fills_up_costs_neither_the_result_nor_the_checkpoint(tmp_path, caplog):
+    resource = pytest.importorskip("resource")
+
+    def run(generations, **options):
+        return outcome(gramloom.evolve(WORDS, distance, generations=generations, **options))
+
+    path, limits = tmp_path / "run", resource.getrlimit(resource.RLIMIT_FSIZE)
+    run(2, checkpoint=path)
+    early, whole = path.read_bytes(), run(12)
+    resource.setrlimit(
+        resource.RLIMIT_FSIZE, (len(early) // 2, limits[1])
+    )  # writes then stop part of the way
+    try:
+        cramped = run(12, checkpoint=path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert cramped == whole and "cannot be written" in caplog.text
+    assert path.read_bytes() == early and list(tmp_path.iterdir()) == [path]
+    assert run(12, checkpoint=path) == whole
+    path.write_bytes(early[:-100])
+    with pytest.raises(GramloomError, match="cut short"):
+        run(12, checkpoint=path)

@@ -1,10 +1,14 @@
+import json
 import os
 import random
+import signal
 import socket
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
+import psutil
 import pytest
 from clusters import LoopbackCluster, wait_until
 
@@ -14,8 +18,7 @@ from gramloom.runtime.tasks import completed
 from gramloom.runtime.user_code import Command, FileFunction
 from gramloom.runtime.workers import Workers
 
-pytest.importorskip("distributed")
-psutil = pytest.importorskip("psutil")
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +67,66 @@ def test_a_crash_or_hang_costs_one_call_and_no_worker(dask, executor, tmp_path):
     assert outcomes == [0, 1, 2, 3, 4, "crashed", 6, 7, 8, "timed out", 10, 11]
     assert all(worker.poll() is None for worker in dask.workers)
     wait_until(lambda: not any(psutil.Process(worker.pid).children() for worker in dask.workers))
+
+
+def untimed(value):
+    if isinstance(value, dict):
+        return {name: untimed(each) for name, each in value.items() if "seconds" not in name}
+    return list(map(untimed, value)) if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        [
+            "study",
+            "--problems",
+            "ant",
+            "--methods",
+            "ge,sge",
+            "--seeds",
+            3,
+            "--generations",
+            2,
+            "--overwrite",
+        ],
+        ["still", "cv", EXAMPLES / "trains", "--folds", 3],
+    ],
+    ids=lambda line: line[0],
+)
+def test_a_command_gives_the_local_result(line, dask, command):
+    from distributed import Client
+
+    local = command(*line, "--json")
+    with Client(dask.address, set_as_default=False) as client:
+        before = tasks_done(client)
+        spread = command(*line, "--json", "--scheduler", dask.address)
+        assert tasks_done(client) >= before + 3
+    assert (spread[0], untimed(json.loads(spread[1]))) == (0, untimed(json.loads(local[1])))
+
+
+def tasks_done(client):
+    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_a_worker_killed_midway_changes_no_result(dask, executor, tmp_path):
+    def fitness(text):
+        if text == fatal and os.getpid() != home and not mark.exists():
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return abs(sum(map(ord, text)) - 3000)
+
+    grammar, home, mark, fatal = (
+        gramloom.read_grammar("word ::= [a-z]+"),
+        os.getpid(),
+        tmp_path / "killed",
+        None,
+    )
+    local = gramloom.evolve(grammar, fitness, population=60, generations=8)
+    fatal = local.history[-1].text
+    spread = gramloom.evolve(grammar, fitness, population=60, generations=8, executor=executor)
+    assert local.history[-1].generation > 0 and untimed(spread.to_json()) == untimed(local.to_json())
+    wait_until(lambda: sum(worker.poll() is None for worker in dask.workers) == 1)
 
 
 def test_a_process_pool_takes_a_lambda():

@@ -1,8 +1,10 @@
 """The `gramloom` command. Command modules import the library inside their functions, to keep `--help` quick."""
 
+import _thread
 import io
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from pkgutil import iter_modules, resolve_name
 
@@ -55,7 +57,16 @@ def run(arguments: Sequence[str]) -> int:
     return BAD_INPUT
 
 
+def _report_unraisable(event: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser or in one of the compiler's callbacks, so send it again."""
+    if event.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(event)
+
+
 def main() -> None:
+    sys.unraisablehook = _report_unraisable
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -3,17 +3,22 @@
 import logging
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.facts import Dataset
+from gramloom.relational.graphs import Graphs
 from gramloom.relational.model import Prepared, prepare
+from gramloom.relational.vocabulary import Vocabulary
 from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.runtime.seeds import generator
+from gramloom.runtime.tasks import completed
 from gramloom.runtime.threads import Threads
 
 log = logging.getLogger(__name__)
@@ -85,15 +90,16 @@ def cross_validate(
     jobs: int | None = None,
     progress: Listener = ignore,
     grids: bool = False,
+    executor: Executor | None = None,
 ) -> Validation:
     """`folds` is a number of stratified folds, or each example's fold. By default: the data's own, or ten.
 
-    With `grids`, every view is also scored under every epsilon and M.
+    With `grids`, every view is also scored under every epsilon and M. With `executor`, each fold is a task there.
     """
     settings = Settings(eta, k, epsilon, m, tuple(views), seed)
     if folds is not None and not isinstance(folds, int | np.integer):
         data, folds = data.with_folds(folds), None
-    return validate(prepare(data, roles), folds, settings, jobs, progress, grids)
+    return validate(prepare(data, roles), folds, settings, jobs, progress, grids, executor)
 
 
 def validate(
@@ -103,6 +109,7 @@ def validate(
     jobs: int | None,
     progress: Listener,
     every_view: bool = False,
+    executor: Executor | None = None,
 ) -> Validation:
     data, vocabulary, graphs, labels, classes = prepared
     splits, began = make_splits(data, classes, folds, settings.seed), time.monotonic()
@@ -112,19 +119,24 @@ def validate(
         str, list[tuple[np.ndarray, np.ndarray]]
     ] = {}  # for each fold, its Ms and the verdicts' rightness
     epsilons = np.zeros(0)
+    work, found = partial(_fold, graphs, classes, vocabulary, settings, every_view), dict[int, _Fold]()
     with Threads(jobs) as threads:
-        for number, (train, test) in enumerate(splits, 1):
-            progress(Progress(f"fold {number} of {len(splits)}", time.monotonic() - began))
-            classifier = Classifier(graphs.take(train), classes[train], vocabulary, settings, threads)
-            shares, unclassified, grids = classifier.classify(
-                graphs.take(test), settings, threads, every_view
+        here = enumerate(work(split, threads) for split in splits)
+        progress(Progress(f"fold 1 of {len(splits)}", 0.0))
+        for number, fold in completed(work, splits, executor) if executor else here:
+            found[number] = fold
+            progress(
+                Progress(
+                    f"fold {min(len(found) + 1, len(splits))} of {len(splits)}", time.monotonic() - began
+                )
             )
-            predicted[test], alone = shares.argmax(1), alone + int(unclassified.sum())
-            for name, weight in classifier.weights().items():
-                weights[name] = weights.get(name, 0) + weight / len(splits)
-            for name in grids if every_view else ():
-                ms, epsilons = classifier.learned.records[name].committee(settings.epsilon, settings.m)[0]
-                scores.setdefault(name, []).append((ms, grids[name] == classes[test]))
+    for number, (_, test) in enumerate(splits):
+        fold = found[number]
+        predicted[test], alone = fold.predicted, alone + fold.unclassified
+        for name, weight in fold.weights.items():
+            weights[name] = weights.get(name, 0) + weight / len(splits)
+        for name, (ms, epsilons, right) in fold.grids.items():  # noqa: B007 (the epsilons are the same in each)
+            scores.setdefault(name, []).append((ms, right))
     pooled = {name: _pooled(each) for name, each in scores.items()}
     confusion = np.zeros((len(labels), len(labels)), int)
     np.add.at(confusion, (classes, predicted), 1)
@@ -139,6 +151,33 @@ def validate(
         {name: ms for name, (ms, _) in pooled.items()},
         tuple(epsilons.tolist()),
     )
+
+
+class _Fold(NamedTuple):
+    predicted: np.ndarray
+    unclassified: int
+    weights: dict[str, float]
+    grids: dict[
+        str, tuple[np.ndarray, np.ndarray, np.ndarray]
+    ]  # the Ms, the epsilons, and which verdicts were right
+
+
+def _fold(
+    graphs: Graphs,
+    classes: np.ndarray,
+    vocabulary: Vocabulary,
+    settings: Settings,
+    every_view: bool,
+    split: Split,
+    threads: Threads | None = None,
+) -> _Fold:
+    (train, test), threads, rights = split, threads or Threads(1), {}
+    classifier = Classifier(graphs.take(train), classes[train], vocabulary, settings, threads)
+    shares, unclassified, grids = classifier.classify(graphs.take(test), settings, threads, every_view)
+    for name in grids if every_view else ():
+        ms, epsilons = classifier.learned.records[name].committee(settings.epsilon, settings.m)[0]
+        rights[name] = ms, epsilons, grids[name] == classes[test]
+    return _Fold(shares.argmax(1), int(unclassified.sum()), classifier.weights(), rights)
 
 
 def _pooled(folds: list[tuple[np.ndarray, np.ndarray]]) -> tuple[list[int], np.ndarray]:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Parameter
 
 from gramloom.cli.console import print_facts, print_json, print_lines, showing_progress
-from gramloom.cli.options import Jobs, Json, Quiet, Seed
+from gramloom.cli.options import Jobs, Json, Quiet, Scheduler, Seed
 from gramloom.errors import GramloomError
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def cv(
     plot: str | None = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -81,6 +82,7 @@ def cv(
     from gramloom.relational import cross_validate, load_data
     from gramloom.relational.classifier import VIEWS
     from gramloom.report.still_grid import check_picture, save_grid
+    from gramloom.runtime.cluster import cluster
 
     if plot:
         check_picture(plot)
@@ -88,7 +90,7 @@ def cv(
     count = int(folds) if folds and folds.removeprefix("-").isdecimal() else None
     roles = _roles(role)
     given = load_data(*data, target=target, folds=folds if count is None else None, roles=roles)
-    with showing_progress(quiet) as progress:
+    with cluster(scheduler) as executor, showing_progress(quiet) as progress:
         result = cross_validate(
             given,
             count,
@@ -102,6 +104,7 @@ def cv(
             jobs=jobs,
             progress=progress,
             grids=bool(plot),
+            executor=executor,
         )
     print_json(result.to_json()) if json else _print_validation(result)
     if plot:

@@ -21,10 +21,12 @@ _HOMES = {
     "cover": "parsing.covering",
     "evolve": "evolution.run",
     "finish_text": "grammar.marks",
+    "fit_model": "evolution.modelling",
     "explain": "workflows.explain",
     "grammar_page": "report.grammar_page",
     "learn": "induction.learner",
     "load_grammar": "workflows.loading",
+    "load_model": "evolution.model_files",
     "load_samples": "formats.samples",
     "locality": "evolution.locality",
     "near_misses": "parsing.near_misses",
@@ -35,6 +37,7 @@ _HOMES = {
     "save_grammar": "formats.grammars",
     "save_locality": "report.study_files",
     "save_study": "report.study_files",
+    "save_model": "evolution.model_files",
     "save_texts": "formats.folders",
     "shortest": "parsing.enumeration",
     "study": "evolution.studies.study",
@@ -50,6 +53,9 @@ if TYPE_CHECKING:
     from gramloom.evolution.evaluators.networks import NetworkFitness as NetworkFitness
     from gramloom.evolution.evaluators.table import TableFitness as TableFitness
     from gramloom.evolution.locality import locality as locality
+    from gramloom.evolution.model_files import load_model as load_model
+    from gramloom.evolution.model_files import save_model as save_model
+    from gramloom.evolution.modelling import fit_model as fit_model
     from gramloom.evolution.problems import network_problem as network_problem
     from gramloom.evolution.problems import problem as problem
     from gramloom.evolution.run import evolve as evolve

@@ -55,7 +55,7 @@ def test_a_function_that_prints_and_crashes_with_samples_to_start_from(command):
     ("arguments", "message"),
     [
         ("g.bnf", "say what is good"),
-        ("--data t.csv", "needs a grammar"),
+        ("--command wc", "needs a grammar"),
         ("g.bnf --data t.csv --command wc", "give one of them"),
         ("g.bnf --data t.csv --target z", "no column 'z'; use a, y"),
         ("g.bnf --data t.csv --maximize", "leave out maximize"),

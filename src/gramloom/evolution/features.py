@@ -61,9 +61,13 @@ def features(columns: Columns) -> list[Feature]:
                 for text in kept[len(common) == len(kept) == 2 and not gaps.any() :]
             ]
         elif not gaps.all():
-            found.append(
-                Feature(name, "number", rounded(float(np.median(cells[~gaps])), 12), bool(gaps.any()))
-            )
+            found.append(Feature(name, "number", usual(cells), bool(gaps.any())))
         if 1 < gaps.sum() < len(cells):
             found.append(Feature(name, "missing"))
     return found
+
+
+def usual(cells: np.ndarray) -> float:
+    """The median of the numbers that are there."""
+    known = cells[~np.isnan(cells)]
+    return rounded(float(np.median(known)), 12) if len(known) else 0.0

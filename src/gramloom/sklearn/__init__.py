@@ -6,11 +6,17 @@ from typing import TYPE_CHECKING, Any
 # Names load on first use, so that one estimator does not wait for another's learner.
 _HOMES = {
     "DiVSClassifier": "divs",
+    "GrammarClassifier": "evolved",
+    "GrammarRegressor": "evolved",
+    "NetworkClassifier": "evolved",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from gramloom.sklearn.divs import DiVSClassifier as DiVSClassifier
+    from gramloom.sklearn.evolved import GrammarClassifier as GrammarClassifier
+    from gramloom.sklearn.evolved import GrammarRegressor as GrammarRegressor
+    from gramloom.sklearn.evolved import NetworkClassifier as NetworkClassifier
 
 
 def __getattr__(name: str) -> Any:

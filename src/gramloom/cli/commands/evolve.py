@@ -1,5 +1,5 @@
 import logging
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -7,11 +7,16 @@ from gramloom.cli.console import DONE, INTERRUPTED, print_json, print_lines, sho
 from gramloom.cli.options import Dialect, Jobs, Json, Quiet, SampleFormat, Seed, Variables
 from gramloom.errors import GramloomError
 
+if TYPE_CHECKING:
+    from gramloom.evolution.modelling import Fitted
+
 log = logging.getLogger(__name__)
 
-FITNESS, SEARCH, LIMITS = (
-    Group(name, sort_key=at) for at, name in enumerate(["What is good", "Search", "Limits"])
+FITNESS, MODEL, SEARCH, LIMITS = (
+    Group(name, sort_key=at)
+    for at, name in enumerate(["What is good", "Models of a table", "Search", "Limits"])
 )
+_HOLDOUT, _ROWS_FOR_HOLDOUT = 0.2, 25
 Off = Annotated[bool, Parameter(show_default=False)]
 
 
@@ -34,6 +39,11 @@ def evolve(
     timeout: Annotated[float, Parameter(group=FITNESS)] = 10,
     maximize: Annotated[Off, Parameter(group=FITNESS)] = False,
     no_cache: Annotated[Off, Parameter(group=FITNESS)] = False,
+    output: Annotated[str | None, Parameter(name=["--output", "-o"], group=MODEL)] = None,
+    holdout: Annotated[float | None, Parameter(group=MODEL)] = None,
+    network: Annotated[Off, Parameter(group=MODEL)] = False,
+    layers: Annotated[int | None, Parameter(group=MODEL)] = None,
+    draw: Annotated[str | None, Parameter(group=MODEL)] = None,
     method: Annotated[Literal["random", "ge", "cfggp", "sge", "dsge"], Parameter(group=SEARCH)] = "cfggp",
     paper: Annotated[Off, Parameter(group=SEARCH)] = False,
     start_from: Annotated[list[str] | None, Parameter(group=SEARCH)] = None,
@@ -69,7 +79,7 @@ def evolve(
     The best program is printed, also at the time limit and on Ctrl-C.
 
     Args:
-        grammar: A grammar file; its extension names the format. A problem brings its own.
+        grammar: A grammar file; its extension names the format. A problem brings its own, and one is made for a table.
         problem: A benchmark problem. boston needs its table as --data.
         data: A table. Programs are expressions over its columns, scored by RRSE or error rate.
         target: The column to predict. The last by default.
@@ -83,6 +93,11 @@ def evolve(
         timeout: Seconds that the function or the command may take for one text.
         maximize: A higher fitness is better.
         no_cache: Score a text again each time it occurs, for a fitness that is noisy.
+        output: Save the model in this file, for `gramloom predict`.
+        holdout: The share of the rows kept back to score the model: 0.2 by default, or 0 with a grammar of yours.
+        network: Evolve a neural network that classifies the rows, in place of a formula.
+        layers: The most hidden layers of a network: 2 by default, or 1 with --paper.
+        draw: Draw the network, or a formula's front, in this .svg file.
         method: The representation, or random search.
         paper: Use the plain settings of the structured GE papers.
         start_from: A file or folder of texts for the first population. May be given more than once.
@@ -117,7 +132,9 @@ def evolve(
         )
     if batch and not fitness:
         raise GramloomError("--batch is for a Python function; add --fitness")
+    _check_model(data, problem, output, holdout, network, layers, draw, table, grammar)
     evaluator: Evaluator
+    rules = None
     if problem:
         rules, evaluator = gramloom.problem(problem, data, **table)
     elif data:
@@ -131,42 +148,54 @@ def evolve(
     if grammar:
         sizes = evaluator.data.sizes if hasattr(evaluator, "data") and variables is None else variables
         rules = gramloom.load_grammar(grammar, dialect=dialect, variables=sizes)
+    settings: dict[str, Any] = dict(  # noqa: C408
+        method=method,
+        population=population,
+        generations=generations,
+        time_limit=time_limit,
+        maximize=maximize,
+        goal=goal,
+        start_from=gramloom.load_samples(*(start_from or ()), format=format),
+        seed=seed,
+        jobs=jobs,
+        paper=paper,
+        selection=selection,
+        tournament=tournament,
+        elite=elite,
+        crossover=crossover,
+        mutation=mutation,
+        codon_bits=codon_bits,
+        wraps=wraps,
+        codon_for_single=codon_for_single,
+        max_size=max_size,
+        max_depth=max_depth,
+        recursion=recursion,
+        cache=not no_cache,
+    )
+    fitted = None
     with showing_progress(quiet) as progress:
-        result = gramloom.evolve(
-            rules,
-            evaluator,
-            method,
-            population=population,
-            generations=generations,
-            time_limit=time_limit,
-            maximize=maximize,
-            goal=goal,
-            start_from=gramloom.load_samples(*(start_from or ()), format=format),
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-            paper=paper,
-            selection=selection,
-            tournament=tournament,
-            elite=elite,
-            crossover=crossover,
-            mutation=mutation,
-            codon_bits=codon_bits,
-            wraps=wraps,
-            codon_for_single=codon_for_single,
-            max_size=max_size,
-            max_depth=max_depth,
-            recursion=recursion,
-            cache=not no_cache,
-        )
+        if isinstance(evaluator, gramloom.TableFitness) and not problem:
+            if holdout is None:
+                holdout = _HOLDOUT * (not grammar and evaluator.data.rows >= _ROWS_FOR_HOLDOUT)
+            options = {name: value for name, value in table.items() if name not in ("target", "task")}
+            options |= {"layers": layers} if network else {}
+            settings |= {"network": network, "holdout": holdout, "adapt": not grammar, "options": options}
+            fitted = gramloom.fit_model(evaluator.data, grammar=rules, progress=progress, **settings)
+            result = fitted.result
+        else:
+            assert rules
+            result = gramloom.evolve(rules, evaluator, progress=progress, **settings)
     if json:
-        print_json(result.to_json())
+        print_json((fitted or result).to_json())
     elif front:
         print_lines(["size  fitness       program"])
         print_lines(f"{size:4}  {value:<12.6g}  {text}" for size, value, text in result.front)
     else:
         print_lines([result.best])
     log.info("%s", result.summary())
+    if fitted:
+        log.info("%s", fitted.summary())
+        _save(fitted, output, draw)
     return INTERRUPTED if result.stopped == "interrupted" else DONE
 
 
@@ -186,5 +215,42 @@ def _check_sources(
         )
     if len(given) > 1:
         raise GramloomError(f"{' and '.join(given)} each say what is good; give one of them")
-    if not grammar and not problem:
+    if not grammar and not problem and not data:
         raise GramloomError(f"{given[0]} needs a grammar to search; name its file first")
+
+
+def _check_model(
+    data: str | None,
+    problem: str | None,
+    output: str | None,
+    holdout: float | None,
+    network: bool,
+    layers: int | None,
+    draw: str | None,
+    table: dict[str, Any],
+    grammar: str | None,
+) -> None:
+    from gramloom.formats.text import check_output
+
+    if (problem or not data) and (output or holdout or network or draw):
+        raise GramloomError(
+            "-o, --holdout, --network and --draw are for a table; give --data, and no --problem"
+        )
+    if layers is not None and not network:
+        raise GramloomError("--layers is for a network; add --network")
+    if network and (table.keys() & {"scaling", "constants"} or table.get("task") == "regression"):
+        raise GramloomError("a network classifies; leave out --task, --no-scaling and --no-constants")
+    if draw and (not draw.lower().endswith(".svg") or draw == output):
+        raise GramloomError(f"--draw needs a file of its own whose name ends with .svg, and got {draw}")
+    for path in filter(None, [output, draw]):
+        check_output(path, filter(None, [data, grammar]))
+
+
+def _save(fitted: "Fitted", output: str | None, draw: str | None) -> None:
+    from gramloom.evolution.model_files import save_model
+    from gramloom.formats.text import write_text
+
+    if output:
+        save_model(fitted.model, output)
+    if draw:
+        write_text(draw, fitted.svg())

@@ -1,6 +1,7 @@
 """A table as numbers, and the names by which programs refer to it."""
 
 import ast
+import copy
 import keyword
 import math
 import re
@@ -20,11 +21,12 @@ from gramloom.formats.bnf_dialects import DataSizes
 from gramloom.formats.columns import read_columns
 from gramloom.formats.table import read_table
 from gramloom.formats.text import PathLike
+from gramloom.runtime.seeds import generator
 
 Task = Literal["regression", "classification"]
 
 _FIRST_TEXT, _TEXT_STEP = 2.0**70, 2.0**18  # texts are numbered where no formula's value falls by chance
-_TRUTHS = {"false": 0.0, "true": 1.0}
+TRUTHS = {"false": 0.0, "true": 1.0}
 _POSITION = re.compile(r"[xX]\[\s*(?::\s*,\s*)?(\d+)\s*\]")
 _MODULE = re.compile(r"^(np|numpy|math)\.")
 _CONSTANTS = {"pi": math.pi, "e": math.e}
@@ -44,12 +46,13 @@ class Dataset:
         self._source, self._lines, self.texts = source, lines, dict[str, float]()
         if target not in columns:
             raise GramloomError(f"there is no column {target!r}; use {_listed(list(columns))}", Place(source))
+        self.truths: dict[str, dict[float, str]] = {}  # how the columns of true and false spell them
         self._titles = {str(name): name for name in columns if name != target}
         self.names, self.target_name = list(self._titles), target
         if not self.names or not len(columns[target]):
             raise GramloomError("the table needs rows, and a column besides the target", Place(source))
-        self.target, self.kind = self._encode(columns[target], sort=True)
-        encoded = [self._encode(columns[name]) for name in self._titles.values()]
+        self.target, self.kind = self._encode(columns[target], target, sort=True)
+        encoded = [self._encode(columns[title], name) for name, title in self._titles.items()]
         self.columns, self.kinds = [values for values, _ in encoded], [kind for _, kind in encoded]
         if any(values.shape != self.target.shape for values in self.columns):
             raise GramloomError("the columns differ in length; give each one value a row", Place(source))
@@ -94,13 +97,59 @@ class Dataset:
 
     def cells(self) -> dict[str, np.ndarray]:
         """The inputs by name, with texts as texts again."""
-        texts = np.array([*self.texts, None], object)
-        return {
-            name: texts[np.nan_to_num((column - _FIRST_TEXT) / _TEXT_STEP, nan=-1).astype(np.int64)]
-            if kind == b.TEXT
-            else column
-            for name, column, kind in zip(self.names, self.columns, self.kinds)
-        }
+        return dict(zip(self.names, map(self._decode, self.columns, self.kinds)))
+
+    def answers(self, named: bool = True) -> np.ndarray:
+        """The target, with each class by its name or else by its value in a formula."""
+        if named and len(self.classes):
+            return np.array(self.class_names(), object)[np.searchsorted(self.classes, self.target)]
+        return self._decode(self.target, self.kind)
+
+    def with_inputs(self, cells: Mapping[str, np.ndarray]) -> "Dataset":
+        task: Task = "classification" if len(self.classes) else "regression"
+        columns = {**cells, self.target_name: self.answers(named=False)}
+        return Dataset(columns, self.target_name, task, self._source, self._lines)
+
+    def shuffled(self, seed: int) -> np.ndarray:
+        """The rows in a random order. Every beginning of it has each class in about its share, and early."""
+        order = generator(seed).permutation(self.rows)
+        if not len(self.classes):
+            return order
+        order = order[np.argsort(self.target[order], kind="stable")]
+        counts = np.unique(self.target, return_counts=True)[1]
+        ranks = np.arange(self.rows) - np.repeat(np.cumsum(counts) - counts, counts)
+        return order[np.argsort(ranks / np.repeat(counts, counts), kind="stable")]
+
+    def split(self, share: float, seed: int) -> "tuple[Dataset, Dataset | None]":
+        """Rows to train on, and about this share of the rows to hold out."""
+        if not 0 <= share < 1:
+            raise GramloomError(f"the share to hold out is {share:g}; give 0 or more, and less than 1")
+        if not share:
+            return self, None
+        order, count = self.shuffled(seed), round(share * self.rows)
+        if count < 2 or self.rows - count < max(3, len(self.classes)):
+            message = f"{self.rows:,} rows are too few to hold out {share:.0%}; hold out another share, or 0"
+            raise GramloomError(message, Place(self._source))
+        return self._take(np.sort(order[:-count])), self._take(np.sort(order[-count:]))
+
+    def _take(self, rows: np.ndarray) -> "Dataset":
+        part = copy.copy(self)
+        part.target, part.columns = self.target[rows], [column[rows] for column in self.columns]
+        part._lines = self._lines and [self._lines[row] for row in rows]
+        return part
+
+    def _decode(self, column: np.ndarray, kind: int) -> np.ndarray:
+        if kind != b.TEXT:
+            return column
+        numbers = np.nan_to_num((column - _FIRST_TEXT) / _TEXT_STEP, nan=-1).astype(np.int64)
+        return np.array([*self.texts, None], object)[numbers]
+
+    def class_names(self) -> list[str]:
+        """The classes, as the table writes them."""
+        if self.kind == b.TEXT:
+            return list(map(self.text_of, self.classes.tolist()))
+        spelled = self.truths.get(self.target_name, {})
+        return [spelled.get(value, label) for value, label in zip(self.classes.tolist(), self.labels())]
 
     def labels(self) -> list[str]:
         """The classes, as Python writes them."""
@@ -177,7 +226,7 @@ class Dataset:
     def _number_of(self, text: str) -> float:
         return self.texts.setdefault(text, _FIRST_TEXT + _TEXT_STEP * len(self.texts))
 
-    def _encode(self, column: Any, sort: bool = False) -> tuple[np.ndarray, int]:
+    def _encode(self, column: Any, name: str, sort: bool = False) -> tuple[np.ndarray, int]:
         values = np.asarray(column, dtype=object if isinstance(column, list | tuple) else None)
         if values.dtype.kind in "biuf" or not any(isinstance(cell, str) for cell in values):
             try:
@@ -189,8 +238,9 @@ class Dataset:
             for cell in values.tolist()
         ]
         distinct = [cell for cell in dict.fromkeys(cells) if cell is not None]
-        if all(cell.casefold() in _TRUTHS for cell in distinct):
-            numbers, kind = {cell: _TRUTHS[cell.casefold()] for cell in distinct}, b.NUMBER
+        if all(cell.casefold() in TRUTHS for cell in distinct):
+            numbers, kind = {cell: TRUTHS[cell.casefold()] for cell in distinct}, b.NUMBER
+            self.truths[name] = {number: cell for cell, number in numbers.items()}
         else:
             numbers, kind = (
                 {cell: self._number_of(cell) for cell in (sorted(distinct) if sort else distinct)},

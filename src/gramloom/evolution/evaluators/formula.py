@@ -72,9 +72,9 @@ def product(code: np.ndarray, data: Dataset, names: Sequence[str], digits: int) 
         plain = step["op"] == b.CONSTANT and step["kind"] == b.NUMBER
         return Product(float(step["value"])) if plain else Product(1.0, _leaf(data, names, step))
 
-    def apply(op: int, *parts: Product) -> Product:
+    def combined(op: int, *parts: Product) -> Product:
         first, last, rests = parts[0], parts[-1], [part.rest for part in parts if part.rest]
-        if not rests and math.isfinite(value := float(_apply(op, *(part.scale for part in parts)))):
+        if not rests and math.isfinite(value := float(apply(op, *(part.scale for part in parts)))):
             return Product(value)
         if op == b.MULTIPLY and rests:
             return Product(first.scale * last.scale, _say(op, *rests) if len(rests) == 2 else rests[0])
@@ -82,7 +82,7 @@ def product(code: np.ndarray, data: Dataset, names: Sequence[str], digits: int) 
             return Product(-first.scale if op == b.NEGATE else first.scale / last.scale, first.rest)
         return Product(1.0, _say(op, *map(spoken, parts)))
 
-    return _fold(code, leaf, apply)
+    return _fold(code, leaf, combined)
 
 
 def _leaf(data: Dataset, names: Sequence[str], step: Any) -> Phrase:
@@ -169,7 +169,7 @@ _MEANINGS: dict[int, Callable[..., Any]] = {
 }
 
 
-def _apply(op: int, *operands: Any) -> np.ndarray:
+def apply(op: int, *operands: Any) -> np.ndarray:
     meaning = _MEANINGS.get(op) or getattr(functions, SPELLINGS[op].split()[0])
     with np.errstate(all="ignore"):
         return np.asarray(meaning(*operands), np.float64)
@@ -181,4 +181,4 @@ def values(code: np.ndarray, columns: Sequence[np.ndarray] | np.ndarray) -> np.n
     def leaf(step: Any) -> Any:
         return columns[step["argument"]] if step["op"] == b.COLUMN else step["value"]
 
-    return np.broadcast_to(_fold(code, leaf, _apply), len(columns[0]))
+    return np.broadcast_to(_fold(code, leaf, apply), len(columns[0]))

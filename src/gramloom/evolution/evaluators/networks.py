@@ -25,14 +25,13 @@ from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
 from gramloom.evolution.features import features
 from gramloom.evolution.network import Network, Node, winners
 from gramloom.formats.text import PathLike
-from gramloom.runtime.seeds import generator
 from gramloom.runtime.threads import Threads
 
 MAX_NODES = 256
 SEARCH_ROWS, LAST_ROWS = 1_000, 20_000
 _STEPS, _LAST_STEPS = 50, 400
 _LINK_COST = 0.03  # in nats
-_DECAYS = tuple(3.0**-power for power in range(-1, 8))
+_DECAYS = tuple(3.0**-power for power in range(-2, 6))
 _FOLDS, _TRIAL_NODES = 5, 6
 _POPULATION = 40
 _WORK = 12_000_000  # of a default search: networks, times rows, times what a node costs on a row
@@ -97,7 +96,7 @@ class NetworkFitness(Evaluator):
         if self._steps or not aim.paper:
             numeric = np.array([feature.kind == "number" for feature in self.features])
             self._centres, self._scales = self._table.mean(1), np.where(numeric, self._spreads, 0.5)
-        self._order = _spread_out(self._classes)
+        self._order = self.data.shuffled(0)
         self._rows = self._order[: rows or (SEARCH_ROWS if self._steps else None)]
         self._local, self._finished = threading.local(), {}
         self.decay = decay if decay is not None else self._choose_decay() if self._steps else 0.0
@@ -210,11 +209,3 @@ class NetworkFitness(Evaluator):
                 links.append((source, rounded(weight / self._scales[source], _DIGITS)))
                 bias -= links[-1][1] * float(self._centres[source])
         return Node(tuple(links), round(bias, _DIGITS))
-
-
-def _spread_out(classes: np.ndarray) -> np.ndarray:
-    """The rows in a random order whose every beginning has each class, in about its share."""
-    shuffled = generator(0).permutation(len(classes))
-    grouped, counts = shuffled[np.argsort(classes[shuffled], kind="stable")], np.bincount(classes)
-    ranks = np.arange(len(classes)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return grouped[np.argsort(ranks / np.repeat(counts, counts), kind="stable")]

@@ -12,7 +12,7 @@ from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
 from gramloom.evolution.kernels import copy, kernel, summing_kernel
 
 _MEMORY = 6  # steps that L-BFGS remembers
-_BIAS_SHARE = 0.05  # of the decay that other weights bear
+_INNER_SHARE = 0.05  # of the decay of an input's weights, for biases and links between nodes
 _SETTLED = 1e-5
 
 
@@ -128,7 +128,7 @@ def objective(net: Wiring, nodes: int, lesson: Lesson, decay: float, gradient: n
             slopes[i] *= own[i] * (1 - own[i])
         for link in range(net.starts[node], net.starts[node + 1]):
             source, weight = net.sources[link], net.weights[link]
-            pull = weight * decay * (_BIAS_SHARE if source == lesson.inputs else 1.0)
+            pull = weight * decay * (1.0 if source < lesson.inputs else _INNER_SHARE)
             gradient[link], loss = dot(slopes, lesson.values[source], rows) + pull, loss + pull * weight / 2
             if source > lesson.inputs:
                 _add(lesson.slopes[source - lesson.inputs - 1], weight, slopes, rows)

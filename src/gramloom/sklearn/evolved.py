@@ -1,0 +1,222 @@
+"""Evolved formulas and networks as scikit-learn estimators."""
+
+import os
+from collections.abc import Mapping
+from html import escape
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from gramloom.errors import GramloomError
+from gramloom.evolution.drawing import front_svg
+from gramloom.evolution.evaluators.dataset import Dataset, Task
+from gramloom.evolution.front import undominated
+from gramloom.evolution.model import Model
+from gramloom.evolution.modelling import fit_model
+from gramloom.formats.grammars import load_grammar, read_grammar
+from gramloom.formats.text import PathLike
+from gramloom.grammar.model import Grammar
+from gramloom.sklearn.frames import FrameEstimator
+
+
+class Candidate(NamedTuple):
+    """A model on the front. `error` is its RRSE or error rate on the training rows."""
+
+    size: int
+    error: float
+    formula: str
+    model: Model
+
+
+class _Evolved(FrameEstimator):
+    """After `fit`: `model_`, its text `formula_`, `front_` from small to large, and the search's `result_`."""
+
+    def __init__(
+        self,
+        grammar: Grammar | PathLike | None = None,
+        *,
+        method: str = "cfggp",
+        population: int | None = None,
+        generations: int | None = None,
+        time_limit: float | None = None,
+        max_size: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.grammar = grammar
+        self.method = method
+        self.population = population
+        self.generations = generations
+        self.time_limit = time_limit
+        self.max_size = max_size
+        self.settings = settings
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @property
+    def formula_(self) -> str:
+        return self.model_.formula
+
+    def sympy(self) -> Any:
+        check_is_fitted(self)
+        return self.model_.sympy()
+
+    def latex(self) -> str:
+        check_is_fitted(self)
+        return self.model_.latex()
+
+    def _fit(self, columns: np.ndarray, y: np.ndarray, name: Any, task: Task, **more: Any) -> Self:
+        table, target = self._table(columns), "y" if name is None else str(name)
+        while target in table:
+            target += "_"
+        if task == "regression" and (y == y[0]).all():
+            self.model_, self.result_ = Model(target, (), (), repr(float(y[0]))), None
+            self.front_ = [Candidate(1, 0.0, self.model_.formula, self.model_)]
+            return self
+        data = Dataset(table | {target: y}, target, task)
+        limits = {
+            key: getattr(self, key)
+            for key in ("method", "population", "generations", "time_limit", "max_size")
+        }
+        jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
+        settings: dict[str, Any] = (
+            limits | {"seed": self._seed(), "jobs": jobs} | more | dict(self.settings or {})
+        )
+        fitted = fit_model(data, grammar=self._grammar(data), **settings)
+        if fitted.result.stopped == "interrupted":  # or else a grid search would carry on
+            raise KeyboardInterrupt
+        self.model_, self.result_ = fitted.model, fitted.result
+        cells, answers = data.cells(), data.answers()
+        found = [
+            Candidate(each.size, each.error(cells, answers), each.formula, each) for each in fitted.front
+        ]
+        self.front_ = [found[at] for at in undominated(*np.array([each[:2] for each in found]).T)]
+        self._errors = {each.formula: each.error for each in found}
+        return self
+
+    def _grammar(self, data: Dataset) -> Grammar | None:
+        if self.grammar is None or isinstance(self.grammar, Grammar):
+            return self.grammar
+        if isinstance(self.grammar, str) and "::=" in self.grammar:
+            return read_grammar(self.grammar)
+        if not isinstance(self.grammar, str | os.PathLike):
+            raise GramloomError(f"{self.grammar!r:.60} is not a grammar; give one, or its file or its text")
+        return load_grammar(self.grammar, variables=data.sizes)
+
+    def _table(self, columns: np.ndarray) -> dict[str, np.ndarray]:
+        """A text that `fit` has not seen equals no text of the model, and is not missing."""
+        return {
+            name: column
+            if texts is None
+            else np.array([*texts, "\0unseen", None], object)[np.nan_to_num(column, nan=-1).astype(np.int64)]
+            for name, texts, column in zip(self.layout_.names, self.layout_.categories, columns)
+        }
+
+    def _repr_html_(self) -> str:
+        heading = f"<p><code>{escape(repr(self))}</code></p>"
+        if not hasattr(self, "model_"):
+            return heading
+        model = self.model_
+        if model.network or len(self.front_) < 2:
+            return heading + model._repr_html_()
+        chosen = model.size, self._errors.get(model.formula, 0.0)
+        measure = "training error rate" if model.classes else "training RRSE"
+        return heading + model._repr_html_() + front_svg([each[:3] for each in self.front_], chosen, measure)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+
+class GrammarRegressor(RegressorMixin, _Evolved):
+    """A formula for a number, from `grammar` or from one that is made to suit the columns.
+
+    `grammar` is a `Grammar`, its file or its text. `settings` holds any other keywords of `gramloom.evolve`.
+    Without `time_limit` the work is fixed, and `random_state` repeats a fit exactly. To use another member of
+    the front, assign its `model` to `model_`.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        columns, target = self._training_columns(X, y)
+        try:
+            target = target.astype(np.float64)
+        except (TypeError, ValueError):
+            raise GramloomError("y holds text; use GrammarClassifier") from None
+        return self._fit(columns, target, getattr(y, "name", None), "regression")
+
+    def predict(self, X: Any) -> np.ndarray:
+        columns = self._new_columns(X)
+        return self.model_.predict(self._table(columns))
+
+
+class _EvolvedClassifier(ClassifierMixin, _Evolved):
+    def fit(self, X: Any, y: Any) -> Self:
+        columns, target = self._training_columns(X, y)
+        self._classes(target)
+        if len(self.classes_) < 2:
+            raise GramloomError("y has 1 class only; give rows of two classes or more")
+        target = target if target.dtype.kind in "biuf" else np.array(target.tolist())
+        return self._fit(columns, target, getattr(y, "name", None), "classification", **self._more())
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        columns = self._new_columns(X)
+        return self.model_.probabilities(self._table(columns))[:, np.argsort(self._places())]
+
+    def predict(self, X: Any) -> np.ndarray:
+        columns = self._new_columns(X)
+        return self.classes_[self._places()[np.maximum(self.model_.positions(self._table(columns)), 0)]]
+
+    def _places(self) -> np.ndarray:
+        """Where the model's classes are in `classes_`. Only TRUE and false come in another order."""
+        texts = self.classes_.tolist() if isinstance(self.classes_[0], str) else []
+        return np.array(
+            [texts.index(each.name) if texts else n for n, each in enumerate(self.model_.classes)]
+        )
+
+    def _more(self) -> dict[str, Any]:
+        return {}
+
+
+class GrammarClassifier(_EvolvedClassifier):
+    """A formula whose sign picks one of two classes or, for more classes, a formula for each.
+
+    The arguments are those of `GrammarRegressor`.
+    """
+
+
+class NetworkClassifier(_EvolvedClassifier):
+    """A small neural network, whose nodes, layers and links are evolved and whose weights are then trained.
+
+    `layers` is the most hidden layers, and `decay` the charge for large weights, chosen by cross-validation if
+    None. With `paper`, weights are spelled by the grammar and never trained. The other arguments are those of
+    `GrammarRegressor`.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar | PathLike | None = None,
+        *,
+        layers: int | None = None,
+        decay: float | None = None,
+        paper: bool = False,
+        method: str = "cfggp",
+        population: int | None = None,
+        generations: int | None = None,
+        time_limit: float | None = None,
+        max_size: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            grammar, method=method, population=population, generations=generations, time_limit=time_limit,
+            max_size=max_size, settings=settings, random_state=random_state, n_jobs=n_jobs,
+        )  # fmt: skip
+        self.layers = layers
+        self.decay = decay
+        self.paper = paper
+
+    def _more(self) -> dict[str, Any]:
+        return {"network": True, "paper": self.paper, "options": {"layers": self.layers, "decay": self.decay}}

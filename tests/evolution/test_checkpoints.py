@@ -1,5 +1,7 @@
+import json
 import os
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -8,7 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
+from clusters import wait_until
 
 import gramloom
 from gramloom import GramloomError
@@ -167,3 +171,61 @@ def test_a_disk_that_fills_up_costs_neither_the_result_nor_the_checkpoint(tmp_pa
     path.write_bytes(early[:-100])
     with pytest.raises(GramloomError, match="cut short"):
         run(12, checkpoint=path)
+
+
+FITNESS = """
+import os, time
+def f(text):
+    with open("calls", "a") as calls:
+        print(os.getpid(), file=calls)
+    time.sleep(float(os.environ.get("WAIT", 0)))
+    return abs(sum(map(ord, text)) - 1500)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it sends signals")
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
+def test_the_command_resumes_within_a_generation_and_leaves_no_child(ending, command, tmp_path):
+    def calls():
+        return (tmp_path / "calls").read_text().split()
+
+    def is_gone(pid):
+        try:
+            return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    (tmp_path / "f.py").write_text(FITNESS)
+    (tmp_path / "g.gram").write_text("word ::= [a-z]+")
+    line = ["evolve", "g.gram", "--fitness", "f.py:f", "--generations", "2", "--json", "--jobs", "2"]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "gramloom", *line, "--checkpoint", "run"],
+        env=os.environ | {"WAIT": "0.05"},
+        stdout=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    wait_until((tmp_path / "run").exists, 600)
+    process.send_signal(getattr(signal, ending))
+    assert process.wait() in (130, -signal.SIGKILL)
+    wait_until(lambda: all(is_gone(int(pid)) for pid in set(calls())))
+    before = len(calls())
+    resumed = json.loads(command(*line, "--checkpoint", "run")[1])
+    assert before < 400 and len(calls()) - before < resumed["evaluations"]
+    whole = json.loads(command(*line)[1])
+    assert all(resumed[key] == whole[key] for key in ("best", "front", "evaluations", "duplicates"))
+    (tmp_path / "f.py").write_text(FITNESS + "# A comment changes nothing.")
+    assert command(*line, "--checkpoint", "run")[0] == 0
+    (tmp_path / "f.py").write_text(FITNESS.replace("1500", "1600"))
+    status, _, errors = command(*line, "--checkpoint", "run")
+    assert status == 2 and "the fitness's code changed" in errors
+
+
+@pytest.mark.parametrize("extra", [[], ["--network"]], ids=["formula", "network"])
+def test_a_model_of_a_table_is_extended_exactly(extra, command, tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "a,b,kind\n" + "".join(f"{n},{n % 7},{'xyz'[n * n % 11 % 3]}\n" for n in range(40))
+    )
+    line = ["evolve", "--data", "t.csv", "--population", 20, *extra, "--generations"]
+    assert command(*line, 2, "--checkpoint", "run")[0] == 0
+    _, output, remarks = command(*line, 5, "--checkpoint", "run")
+    assert "resuming at generation 2" in remarks and output == command(*line, 5)[1]

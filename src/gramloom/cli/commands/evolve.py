@@ -1,10 +1,21 @@
 import logging
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
 from gramloom.cli.console import DONE, INTERRUPTED, print_json, print_lines, showing_progress
-from gramloom.cli.options import Dialect, Jobs, Json, Quiet, SampleFormat, Seed, Variables
+from gramloom.cli.options import (
+    Checkpoint,
+    Dialect,
+    Jobs,
+    Json,
+    Quiet,
+    SampleFormat,
+    Scheduler,
+    Seed,
+    Variables,
+)
 from gramloom.errors import GramloomError
 
 if TYPE_CHECKING:
@@ -70,6 +81,8 @@ def evolve(
     front: Off = False,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    checkpoint: Checkpoint = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> int:
@@ -133,6 +146,8 @@ def evolve(
     if batch and not fitness:
         raise GramloomError("--batch is for a Python function; add --fitness")
     _check_model(data, problem, output, holdout, network, layers, draw, table, grammar)
+    if checkpoint and Path(checkpoint).resolve() in [Path(path).resolve() for path in (output, draw) if path]:
+        raise GramloomError(f"{checkpoint} is both the checkpoint and an output; give each a file of its own")
     evaluator: Evaluator
     rules = None
     if problem:
@@ -171,9 +186,11 @@ def evolve(
         max_depth=max_depth,
         recursion=recursion,
         cache=not no_cache,
+        checkpoint=checkpoint,
     )
     fitted = None
-    with showing_progress(quiet) as progress:
+    with gramloom.cluster(scheduler) as executor, showing_progress(quiet) as progress:
+        settings["executor"] = executor
         if isinstance(evaluator, gramloom.TableFitness) and not problem:
             if holdout is None:
                 holdout = _HOLDOUT * (not grammar and evaluator.data.rows >= _ROWS_FOR_HOLDOUT)

@@ -12,7 +12,6 @@ import numpy as np
 
 from gramloom.errors import GramloomError, Place
 from gramloom.evolution.evaluators.base import Evaluator
-from gramloom.evolution.evaluators.bytecode import TEXT
 from gramloom.evolution.evaluators.callbacks import CommandFitness, FunctionFitness
 from gramloom.evolution.evaluators.dataset import Dataset
 from gramloom.evolution.evaluators.table import TableFitness
@@ -24,7 +23,6 @@ from gramloom.formats.grammars import load_grammar
 from gramloom.formats.table import read_table
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
-from gramloom.runtime.seeds import generator
 from gramloom.runtime.user_code import FileFunction
 from gramloom.runtime.workers import DEFAULT_TIMEOUT
 
@@ -97,16 +95,11 @@ class Subject:
         return found | (fitness_identity(self.function) if self.function else {})
 
     def _split(self, seed: int) -> tuple[Dataset | None, Dataset | None]:
-        if self.data is None or not (self.folds or self.test_share):
-            return self.data, None
-        data, held = self.data, np.zeros(self.data.rows, np.bool_)
-        if self.folds:
-            held[self.folds[seed % len(self.folds)]] = True
-        else:  # in order of class, so that evenly spaced picks give each class its share
-            order = generator(seed, 0, 0, 1).permutation(data.rows)
-            order = order[np.argsort(data.target[order], kind="stable")] if len(data.classes) else order
-            held[order] = np.diff(np.floor(np.arange(data.rows + 1) * self.test_share + 0.5)) > 0
-        return _rows_of(data, ~held), _rows_of(data, held)
+        data = copy.deepcopy(self.data)  # a table takes note of the texts that a run's programs name
+        if data and self.folds:
+            held = self.folds[seed % len(self.folds)]
+            return data._take(np.setdiff1d(np.arange(data.rows), held)), data._take(held)
+        return data.split(self.test_share, seed) if data else (None, None)
 
 
 def read_subject(name: str, given: Mapping[str, Any]) -> Subject:
@@ -128,17 +121,12 @@ def read_subject(name: str, given: Mapping[str, Any]) -> Subject:
         grammar = load_grammar(grammar, dialect=get("dialect"), variables=data.sizes if data else None)
     if not (grammar or builtin or get("network")):
         raise GramloomError("there is no grammar to search; name its file")
-    share = get("test_share", TEST_SHARE)
-    if data and share and not (0 < share < 1 and 2 <= round(share * data.rows) <= data.rows - 2):
-        raise GramloomError(
-            f"a test share of {share} leaves too few of {data.rows:,} rows on one side; change it"
-        )
     return Subject(
         builtin=builtin,
         grammar=grammar,
         data=data,
         network=get("network", False),
-        test_share=share,
+        test_share=get("test_share", TEST_SHARE),
         folds=_read_folds(given["folds"], data.rows) if data and get("folds") else [],
         function=_function(get("fitness"), get("command"), get("timeout", DEFAULT_TIMEOUT)),
         maximize=get("maximize", False),
@@ -171,18 +159,12 @@ def _function(fitness: Any, command: Any, timeout: float) -> FunctionFitness | N
     return CommandFitness(command, timeout=timeout) if command else None
 
 
-def _rows_of(data: Dataset, rows: np.ndarray) -> Dataset:
-    texts = np.array([*map(data.text_of, data.target)], object) if data.kind == TEXT else data.target
-    columns = {name: column[rows] for name, column in (data.cells() | {data.target_name: texts}).items()}
-    return Dataset(columns, data.target_name, "classification" if len(data.classes) else "regression")
-
-
 def _read_folds(path: PathLike, rows: int) -> list[np.ndarray]:
     table, folds = read_table(path), dict[str, list[int]]()
     for line, cells in zip(table.lines, table.rows):
         if len(cells) != 2 or not cells[1].strip().isdecimal() or not 1 <= int(cells[1]) <= rows:
             raise GramloomError(f"give a fold, and a test row from 1 to {rows:,}", Place(table.source, line))
         folds.setdefault(cells[0].strip(), []).append(int(cells[1]) - 1)
-    if not folds:
-        raise GramloomError("has no folds; add rows of a fold and a test row", Place(table.source))
-    return [np.array(fold) for fold in folds.values()]
+    if not folds or not all(2 <= len(set(fold)) <= rows - 2 for fold in folds.values()):
+        raise GramloomError("give each fold 2 test rows or more, and leave as many", Place(table.source))
+    return [np.unique(fold) for fold in folds.values()]

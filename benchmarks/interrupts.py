@@ -20,12 +20,12 @@ LINES = {
     "parse": "parse ambiguous.gram " + "a" * 1500,
     "sample": "sample {examples}/statements.gram -n 5000000",
     "show": "show wide.gram -o out.html",
-    "compare": "compare ambiguous.gram lists.gram",
+    "compare": "compare wide.gram wide.gram",
     "convert": "convert wide.gram -o out.g4",
     "explain": "explain {examples}/calls.gram calls.jsonl",
     "omphalos make": "omphalos make --preset large -o made",
     "omphalos complexity": "omphalos complexity wide.gram",
-    "omphalos brute-force": "omphalos brute-force labelled.txt",
+    "omphalos brute-force": "omphalos brute-force labelled.txt --budget 10000000000",
     "evolve": "evolve --problem parity5 --population 100000 --checkpoint out.ckpt",
     "evolve --data": "evolve {examples}/formulas.gram --data {examples}/pendulums.csv --generations 99999",
     "evolve --fitness": "evolve lists.gram --fitness slow.py:fitness --checkpoint out.ckpt",
@@ -90,7 +90,8 @@ def interrupt(words, after, inputs):
         said = errors.read()
     if ended:
         return "done before" if status < 2 else said.strip()[-200:]
-    return f"{seconds:.2f}" + f" (status {status})" * (status != 130) + " (traceback)" * ("Traceback" in said)
+    odd = f" (status {status})" * (status not in (130, -signal.SIGINT))  # a shell shows both as 130
+    return f"{seconds:.2f}{odd}" + " (traceback)" * ("Traceback" in said)
 
 
 parser = arguments(__doc__, data=True)

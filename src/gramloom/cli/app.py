@@ -1,10 +1,9 @@
 """The `gramloom` command. Command modules import the library inside their functions, to keep `--help` quick."""
 
-import _thread
+import inspect
 import io
 import os
 import sys
-import threading
 from collections.abc import Sequence
 from pkgutil import iter_modules, resolve_name
 
@@ -12,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from gramloom.cli import commands
 from gramloom.cli.console import BAD_INPUT, DONE, INTERRUPTED, remark, showing_remarks
+from gramloom.cli.interrupts import finishing_matters, handle_interrupts
 from gramloom.errors import GramloomError
 
 
@@ -37,6 +37,8 @@ def run(arguments: Sequence[str]) -> int:
     """Carry out one command line, and return the exit status."""
     try:
         command, bound, _ = app.parse_args(list(arguments), exit_on_error=False, print_error=False)
+        if {"time_limit", "checkpoint"} & inspect.signature(command).parameters.keys():
+            finishing_matters.set()
         with showing_remarks(quiet=bound.arguments.get("quiet", False)):
             status = command(*bound.args, **bound.kwargs)
         sys.stdout.flush()
@@ -57,16 +59,8 @@ def run(arguments: Sequence[str]) -> int:
     return BAD_INPUT
 
 
-def _report_unraisable(event: "sys.UnraisableHookArgs") -> None:
-    """Python drops a Ctrl-C that lands in a finaliser or in one of the compiler's callbacks, so send it again."""
-    if event.exc_type is KeyboardInterrupt:
-        threading.Timer(0.01, _thread.interrupt_main).start()
-    else:
-        sys.__unraisablehook__(event)
-
-
 def main() -> None:
-    sys.unraisablehook = _report_unraisable
+    handle_interrupts()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,0 +1,63 @@
+"""Makes Ctrl-C prompt and clean, wherever it lands."""
+
+import _thread
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from types import FrameType
+
+from gramloom.cli.console import INTERRUPTED
+
+_GRACE_SECONDS = 0.5
+_SHOW_CURSOR = b"\x1b[?25h\n"
+
+# Set while a command runs that answers Ctrl-C with its best result so far, and so must not be cut off.
+finishing_matters = threading.Event()
+
+
+def handle_interrupts() -> None:
+    """For a process that is ours alone. A background job, which ignores Ctrl-C, goes on ignoring it."""
+    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        return
+    signal.signal(signal.SIGINT, _interrupt)
+    sys.unraisablehook = _report_unraisable
+    if os.name == "posix":
+        heard, told = os.pipe()
+        os.set_blocking(told, False)
+        signal.set_wakeup_fd(told, warn_on_full_buffer=False)
+        threading.Thread(target=_cut_off, args=[heard], daemon=True).start()
+
+
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """Numba calls Python to wrap a kernel's result, and crashes if that raises. So its caller's next line does."""
+    for each, _line in traceback.walk_stack(frame):
+        if each.f_code.co_name == "_numba_unpickle" and each.f_back:
+            each.f_back.f_trace = _raise_interrupt
+            sys.settrace(lambda *_: None)
+            return
+    raise KeyboardInterrupt
+
+
+def _raise_interrupt(*_: object) -> None:
+    raise KeyboardInterrupt  # which also ends the tracing
+
+
+def _report_unraisable(event: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser or in one of the compiler's callbacks, so send it again."""
+    if event.exc_type is KeyboardInterrupt:
+        threading.Timer(0.002, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(event)
+
+
+def _cut_off(heard: int) -> None:
+    """The main thread hears nothing during a kernel. Files are written atomically, so leaving now loses none."""
+    while signal.SIGINT not in os.read(heard, 256) or finishing_matters.is_set():
+        pass
+    time.sleep(_GRACE_SECONDS)
+    if os.isatty(2):
+        os.write(2, _SHOW_CURSOR)
+    os._exit(INTERRUPTED)

@@ -1,5 +1,6 @@
 """Learning a format from examples alone."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,6 +31,7 @@ from gramloom.induction.teaching.likeness import GUESSED_RULES, Likeness
 _CHARACTERS_STUDIED = 200_000
 _LONGEST_SEARCHED = 150  # tokens
 _FEW_SEARCHED = 40
+_SEARCH_STEPS, _MENDING_STEPS = 6_000, 600
 _ROUNDS = 4
 
 
@@ -93,7 +95,7 @@ class Unaided:
         part = Corpus(short, invalid, corpus.vocabulary)
         for start in [*found, None] if short else []:
             if not (found and self._run.budget.spent):
-                rules = self._run.search(part, start, thorough=False)
+                rules = self._searched(part, start)
                 complete = short == wholes or self._run.noise
                 found.append(rules if complete else self._grown(corpus, Draft.of(rules)))
         # Fewer examples pay for fewer distinctions, so a part of them often gives the plainer grammar.
@@ -101,9 +103,14 @@ class Unaided:
             few = (
                 list(map(corpus.token, s)) for s in part.positives[:: len(part.positives) // _FEW_SEARCHED]
             )
-            rules = self._run.search(Corpus(few, invalid, corpus.vocabulary), thorough=False)
+            rules = self._searched(Corpus(few, invalid, corpus.vocabulary), None)
             found.append(self._grown(corpus, Draft.of(rules)))
         return chosen(found, corpus, self._run)
+
+    def _searched(self, corpus: Corpus[Token], start: Rules | None) -> Rules:
+        """One of several tries, so one that does not settle is cut off."""
+        with self._run.limited(_SEARCH_STEPS):
+            return self._run.search(corpus, start, thorough=False)
 
     def _grown(self, corpus: Corpus[Token], start: Draft) -> Rules:
         brackets = brackets_of(corpus)
@@ -111,6 +118,8 @@ class Unaided:
         grower = Grower(corpus.positives, brackets, likeness, self._run)
         grower.negatives += corpus.negatives
         grower.start_from(start)
-        with self._run.stage():
+        # Mending the search's grammar is quick if that is nearly right, and not worth waiting for otherwise.
+        steps = _MENDING_STEPS + len(corpus.positives) if start.rules else math.inf
+        with self._run.limited(steps), self._run.stage():
             grower.explain_examples(most_rules=GUESSED_RULES)
         return grower.result()

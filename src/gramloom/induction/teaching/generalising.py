@@ -72,6 +72,7 @@ class Generaliser:
         for candidate, place in wider_rules(self.draft, spans, head, self._brackets):
             if candidate in met or candidate in self._refused or candidate[1:] == candidate[0]:
                 continue
+            self._tick()
             draft = self.draft.edited([rule], [candidate])
             if self._holds(draft, candidate, place):
                 met.add(candidate)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.judge import BudgetSpentError
 from gramloom.induction.rules import START, Rules
 from gramloom.induction.run import Run
 from gramloom.induction.teaching.draft import Draft
@@ -118,8 +117,7 @@ class Grower:
                 self.start_from(smaller)
 
     def _missed(self, text: str) -> bool:
-        if self._run.budget.spent:
-            raise BudgetSpentError
+        self._run.check()
         return not self.draft.accepts(text)
 
     def _learn(self, sentence: str, remember: bool = False) -> None:

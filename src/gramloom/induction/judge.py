@@ -10,7 +10,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from gramloom.formats.checkpoint import fingerprint
 from gramloom.grammar.flat import Batch, FlatGrammar
+from gramloom.induction.journal import Journal
 from gramloom.induction.moves import Move
 from gramloom.induction.rules import Rules, split_cells, to_cells
 from gramloom.induction.score import Assessment, Evidence, assess, drop_derivable, rule_nats
@@ -85,8 +87,8 @@ class Hypothesis:
 
 
 class Judge:
-    def __init__(self, threads: Threads, budget: Budget) -> None:
-        self._threads, self.budget = threads, budget
+    def __init__(self, threads: Threads, budget: Budget, journal: Journal | None = None) -> None:
+        self._threads, self.budget, self._journal = threads, budget, journal
         self._local = threading.local()
         self.work = 0.0
 
@@ -101,16 +103,25 @@ class Judge:
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], heavy: bool = False) -> list[Result]:
         """`work` on each task, each counted as a step. The step limit is checked between calls, to be exact."""
+        done = self._spread(work, tasks, heavy)
+        self._charge(len(tasks))
+        return done
 
+    def _spread(
+        self, work: Callable[[Task], Result], tasks: Sequence[Task], heavy: bool = False
+    ) -> list[Result]:
         def run(share: int) -> list[Result]:
             return [work(task) for task in tasks[share::shares] if not self.budget.spent]
 
         shares = self._threads.jobs if heavy or len(tasks) > 8 else 1
         done = self._threads.map(run, range(shares))
         self._check()
-        self.budget.steps += len(tasks)
-        self.work += 3_000 * len(tasks)
         return [done[index % shares][index // shares] for index in range(len(tasks))]
+
+    def _charge(self, steps: int) -> None:
+        self._check()
+        self.budget.steps += steps
+        self.work += 3_000 * steps
 
     def _check(self) -> None:
         if self.budget.spent:
@@ -140,7 +151,14 @@ class Judge:
             return math.inf if score is None else score.nats - parent.nats
 
         self.work += sum(parent.work(move.reparse) for move in moves)
-        return self.map(change, moves)
+        if self._journal and moves:
+            edits = [(move.edit.__name__, move.arguments, move.reparse) for move in moves]
+            key = fingerprint(*parent.score, *parent.evidence.strings, parent.evidence.prices, edits)
+            changes = self._journal.scores(key, lambda: self._spread(change, moves))
+        else:
+            changes = self._spread(change, moves)
+        self._charge(len(moves))
+        return changes
 
     def estimated(self, parent: Hypothesis, move: Move) -> Hypothesis | None:
         """The result of a move, scored from the parent's counts where they allow it."""

@@ -7,6 +7,7 @@ import numpy as np
 from gramloom.induction.bridges import Bridger
 from gramloom.induction.contest import Contest
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.journal import Journal
 from gramloom.induction.judge import BudgetSpentError, Judge
 from gramloom.induction.languages import Languages
 from gramloom.induction.negatives import Negatives, Veto
@@ -31,6 +32,7 @@ def search(
     veto: Veto | None = None,
     noise: float = 0.0,
     thorough: bool = True,
+    journal: Journal | None = None,
 ) -> Rules:
     """The best rules found. However early the search is stopped, they derive every positive and no negative.
 
@@ -38,7 +40,7 @@ def search(
     examples may be contradicted. A search that is not `thorough` makes one attempt, with no challengers.
     """
     with Threads(jobs) as threads:
-        judge = Judge(threads, budget)
+        judge = Judge(threads, budget, journal)
         wrong = noise * (len(corpus.positives) + len(corpus.negatives))
         negatives = Negatives(corpus.negatives, corpus, judge, veto, math.ceil(wrong + 2 * math.sqrt(wrong)))
         contest, trusted = Contest(corpus, judge, negatives, generator(seed), progress), False
@@ -46,7 +48,9 @@ def search(
             with budget.paused():
                 _compile(judge.unmetered())
             if not start and (classes := _class_corpus(corpus, budget)):
-                found = search(classes[0], budget, seed, jobs, progress, noise=noise, thorough=thorough)
+                found = search(
+                    classes[0], budget, seed, jobs, progress, noise=noise, thorough=thorough, journal=journal
+                )
                 start, trusted = _in_words(found, *classes), True
             contest.run(start or {}, trusted, thorough, vetoed=veto is not None)
         except BudgetSpentError:

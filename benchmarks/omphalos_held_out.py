@@ -14,12 +14,10 @@ def held_out(items, rng):
     return items[len(items) // 5 :], items[: len(items) // 5]
 
 
-def measure(samples, problem, jobs):
+def measure(samples, problem, settings):
     rng = random.Random(problem)
     positives, unseen = held_out(samples.positives, rng)
-    result = gramloom.learn(
-        positives, held_out(samples.negatives, rng)[0], time_limit=LIMITS[problem], jobs=jobs
-    )
+    result = gramloom.learn(positives, held_out(samples.negatives, rng)[0], **settings)
     alphabet = sorted({token for text in positives for token in text})
     edits = [one_edit(text, alphabet, rng) for text in samples.positives for _ in range(4)]
     parser = gramloom.Parser(result.grammar)
@@ -32,7 +30,7 @@ def measure(samples, problem, jobs):
     row(problem, *counts, len(result.grammar.rules), f"{result.seconds:.1f}")
 
 
-def agreement(samples, test, problem, jobs):
+def agreement(samples, test, problem, settings):
     """Two grammars, each learned without a different tenth. No test string is used in learning."""
     verdicts = []
     for part in range(2):
@@ -44,7 +42,7 @@ def agreement(samples, test, problem, jobs):
             ]
             for texts in (samples.positives, samples.negatives)
         ]
-        grammar = gramloom.learn(*kept, time_limit=LIMITS[problem], jobs=jobs).grammar
+        grammar = gramloom.learn(*kept, **settings).grammar
         verdicts.append(gramloom.Parser(grammar).accepts_all(test.texts))
     same = sum(first == second for first, second in zip(*verdicts))
     row(problem, f"{len(test):,}", *(f"{sum(each):,}" for each in verdicts), f"{same / len(test):.2%}")
@@ -55,6 +53,7 @@ def main():
     parser.add_argument("problems", nargs="*", type=int, help="1 to 6 by default")
     parser.add_argument("--agreement", action="store_true", help="compare two 90%% subsets on the test file")
     parser.add_argument("--jobs", type=int)
+    parser.add_argument("--time-limit", type=float)
     options = parser.parse_intermixed_args()
     if options.agreement:
         header("problem", "test strings", "one accepts", "the other accepts", "agreement")
@@ -69,11 +68,12 @@ def main():
         )
     for problem in [3] if options.quick else options.problems or range(1, 7):
         samples = gramloom.load_samples(options.data / "omphalos" / f"train.{problem}")
+        settings = {"time_limit": options.time_limit or LIMITS[problem], "jobs": options.jobs}
         if options.agreement:
             (test,) = (options.data / "omphalos").glob(f"test.{problem}*")
-            agreement(samples, gramloom.load_samples(test), problem, options.jobs)
+            agreement(samples, gramloom.load_samples(test), problem, settings)
         else:
-            measure(samples, problem, options.jobs)
+            measure(samples, problem, settings)
     print(f"\nPeak memory: {peak_megabytes():.0f} MB")
 
 

@@ -93,20 +93,18 @@ def test_a_stopped_run_does_not_ask_again(tmp_path, stop):
 
     first = learn(SUMS, oracle=oracle, checkpoint=tmp_path / "answers")
     assert first.stopped == "interrupted" and all(Parser(first.grammar).accepts_all(SUMS))
-    with (tmp_path / "answers").open("a") as file:
-        file.write('{"text": "1+')
     assert (
         learn(SUMS, oracle=oracle, checkpoint=tmp_path / "answers").grammar
         == learn(SUMS, oracle=is_sum).grammar
     )
     assert len(asked) == len(set(asked))
-    with pytest.raises(GramloomError, match="answers of"):
+    with pytest.raises(GramloomError, match="the oracle was"):
         learn(SUMS, oracle=is_sum, checkpoint=tmp_path / "answers")
 
 
 def test_a_checkpoint_never_overwrites_another_file(tmp_path):
     (tmp_path / "notes").write_text("mine")
-    with pytest.raises(GramloomError, match="not a file of saved answers"):
+    with pytest.raises(GramloomError, match="is not a checkpoint"):
         learn(SUMS, oracle=is_sum, checkpoint=tmp_path / "notes")
     assert (tmp_path / "notes").read_text() == "mine"
 

@@ -21,12 +21,6 @@ def test_a_start_that_accepts_a_negative_is_repaired():
     assert language(found(corpus, start=start), corpus, all_strings(6)[1:]) == ["ab", "aabb", "aaabbb"]
 
 
-def test_a_veto_adds_negatives():
-    corpus = Corpus(["a" * n for n in range(1, 20) if n != 5])
-    assert language(found(corpus, thorough=False), corpus, ["aaaaa"])
-    assert not language(found(corpus, thorough=False, veto=lambda old, new: ["aaaaa"]), corpus, ["aaaaa"])
-
-
 def test_a_dense_language_is_identified():
     def valid(text):
         return text.count("a") > text.count("b")

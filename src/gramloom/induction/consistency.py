@@ -1,6 +1,5 @@
 """Making a grammar agree with the examples, as a last resort."""
 
-import math
 from collections import Counter
 from itertools import compress
 
@@ -8,12 +7,6 @@ from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule
 from gramloom.induction.examples import Examples
 from gramloom.induction.readable.algebra import names_in
 from gramloom.parsing.parser import Parser
-
-
-def tolerated(examples: Examples, noise: float) -> int:
-    """How many examples a grammar may contradict."""
-    wrong = noise * (len(examples.positives) + len(examples.negatives))
-    return math.ceil(wrong + 2 * math.sqrt(wrong))
 
 
 def listing(examples: Examples) -> Grammar:

@@ -48,12 +48,11 @@ class Contest:
         self._annealing = Annealing(self._setting)
         self.leader: Attempt | None = None
 
-    def run(self, start: Rules, trusted: bool, thorough: bool, vetoed: bool) -> None:
-        """With a veto, which may be costly to ask, no attempt ignores the negatives."""
+    def run(self, start: Rules, trusted: bool, thorough: bool) -> None:
         leader = self.leader = LocalSearch(self._setting, start, _FIRST_PACE, trusted=trusted)
         leader.run(2 * _FIRST_ALLOWANCE if thorough and not trusted else math.inf)
         if thorough:
-            self._challenge(leader, heedless_too=not vetoed)
+            self._challenge(leader)
         if (state := self.leader.state) and not (trusted and self.leader is leader):
             self._finish(self.leader, state)
 
@@ -67,9 +66,9 @@ class Contest:
             doubt = min(2 * math.log1p(singles), strings / 150)
             leader.state = replace(state, hypothesis=descent.broadened(state.hypothesis, doubt, strings / 10))
 
-    def _challenge(self, leader: Attempt, heedless_too: bool) -> None:
+    def _challenge(self, leader: Attempt) -> None:
         allowance, agreed, tried, idle = _FIRST_ALLOWANCE, 0, 0, 0.0
-        for challenger in self._challengers(heedless_too):
+        for challenger in self._challengers():
             if self._settled(leader, agreed, tried, idle):
                 return
             began = self._judge.work
@@ -90,7 +89,7 @@ class Contest:
                 leader.run((1 + tried) * allowance)  # the longer it stays ahead, the more it is trusted
                 allowance *= 1.4
 
-    def _challengers(self, heedless_too: bool) -> Iterator[Attempt]:
+    def _challengers(self) -> Iterator[Attempt]:
         for number in count():
             if self._dense():
                 yield self._annealing
@@ -98,7 +97,7 @@ class Contest:
                     self._annealing = Annealing(self._setting)
             view, jitter = (20, 80, 8, 40)[number % 4], (0.2, 0.4, 0.1)[number % 3]
             pace = Pace(view, jitter, empty_rules=number % 4 > 1, reward=(25.0, 10.0, math.inf)[number % 3])
-            yield LocalSearch(self._setting, {}, pace, heedless=heedless_too and number % 2 == 0)
+            yield LocalSearch(self._setting, {}, pace, heedless=number % 2 == 0)
 
     def _dense(self) -> bool:
         state = self.leader and self.leader.state
@@ -136,8 +135,7 @@ class Contest:
         verdict = verdict or self._by_score(new, old, challenger.complete or leader.complete)
         if verdict is _Verdict.CLOSE and (challenger.done or not challenger.complete):
             return _Verdict.WORSE
-        wins = verdict in (_Verdict.BETTER, _Verdict.NEATER)
-        return _Verdict.WORSE if wins and self._negatives.vetoed(old.hypothesis, new.hypothesis) else verdict
+        return verdict
 
     def _by_language(self, new: Grown, old: Grown) -> _Verdict | None:
         """None where the score is the better judge: the languages are far apart, or ambiguity is no handicap."""

@@ -71,9 +71,7 @@ class Descent:
         if tolerated and bar < math.inf:
             already = len(self._negatives.accepted(current, tolerated))
             most = min(tolerated, already + int((bar - result.nats) / WRONG_LABEL))
-        return len(self._negatives.accepted(result, most)) <= most and not self._negatives.vetoed(
-            current, result
-        )
+        return len(self._negatives.accepted(result, most)) <= most
 
     def broadened(self, current: Hypothesis, doubt: float, total: float = math.inf) -> Hypothesis:
         """Put non-terminals for what they derive wherever that costs under `doubt`, and `total` in all."""

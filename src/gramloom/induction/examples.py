@@ -28,6 +28,9 @@ class Examples:
     tokens: TokenMode
     places: dict[bool, dict[Sequence[str], Place]]  # by label
 
+    def __len__(self) -> int:
+        return len(self.positives) + len(self.negatives)
+
     def text(self, example: Sequence[str]) -> str:
         return example if isinstance(example, str) else (" " if self.tokens == "words" else "").join(example)
 

@@ -20,10 +20,12 @@ class Journal:
     def __init__(self, checkpoint: Checkpoint, budget: Budget) -> None:
         self._checkpoint, self._budget = checkpoint, budget
         self.answers: dict[str, bool] = {}
+        self.false_is_a_value = False  # of the oracle, which saved answers cannot show
         self._scores: dict[str, np.ndarray] = {}
         if saved := checkpoint.load():
             try:
                 self.answers = {str(text): bool(verdict) for text, verdict in saved.state["answers"]}
+                self.false_is_a_value = bool(saved.state["false is a value"])
                 rows = (saved.arrays["scores"][begin:end] for begin, end in pairwise(saved.arrays["starts"]))
                 self._scores = dict(zip(saved.state["keys"], rows, strict=True))
             except (KeyError, TypeError, ValueError):
@@ -49,7 +51,11 @@ class Journal:
 
     def _save(self) -> None:
         rows = list(self._scores.values())
-        state = {"answers": list(self.answers.items()), "keys": list(self._scores)}
+        state = {
+            "answers": list(self.answers.items()),
+            "keys": list(self._scores),
+            "false is a value": self.false_is_a_value,
+        }
         self._checkpoint.save(
             state, {"scores": np.concatenate([[], *rows]), "starts": offsets(map(len, rows))}
         )

@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Executor
+from contextlib import ExitStack
 from dataclasses import replace
 
 from gramloom.errors import GramloomError
+from gramloom.formats.checkpoint import Checkpoint, fingerprint
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, TokenMode
-from gramloom.induction.consistency import enforced, listing, tolerated
+from gramloom.induction.consistency import enforced, listing
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.estimates import description_length, estimated_recall, measured_precision
 from gramloom.induction.examples import Examples, Given, gather
+from gramloom.induction.journal import Journal
 from gramloom.induction.learned import Learned, SetAside
 from gramloom.induction.lexical.assembly import accepted
 from gramloom.induction.lexical.evidence import BRIEF, looks_formal, loses_to_characters, may_have_tokens
 from gramloom.induction.lexical.unaided import Unaided
+from gramloom.induction.negatives import tolerated
 from gramloom.induction.oracle.aided import learn_aided
-from gramloom.induction.oracle.answers import AnswerFile
 from gramloom.induction.oracle.asking import Judging, Oracle
 from gramloom.induction.presentation import present
 from gramloom.induction.run import Run
@@ -44,6 +47,7 @@ def learn(
     noise: float = 0,
     tokens: TokenMode | None = None,
     jobs: int | None = None,
+    executor: Executor | None = None,
     progress: Listener = ignore,
 ) -> Learned:
     """Learn a context-free grammar that accepts every positive and rejects every negative.
@@ -52,7 +56,8 @@ def learn(
     stops improving. At a limit or on Ctrl-C the best grammar so far is returned, and `stopped` says why.
 
     `oracle` is a function that rejects a text by raising or returning False, or a command line that accepts with
-    exit status 0. Its answers are saved in the file `checkpoint`, and those found there are not asked again.
+    exit status 0. It is called on `executor`, if there is one. The run is saved in the file `checkpoint`, and
+    resumes from it.
 
     `noise` is the largest share of the examples that may be wrong. `set_aside` lists those that are contradicted.
     """
@@ -62,19 +67,52 @@ def learn(
         )
     if max_queries is not None and not max_queries >= 0:
         raise GramloomError(f"the query limit is {max_queries}; give 0 or more")
-    if checkpoint is not None and oracle is None:
-        raise GramloomError("a checkpoint holds an oracle's answers; give an oracle, or leave it out")
-    run = Run(Budget(time_limit, max_steps), seed, jobs, progress, noise)
+    if executor is not None and oracle is None:
+        raise GramloomError(
+            "a cluster runs the oracle's calls, and there is no oracle; leave the cluster out"
+        )
+    budget = Budget(time_limit, max_steps)
     examples = gather(positives, negatives, tokens, noisy=noise > 0)
-    if oracle is None:
-        return _result(_best_grammar(examples, None, run), examples, run)
-    with _asking(oracle, run, max_queries, oracle_timeout, checkpoint) as asked:
-        with asked.stage(1):
-            asked.check(examples.valid_texts, examples.invalid_texts, noise)
-        grammar = _best_grammar(_trusted(examples, asked) if noise else examples, asked, run)
-        cut_short, precision = asked.cut_short, None
-        with run.stage():
-            precision = measured_precision(grammar, list(map(len, examples.positives)), asked, seed)
+    code = Command(oracle) if isinstance(oracle, str) else oracle
+    with ExitStack() as stack:
+        journal = None
+        if checkpoint is not None:
+            described = {"the examples": fingerprint(sorted(examples.positives), sorted(examples.negatives))}
+            settings = {
+                "tokens": examples.tokens,
+                "seed": seed,
+                "noise": float(noise),
+                "the oracle": _name(code),
+            }
+            journal = stack.enter_context(
+                Journal(Checkpoint(checkpoint, "learn", described | settings), budget)
+            )
+        run = Run(budget, seed, jobs, progress, noise, journal)
+        if code is None:
+            return _result(_best_grammar(examples, None, run), examples, run)
+        # A caller's own function runs here, so that closures work. One from a file may crash without harm.
+        apart = isinstance(code, FileFunction)
+        workers = Workers(code, timeout=oracle_timeout, processes=apart, jobs=jobs, executor=executor)
+        return _learn_asking(examples, Oracle(stack.enter_context(workers), run, max_queries), run)
+
+
+def _name(code: Judging | None) -> str | None:
+    if code is None:
+        return None
+    return (
+        str(code)
+        if isinstance(code, Command | FileFunction)
+        else getattr(code, "__qualname__", type(code).__name__)
+    )
+
+
+def _learn_asking(examples: Examples, asked: Oracle, run: Run) -> Learned:
+    with asked.stage(1):
+        asked.check(examples.valid_texts, examples.invalid_texts, run.noise)
+    grammar = _best_grammar(_trusted(examples, asked) if run.noise else examples, asked, run)
+    cut_short, precision = asked.cut_short, None
+    with run.stage():
+        precision = measured_precision(grammar, list(map(len, examples.positives)), asked, run.seed)
     asked.warn_of_failures()
     result = replace(_result(grammar, examples, run), queries=asked.queries)
     if precision:
@@ -83,21 +121,6 @@ def learn(
             result, precision=share, sampled=precision.asked, counterexample=precision.counterexample
         )
     return result if run.budget.interrupted else replace(result, stopped=cut_short or result.stopped)
-
-
-@contextmanager
-def _asking(
-    code: Judging | str, run: Run, max_queries: int | None, timeout: float | None, checkpoint: PathLike | None
-) -> Iterator[Oracle]:
-    code = Command(code) if isinstance(code, str) else code
-    named = isinstance(code, Command | FileFunction)
-    with ExitStack() as stack:
-        # A caller's own function runs here, so that closures work. One from a file may crash without harm.
-        workers = Workers(code, timeout=timeout, processes=isinstance(code, FileFunction), jobs=run.jobs)
-        stack.enter_context(workers)
-        name = str(code) if named else getattr(code, "__qualname__", type(code).__name__)
-        file = None if checkpoint is None else stack.enter_context(AnswerFile(checkpoint, name))
-        yield Oracle(workers, run, max_queries, file)
 
 
 def _trusted(examples: Examples, oracle: Oracle) -> Examples:
@@ -137,9 +160,8 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
         formal = short and looks_formal(unaided.readings)
         with run.limited(BRIEF if formal else math.inf):
             grammar = unaided.learn()
-        excused = run.noise and len(accepted(grammar, examples.invalid_texts)) <= tolerated(
-            examples, run.noise
-        )
+        wrong = tolerated(len(examples), run.noise)
+        excused = wrong and len(accepted(grammar, examples.invalid_texts)) <= wrong
         yield (consistent := grammar if excused else enforced(grammar, examples))
         if not short or run.budget.spent:
             return

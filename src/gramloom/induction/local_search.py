@@ -43,7 +43,7 @@ class LocalSearch(Attempt):
         active = nothing | bool(self._start)
         state = Grown(self._judge.score(self._start, corpus.evidence(active, nothing)), active, nothing)
         if self._heedless:
-            self._heed(Negatives([], corpus, self._judge))
+            self._heed(Negatives([], self._judge))
             state = yield from _shown(self._growth.grow(state, state.hypothesis.rules, Examined()))
             if negatives.refute(state.hypothesis):
                 state = yield from self._polish(state)

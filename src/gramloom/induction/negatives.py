@@ -1,35 +1,30 @@
-"""What stands against a grammar: the invalid strings, and those that an oracle may add."""
+"""What stands against a grammar: the invalid strings."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
 
 import numpy as np
 
 from gramloom.grammar.flat import Batch
-from gramloom.induction.corpus import Corpus
 from gramloom.induction.judge import Hypothesis, Judge
-from gramloom.induction.rules import Rules
 from gramloom.parsing.chart import REJECTED
 
-# Given the current rules and a candidate's, returns any token sequences that it finds to be invalid.
-Veto = Callable[[Rules, Rules], Iterable[Sequence]]
-
 _SUSPECTS = 32
+
+
+def tolerated(examples: int, noise: float) -> int:
+    """How many examples a grammar may contradict: the number expected to be wrong, and a margin for chance."""
+    return math.ceil(noise * examples + 2 * math.sqrt(noise * examples))
 
 
 class Negatives:
     """`tolerated` of the strings may be wrongly labelled."""
 
-    def __init__(
-        self, strings: list[str], corpus: Corpus, judge: Judge, veto: Veto | None = None, tolerated: int = 0
-    ) -> None:
-        self._corpus, self._judge, self._veto, self.tolerated = corpus, judge, veto, tolerated
+    def __init__(self, strings: list[str], judge: Judge, tolerated: int = 0) -> None:
+        self._judge, self.tolerated = judge, tolerated
         self._strings = strings
         self._batch = Batch.of_strings(self._strings)
         # A string that refuted one candidate tends to refute the next, so these are tried first.
         self._suspects: list[str] = []
-
-    def __len__(self) -> int:
-        return len(self._strings)
 
     def accepted(self, hypothesis: Hypothesis, most: float) -> list[str]:
         """The invalid strings that `hypothesis` accepts. The count stops somewhere past `most`."""
@@ -61,13 +56,3 @@ class Negatives:
                 {r: n for r, n in rules.items() if r != rarest}, hypothesis.evidence
             )
         return hypothesis
-
-    def vetoed(self, current: Hypothesis, candidate: Hypothesis) -> bool:
-        """Ask for new invalid strings, keep them, and say whether `candidate` accepts one."""
-        found = self._corpus.spell_all(self._veto(current.rules, candidate.rules)) if self._veto else []
-        if not found:
-            return False
-        self._strings = sorted({*self._strings, *found}, key=lambda string: (len(string), string))
-        self._batch = Batch.of_strings(self._strings)
-        self._suspects = [*found, *self._suspects][:_SUSPECTS]
-        return bool((self._judge.verdicts(candidate, Batch.of_strings(found)) != REJECTED).any())

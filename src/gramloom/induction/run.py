@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.journal import Journal
 from gramloom.induction.judge import BudgetSpentError
 from gramloom.induction.rules import Rules
 from gramloom.induction.search import search
@@ -19,6 +20,7 @@ class Run:
     jobs: int | None
     progress: Listener
     noise: float
+    journal: Journal | None = None
 
     def check(self) -> None:
         """Count a step, or raise `BudgetSpentError`."""
@@ -51,4 +53,6 @@ class Run:
 
     def search(self, corpus: Corpus, start: Rules | None = None, thorough: bool = True) -> Rules:
         settings = self.budget, self.seed, self.jobs, self.progress
-        return search(corpus, *settings, start=start, noise=self.noise, thorough=thorough)
+        return search(
+            corpus, *settings, start=start, noise=self.noise, thorough=thorough, journal=self.journal
+        )

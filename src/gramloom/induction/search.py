@@ -1,7 +1,5 @@
 """The search for a grammar, from start to finish."""
 
-import math
-
 import numpy as np
 
 from gramloom.induction.bridges import Bridger
@@ -10,7 +8,7 @@ from gramloom.induction.corpus import Corpus
 from gramloom.induction.journal import Journal
 from gramloom.induction.judge import BudgetSpentError, Judge
 from gramloom.induction.languages import Languages
-from gramloom.induction.negatives import Negatives, Veto
+from gramloom.induction.negatives import Negatives, tolerated
 from gramloom.induction.rules import START, Rules, fresh_nonterminals, spelled_out
 from gramloom.induction.word_classes import MOST_CLASSES, word_classes
 from gramloom.runtime.budget import Budget
@@ -29,7 +27,6 @@ def search(
     progress: Listener,
     *,
     start: Rules | None = None,
-    veto: Veto | None = None,
     noise: float = 0.0,
     thorough: bool = True,
     journal: Journal | None = None,
@@ -41,8 +38,8 @@ def search(
     """
     with Threads(jobs) as threads:
         judge = Judge(threads, budget, journal)
-        wrong = noise * (len(corpus.positives) + len(corpus.negatives))
-        negatives = Negatives(corpus.negatives, corpus, judge, veto, math.ceil(wrong + 2 * math.sqrt(wrong)))
+        wrong = tolerated(len(corpus.positives) + len(corpus.negatives), noise)
+        negatives = Negatives(corpus.negatives, judge, wrong)
         contest, trusted = Contest(corpus, judge, negatives, generator(seed), progress), False
         try:
             with budget.paused():
@@ -52,7 +49,7 @@ def search(
                     classes[0], budget, seed, jobs, progress, noise=noise, thorough=thorough, journal=journal
                 )
                 start, trusted = _in_words(found, *classes), True
-            contest.run(start or {}, trusted, thorough, vetoed=veto is not None)
+            contest.run(start or {}, trusted, thorough)
         except BudgetSpentError:
             pass
         except KeyboardInterrupt:

@@ -4,7 +4,17 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from gramloom.cli.console import DONE, INTERRUPTED, print_json, showing_progress
-from gramloom.cli.options import Jobs, Json, Quiet, SampleFiles, SampleFormat, Seed, TimeLimit
+from gramloom.cli.options import (
+    Checkpoint,
+    Jobs,
+    Json,
+    Quiet,
+    SampleFiles,
+    SampleFormat,
+    Scheduler,
+    Seed,
+    TimeLimit,
+)
 from gramloom.errors import GramloomError
 
 log = logging.getLogger(__name__)
@@ -18,7 +28,6 @@ def learn(
     oracle_python: str | None = None,
     max_queries: int = 100_000,
     oracle_timeout: float = 10,
-    checkpoint: str | None = None,
     noise: float = 0,
     tokens: Literal["chars", "words"] | None = None,
     format: SampleFormat = None,
@@ -26,6 +35,8 @@ def learn(
     max_steps: int | None = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    checkpoint: Checkpoint = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> int:
@@ -40,7 +51,6 @@ def learn(
         oracle_python: FILE.py:FUNCTION, a function that raises or returns False on invalid text.
         max_queries: Call the oracle at most this often.
         oracle_timeout: Seconds after which a call of the oracle counts as a rejection.
-        checkpoint: A file for the oracle's answers, so that a later run does not ask again.
         noise: The largest share of the examples that may be wrong, from 0 to 0.5.
         tokens: Whether a token is a character or a word. Worked out by default.
         max_steps: Stop after trying this many grammars. Unlike a time limit, this repeats exactly.
@@ -49,7 +59,7 @@ def learn(
     from gramloom.formats.grammars import output_format
     from gramloom.formats.text import check_output
     from gramloom.grammar.notation import show_rules
-    from gramloom.runtime.user_code import Command, FileFunction
+    from gramloom.runtime.user_code import FileFunction
 
     if not samples:
         raise GramloomError("there is nothing to learn from; name a file of strings, or - for standard input")
@@ -61,16 +71,10 @@ def learn(
         check_output(output, [*inputs, *filter(None, [checkpoint])])
     if checkpoint:
         check_output(checkpoint, inputs)
-    judge = (
-        Command(oracle)
-        if oracle is not None
-        else None
-        if oracle_python is None
-        else FileFunction(oracle_python)
-    )
+    judge = FileFunction(oracle_python) if oracle_python is not None else oracle
     given = gramloom.load_samples(*samples, format=format)
     invalid = gramloom.load_samples(*(negative or ()), format=format)
-    with showing_progress(quiet) as progress:
+    with gramloom.cluster(scheduler) as executor, showing_progress(quiet) as progress:
         result = gramloom.learn(
             given,
             invalid,
@@ -84,6 +88,7 @@ def learn(
             max_steps=max_steps,
             tokens=tokens,
             jobs=jobs,
+            executor=executor,
             progress=progress,
         )
     # The grammar is shown first, so that it is not lost if the file cannot be written after all.

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gramloom.grammar.model import Grammar
-from gramloom.induction.consistency import tolerated
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.examples import Examples
 from gramloom.induction.lexical.assembly import accepted, brackets_of, lay_out, narrow
@@ -22,6 +21,7 @@ from gramloom.induction.lexical.tokens import (
     Token,
     paired_parts,
 )
+from gramloom.induction.negatives import tolerated
 from gramloom.induction.rules import Rules
 from gramloom.induction.run import Run
 from gramloom.induction.teaching.draft import Draft
@@ -73,7 +73,7 @@ class Unaided:
             paired = sum(count <= 2 for count in names.values()) <= len(self.readings) / 25
             grammar = dress(layout, patterns, examples.valid_texts, paired)
             if len(wrong := accepted(grammar, examples.invalid_texts)) <= tolerated(
-                examples, self._run.noise
+                len(examples), self._run.noise
             ):
                 break
             structural = narrow(layout, patterns, map(self._read, wrong), self.readings)

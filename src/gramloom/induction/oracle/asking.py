@@ -13,7 +13,6 @@ import numpy as np
 from gramloom.errors import GramloomError
 from gramloom.grammar.notation import quote
 from gramloom.induction.judge import BudgetSpentError
-from gramloom.induction.oracle.answers import AnswerFile
 from gramloom.induction.run import Run
 from gramloom.runtime.budget import StopReason
 from gramloom.runtime.outcomes import Failure
@@ -31,19 +30,22 @@ log = logging.getLogger(__name__)
 class Oracle:
     """Asking raises `BudgetSpentError` once the queries, the time or the steps have run out."""
 
-    def __init__(self, workers: Workers, run: Run, max_queries: int | None, file: AnswerFile | None) -> None:
+    def __init__(self, workers: Workers, run: Run, max_queries: int | None) -> None:
         self.answers: dict[str, bool] = {}
         self.queries = 0
+        self._recalled = (
+            0  # saved answers count towards the limit, so that a resumed run takes the same course
+        )
         self.failures = Counter[str]()
         self.cut_short: StopReason | Literal["query limit"] | None = None
-        self._workers, self._run, self._budget, self._file = workers, run, run.budget, file
+        self._workers, self._run, self._budget, self._journal = workers, run, run.budget, run.journal
         self._limit = self._ceiling = math.inf if max_queries is None else max_queries
         self._outcomes: dict[str, Any] | None = None
-        self._false_is_a_value = False
+        self._false_is_a_value = bool(run.journal and run.journal.false_is_a_value)
 
     @property
     def left(self) -> float:
-        return self._ceiling - self.queries
+        return self._ceiling - self.queries - self._recalled
 
     @contextmanager
     def stage(self, share: float) -> Iterator[None]:
@@ -80,21 +82,23 @@ class Oracle:
             if self._budget.spent:
                 raise BudgetSpentError
             self._budget.steps += len(new)
-            saved = self._file.answers if self._file else {}
-            self.answers.update((text, saved[text]) for text in new if text in saved)
-            self._ask([text for text in new if text not in saved])
+            self._ask(new)
         return [self.answers[text] for text in texts]
 
     def _ask(self, texts: list[str]) -> None:
         allowed, outcomes = texts[: int(max(0, min(self.left, len(texts))))], list[Any]()
+        saved, beyond = self._journal.answers if self._journal else {}, len(allowed) < len(texts)
+        self.answers.update((text, saved[text]) for text in allowed if text in saved)
+        self._recalled += sum(text in saved for text in allowed)
+        allowed = [text for text in allowed if text not in saved]
         try:
             self._workers.map(allowed, stop=self._must_stop, into=outcomes)
         finally:
             self.queries += len(outcomes)
             for text, outcome in zip(allowed, outcomes):
                 self._keep(text, outcome)
-        if len(outcomes) < len(texts):
-            if len(allowed) < len(texts):
+        if beyond or len(outcomes) < len(allowed):
+            if beyond:
                 self.cut_short = self.cut_short or "query limit"
             raise BudgetSpentError
 
@@ -109,8 +113,8 @@ class Oracle:
             self.answers[text] = not (refused or isinstance(outcome, Failure))
         if self._outcomes is not None:
             self._outcomes[text] = outcome
-        elif self._file and not _is_silence(outcome):
-            self._file.add(text, self.answers[text])
+        elif self._journal and not _is_silence(outcome):
+            self._journal.add(text, self.answers[text])
         if _is_silence(outcome):
             self.failures[outcome.kind] += 1
 
@@ -152,9 +156,11 @@ class Oracle:
             raise
         finally:
             self._outcomes = None
+            if self._journal:
+                self._journal.false_is_a_value = self._false_is_a_value
             for text, outcome in outcomes.items():
-                if self._file and not _is_silence(outcome):
-                    self._file.add(text, self.answers[text])
+                if self._journal and not _is_silence(outcome):
+                    self._journal.add(text, self.answers[text])
 
     def warn_of_failures(self) -> None:
         for kind, count in self.failures.items():

@@ -1,0 +1,65 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from gramloom import GramloomError, learn, read_grammar, sample
+from gramloom.induction.judge import Judge
+
+SENTENCES = sample(
+    read_grammar('%tokens words\nS ::= "a" S "b" T | "c"\nT ::= "d" | T "e" S'), 100, length=(1, 25)
+)
+DOCUMENTS = ["false", '[1, "a"]', '{"k": [true]}']
+
+
+def interrupt_at(count):
+    events = []
+
+    def listen(event):
+        events.append(event)
+        if len(events) == count:
+            raise KeyboardInterrupt
+
+    return listen
+
+
+def test_a_resumed_run_ends_as_it_would_have_with_less_work(tmp_path, monkeypatch):
+    scored, estimate = [], Judge._estimate
+    monkeypatch.setattr(Judge, "_estimate", lambda *arguments: scored.append(1) or estimate(*arguments))
+    whole, cost = learn(SENTENCES, max_steps=1500), len(scored)
+    file = tmp_path / "run"
+    assert (
+        learn(SENTENCES, max_steps=1500, checkpoint=file, progress=interrupt_at(8)).stopped == "interrupted"
+    )
+    learn(SENTENCES, max_steps=1000, checkpoint=file)
+    scored.clear()
+    resumed = learn(SENTENCES, max_steps=1500, checkpoint=file)
+    assert (resumed.grammar, resumed.steps) == (whole.grammar, whole.steps)
+    assert len(scored) < cost * 0.75
+
+
+def test_a_run_with_more_queries_asks_only_the_new_ones(tmp_path):
+    whole = learn(DOCUMENTS, oracle=json.loads, max_queries=400)
+    first = learn(
+        DOCUMENTS, oracle=json.loads, max_queries=400, checkpoint=tmp_path / "run", progress=interrupt_at(2)
+    )
+    second = learn(DOCUMENTS, oracle=json.loads, max_queries=400, checkpoint=tmp_path / "run")
+    assert second.grammar == whole.grammar
+    assert 0 < second.queries < whole.queries
+    assert first.queries > 0
+
+
+def test_another_run_or_a_damaged_file_is_refused(tmp_path):
+    file = tmp_path / "run"
+    learn(SENTENCES, max_steps=300, checkpoint=file)
+    with pytest.raises(GramloomError, match="the examples changed; seed was 0 and is now 1"):
+        learn(SENTENCES[:9], seed=1, checkpoint=file)
+    file.write_bytes(file.read_bytes()[:-20])
+    with pytest.raises(GramloomError, match="cut short"):
+        learn(SENTENCES, checkpoint=file)
+
+
+def test_an_executor_changes_nothing():
+    with ThreadPoolExecutor(2) as executor:
+        spread = learn(DOCUMENTS, oracle=json.loads, max_queries=300, executor=executor)
+    assert spread.grammar == learn(DOCUMENTS, oracle=json.loads, max_queries=300).grammar

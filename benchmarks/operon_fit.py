@@ -31,9 +31,9 @@ settings = {}
 if sys.argv[4] == "tuned":  # description length needs the noise, which a forest's out-of-bag error estimates
     settings = TUNED | {"uncertainty": [float(data["noise"])]}
 # It stops by wall time or by evaluations, so a short trial finds the evaluations that take the CPU time.
-evaluations, spent = 20_000, 0
+evaluations, spent = 50_000, 0
 while spent < 0.95 * seconds:
     model, spent = fit(data, evaluations, settings)
-    evaluations *= 1.1 * seconds / spent
+    evaluations *= (1.15 * seconds / spent) ** 0.87  # later generations cost more
 text = model.get_model_string(model.model_, 6).replace("^", "**")
 print(json.dumps({"seconds": spent, "formula": text, "predictions": model.predict(data["new"]).tolist()}))

@@ -1,6 +1,5 @@
 """`fit_model`: from a table to a model, with a grammar made to suit it if none is given."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,17 +15,20 @@ from gramloom.evolution.evaluators.dataset import Dataset, Task
 from gramloom.evolution.evaluators.table import SEARCH_ROWS, TableFitness
 from gramloom.evolution.expression import excerpt, parse, substitute
 from gramloom.evolution.features import Feature, features, usual
-from gramloom.evolution.front import undominated
 from gramloom.evolution.model import Input, Label, Model, margin
 from gramloom.evolution.network import Network, decision
 from gramloom.evolution.problems import network_problem
 from gramloom.evolution.run import Evolved, Member, evolve
+from gramloom.evolution.series import Search, as_one, front_of, run_in_turn
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, Literal
 
 MAX_CLASSES = 100
-_GENERATIONS, _LEAST_GENERATIONS = 300, 12
-_USUAL_ROWS = 1_000  # on more rows than these, a default search has fewer generations
+_POPULATION, _GENERATIONS, _LEAST_GENERATIONS = 500, 1_000, 20
+_USUAL_ROWS = 500  # on more rows than these, a default search has fewer generations
+_FREE = {"selection": "tournament", "max_size": 100, "patience": 25}
+_THRIFTY = {"max_size": 80, "patience": 12}
+_THRIFT, _THRIFTY_SHARE, _NATS_A_NODE = 0.03, 0.7, 1.5
 _SETTLING_ROWS = 20_000
 
 
@@ -135,40 +137,30 @@ class _Maker:
             return evolve(grammar, TableFitness(data, **self.options), **self.settings)
         table, spelled, usable = self._completed()
         searched = data.with_inputs(table)
-        if len(data.classes) <= 2 or (grammar and _spells_classes(grammar, data)):
-            return _respelled(self._search(searched, grammar, usable, 1, self.settings), spelled)
-        results: list[Evolved] = []
-        settings, count = dict(self.settings), len(data.classes)
-        if settings.get("time_limit"):
-            settings["time_limit"] /= count
-        for number, label in enumerate(data.classes):
-            if checkpoint := self.settings.get("checkpoint"):
-                settings["checkpoint"] = f"{os.fspath(checkpoint)}.{number + 1}"
-            one = Dataset(
-                table | {data.target_name: data.target == label}, data.target_name, "classification"
-            )
-            results.append(_respelled(self._search(one, grammar, usable, count, settings), spelled))
-            if results[-1].stopped == "interrupted":  # the other classes still need some formula
-                settings |= {"generations": 0, "population": 50, "checkpoint": None}
-                self.settings = settings
-        return self._joined(results)
+        if len(data.classes) > 2 and not (grammar and _spells_classes(grammar, data)):
+            name, share = data.target_name, 1 / len(data.classes)
+            ones = (Dataset(table | {name: data.target == label}, name, "classification") for label in data.classes)
+            searches = (self._search(one, grammar, usable, share) for one in ones)
+            return self._joined([_respelled(result, spelled) for result in run_in_turn(searches, self.settings)])
+        if grammar or len(data.classes) or self.settings.get("paper"):
+            return _respelled(run_in_turn([self._search(searched, grammar, usable, 1)], self.settings)[0], spelled)
+        # Thrift finds laws, where free spending piles up terms that only come close. Other data needs the terms.
+        thrifty, free = (self._search(searched, None, usable, share) for share in (_THRIFTY_SHARE, 1 - _THRIFTY_SHARE))
+        thrifty.fitness.parsimony, thrifty.fitness.nats_a_node = _THRIFT, _NATS_A_NODE
+        thrifty.fitness.defaults = {**thrifty.fitness.defaults, **_THRIFTY}
+        results = run_in_turn([thrifty, free], self.settings, alternatives=True)
+        front = front_of([member for result in results for member in result.front])
+        best = front[thrifty.fitness.choose([(member.text, member.fitness) for member in front])]
+        return _respelled(as_one(results, front, best), spelled)
 
-    def _search(
-        self,
-        data: Dataset,
-        grammar: Grammar | None,
-        usable: list[Feature],
-        shares: int,
-        settings: dict[str, Any],
-    ) -> Evolved:
+    def _search(self, data: Dataset, grammar: Grammar | None, usable: list[Feature], share: float) -> Search:
         fitness = TableFitness(data, **self.options)
         rows = min(data.rows, self.options.get("rows") or SEARCH_ROWS)
-        generations = _GENERATIONS * min(rows / 100, 1.0, (_USUAL_ROWS / rows) ** 0.5) / shares
+        generations = share * _GENERATIONS * min(rows / 100, 1.0, (_USUAL_ROWS / rows) ** 0.7)
         generations /= 2 if len(data.classes) else 1
-        fitness.defaults = {**fitness.defaults, "generations": max(round(generations), _LEAST_GENERATIONS)}
-        if not grammar:
-            fitness.defaults = {**fitness.defaults, "selection": "tournament", "max_size": 150}
-        return evolve(grammar or formula_grammar(data, usable), fitness, **settings)
+        suited = {"population": _POPULATION, "generations": max(round(generations), _LEAST_GENERATIONS)}
+        fitness.defaults = {**fitness.defaults, **suited, **({} if grammar else _FREE)}
+        return Search(grammar or formula_grammar(data, usable), fitness, share)
 
     def _completed(self) -> tuple[dict[str, np.ndarray], dict[str, str], list[Feature]]:
         """Columns with no gaps, how the model says those that are not the table's own, and their features."""
@@ -201,15 +193,8 @@ class _Maker:
             joined([max((m for m in r.front if m.size <= limit), default=r.front[0]) for r in results])
             for limit in limits[:: 1 + len(limits) // 20]
         ]
-        members = [best, *members]
-        kept = [members[at] for at in undominated(*np.array([member[:2] for member in members]).T)]
-        best = max(member for member in kept if member.size <= best.size)
-        totals = ("evaluations", "duplicates", "invalid", "failures", "generations", "seconds")
-        last = next((result for result in results if result.stopped == "interrupted"), results[-1])
-        sums: dict[str, Any] = {name: sum(getattr(result, name) for result in results) for name in totals}
-        return replace(
-            last, best=best.text, fitness=best.fitness, size=best.size, front=tuple(kept), history=(), **sums
-        )
+        front = front_of([best, *members])
+        return as_one(results, front, max(member for member in front if member.size <= best.size))
 
     def _input(self, name: str, cells: np.ndarray) -> Input:
         gaps = bool(functions.missing(cells).any())

@@ -33,7 +33,6 @@ from gramloom.runtime.threads import Threads
 SEARCH_ROWS = 10_000
 _SLICE_CELLS = 5_000_000  # programs times rows between two looks at the clock
 _REFINED_SHARE = 0.02  # of each generation, the best, the concise and a few others have constants fitted
-_NATS_A_NODE = 1.0
 _STEPS, _LAST_STEPS = 6, 100
 
 
@@ -47,6 +46,8 @@ class TableFitness(Evaluator):
     """
 
     ideal = EXACT
+    parsimony = 0.0  # the least share by which a term must lower the error, to be worth having
+    nats_a_node = 1.0
 
     def __init__(
         self,
@@ -86,6 +87,7 @@ class TableFitness(Evaluator):
         if self._bits is not None:
             scaling, rows = False, self.data.rows
         self._sheet = make_sheet(self.data, rows or (self.data.rows if aim.paper else SEARCH_ROWS), scaling)
+        self._sheet = self._sheet._replace(parameter_cost=max(self._sheet.parameter_cost, self.parsimony))
         self._refining = scaling and constants is not False and len(self.data.classes) <= 2
         self.cases = min(len(self._sheet.target), MAX_CASES)
         self._score(examples.take(slice(1)), Scores.pending(min(examples.total, 1)), 0)
@@ -133,7 +135,7 @@ class TableFitness(Evaluator):
         else:
             surprise = np.log(errors)
         sizes = np.array([len(self._compile(text)) for text, _ in front])
-        return int(np.argmin(self.data.rows * surprise + _NATS_A_NODE * sizes))
+        return int(np.argmin(self.data.rows * surprise + self.nats_a_node * sizes))
 
     def score(self, model: str) -> float:
         """The fitness on this table of a finished model as it stands, with nothing fitted."""

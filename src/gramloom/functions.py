@@ -115,9 +115,9 @@ def fill(a: Any, b: Any) -> Any:
 
 
 def missing(a: Any) -> Any:
-    """Whether a is NaN or None."""
+    """1 where a is NaN or None, and elsewhere 0."""
     a = np.asarray(a)
-    result = np.asarray((a != a) | (np.equal(a, np.array(None)) if a.dtype == object else False))
+    result = np.asarray((a != a) | (np.equal(a, np.array(None)) if a.dtype == object else False), np.int64)
     return result if result.ndim else result.item()
 
 

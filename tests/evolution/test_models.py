@@ -12,7 +12,7 @@ from gramloom.errors import GramloomError
 from gramloom.evolution.expression import parse
 from gramloom.evolution.model import Input, Model
 
-QUICK = ["--generations", 12, "--population", 200, "--jobs", 1]
+QUICK = ["--generations", 45, "--population", 200, "--jobs", 1]
 
 
 def write_flats(path, rows, seed=0, target="rent"):
@@ -148,3 +148,15 @@ def test_a_long_sum_needs_no_recursion_and_powers_stay_floats():
     assert parse("9 ** 9 ** 9").values({}, 1)[0] == math.inf
     with pytest.raises(GramloomError, match="no place"):
         parse("a.b")
+
+
+@pytest.mark.parametrize("text", ["(a > 0) + (b > 0)", "(a > 0) * (b > 0) - (b > 1)", "a * -(b > 0)"])
+@pytest.mark.parametrize("scaling", [False, True])
+def test_sums_of_conditions_work_on_whole_columns(text, scaling):
+    a, b = np.array([1.0, 2, -1, -2, 3, 1, 4, -3, 2]), np.array([2.0, 0.5, 3, -1, -2, 1, 5, 2, -4])
+    y = np.array([eval(text, {"a": one, "b": two}) for one, two in zip(a.tolist(), b.tolist())])
+    fitness = gramloom.TableFitness({"a": a, "b": b, "y": y}, task="regression", scaling=scaling)
+    best = gramloom.evolve(
+        gramloom.read_grammar(f's ::= "{text}"'), fitness, population=2, generations=0
+    ).best
+    np.testing.assert_allclose(eval(best, {"a": a, "b": b}), y, atol=1e-9)

@@ -6,6 +6,7 @@ from gramloom import functions
 from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators import training
 from gramloom.evolution.evaluators.base import Aim, Programs, Scores, never
+from gramloom.evolution.network import average
 from gramloom.evolution.settings import METHODS
 from gramloom.runtime.threads import Threads
 
@@ -81,7 +82,7 @@ def test_the_text_is_the_whole_model(classes):
     data = table(classes)
     data["c"][::7] = np.nan
     data = {"colour": ["red", "it's", None] * 30} | data
-    grammar, fitness = gramloom.network_problem(data)
+    grammar, fitness = gramloom.network_problem(data, members=classes - 1)
     result = gramloom.evolve(grammar, fitness, population=10, generations=1)
     for member in result.front:
         *lines, last = member.text.split("\n")
@@ -110,3 +111,16 @@ def test_the_text_is_the_whole_model(classes):
 def test_other_texts_are_refused(text):
     with pytest.raises(GramloomError, match="not a network"):
         scored(*gramloom.network_problem(table(2), paper=True), [text])
+
+
+def test_an_average_gives_the_mean_of_the_outputs():
+    data = table(3)
+    grammar, fitness = gramloom.network_problem(data, decay=0.1)
+    last = ", ".join(["sig(1 * h + 2 * x2 + 3)"] * 3)
+    texts = [
+        f"sig(1 * x + 2), sig(3 * x1 + 1); {middle}{last}" for middle in ("", "sig(2 * h + 1 * x + 1); ")
+    ]
+    scored(grammar, fitness, texts, paper=False)
+    members = list(map(fitness.network, texts))
+    mean = np.mean([member.scores(data, 90) for member in members], 0)
+    np.testing.assert_allclose(average(members).scores(data, 90), mean, atol=1e-7)

@@ -18,6 +18,8 @@ _CURVES = (
     " | <function>(<formula>) @1.5 | <function>(<scaled>) | <scaled> | <centred>"
     " | (<formula> + <number>) @0.7 | (<number> * <formula>) @0.5 | <number> @0.5"
 )
+_DIVISORS = "<scaled> @4 | <divisor> + <divisor> | <divisor> * <divisor> | <function>(<divisor>) | <number>"
+_TURNS = (1, 3, 6)  # how far a scaled column runs over its range
 _FUNCTIONS = {
     "function": {"square": 2.0, "sqrt": 1.0, "exp": 1.0, "log": 1.0, "sin": 1.0, "cos": 1.0, "tanh": 0.5},
     "number": dict.fromkeys(["1.0", "-1.0", "0.5", "2.0", "0.1", "5.0"], 1.0),
@@ -64,17 +66,22 @@ def formula_grammar(data: Dataset, features: list[Feature]) -> Grammar:
         leaves["column"] = {"1.0": 1.0}
     parts = _COMBINATIONS + (_CURVES if "scaled" in leaves else "")
     parts += f" | <condition> @{2 if len(data.classes) else 0.3}" * ("condition" in leaves)
-    return shaped({"formula": parts}, {**leaves, **_FUNCTIONS} if "scaled" in leaves else leaves)
+    if "scaled" not in leaves:
+        return shaped({"formula": parts}, leaves)
+    shapes = {"formula": parts}
+    if len(leaves["column"]) > len(leaves["scaled"]) // len(_TURNS):  # never divide by a yes or no
+        shapes = {"formula": parts.replace("/ <formula>", "/ (<divisor>)"), "divisor": _DIVISORS}
+    return shaped(shapes, {**leaves, **_FUNCTIONS})
 
 
 def _add_forms(leaves: dict[str, dict[str, float]], name: str, values: np.ndarray) -> None:
     reach = float(np.ptp(values))
     digits = 1 - int(np.floor(np.log10(reach)))
-    leaves["scaled"] |= {f"{rounded(turns / reach, 1)!r} * {name}": 1.0 for turns in (1, 3, 6)}
+    leaves["scaled"] |= {f"{rounded(turns / reach, 1)!r} * {name}": 1.0 for turns in _TURNS}
     for cut in np.quantile(values, [0.1, 0.3, 0.5, 0.7, 0.9]).tolist():
         cut = round(cut, digits)
         leaves["centred"][f"({name} {'-+'[cut < 0]} {abs(cut)!r})"] = 1.0
-        leaves["condition"][f"({name} > {round(cut, digits)!r})"] = 0.5
+        leaves["condition"][f"({name} > {cut!r})"] = 0.5
         leaves["condition"][f"max({name}, {cut!r})"] = 0.25
         leaves["condition"][f"min({name}, {cut!r})"] = 0.25
 

@@ -27,7 +27,6 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
     "not": lambda x: 1.0 * (x == 0),
     "==": lambda x, y: 1.0 * (x == y),
     "!=": lambda x, y: 1.0 * (x != y),
-    "missing": lambda x: 1.0 * functions.missing(x),
     "highest": lambda *pairs: functions.highest(dict(zip(pairs[::2], pairs[1::2]))),
 }
 

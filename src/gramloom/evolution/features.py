@@ -52,7 +52,7 @@ def features(columns: Columns) -> list[Feature]:
     """A number's gaps take its median. Of a text, the commonest values count, if they occur twice."""
     found = []
     for name, cells in columns.items():
-        gaps = functions.missing(cells)
+        gaps = functions.missing(cells) == 1
         if cells.dtype == object:
             common = Counter(cells[~gaps].tolist()).most_common(MAX_CATEGORIES)
             kept = sorted(text for text, count in common if 1 < count < len(cells))

@@ -13,7 +13,7 @@ from gramloom.evolution import drawing
 from gramloom.evolution.evaluators.dataset import TRUTHS
 from gramloom.evolution.expression import CONSTANT, Term, parse
 from gramloom.evolution.features import Columns
-from gramloom.evolution.network import Network, winners
+from gramloom.evolution.network import Network, softmax, winners
 
 _SHARPNESS = 2.0 ** np.arange(-6, 8, 0.25)
 _GUARDS = {
@@ -89,7 +89,7 @@ class Model:
 
     def probabilities(self, table: Mapping[str, Any], rows: int | None = None) -> np.ndarray:
         """A column for each class."""
-        return _softmax(self.sharpness * self._scores(table, rows)).T
+        return softmax(self.sharpness * self._scores(table, rows)).T
 
     def error(self, table: Mapping[str, Any], target: np.ndarray) -> float:
         """The RRSE or, where `target` has the classes' names, the error rate."""
@@ -111,7 +111,7 @@ class Model:
         step = 1 + rows // 5_000
         scores, doubt = self._scores(table, rows)[:, ::step], 1 / (rows + 2)  # as in Platt's scaling
         wanted = np.where(np.arange(len(scores))[:, None] == positions[::step], 1.0, doubt)
-        losses = [-(wanted * np.log(_softmax(each * scores) + 1e-300)).sum() for each in _SHARPNESS]
+        losses = [-(wanted * np.log(softmax(each * scores) + 1e-300)).sum() for each in _SHARPNESS]
         return replace(self, guarded=tuple(guarded), sharpness=float(_SHARPNESS[np.argmin(losses)]))
 
     def sympy(self) -> Any:
@@ -175,11 +175,6 @@ def margin(tree: Term) -> Term | None:
     if tree.name == "where" and all(part.name == CONSTANT for part in tree.parts[1:]):
         tree = tree.parts[0]
     return tree.parts[0] if tree.name == ">" and tree.parts[1][:3] == (CONSTANT, (), 0) else None
-
-
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(0))
-    return odds / odds.sum(0)
 
 
 def _is_gap(cell: Any) -> bool:

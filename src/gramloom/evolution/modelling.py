@@ -133,19 +133,29 @@ class _Maker:
 
     def formulas(self, grammar: Grammar | None, adapt: bool) -> Evolved:
         data = self.data
+        self.settings.setdefault("report_failures", bool(grammar))  # with our grammar, overflows are usual
         if grammar and not adapt:
             return evolve(grammar, TableFitness(data, **self.options), **self.settings)
         table, spelled, usable = self._completed()
         searched = data.with_inputs(table)
         if len(data.classes) > 2 and not (grammar and _spells_classes(grammar, data)):
             name, share = data.target_name, 1 / len(data.classes)
-            ones = (Dataset(table | {name: data.target == label}, name, "classification") for label in data.classes)
+            ones = (
+                Dataset(table | {name: data.target == label}, name, "classification")
+                for label in data.classes
+            )
             searches = (self._search(one, grammar, usable, share) for one in ones)
-            return self._joined([_respelled(result, spelled) for result in run_in_turn(searches, self.settings)])
+            return self._joined(
+                [_respelled(result, spelled) for result in run_in_turn(searches, self.settings)]
+            )
         if grammar or len(data.classes) or self.settings.get("paper"):
-            return _respelled(run_in_turn([self._search(searched, grammar, usable, 1)], self.settings)[0], spelled)
+            return _respelled(
+                run_in_turn([self._search(searched, grammar, usable, 1)], self.settings)[0], spelled
+            )
         # Thrift finds laws, where free spending piles up terms that only come close. Other data needs the terms.
-        thrifty, free = (self._search(searched, None, usable, share) for share in (_THRIFTY_SHARE, 1 - _THRIFTY_SHARE))
+        thrifty, free = (
+            self._search(searched, None, usable, share) for share in (_THRIFTY_SHARE, 1 - _THRIFTY_SHARE)
+        )
         thrifty.fitness.parsimony, thrifty.fitness.nats_a_node = _THRIFT, _NATS_A_NODE
         thrifty.fitness.defaults = {**thrifty.fitness.defaults, **_THRIFTY}
         results = run_in_turn([thrifty, free], self.settings, alternatives=True)

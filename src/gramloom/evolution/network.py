@@ -1,14 +1,15 @@
 """A finished network: its predictions, and its text."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gramloom import functions
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.evaluators.formula import Phrase, weighted_sum
+from gramloom.evolution.evaluators.formula import Phrase, rounded, weighted_sum
 from gramloom.evolution.features import Columns, Feature
 
 
@@ -93,6 +94,35 @@ class Network:
         return Network(
             tuple(self.inputs[n] for n in kept), tuple(self.spreads[n] for n in kept), nodes, self.outputs
         )
+
+
+def average(networks: Sequence[Network]) -> Network:
+    """One network whose outputs are the means of theirs. They must have the same inputs."""
+    first, count = networks[0], len(networks)
+    hidden: list[Node] = []
+    weights, biases = [defaultdict[int, float](float) for _ in range(first.outputs)], [0.0] * first.outputs
+    for network in networks:
+        shift = len(hidden)
+        for number, (links, bias) in enumerate(network.nodes, -network.hidden):
+            moved = tuple(
+                (source + shift * (source >= len(first.inputs)), weight) for source, weight in links
+            )
+            if number < 0:
+                hidden.append(Node(moved, bias))
+                continue
+            biases[number] += bias / count
+            for source, weight in moved:
+                weights[number][source] += weight / count
+    outputs = (
+        Node(tuple((source, rounded(weight, 12)) for source, weight in links.items()), rounded(bias, 14))
+        for links, bias in zip(weights, biases)
+    )
+    return replace(first, nodes=(*hidden, *outputs))
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(0))
+    return odds / odds.sum(0)
 
 
 def decision(scores: Sequence[str], labels: Sequence[str]) -> str:

@@ -23,7 +23,9 @@ class Search(NamedTuple):
     share: float
 
 
-def run_in_turn(searches: Iterable[Search], settings: Mapping[str, Any], alternatives: bool = False) -> list[Evolved]:
+def run_in_turn(
+    searches: Iterable[Search], settings: Mapping[str, Any], alternatives: bool = False
+) -> list[Evolved]:
     """Searches after the first keep their checkpoints in FILE.2, FILE.3 and so on.
 
     Of `alternatives`, one is enough, so a solution or Ctrl-C ends them. Others then still run, but briefly.
@@ -55,10 +57,22 @@ def as_one(results: Sequence[Evolved], front: tuple[Member, ...], best: Member) 
     history = []
     for result in results:
         history += [
-            Step(totals["generations"] + generation, totals["evaluations"] + done, totals["seconds"] + seconds, fitness, text)
+            Step(
+                totals["generations"] + generation,
+                totals["evaluations"] + done,
+                totals["seconds"] + seconds,
+                fitness,
+                text,
+            )
             for generation, done, seconds, fitness, text in result.history
         ]
         totals = {name: total + getattr(result, name) for name, total in totals.items()}
     last = next((result for result in results if result.stopped == "interrupted"), results[-1])
-    found = {"best": best.text, "fitness": best.fitness, "size": best.size, "front": front, "history": tuple(history)}
+    found = {
+        "best": best.text,
+        "fitness": best.fitness,
+        "size": best.size,
+        "front": front,
+        "history": tuple(history),
+    }
     return replace(last, **found | totals)

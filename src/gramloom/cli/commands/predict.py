@@ -46,7 +46,8 @@ def predict(
     loaded = load_model(model)
     table, columns, target = read_rows(loaded, data)
     found = loaded.predict(columns, len(table.rows)).tolist()
-    found = [None if isinstance(value, float) and not math.isfinite(value) else value for value in found]
+    if not loaded.classes:
+        found = [float(f"{value:.14g}") if math.isfinite(value) else None for value in found]
     shares = (
         loaded.probabilities(columns, len(found)).round(6).tolist() if probabilities else [[]] * len(found)
     )

@@ -97,6 +97,8 @@ def _leaf(data: Dataset, names: Sequence[str], step: Any) -> Phrase:
 
 def _say(op: int, *operands: Phrase) -> Phrase:
     first, last = operands[0], operands[-1]
+    if op in (b.ADD, b.SUBTRACT, b.NEGATE) and first.truth and last.truth:
+        first = _say(b.MULTIPLY, Phrase("1"), first)  # on arrays of truths, + is `or` and - is an error
     if op == b.NEGATE:
         return Phrase(f"-{first.within(b.P_SIGN)}", b.P_SIGN)
     if op == b.NOT:
@@ -116,7 +118,9 @@ def _say(op: int, *operands: Phrase) -> Phrase:
     symbol, precedence = _SYMBOLS[op]
     left = first.within(precedence + (precedence in (b.P_COMPARE, b.P_POWER)))
     right = last.within(precedence + (op not in (b.AND, b.OR)))
-    truth = precedence == b.P_COMPARE or (precedence < b.P_SUM and first.truth and last.truth)
+    truth = precedence == b.P_COMPARE or (
+        (precedence < b.P_SUM or op == b.MULTIPLY) and first.truth and last.truth
+    )
     return Phrase(f"{left} {symbol} {right}", precedence, truth)
 
 
@@ -125,7 +129,9 @@ def weighted_sum(terms: Sequence[tuple[float, Phrase]], constant: float) -> Phra
     parts = [
         (
             weight < 0,
-            term.within(b.P_PRODUCT) if abs(weight) == 1 else f"{abs(weight)!r} * {term.within(b.P_PRODUCT)}",
+            term.within(b.P_PRODUCT)
+            if abs(weight) == 1 and not term.truth
+            else f"{abs(weight)!r} * {term.within(b.P_PRODUCT)}",
         )
         for weight, term in terms
         if weight

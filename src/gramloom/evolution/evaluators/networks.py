@@ -23,16 +23,17 @@ from gramloom.evolution.evaluators.formula import rounded
 from gramloom.evolution.evaluators.training import Lesson
 from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
 from gramloom.evolution.features import features
-from gramloom.evolution.network import Network, Node, winners
+from gramloom.evolution.network import Network, Node, average, winners
 from gramloom.formats.text import PathLike
 from gramloom.runtime.threads import Threads
 
 MAX_NODES = 256
 SEARCH_ROWS, LAST_ROWS = 1_000, 20_000
 _STEPS, _LAST_STEPS = 50, 400
-_LINK_COST = 0.03  # in nats
+_LINK_COST, _MEMBER_LINK_COST = 0.03, 0.003  # in nats. Lean members would all make the same mistakes
 _DECAYS = tuple(3.0**-power for power in range(-2, 6))
 _FOLDS, _TRIAL_NODES = 5, 6
+_MEMBERS = 5
 _POPULATION = 40
 _WORK = 12_000_000  # of a default search: networks, times rows, times what a node costs on a row
 _SLICE_CELLS = 30_000_000
@@ -45,8 +46,10 @@ class NetworkFitness(Evaluator):
 
     With `refine`, the inputs are standardised, each network is trained from its spelled weights, and the fitness
     is its cross entropy for each row, with a charge for large weights and for links. `decay` sets the first
-    charge, and is otherwise chosen by cross-validation. Without `refine`, as under the paper's settings, a network
-    is taken as it is spelled, and the fitness is the product over the classes of exp(RMSE).
+    charge, and is otherwise chosen by cross-validation. The result is the average of `members` trainings.
+
+    Without `refine`, as under the paper's settings, a network is taken as it is spelled, and the fitness is the
+    product over the classes of exp(RMSE).
     """
 
     def __init__(
@@ -56,8 +59,13 @@ class NetworkFitness(Evaluator):
         *,
         refine: bool | None = None,
         decay: float | None = None,
+        members: int | None = None,
         rows: int | None = None,
     ) -> None:
+        if members is not None and members not in range(1, 101):
+            raise GramloomError(f"members is {members}; give a whole number from 1 to 100")
+        if rows is not None and rows < 2:
+            raise GramloomError(f"the number of rows to search on is {rows}; give 2 or more")
         if decay is not None and not 0 <= decay < np.inf:
             raise GramloomError(f"decay is {decay}; give a number of 0 or more")
         self.data = Dataset.of(data, target, "classification")
@@ -73,7 +81,7 @@ class NetworkFitness(Evaluator):
             len(self.features),
             1 if len(self.data.classes) == 2 else len(self.data.classes),
         )
-        self._wishes, self._finished = (refine, decay, rows), dict[str, Network]()
+        self._wishes, self._finished = (refine, decay, members, rows), dict[str, Network]()
         self._cost = (self.inputs + 3 * self.outputs + 15) * (1 + self.outputs // 4)
         networks = _WORK // (min(self.data.rows, rows or SEARCH_ROWS) * self._cost)
         self.defaults = {
@@ -89,7 +97,7 @@ class NetworkFitness(Evaluator):
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
         refuse_maximum(aim)
-        refine, decay, rows = self._wishes
+        refine, decay, members, rows = self._wishes
         self._steps = _STEPS * (not aim.paper if refine is None else refine)
         self._spreads = np.where(np.ptp(self._table, axis=1) > 0, self._table.std(1), 1.0)
         self._centres, self._scales = np.zeros(self.inputs), np.ones(self.inputs)
@@ -99,7 +107,10 @@ class NetworkFitness(Evaluator):
         self._order = self.data.shuffled(0)
         self._rows = self._order[: rows or (SEARCH_ROWS if self._steps else None)]
         self._local, self._finished = threading.local(), {}
-        self.decay = decay if decay is not None else self._choose_decay() if self._steps else 0.0
+        self.members, self.decay = members or (_MEMBERS if self.data.rows <= SEARCH_ROWS else 1), decay or 0.0
+        self._link_cost = _LINK_COST if self.members == 1 else _MEMBER_LINK_COST
+        if self._steps and decay is None:  # averaging curbs variance too, so each member may be freer
+            self.decay = self._choose_decay() / min(self.members, _MEMBERS)
         losses = np.zeros(examples.total)
         if len(losses) and (self._score(examples, losses, 0) == np.inf).all():
             raise GramloomError(failed(examples.text(0), _NOT_A_NETWORK))
@@ -142,7 +153,7 @@ class NetworkFitness(Evaluator):
         return self._local.room
 
     def _score(self, programs: Programs, losses: np.ndarray, steps: int) -> np.ndarray:
-        training.score(programs, *self._room(), float(self.decay), steps, _LINK_COST, losses)
+        training.score(programs, *self._room(), float(self.decay), steps, self._link_cost, losses)
         return losses
 
     def _read(self, text: str) -> tuple[Wiring, int, bool]:
@@ -155,45 +166,50 @@ class NetworkFitness(Evaluator):
 
     def _choose_decay(self) -> float:
         """The decay under which a small, fully linked network best predicts rows that it has not seen."""
-        layers = [
-            ["sig(1 * x + 0)"] * max(_TRIAL_NODES, min(self.outputs, 20)),
-            ["sig(1 * h + 0)"] * self.outputs,
-        ]
-        text, folds = "; ".join(map(", ".join, layers)), min(_FOLDS, len(self._rows))
-        rows = self._rows[np.argsort(self._classes[self._rows], kind="stable")]
-        losses = np.zeros(len(_DECAYS))
+        width, folds = max(_TRIAL_NODES, min(self.outputs, 20)), min(_FOLDS, len(self._rows))
+        text = "; ".join(map(", ".join, [["sig(1 * x + 0)"] * width, ["sig(1 * h + 0)"] * self.outputs]))
+        rows, losses = (
+            self._rows[np.argsort(self._classes[self._rows], kind="stable")],
+            np.zeros(len(_DECAYS)),
+        )
         for fold in range(folds):
-            net, nodes, _ = self._read(text)
             held = np.arange(len(rows)) % folds == fold
-            seen, unseen = self._lesson(rows[~held], net), self._lesson(rows[held], net)
-            training.loosen(net, nodes)
-            start = net.weights.copy()
+            seen, unseen = (self._lesson(rows[part], self._read(text)[0]) for part in (~held, held))
             for number, decay in enumerate(_DECAYS):
-                net.weights[:] = start
-                training.train(net, nodes, seen, decay, 2 * _STEPS)
+                net, nodes = self._trained(text, 0, seen, decay, 2 * _STEPS)
                 losses[number] += training.objective(net, nodes, unseen, 0.0, unseen.vectors[0])
         return _DECAYS[int(losses.argmin())]
 
+    def _trained(
+        self, text: str, member: int, lesson: Lesson, decay: float, steps: int
+    ) -> tuple[Wiring, int]:
+        net, nodes, _ = self._read(text)
+        net.weights[: net.starts[nodes]] += member  # each member starts elsewhere
+        training.loosen(net, nodes)
+        training.train(net, nodes, lesson, float(decay), steps)
+        return net, nodes
+
     def _finish(self, text: str, fitness: float) -> tuple[Network, float]:
         net, nodes, summed = self._read(text)
-        if self._steps:
-            training.loosen(net, nodes)
-            training.train(net, nodes, self._lesson(self._rows, net), float(self.decay), _STEPS)
-            rows = self._order[: max(LAST_ROWS, len(self._rows))]
-            lesson, left = (
-                self._lesson(rows, net),
-                _LAST_STEPS if len(rows) <= 5 * SEARCH_ROWS else _LAST_STEPS // 4,
-            )
-            steps = int(np.clip(40 * _SLICE_CELLS // (len(rows) * net.starts[nodes]), 10, left))
-            for _ in range(left // steps):  # in parts, so that Ctrl-C is heard
-                loss = training.train(net, nodes, lesson, float(self.decay), steps)
-            fitness = (loss + _LINK_COST * int(net.starts[nodes])) / len(rows)
-        elif summed:
-            net.weights[net.starts[nodes] - 1] = -0.5  # the sum is a confidence, from 0 to 1
+        if not self._steps:
+            if summed:
+                net.weights[net.starts[nodes] - 1] = -0.5  # the sum is a confidence, from 0 to 1
+            return self._network(net, nodes).pruned(), fitness
+        rows, links = self._order[: max(LAST_ROWS, len(self._rows))], int(net.starts[nodes])
+        first, last = self._lesson(self._rows, net), self._lesson(rows, net)
+        total = _LAST_STEPS if len(rows) <= 2 * SEARCH_ROWS else _LAST_STEPS // 4
+        steps, members, losses = int(np.clip(40 * _SLICE_CELLS // (len(rows) * links), 10, total)), [], []
+        for member in range(self.members):
+            net, _ = self._trained(text, member, first, self.decay, _STEPS)
+            for _ in range(total // steps):  # in parts, so that Ctrl-C is heard
+                loss = training.train(net, nodes, last, float(self.decay), steps)
+            members.append(self._network(net, nodes))
+            losses.append(loss)
+        return average(members).pruned(), float(np.mean(losses) + self._link_cost * links) / len(rows)
+
+    def _network(self, net: Wiring, nodes: int) -> Network:
         made = tuple(self._node(net, node) for node in range(nodes))
-        return Network(
-            tuple(self.features), tuple(self._spreads.tolist()), made, self.outputs
-        ).pruned(), fitness
+        return Network(tuple(self.features), tuple(self._spreads.tolist()), made, self.outputs)
 
     def _node(self, net: Wiring, node: int) -> Node:
         """With short weights, for inputs in their own units."""

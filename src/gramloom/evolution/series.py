@@ -68,7 +68,7 @@ def as_one(results: Sequence[Evolved], front: tuple[Member, ...], best: Member) 
         ]
         totals = {name: total + getattr(result, name) for name, total in totals.items()}
     last = next((result for result in results if result.stopped == "interrupted"), results[-1])
-    found = {
+    found: dict[str, Any] = {
         "best": best.text,
         "fitness": best.fitness,
         "size": best.size,

@@ -32,7 +32,9 @@ def networks():
         X, y = np.array(data.columns).T, data.answers().astype(str)
         for seed in range(3 if options.quick else 30):
             X1, X2, y1, y2 = train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed)
-            seconds, ours = timed(NetworkClassifier(random_state=seed, n_jobs=1), X1, y1)
+            seconds, ours = timed(
+                NetworkClassifier(members=options.members, random_state=seed, n_jobs=1), X1, y1
+            )
             peers = LogisticRegression(), MLPClassifier(random_state=seed)
             scores = [make_pipeline(StandardScaler(), peer).fit(X1, y1).score(X2, y2) for peer in peers]
             found.append([ours.score(X2, y2), *scores, ours.model_.network.hidden, ours.model_.size, seconds])
@@ -116,7 +118,8 @@ PARTS = {part.__name__: part for part in (networks, formulas, default_fit)}
 parser = arguments(__doc__, data=True)
 parser.add_argument("--peers", default=sys.executable, help="a Python that has pyoperon")
 parser.add_argument("--only", choices=PARTS)
-parser.add_argument("--seeds", type=int, default=3, help="for each regression problem")
+parser.add_argument("--members", type=int, default=1, help="of each network")
+parser.add_argument("--seeds", type=int, default=2, help="for each regression problem")
 parser.add_argument(
     "--development", action="store_true", help="use the problems that defaults were chosen on"
 )

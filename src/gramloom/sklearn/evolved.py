@@ -189,9 +189,9 @@ class GrammarClassifier(_EvolvedClassifier):
 class NetworkClassifier(_EvolvedClassifier):
     """A small neural network, whose nodes, layers and links are evolved and whose weights are then trained.
 
-    `layers` is the most hidden layers, `decay` the charge for large weights, and `members` how many trainings are
-    averaged; each is suited to the data if None. With `paper`, weights are spelled by the
-    grammar and never trained. The other arguments are those of `GrammarRegressor`.
+    `layers` is the most hidden layers, and `decay` the charge for large weights, chosen by cross-validation if
+    None. `members` trainings are averaged into one network. With `paper`, weights are spelled by the grammar and
+    never trained. The other arguments are those of `GrammarRegressor`.
     """
 
     def __init__(
@@ -200,7 +200,7 @@ class NetworkClassifier(_EvolvedClassifier):
         *,
         layers: int | None = None,
         decay: float | None = None,
-        members: int | None = None,
+        members: int = 1,
         paper: bool = False,
         method: str = "cfggp",
         population: int | None = None,

@@ -33,7 +33,7 @@ _STEPS, _LAST_STEPS = 50, 400
 _LINK_COST, _MEMBER_LINK_COST = 0.03, 0.003  # in nats. Lean members would all make the same mistakes
 _DECAYS = tuple(3.0**-power for power in range(-2, 6))
 _FOLDS, _TRIAL_NODES = 5, 6
-_MEMBERS = 5
+_MOST_FREEDOM = 5
 _POPULATION = 40
 _WORK = 12_000_000  # of a default search: networks, times rows, times what a node costs on a row
 _SLICE_CELLS = 30_000_000
@@ -59,10 +59,10 @@ class NetworkFitness(Evaluator):
         *,
         refine: bool | None = None,
         decay: float | None = None,
-        members: int | None = None,
+        members: int = 1,
         rows: int | None = None,
     ) -> None:
-        if members is not None and members not in range(1, 101):
+        if members not in range(1, 101):
             raise GramloomError(f"members is {members}; give a whole number from 1 to 100")
         if rows is not None and rows < 2:
             raise GramloomError(f"the number of rows to search on is {rows}; give 2 or more")
@@ -81,7 +81,8 @@ class NetworkFitness(Evaluator):
             len(self.features),
             1 if len(self.data.classes) == 2 else len(self.data.classes),
         )
-        self._wishes, self._finished = (refine, decay, members, rows), dict[str, Network]()
+        self._wishes, self._finished = (refine, decay, rows), dict[str, Network]()
+        self.members, self._link_cost = members, _LINK_COST if members == 1 else _MEMBER_LINK_COST
         self._cost = (self.inputs + 3 * self.outputs + 15) * (1 + self.outputs // 4)
         networks = _WORK // (min(self.data.rows, rows or SEARCH_ROWS) * self._cost)
         self.defaults = {
@@ -97,7 +98,7 @@ class NetworkFitness(Evaluator):
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
         refuse_maximum(aim)
-        refine, decay, members, rows = self._wishes
+        refine, decay, rows = self._wishes
         self._steps = _STEPS * (not aim.paper if refine is None else refine)
         self._spreads = np.where(np.ptp(self._table, axis=1) > 0, self._table.std(1), 1.0)
         self._centres, self._scales = np.zeros(self.inputs), np.ones(self.inputs)
@@ -107,10 +108,9 @@ class NetworkFitness(Evaluator):
         self._order = self.data.shuffled(0)
         self._rows = self._order[: rows or (SEARCH_ROWS if self._steps else None)]
         self._local, self._finished = threading.local(), {}
-        self.members, self.decay = members or (_MEMBERS if self.data.rows <= SEARCH_ROWS else 1), decay or 0.0
-        self._link_cost = _LINK_COST if self.members == 1 else _MEMBER_LINK_COST
+        self.decay = decay or 0.0
         if self._steps and decay is None:  # averaging curbs variance too, so each member may be freer
-            self.decay = self._choose_decay() / min(self.members, _MEMBERS)
+            self.decay = self._choose_decay() / min(self.members, _MOST_FREEDOM)
         losses = np.zeros(examples.total)
         if len(losses) and (self._score(examples, losses, 0) == np.inf).all():
             raise GramloomError(failed(examples.text(0), _NOT_A_NETWORK))

@@ -1,6 +1,7 @@
 import csv
 import json
 import math
+import random
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 import gramloom
 import gramloom.functions
 from gramloom.evolution.studies import study as studies
+from gramloom.evolution.studies.plan import load_plan
 from gramloom.evolution.studies.statistics import band, compare, holm
 from gramloom.evolution.studies.subjects import read_subject
 from gramloom.evolution.studies.trials import Point, Run
@@ -189,3 +191,49 @@ def test_the_slides_run_every_method_on_every_problem(command, tmp_path, monkeyp
     runs = rows(tmp_path / "slides/comparison/runs.csv")
     assert len(runs) == 25 and {run["problem"] for run in runs if run["test"]} == {"boston"}
     assert all(0 <= float(run["test"]) <= 1 for run in rows(tmp_path / "slides/networks/runs.csv"))
+
+
+def test_a_damaged_plan_runs_or_gives_an_error_of_ours(tmp_path):
+    rng, refused = random.Random(0), 0
+    lines = [
+        'methods = ["sge"]',
+        "seeds = 1",
+        "seed = 0",
+        "paper = true",
+        "goal = 0",
+        "elite = 0.1",
+        "recursion = 3",
+    ]
+    lines += [
+        "[problems.p]",
+        'problem = "boston"',
+        f'data = "{EXAMPLES.as_posix()}/pendulums.csv"',
+        "test_share = 0.5",
+    ]
+    lines += ['target = "period"', 'task = "regression"', "maximize = false", "time_limit = 9", "timeout = 1"]
+    odd = [
+        "-1",
+        "0",
+        "nan",
+        "inf",
+        "true",
+        '""',
+        '"x"',
+        "[]",
+        "[1]",
+        "[[]]",
+        "{}",
+        "{a = 1}",
+        "2020-01-01",
+        '"\\u0000"',
+        "[",
+    ]
+    for _ in range(150):
+        at = rng.randrange(len(lines))
+        changed = f"{lines[at].partition(' =')[0]} = {rng.choice(odd)}"
+        (tmp_path / "plan.toml").write_text("\n".join([*lines[:at], changed, *lines[at + 1 :]]))
+        try:
+            gramloom.study(**load_plan(tmp_path / "plan.toml"), population=20, generations=0)
+        except gramloom.GramloomError:
+            refused += 1
+    assert 100 < refused < 150

@@ -160,4 +160,4 @@ def test_losing_the_scheduler_is_an_error_and_no_failed_call(dask, executor):
         Workers(time.sleep, executor=executor) as workers,
         pytest.raises(gramloom.GramloomError, match="broken down"),
     ):
-        workers.map([0.2] * 50, stop=dask.kill_scheduler)
+        workers.map([5], stop=dask.kill_scheduler)

@@ -73,6 +73,10 @@ class Journal:
         notes = Notes(list(history), last_new, self._evaluator.cases)
         self._point = Snapshot(self._engine), notes, Scores.pending(0)
 
+    def close(self, seconds: float, interrupted: bool) -> None:
+        if self._checkpoint.quick or not interrupted:
+            self.save(seconds)
+
     def save(self, seconds: float) -> None:
         snapshot, notes, scores = self._point
         # Until something works, the cause is likely one that the user will mend, so failures are not kept.

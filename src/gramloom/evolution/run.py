@@ -164,6 +164,7 @@ class _Run:
         budget.restart_clock(journal.resumed.seconds)
 
     def search(self) -> Ending:
+        ending: Ending | None = None
         try:
             ending = self.ending() if self.engine.counts.generations else None
             if ending == "time limit" and self.journal.has_scores:
@@ -174,11 +175,12 @@ class _Run:
                 self.report()
             return ending
         except KeyboardInterrupt:
+            ending = "interrupted"
             if self.engine.best is None:
                 raise
-            return "interrupted"
+            return ending
         finally:
-            self.journal.save(self.budget.seconds)
+            self.journal.close(self.budget.seconds, ending == "interrupted")
 
     def generation(self) -> None:
         engine, evaluator = self.engine, self.evaluator

@@ -28,6 +28,7 @@ from gramloom.formats.text import PathLike, check_output, write_text
 FORMAT, VERSION = "gramloom checkpoint", 1
 SECONDS_BETWEEN_SAVES = 0.5
 _WORK_FOR_EACH_SAVE = 20  # a large state is saved less often, so that saving takes a twentieth of the time
+_QUICK_SECONDS = 0.25
 _FINGERPRINT = "sha256:"
 
 log = logging.getLogger(__name__)
@@ -65,6 +66,7 @@ class Checkpoint:
             self._description = json.loads(_json({"gramloom's version": version("gramloom"), **description}))
         self._next = time.monotonic() + SECONDS_BETWEEN_SAVES
         self._warned = False
+        self.quick = True  # whether a last save fits into the time that Ctrl-C may take
 
     @property
     def due(self) -> bool:
@@ -113,6 +115,7 @@ class Checkpoint:
             self._warned, saved = True, False
         ended = time.monotonic()
         self._next = ended + max(SECONDS_BETWEEN_SAVES, _WORK_FOR_EACH_SAVE * (ended - began))
+        self.quick = ended - began < _QUICK_SECONDS
         return saved
 
     def refusal(self, cause: str, remedy: str = "") -> GramloomError:

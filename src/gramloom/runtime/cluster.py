@@ -6,11 +6,12 @@ import pickle
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
 from typing import Any
+from weakref import WeakSet
 
 import cloudpickle
 
@@ -19,7 +20,7 @@ from gramloom.runtime.outcomes import describe
 
 CONNECT_SECONDS = 5
 _CLOSE_SECONDS = 0.3
-_SECONDS_BETWEEN_COUNTS = 2.0
+_SECONDS_BETWEEN_COUNTS, _SECONDS_BETWEEN_LOOKS = 2.0, 0.1
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +40,9 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
         from distributed import Client
     except ImportError:
         raise GramloomError('a scheduler needs Dask; install "gramloom[cluster]"') from None
-    chatter = logging.getLogger("distributed")
-    level = chatter.level
-    chatter.setLevel(logging.CRITICAL)  # what matters comes back as an error of ours
+    levels = {each: each.level for each in map(logging.getLogger, ["distributed", "distributed.client"])}
+    for chatter in levels:
+        chatter.setLevel(logging.CRITICAL)  # what matters comes back as an error of ours
     try:
         try:
             client = Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False, name="gramloom")
@@ -51,13 +52,15 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
         try:
             yield _Cluster(client, address)
         finally:
-            _close(client)
+            if not _close(client):
+                levels.clear()  # a client that is still closing would complain
     finally:
-        chatter.setLevel(level)
+        for chatter, level in levels.items():
+            chatter.setLevel(level)
 
 
-def _close(client: Any) -> None:
-    """Neither Ctrl-C nor the result waits for a scheduler that has stopped answering."""
+def _close(client: Any) -> bool:
+    """Whether it closed at once. Neither Ctrl-C nor the result waits for a scheduler that has stopped answering."""
 
     def close() -> None:
         with suppress(Exception):
@@ -66,6 +69,7 @@ def _close(client: Any) -> None:
     closing = threading.Thread(target=close, daemon=True)
     closing.start()
     closing.join(_CLOSE_SECONDS)
+    return not closing.is_alive()
 
 
 class _Call:
@@ -85,6 +89,8 @@ class _Cluster(Executor):
             pure=False
         )  # or Dask would merge equal calls of a noisy function
         self._threads, self._counted = 0, -math.inf
+        self._lock, self._futures = threading.Lock(), WeakSet[Future[Any]]()
+        threading.Thread(target=self._watch, daemon=True).start()
         if not self._max_workers:
             log.warning(
                 "%s has no workers, so the run waits; start one with `dask worker %s`", *[address] * 2
@@ -103,9 +109,25 @@ class _Cluster(Executor):
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         call = cloudpickle.dumps(_Call(partial(fn, **kwargs), args))
-        if self._client.status != "running":
-            raise BrokenExecutor(f"the scheduler at {self._address} has gone")
-        return self._executor.submit(pickle.loads, call)
+        with self._lock:
+            if self._client.status != "running":
+                raise self._gone()
+            future = self._executor.submit(pickle.loads, call)
+            self._futures.add(future)
+        return future
+
+    def _watch(self) -> None:
+        """Dask leaves the tasks of a lost scheduler waiting."""
+        while self._client.status == "running":
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        with self._lock:
+            futures = list(self._futures)
+        for future in futures:
+            with suppress(InvalidStateError):  # it is done already
+                future.set_exception(self._gone())
+
+    def _gone(self) -> BrokenExecutor:
+        return BrokenExecutor(f"the scheduler at {self._address} has gone")
 
     def _check_workers(self) -> None:
         """Another version on a worker could give another result in silence."""

@@ -319,12 +319,17 @@ def _print_study(result: "Study") -> None:
 def _print_drifts(drifts: "Mapping[str, Sequence[Drift]]") -> None:
     most = next(iter(drifts.values()))[-1].mutations
     rows = [
-        ["grammar", "method", "redundancy", *(f"{name} ({k})" for k in (1, most) for name in _DRIFT_COLUMNS)]
+        [
+            "grammar",
+            "method",
+            "redundancy",
+            *(f"{name} ({k})" for k in sorted({1, most}) for name in _DRIFT_COLUMNS),
+        ]
     ]
     for name, found in drifts.items():
         for first, last in zip(found[::most], found[most - 1 :: most]):
             rows.append([name, first.method, f"{first.unchanged:.1%}"])
-            for each in (first, last):
+            for each in (first, last)[:most]:
                 rows[-1] += [f"{each.invalid:.0%}", _figure(each.mean, ".1f"), f"{each.relative:.2f}"]
     print_table(rows)
     log.info(

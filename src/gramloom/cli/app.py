@@ -11,7 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from gramloom.cli import commands
 from gramloom.cli.console import BAD_INPUT, DONE, INTERRUPTED, remark, showing_remarks
-from gramloom.cli.interrupts import finishing_matters, handle_interrupts
+from gramloom.cli.interrupts import finishing_matters, handle_interrupts, pressed
 from gramloom.errors import GramloomError
 
 
@@ -65,6 +65,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = run(sys.argv[1:])
+    if pressed.is_set():
+        status = INTERRUPTED  # also where a search took it as a sign to finish early
     try:
         sys.stdout.flush()
     except OSError:

@@ -14,8 +14,9 @@ from gramloom.cli.console import INTERRUPTED
 _GRACE_SECONDS = 0.5
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
-# Set while a command runs that answers Ctrl-C with its best result so far, and so must not be cut off.
+# Set while a command runs that answers Ctrl-C with its best result so far, which only a second one cuts off.
 finishing_matters = threading.Event()
+pressed = threading.Event()
 
 
 def handle_interrupts() -> None:
@@ -55,8 +56,11 @@ def _report_unraisable(event: "sys.UnraisableHookArgs") -> None:
 
 def _cut_off(heard: int) -> None:
     """The main thread hears nothing during a kernel. Files are written atomically, so leaving now loses none."""
-    while signal.SIGINT not in os.read(heard, 256) or finishing_matters.is_set():
-        pass
+    presses = 0
+    while presses < (2 if finishing_matters.is_set() else 1):
+        presses += os.read(heard, 256).count(signal.SIGINT)
+        if presses:
+            pressed.set()
     time.sleep(_GRACE_SECONDS)
     if os.isatty(2):
         os.write(2, _SHOW_CURSOR)

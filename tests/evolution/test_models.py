@@ -70,6 +70,15 @@ def test_classes_keep_their_names(command, target, kind):
         assert "floor area" in ElementTree.parse("n.svg").getroot().itertext()
 
 
+def test_new_texts_are_matched_or_reported(command):
+    zone = Input("zone", "text", texts=("North", "south"))
+    gramloom.save_model(Model("y", (zone,), (), '5 * (zone == "North")'), "m.json")
+    Path("t.csv").write_text("zone,note\nNORTH,a\nsouth,b\nNord,c\n")
+    status, output, remarks = command("predict", "m.json", "t.csv")
+    assert (status, output) == (0, "5.0\n0.0\n0.0\n")
+    assert "'Nord' on line 4" in remarks
+
+
 def test_a_new_table_is_read_as_the_old_one_was(command):
     inputs = Input("zone", "text"), Input("size", "number", 7.0)
     gramloom.save_model(Model("y", inputs, (), '100 * (zone == "1") + size'), "m.json")

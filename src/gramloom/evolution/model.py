@@ -34,6 +34,7 @@ class Input(NamedTuple):
     kind: Literal["number", "text", "truth"]
     usual: float = 0.0
     gaps: bool = False  # training met some, and so the formula deals with them
+    texts: tuple[str, ...] = ()  # those met in training, unless they are very many
 
 
 class Label(NamedTuple):
@@ -162,7 +163,7 @@ class Model:
 
     def _read(self, table: Mapping[str, Any], rows: int | None) -> tuple[Columns, int]:
         columns = {}
-        for name, kind, usual, gaps in self.inputs:
+        for name, kind, usual, gaps, _ in self.inputs:
             if name not in table:
                 raise GramloomError(f"the model needs a column {name!r}; add it")
             cells = _texts(table[name]) if kind == "text" else _numbers(table[name], name)

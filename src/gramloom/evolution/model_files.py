@@ -2,6 +2,8 @@
 
 import json
 import logging
+import unicodedata
+from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
 from typing import NamedTuple
@@ -58,8 +60,8 @@ def load_model(path: PathLike) -> Model:
         model = Model(
             str(stored["target"]),
             tuple(
-                Input(str(name), kind, float(usual), bool(gaps))
-                for name, kind, usual, gaps in stored["inputs"]
+                Input(str(name), kind, float(usual), bool(gaps), tuple(map(str, texts)))
+                for name, kind, usual, gaps, texts in stored["inputs"]
             ),
             tuple(Label(value, str(name)) for value, name in stored["classes"]),
             stored["formula"],
@@ -97,8 +99,26 @@ def read_rows(model: Model, path: PathLike) -> Rows:
     read, columns = read_columns(table, numeric), {}
     for each in model.inputs:
         column = read[places[each.name] or 0]
-        columns[each.name] = np.array(column.texts, object) if column.numbers is None else column.numbers
+        columns[each.name] = _as_known(column, each, table) if column.numbers is None else column.numbers
         if each.kind != "text" and not each.gaps and (empty := column.texts.count(None)):
             message = "%r is empty in %s of %s rows; its median in training, %g, is used"
             log.warning(message, each.name, f"{empty:,}", f"{len(table.rows):,}", each.usual)
     return Rows(table, columns, None if target is None else read[target])
+
+
+def _as_known(column: Column, known: Input, table: Table) -> np.ndarray:
+    """Texts spelled as in training, where only letter case or width differs."""
+    counts = Counter(map(_folded, known.texts))
+    spellings = {_folded(text): text for text in known.texts if counts[_folded(text)] == 1}
+    texts = [text and spellings.get(_folded(text), text) for text in column.texts]
+    usual = {*known.texts, *[None] * known.gaps}
+    if known.texts and (odd := [row for row, text in enumerate(texts) if text not in usual]):
+        message = (
+            "%r has a value that training did not see in %s rows, the first %r on line %d; it matches no text"
+        )
+        log.warning(message, known.name, f"{len(odd):,}", texts[odd[0]] or "", table.lines[odd[0]])
+    return np.array(texts, object)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()

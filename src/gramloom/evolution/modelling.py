@@ -29,6 +29,7 @@ _USUAL_ROWS = 500  # on more rows than these, a default search has fewer generat
 _FREE = {"selection": "tournament", "max_size": 100, "patience": 25}
 _THRIFTY = {"max_size": 80, "patience": 12}
 _THRIFT, _THRIFTY_SHARE, _NATS_A_NODE = 0.03, 0.7, 1.5
+_KEPT_TEXTS = 500
 _SETTLING_ROWS = 20_000
 
 
@@ -209,7 +210,8 @@ class _Maker:
     def _input(self, name: str, cells: np.ndarray) -> Input:
         gaps = bool(functions.missing(cells).any())
         if cells.dtype == object:
-            return Input(name, "text", 0.0, gaps)
+            texts = sorted(set(cells.tolist()) - {None})
+            return Input(name, "text", 0.0, gaps, tuple(texts) if len(texts) <= _KEPT_TEXTS else ())
         return Input(name, "truth" if name in self.data.truths else "number", usual(cells), gaps)
 
 

@@ -8,9 +8,12 @@ from collections import Counter
 import pytest
 
 from gramloom import Parser, learn, read_grammar, sample
+from gramloom.induction import learner
+from gramloom.induction.brackets import Brackets
 from gramloom.induction.lexical import shapes
 from gramloom.induction.lexical.lexer import Lexer
 from gramloom.induction.lexical.patterns import infer
+from gramloom.induction.lexical.slots import Layout
 from gramloom.induction.lexical.tokens import DIGITS, WORD
 
 SETTINGS = read_grammar(r"""
@@ -113,3 +116,38 @@ def test_patterns_keep_what_the_values_share(token, regex):
     pattern = infer(token, Counter(sample(body, 200)))
     assert all(re.fullmatch(regex, shapes.draw(pattern, rng)) for _ in range(200))
     assert all(shapes.matches(pattern, text) for text in sample(body, 200, 1))
+
+
+def test_a_large_sample_is_read_in_part_and_what_that_misses_is_learned(monkeypatch):
+    monkeypatch.setattr(learner, "_PART", 2_000)
+    read, unaided = [], learner.Unaided
+    monkeypatch.setattr(
+        learner, "Unaided", lambda some, run: read.append(len(some.positives)) or unaided(some, run)
+    )
+    texts = [f"width = {n}" for n in range(1, 2_000)] + ["width = 5 + 70"]
+    grammar = learn(texts, ["width = "], jobs=1, max_steps=2_000).grammar
+    assert len(read) == 2 and max(read) < 200
+    assert all(Parser(grammar).accepts_all([*texts, "width = 6 + 81"]))
+    assert not Parser(grammar).accepts("width = ")
+
+
+@pytest.mark.parametrize("count, length", [(400, 60), (1, 20_000)])
+def test_a_run_cut_short_does_little_more_for_the_examples_that_it_spells_out(monkeypatch, count, length):
+    rng, filled, fill = random.Random(0), [], Layout.fill
+    monkeypatch.setattr(Layout, "fill", lambda self, *given: filled.append(self) or fill(self, *given))
+    texts = ["".join(rng.choices("abcdefgh01+,;= ", k=length)) for _ in range(count)]
+    result = learn(texts, jobs=1, time_limit=0)
+    assert all(len(layout.slots) < 10_000 for layout in filled)
+    assert result.stopped == "time limit" and all(Parser(result.grammar).accepts_all(texts))
+
+
+def test_a_handful_of_documents_gives_brackets_that_match():
+    texts = [
+        '{\n  "name": "Lighthouse",\n  "height": 41.5,\n  "open": true\n}\n',
+        "[3, -12, 0.25, 6e-4]\n",
+        '{"tags": ["coast", "north \\"rock\\""], "keeper": null}\n',
+        '{\n  "lamps": [\n    {"colour": "red", "lit": false},\n    {}\n  ]\n}\n',
+        "[[], [100, 7]]\n",
+    ]
+    drawn = sample(learn(texts, jobs=1).grammar, 200)
+    assert all(map(Brackets({"[": "]", "{": "}"}).balanced, drawn))

@@ -1,12 +1,15 @@
 """Making a grammar agree with the examples, as a last resort."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import compress
 
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule
 from gramloom.induction.examples import Examples
 from gramloom.induction.readable.algebra import names_in
 from gramloom.parsing.parser import Parser
+
+_LISTED = "any_example"
 
 
 def listing(examples: Examples) -> Grammar:
@@ -31,13 +34,34 @@ def enforced(grammar: Grammar, examples: Examples) -> Grammar:
             return listing(examples)
         grammar = Grammar(tuple(kept), grammar.start, grammar.tokens)
         parser = Parser(grammar)
-    missed = [text for text, parsed in zip(valid, parser.accepts_all(valid)) if not parsed]
-    if not missed:
-        return grammar
-    spelled = (Rule("any_example", (Literal(text),), 1 / len(valid)) for text in missed)
+    return with_listed(grammar, rejected(grammar, valid), examples)
+
+
+def rejected(grammar: Grammar | None, texts: Sequence[str]) -> list[str]:
+    if grammar is None:
+        return list(texts)
+    return [text for text, parsed in zip(texts, Parser(grammar).accepts_all(texts)) if not parsed]
+
+
+def with_listed(grammar: Grammar | None, missed: Sequence[str], examples: Examples) -> Grammar:
+    """With the positives that it misses spelled out."""
+    if grammar is None or not missed:
+        return grammar or listing(examples)
+    weight = float(f"{1 / len(examples.positives):.3g}")
+    spelled = (Rule(_LISTED, (Literal(text),), weight) for text in missed)
     return Grammar(
-        (Rule("any_example", (NonTerminal(grammar.start),)), *spelled, *grammar.rules), tokens=grammar.tokens
+        (Rule(_LISTED, (NonTerminal(grammar.start),)), *spelled, *grammar.rules), tokens=grammar.tokens
     )
+
+
+def without_listed(grammar: Grammar) -> Grammar | None:
+    """Less the examples that it spells out, which are slow to build a parser for. None if it has nothing else."""
+    if all(len(rule.body) == 1 and isinstance(rule.body[0], Literal) for rule in grammar.rules):
+        return None
+    if grammar.start != _LISTED:
+        return grammar
+    (start,) = names_in(grammar.rules[0].body)
+    return Grammar(tuple(rule for rule in grammar.rules if rule.head != _LISTED), start, grammar.tokens)
 
 
 def _productive(rules: list[Rule]) -> list[Rule]:

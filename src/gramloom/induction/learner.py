@@ -10,7 +10,7 @@ from gramloom.errors import GramloomError
 from gramloom.formats.checkpoint import Checkpoint, fingerprint
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, TokenMode
-from gramloom.induction.consistency import enforced, listing
+from gramloom.induction.consistency import enforced, listing, rejected, with_listed, without_listed
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.estimates import description_length, estimated_recall, measured_precision
 from gramloom.induction.examples import Examples, Given, gather
@@ -18,7 +18,7 @@ from gramloom.induction.journal import Journal
 from gramloom.induction.learned import Learned, SetAside
 from gramloom.induction.lexical.assembly import accepted
 from gramloom.induction.lexical.evidence import BRIEF, looks_formal, loses_to_characters, may_have_tokens
-from gramloom.induction.lexical.unaided import Unaided
+from gramloom.induction.lexical.unaided import Unaided, studied
 from gramloom.induction.negatives import tolerated
 from gramloom.induction.oracle.aided import learn_aided
 from gramloom.induction.oracle.asking import Judging, Oracle
@@ -31,6 +31,7 @@ from gramloom.runtime.user_code import Command, FileFunction
 from gramloom.runtime.workers import DEFAULT_TIMEOUT, Workers
 
 _LONGEST_SPELLED = 200  # characters; on longer examples a search over characters cannot compete
+_PART, _ROUNDS = 400_000, 4  # characters learned from at first, and how often that part may grow
 
 
 def learn(
@@ -112,7 +113,8 @@ def _learn_asking(examples: Examples, asked: Oracle, run: Run) -> Learned:
     grammar = _best_grammar(_trusted(examples, asked) if run.noise else examples, asked, run)
     cut_short, precision = asked.cut_short, None
     with run.stage():
-        precision = measured_precision(grammar, list(map(len, examples.positives)), asked, run.seed)
+        if run.budget.spent in (None, "step limit"):
+            precision = measured_precision(grammar, list(map(len, examples.positives)), asked, run.seed)
     asked.warn_of_failures()
     result = replace(_result(grammar, examples, run), queries=asked.queries)
     if precision:
@@ -139,13 +141,31 @@ def _trusted(examples: Examples, oracle: Oracle) -> Examples:
 
 
 def _best_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Grammar:
+    """Reading tokens is slow and parsing is quick, so a large sample is learned from a part and what that misses."""
+    texts = examples.valid_texts
+    part = set(studied(texts, _PART))
+    if len(part) == len(texts) or examples.tokens == "words" or not may_have_tokens(texts):
+        return _shortest_grammar(examples, oracle, run)
+    best, missed, wrong = None, texts, 0 if oracle else tolerated(len(examples), run.noise)
+    with run.stage():
+        for _ in range(_ROUNDS):
+            some = replace(examples, positives=[text for text in texts if text in part])
+            grammar = without_listed(_shortest_grammar(some, oracle, run))
+            if len(left := rejected(grammar, texts)) < len(missed):
+                best, missed = grammar, left
+            more = studied([text for text in left if text not in part], _PART // _ROUNDS)
+            if len(missed) <= wrong or not more or run.budget.spent:
+                break
+            part.update(more)
+    return with_listed(best, missed if len(missed) > wrong else [], examples)
+
+
+def _shortest_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Grammar:
     found: list[Grammar] = []
-    try:
+    with run.stage():
         found += _grammars(examples, oracle, run)
         if len(found) > 1:
             return min(found, key=lambda grammar: description_length(grammar, examples.valid_texts))
-    except KeyboardInterrupt:
-        run.budget.interrupted = True
     return found[0] if found else listing(examples)
 
 
@@ -162,6 +182,7 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
             grammar = unaided.learn()
         wrong = tolerated(len(examples), run.noise)
         excused = wrong and len(accepted(grammar, examples.invalid_texts)) <= wrong
+        excused = excused and len(rejected(grammar, examples.valid_texts)) <= wrong
         yield (consistent := grammar if excused else enforced(grammar, examples))
         if not short or run.budget.spent:
             return
@@ -182,7 +203,8 @@ def _result(grammar: Grammar, examples: Examples, run: Run) -> Learned:
     budget, counts = run.budget, (len(examples.positives), len(examples.negatives))
     recall = 0.0
     with run.stage():
-        recall = estimated_recall(grammar, examples.valid_texts)
+        general = without_listed(grammar)
+        recall = estimated_recall(general, examples.valid_texts) if general else 0.0
     return Learned(
         grammar,
         budget.spent or "converged",

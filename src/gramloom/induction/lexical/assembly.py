@@ -1,20 +1,23 @@
 """What learning a format takes with an oracle and without one: tokens as terminals, and heeding the negatives."""
 
 from collections.abc import Iterable, Sequence
-from itertools import compress
+from itertools import accumulate, compress
 
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Symbol
 from gramloom.induction.brackets import Brackets
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.judge import BudgetSpentError
 from gramloom.induction.lexical.patterns import infer
 from gramloom.induction.lexical.shapes import exactly, matches
 from gramloom.induction.lexical.slots import Layout
 from gramloom.induction.lexical.tokens import PAIRED, Reading, Token, TokenClass
 from gramloom.induction.presentation import definitions
 from gramloom.induction.readable.structure import restructure
-from gramloom.induction.rules import Rules
+from gramloom.induction.rules import Rules, is_terminal
 from gramloom.induction.teaching.draft import Draft
 from gramloom.parsing.parser import Parser
+
+_MOST_SPELLED = 5_000  # tokens
 
 
 def brackets_of(corpus: Corpus) -> Brackets[str]:
@@ -32,8 +35,18 @@ def lay_out(rules: Rules, corpus: Corpus[Token], gaps: bool) -> Layout:
         return Literal(token) if isinstance(token, str) else names[token]
 
     brackets = brackets_of(corpus).mapped(symbol)
-    plain = definitions(dict.fromkeys(Draft.of(rules).rules, 1.0), symbol)
+    plain = definitions(dict.fromkeys(_affordable(rules).rules, 1.0), symbol)
     return Layout(restructure(plain, brackets, [names[PAIRED]] if PAIRED in names else []), classes, gaps)
+
+
+def _affordable(rules: Rules) -> Draft:
+    """Slots for every example that a search cut short has spelled out would take longer than the search did."""
+    spelled = sorted((rule for rule in rules if all(map(is_terminal, rule[1:]))), key=len)
+    dropped = {rule for rule, total in zip(spelled, accumulate(map(len, spelled))) if total > _MOST_SPELLED}
+    draft = Draft.of({rule: count for rule, count in rules.items() if rule not in dropped})
+    if dropped and not draft.rules:
+        raise BudgetSpentError
+    return draft
 
 
 def accepted(grammar: Grammar, texts: Sequence[str]) -> list[str]:

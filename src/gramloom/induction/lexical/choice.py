@@ -24,6 +24,7 @@ from gramloom.induction.teaching.trials import planned
 _RULE_PRICE = 3.0
 _GLARING = 25  # so many expected, and none seen
 _TANGLED, _UNEVEN_LIST, _EVEN_LIST = 1.4, 1.2, 0.975  # factors on the cost
+_KNOT = 100  # nats more for tangled brackets, which a handful of examples is too little to rule out
 _MOST_RULES, _MOST_TRIED = 120, 150
 _TOKENS_SCORED = 10_000
 
@@ -73,10 +74,13 @@ def _cost(draft: Draft, strings: Sequence[str], brackets: Brackets[str]) -> floa
     """Of the rules as they would be shown. Brackets that span rules count against them."""
     pairs = brackets.mapped(Literal)
     shaped = restructure(definitions(dict.fromkeys(draft.rules, 1.0), Literal), pairs)
-    factor = 1 if all(balanced(body, pairs) for bodies in shaped.values() for body in bodies) else _TANGLED
-    factor *= _UNEVEN_LIST ** any(_is_uneven(body, shaped) for bodies in shaped.values() for body in bodies)
+    tangled = not all(balanced(body, pairs) for bodies in shaped.values() for body in bodies)
+    factor = _TANGLED**tangled * _UNEVEN_LIST ** any(
+        _is_uneven(body, shaped) for bodies in shaped.values() for body in bodies
+    )
     lists = sum(_even_lists(body) for bodies in shaped.values() for body in bodies)
-    return factor * _EVEN_LIST ** min(lists, 8) * description_length(as_grammar(shaped), strings, _RULE_PRICE)
+    nats = description_length(as_grammar(shaped), strings, _RULE_PRICE) + _KNOT * tangled
+    return factor * _EVEN_LIST ** min(lists, 8) * nats
 
 
 def _is_uneven(body: Body, rules: Definitions) -> bool:

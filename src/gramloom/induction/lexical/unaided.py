@@ -29,6 +29,7 @@ from gramloom.induction.teaching.grower import Grower
 from gramloom.induction.teaching.likeness import GUESSED_RULES, Likeness
 
 _CHARACTERS_STUDIED = 200_000
+_TOKENS_IN_A_HURRY = 20_000
 _LONGEST_SEARCHED = 150  # tokens
 _FEW_SEARCHED = 40
 _SEARCH_STEPS, _MENDING_STEPS = 6_000, 600
@@ -64,7 +65,9 @@ class Unaided:
             rules = self._structure(corpus)
             self._run.report("reading tokens")
             layout = lay_out(rules, corpus, gaps)
-            layout.fill(self.readings)
+            hurried = self._run.budget.spent in ("time limit", "interrupted")
+            size = sum(len(reading.tokens) for reading in self.readings)
+            layout.fill(self.readings[:: 1 + hurried * size // _TOKENS_IN_A_HURRY])
             patterns = inferred(layout.slots)
             # A list of the names seen would miss too many if new ones keep coming.
             names = sum(

@@ -4,6 +4,7 @@ import json
 import random
 import re
 from collections import Counter
+from itertools import product
 
 import pytest
 
@@ -15,6 +16,8 @@ from gramloom.induction.lexical.lexer import Lexer
 from gramloom.induction.lexical.patterns import infer
 from gramloom.induction.lexical.slots import Layout
 from gramloom.induction.lexical.tokens import DIGITS, WORD
+from gramloom.induction.rules import FIRST_TERMINAL, START
+from gramloom.induction.teaching.draft import Draft
 
 SETTINGS = read_grammar(r"""
 file ::= (name " = " value "\n")+
@@ -151,3 +154,18 @@ def test_a_handful_of_documents_gives_brackets_that_match():
     ]
     drawn = sample(learn(texts, jobs=1).grammar, 200)
     assert all(map(Brackets({"[": "]", "{": "}"}).balanced, drawn))
+
+
+def test_a_long_list_is_learned_from_one_example():
+    rng = random.Random(0)
+    result = learn([",".join(str(rng.randrange(1000)) for _ in range(5_000))], jobs=1, max_steps=2_000)
+    assert Parser(result.grammar).accepts_all(["1,20,300", "1,,2"]) == [True, False]
+
+
+def test_a_draft_parses_its_lists_in_linear_time_and_keeps_its_language():
+    a, comma, sign = (chr(FIRST_TERMINAL + n) for n in range(3))
+    draft = Draft([f"{START}\1", f"\1\1{comma}\1", "\1\1\1", f"\1{a}"])
+    assert draft.parser.work(comma.join(a * 1_000)) < 50_000
+    draft = draft.edited([], [f"\1{sign}\1", f"\1\1{comma}{sign}"])
+    texts = ["".join(text) for n in range(1, 7) for text in product([a, comma, sign], repeat=n)]
+    assert draft.parser.accepts_all(texts) == Parser(draft.grammar).accepts_all(texts)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule
+from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.examples import Examples
 from gramloom.induction.readable.algebra import names_in
 from gramloom.parsing.parser import Parser
@@ -40,7 +41,9 @@ def enforced(grammar: Grammar, examples: Examples) -> Grammar:
 def rejected(grammar: Grammar | None, texts: Sequence[str]) -> list[str]:
     if grammar is None:
         return list(texts)
-    return [text for text, parsed in zip(texts, Parser(grammar).accepts_all(texts)) if not parsed]
+    return [
+        text for text, parsed in zip(texts, bounded_parser(grammar, texts).accepts_all(texts)) if not parsed
+    ]
 
 
 def with_listed(grammar: Grammar | None, missed: Sequence[str], examples: Examples) -> Grammar:

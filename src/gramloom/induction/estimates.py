@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gramloom.errors import GramloomError
+from gramloom.errors import GramloomError, LimitError
 from gramloom.grammar.model import CharClass, Grammar
+from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.oracle.asking import Oracle
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
@@ -30,6 +31,9 @@ def derivations(parser: Parser, texts: Sequence[str]) -> Iterator[list[int]]:
     for text in texts[:: 1 + 10 * sum(map(len, texts)) // _STEPS_PARSED]:
         try:
             yield parser.derivation(text)
+        except LimitError:
+            yield []
+            return
         except GramloomError:
             yield []
         if (spent := spent + parser.work(text)) > 4 * _STEPS_PARSED:
@@ -38,7 +42,7 @@ def derivations(parser: Parser, texts: Sequence[str]) -> Iterator[list[int]]:
 
 def estimated_recall(grammar: Grammar, texts: Sequence[str]) -> float:
     """The share of the examples that need no alternative of their own, which is Good and Turing's estimate."""
-    parser = Parser(grammar)
+    parser = bounded_parser(grammar, texts)
     rules = parser.plain.rules
     # How often something repeats is no novelty.
     repeats = {r.head for r in rules if r.head >= parser.plain.named and r.body[:1] == (r.head,)}
@@ -51,7 +55,7 @@ def estimated_recall(grammar: Grammar, texts: Sequence[str]) -> float:
 
 def description_length(grammar: Grammar, texts: Sequence[str], rule_price: float = 1.0) -> float:
     """The nats that it takes to state the rules, and then the texts with the weights that suit them best."""
-    parser = Parser(grammar)
+    parser = bounded_parser(grammar, texts)
     plain, found = parser.plain, list(derivations(parser, texts))
     uses, totals = Counter(number for derivation in found for number in derivation), Counter[int]()
     for number, count in uses.items():

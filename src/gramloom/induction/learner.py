@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from gramloom.errors import GramloomError
@@ -24,7 +24,7 @@ from gramloom.induction.oracle.aided import learn_aided
 from gramloom.induction.oracle.asking import Judging, Oracle
 from gramloom.induction.presentation import present
 from gramloom.induction.run import Run
-from gramloom.parsing.parser import Parser
+from gramloom.parsing.parser import Parser, TooAmbiguousError
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, ignore
 from gramloom.runtime.user_code import Command, FileFunction
@@ -147,7 +147,7 @@ def _best_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Gramma
     if len(part) == len(texts) or examples.tokens == "words" or not may_have_tokens(texts):
         return _shortest_grammar(examples, oracle, run)
     best, missed, wrong = None, texts, 0 if oracle else tolerated(len(examples), run.noise)
-    with run.stage():
+    with run.stage(), suppress(TooAmbiguousError):
         for _ in range(_ROUNDS):
             some = replace(examples, positives=[text for text in texts if text in part])
             grammar = without_listed(_shortest_grammar(some, oracle, run))
@@ -162,7 +162,7 @@ def _best_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Gramma
 
 def _shortest_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Grammar:
     found: list[Grammar] = []
-    with run.stage():
+    with run.stage(), suppress(TooAmbiguousError):  # a grammar too ambiguous to check is no use
         found += _grammars(examples, oracle, run)
         if len(found) > 1:
             return min(found, key=lambda grammar: description_length(grammar, examples.valid_texts))

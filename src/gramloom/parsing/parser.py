@@ -27,11 +27,18 @@ _SLICE_TOKENS = 50_000  # Ctrl-C is seen between slices
 _EXPECTED_SHOWN = 12
 
 
-class Parser:
-    """Parses any context-free grammar. A text is a string, or a list of tokens. Threads may share it."""
+class TooAmbiguousError(LimitError):
+    """A text takes more chart steps than the parser may spend."""
 
-    def __init__(self, grammar: Grammar) -> None:
-        self.grammar = grammar
+
+class Parser:
+    """Parses any context-free grammar. A text is a string, or a list of tokens. Threads may share it.
+
+    A text that takes more than `step_limit` chart steps raises `LimitError`.
+    """
+
+    def __init__(self, grammar: Grammar, step_limit: int = charts.MAX_STEPS) -> None:
+        self.grammar, self._step_limit = grammar, step_limit
         self.plain = checked(grammar)
         self._encoding = Encoding(self.plain)
         self._flat = self._encoding.flat
@@ -39,7 +46,7 @@ class Parser:
         self._local = threading.local()
 
     def __reduce__(self) -> tuple:
-        return Parser, (self.grammar,)
+        return Parser, (self.grammar, self._step_limit)
 
     def accepts(self, text: Text) -> bool:
         return self._fill(self._codes(text), self._best)[0]
@@ -59,7 +66,7 @@ class Parser:
         with Threads(jobs) as threads:
             threads.map(judge, pairwise(sorted({0, *cuts, len(verdicts)})))
         if TOO_AMBIGUOUS in verdicts:
-            raise _too_ambiguous()
+            raise _too_ambiguous(self._step_limit)
         return (verdicts == ACCEPTED).tolist()
 
     def parse(self, text: Text) -> Tree:
@@ -115,7 +122,7 @@ class Parser:
     @property
     def _workspace(self) -> Workspace:
         if not hasattr(self._local, "workspace"):
-            self._local.workspace = Workspace()
+            self._local.workspace = Workspace(step_limit=self._step_limit)
         return self._local.workspace
 
     @cached_property
@@ -135,7 +142,7 @@ class Parser:
     def _fill(self, codes: np.ndarray, weights: Weights, keep_edges: bool = False) -> tuple[bool, float]:
         verdict, value = self._workspace.run(fill, self._flat, self._tables, weights, codes, 0, keep_edges)
         if verdict == TOO_AMBIGUOUS:
-            raise _too_ambiguous()
+            raise _too_ambiguous(self._step_limit)
         return verdict == ACCEPTED, value
 
     def _require(self, text: Text, weights: Weights, keep_edges: bool = False) -> None:
@@ -162,10 +169,8 @@ def recognise_batch(
         verdicts[index] = fill(chart, grammar, tables, weights, tokens, 0, False)[0]
 
 
-def _too_ambiguous() -> LimitError:
-    return LimitError(
-        f"parsing a text takes over {charts.MAX_STEPS:,} steps; make the grammar less ambiguous"
-    )
+def _too_ambiguous(limit: int) -> LimitError:
+    return TooAmbiguousError(f"parsing a text takes over {limit:,} steps; make the grammar less ambiguous")
 
 
 def _primes() -> Iterator[int]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from gramloom.errors import ParseError
 from gramloom.grammar.model import Body, Group, Literal, NonTerminal, Repeat, Symbol, sequence
+from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.lexical.tokens import GAP, PAIRED, Reading, Token, TokenClass
 from gramloom.induction.readable.algebra import Definitions, repeat, rewrite, spread
 from gramloom.induction.readable.finish import as_grammar
 from gramloom.induction.rules import FIRST_TERMINAL
-from gramloom.parsing.parser import Parser
 
 _TOP = "top"
 _MOST_HOSTS = 8
@@ -47,7 +47,7 @@ class Layout:
 
         spelled = {name: [rewrite(body, coded) for body in bodies] for name, bodies in self.rules.items()}
         spelled |= {name: [(Literal(self._codes[slot.token]),)] for name, slot in self.slots.items()}
-        self._parser = Parser(as_grammar(spelled))
+        self._parser = bounded_parser(as_grammar(spelled))
 
     def _slot(self, token: TokenClass) -> Body:
         self.slots[name := f"slot {len(self.slots)}"] = Slot(token)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, groupby, islice
 
-from gramloom.errors import GramloomError
+from gramloom.errors import GramloomError, LimitError
 from gramloom.grammar.model import (
     Body,
     CharClass,
@@ -19,6 +19,7 @@ from gramloom.grammar.model import (
     sequence,
     walk,
 )
+from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.readable.algebra import (
     Definitions,
     choice,
@@ -32,7 +33,6 @@ from gramloom.induction.readable.algebra import (
 )
 from gramloom.induction.readable.names import is_number, names_for
 from gramloom.induction.readable.structure import reachable
-from gramloom.parsing.parser import Parser
 
 _LONG_RUN = {"chars": 12, "words": 4}
 _MOST_RUNS = 400
@@ -75,12 +75,14 @@ def as_grammar(rules: Definitions, tokens: TokenMode = "chars") -> Grammar:
 
 
 def _uses(grammar: Grammar, examples: Sequence[Sequence[str]]) -> Counter[tuple[str, Body]]:
-    parser, numbers, room = Parser(grammar), Counter[int](), _TOKENS_WEIGHED
+    parser, numbers, room = bounded_parser(grammar), Counter[int](), _TOKENS_WEIGHED
     for example in sorted(examples, key=lambda example: (len(example), example)):
-        if (room := room - len(example)) < 0 or parser.work(example) > 20 * _TOKENS_WEIGHED:
-            break
         try:
+            if (room := room - len(example)) < 0 or parser.work(example) > 20 * _TOKENS_WEIGHED:
+                break
             numbers.update(parser.derivation(example))
+        except LimitError:
+            break
         except GramloomError:
             continue  # set aside as noise
     # The plain form keeps the user's rules first, and in their order.

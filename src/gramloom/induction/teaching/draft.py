@@ -1,14 +1,17 @@
 """A grammar in the making, with the short sentences that show each of its parts at work."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import compress, product
 
+from gramloom.errors import LimitError
 from gramloom.grammar.model import Grammar, Literal
+from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.presentation import definitions
 from gramloom.induction.readable.finish import as_grammar
 from gramloom.induction.readable.structure import reachable
-from gramloom.induction.rules import START, bodies_by_head, is_terminal, nonterminals_in
+from gramloom.induction.rules import START, bodies_by_head, fresh_nonterminals, is_terminal, nonterminals_in
 from gramloom.induction.teaching.spans import Spans
 from gramloom.parsing.parser import Parser
 
@@ -56,19 +59,30 @@ class Draft:
 
     @cached_property
     def parser(self) -> Parser:
-        return Parser(self.grammar)
+        """A rule like `A ::= A "," A` takes cubic time on a list, so here it groups to the left."""
+        joins = {rule for rule in self.rules if len(rule) > 2 and rule[0] == rule[1] == rule[-1]}
+        operands = dict(zip(sorted({rule[0] for rule in joins}), fresh_nonterminals("".join(self.rules))))
+        rules = [head + operand for head, operand in operands.items()]
+        for rule in self.rules:
+            head = operands.get(rule[0], rule[0])
+            rules.append(rule[:-1] + head if rule in joins else head + rule[1:])
+        return bounded_parser(Draft(rules).grammar)
 
     def accepts(self, text: str) -> bool:
         if not text or START not in self.shortest:
             return False
         if len(text) > _SHORT or "parser" in vars(self):
-            return self.parser.accepts(text)
+            try:
+                return self.parser.accepts(text)
+            except LimitError:
+                return False  # no use as it stands, and the finished grammar is checked again
         return Spans(self.rules, text).derives(START)
 
     def accepted(self, texts: Sequence[str]) -> list[str]:
-        if len(texts) < 10 or START not in self.shortest:
-            return list(filter(self.accepts, texts))
-        return list(compress(texts, self.parser.accepts_all(texts, jobs=1)))
+        if len(texts) >= 10 and START in self.shortest:
+            with suppress(LimitError):
+                return list(compress(texts, self.parser.accepts_all(texts, jobs=1)))
+        return list(filter(self.accepts, texts))
 
     @cached_property
     def shortest(self) -> dict[str, str]:

@@ -138,6 +138,11 @@ class Grammar:
 
         return show_rules(self)
 
+    def _repr_html_(self) -> str:
+        from gramloom.grammar.diagrams import grammar_html
+
+        return grammar_html(self)
+
 
 def walk(body: Body) -> Iterator[Symbol]:
     """Every symbol in `body`, those inside groups and repetitions too."""

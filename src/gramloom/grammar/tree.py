@@ -7,6 +7,7 @@ from typing import Any
 from gramloom.grammar.model import TokenMode
 from gramloom.grammar.notation import Notation, quote
 from gramloom.grammar.plain import PlainGrammar, PlainSymbol
+from gramloom.grammar.tree_drawing import MOST_NODES, tree_svg
 
 # Past this depth the outline shows depths as numbers, since indenting would make it quadratic.
 _DEEPEST_INDENT = 40
@@ -74,6 +75,10 @@ class Tree:
 
     def __repr__(self) -> str:
         return f"<Tree {self}>"
+
+    def _repr_svg_(self) -> str | None:
+        labels = [quote(label) if leaf else label for label, _, leaf in self.nodes()]
+        return tree_svg(labels, self.depths, self.leaves) if len(self) <= MOST_NODES else None
 
     def outline(self) -> str:
         """The tree with one node a line."""

@@ -1,6 +1,7 @@
 """What `learn` returns."""
 
 from dataclasses import dataclass
+from html import escape
 from typing import Any, Literal, NamedTuple
 
 from gramloom.errors import Place
@@ -60,6 +61,9 @@ class Learned:
         if self.counterexample is not None:
             lines.append(f"Shortest counter-example: {quote(self.counterexample)}")
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.summary())}</pre>{self.grammar._repr_html_()}"
 
     def to_json(self) -> dict[str, Any]:
         size = {"nonterminals": len(self.grammar.alternatives), "alternatives": len(self.grammar.rules)}

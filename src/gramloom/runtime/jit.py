@@ -44,6 +44,16 @@ def jit_bare(kernel: Kernel) -> Kernel:
     return _compile(kernel, _nrt=False)
 
 
+def jit_bare_inline(kernel: Kernel) -> Kernel:
+    """Like `jit_bare`, but compiled once and then copied into each caller."""
+    return _compile(kernel, _nrt=False, forceinline=True)
+
+
+def jit_bare_sums(kernel: Kernel) -> Kernel:
+    """`jit_bare` and `jit_sums` together."""
+    return _compile(kernel, _nrt=False, fastmath={"reassoc", "contract"})
+
+
 def jit_sums(kernel: Kernel) -> Kernel:
     """Like `jit`, but sums may be reordered so that they vectorise. NaN and infinity stay exact."""
     return _compile(kernel, fastmath={"reassoc", "contract"})

@@ -206,3 +206,12 @@ def test_a_sample_outside_the_language_or_the_limits_is_named():
         Evolution(NESTED, start_from=["[z]"])
     with pytest.raises(GramloomError, match="a sample's depth is 3"):
         Evolution(NESTED, start_from=["[[x]]"], max_depth=2)
+
+
+def test_a_long_genome_of_which_little_is_used_has_whole_children():
+    productions = Productions(read_grammar('s ::= "a" | "b" s'))
+    breeder = Breeder(productions, Settings(method="ge", crossover=0, mutation=0))
+    parents = Ragged.of_rows([[1, *[0] * 300]])
+    children = breeder.breed(parents, np.zeros((4, 2), np.int64), np.uint64(0), Threads(1))
+    assert children.programs.texts() == ["a"] * 4
+    assert np.diff(children.genomes.starts).tolist() == [2 * 1 + 32] * 4

@@ -94,4 +94,4 @@ def vary(plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray) -> int:
             if at >= length:
                 break
             genome[int(at)] = below(stream, 1 << plan.codon_bits)
-    return length if plan.plain else pad(plan, work, min(length, 2 * used + 32), used + 16 - length)
+    return length if plan.plain else pad(plan, work, min(length, 2 * used + 32), max(0, used + 16 - length))

@@ -16,7 +16,6 @@ import logging
 import os
 import time
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,7 +62,7 @@ class Checkpoint:
         self.path, self._command = path, command
         if path is not None:
             check_output(path)
-            self._description = json.loads(_json({"gramloom's version": version("gramloom"), **description}))
+            self._description = json.loads(_json(dict(description)))
         self._next = time.monotonic() + SECONDS_BETWEEN_SAVES
         self._warned = False
         self.quick = True  # whether a last save fits into the time that Ctrl-C may take

@@ -60,11 +60,10 @@ class Contest:
         descent = Descent(self._judge, self._negatives)
         for smaller in self._languages.simplify(state.hypothesis, descent):
             leader.state = state = replace(state, hypothesis=smaller)
-        # Rules that were needed just once show that more are unseen, so the general reading is then the safer.
-        if singles := sum(count < 1.5 for count in state.hypothesis.rules.values()):
-            strings = state.active.sum()
-            doubt = min(2 * math.log1p(singles), strings / 150)
-            leader.state = replace(state, hypothesis=descent.broadened(state.hypothesis, doubt, strings / 10))
+        # A near tie goes to the general reading, the more so where rules seen once show that others are unseen.
+        singles, strings = sum(count < 1.5 for count in state.hypothesis.rules.values()), state.active.sum()
+        doubt = min(2 + 2 * math.log1p(singles), strings / 150)
+        leader.state = replace(state, hypothesis=descent.broadened(state.hypothesis, doubt, strings / 10))
 
     def _challenge(self, leader: Attempt) -> None:
         allowance, agreed, tried, idle = _FIRST_ALLOWANCE, 0, 0, 0.0

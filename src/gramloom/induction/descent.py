@@ -18,6 +18,7 @@ from gramloom.induction.rules import START
 GAIN = 0.5  # nats; anything less may be an error of the fit
 WRONG_LABEL = 12.0  # nats, for each negative that is taken to be noise
 _CLEAR_GAIN = 3.0
+_BROADENINGS = 3
 _KINDS = 3
 _BRIDGES_A_STRING = 6
 _STRINGS_BRIDGED = 120
@@ -76,12 +77,15 @@ class Descent:
     def broadened(self, current: Hypothesis, doubt: float, total: float = math.inf) -> Hypothesis:
         """Put non-terminals for what they derive wherever that costs under `doubt`, and `total` in all."""
         ceiling = current.nats + total
-        shorter = (
-            move for move in proposals.reductions(current.rules, current.rules) if move.edit is moves.add
-        )
-        for change, move in self.rank(current, shorter):
-            if change < doubt and (wider := self.after(current, move, min(current.nats + doubt, ceiling))):
-                current = wider if len(wider.rules) <= len(current.rules) else current
+        for _ in range(_BROADENINGS):  # a rule may have several such places
+            before, found = current, proposals.reductions(current.rules, current.rules)
+            for change, move in self.rank(current, (move for move in found if move.edit is moves.add)):
+                if change < doubt and (
+                    wider := self.after(current, move, min(current.nats + doubt, ceiling))
+                ):
+                    current = wider if len(wider.rules) <= len(current.rules) else current
+            if current is before:
+                break
         return current
 
     def rank(self, current: Hypothesis, proposed: Iterable[Move]) -> Ranking:

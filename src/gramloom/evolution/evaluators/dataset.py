@@ -130,9 +130,9 @@ class Dataset:
         if count < 2 or self.rows - count < max(3, len(self.classes)):
             message = f"{self.rows:,} rows are too few to hold out {share:.0%}; hold out another share, or 0"
             raise GramloomError(message, Place(self._source))
-        return self._take(np.sort(order[:-count])), self._take(np.sort(order[-count:]))
+        return self.take(np.sort(order[:-count])), self.take(np.sort(order[-count:]))
 
-    def _take(self, rows: np.ndarray) -> "Dataset":
+    def take(self, rows: np.ndarray) -> "Dataset":
         part = copy.copy(self)
         part.target, part.columns = self.target[rows], [column[rows] for column in self.columns]
         part._lines = self._lines and [self._lines[row] for row in rows]

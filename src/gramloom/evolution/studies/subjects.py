@@ -98,7 +98,7 @@ class Subject:
         data = copy.deepcopy(self.data)  # a table takes note of the texts that a run's programs name
         if data and self.folds:
             held = self.folds[seed % len(self.folds)]
-            return data._take(np.setdiff1d(np.arange(data.rows), held)), data._take(held)
+            return data.take(np.setdiff1d(np.arange(data.rows), held)), data.take(held)
         return data.split(self.test_share, seed) if data else (None, None)
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gramloom.evolution.evaluators.base import WORST_CASE, Scores
-from gramloom.evolution.kernels import kernel, probe
+from gramloom.evolution.kernels import probe
+from gramloom.runtime.jit import jit_bare
 
 _MAX_BYTES = 64 << 20
 _BYTES_A_ROW = 64
@@ -49,7 +50,7 @@ class Cache:
         return other
 
 
-@kernel
+@jit_bare
 def _move(old_keys: np.ndarray, old_rows: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
     for old in range(len(old_keys)):
         if old_keys[old] != 0:
@@ -57,7 +58,7 @@ def _move(old_keys: np.ndarray, old_rows: np.ndarray, keys: np.ndarray, rows: np
             keys[slot], rows[slot] = old_keys[old], old_rows[old]
 
 
-@kernel
+@jit_bare
 def _claim(
     keys: np.ndarray, known: np.ndarray, count: int, hashes: np.ndarray, rows: np.ndarray, new: np.ndarray
 ) -> int:

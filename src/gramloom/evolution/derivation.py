@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramloom.evolution.kernels import WORD, copy, kernel, load_word, small_kernel, store_word
-from gramloom.runtime.jit import widen
+from gramloom.evolution.kernels import WORD, copy, load_word, store_word
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
 from gramloom.runtime.seeds import below, uniform
 
 # `cost` is what a node adds to the depth. An endless non-terminal has derivations of any size.
@@ -69,18 +69,18 @@ class Work(NamedTuple):
     first_lists: np.ndarray
 
 
-@small_kernel
+@jit_bare_inline
 def fits(rule: Any, node: Any, recursion: int) -> bool:
     return rule.depth <= node.room and (node.level < recursion or not rule.recurs)
 
 
-@small_kernel
+@jit_bare_inline
 def _suits(rule: Any, node: Any, recursion: int, wish: int) -> bool:
     unwanted = (wish == ENDING and rule.recurs != 0) or (wish == GROWING and rule.growers == 0)
     return not unwanted and fits(rule, node, recursion)
 
 
-@kernel
+@jit_bare
 def draw(
     heads: np.ndarray, rules: np.ndarray, node: Any, recursion: int, wish: int, stream: np.ndarray
 ) -> int:
@@ -106,13 +106,13 @@ def draw(
     return chosen
 
 
-@small_kernel
+@jit_bare_inline
 def begin(stack: np.ndarray, head: int, room: int) -> int:
     stack[0].head, stack[0].room, stack[0].level = head, room, 0
     return 1
 
 
-@small_kernel
+@jit_bare_inline
 def expand(tables: Tables, rule: Any, stack: np.ndarray, top: int) -> int:
     """Replace the top node by the children of `rule`, the leftmost on top. Returns the stack's height."""
     room, level = stack[top - 1].room - tables.heads[rule.head].cost, stack[top - 1].level
@@ -125,7 +125,7 @@ def expand(tables: Tables, rule: Any, stack: np.ndarray, top: int) -> int:
     return top
 
 
-@kernel
+@jit_bare
 def grow(tables: Tables, plan: Plan, work: Work, head: int, room: int, spare: int, out: np.ndarray) -> int:
     """Write a random derivation of `head` to `out`, and return its size.
 
@@ -156,7 +156,7 @@ def grow(tables: Tables, plan: Plan, work: Work, head: int, room: int, spare: in
     return size
 
 
-@small_kernel
+@jit_bare_inline
 def _write(text: np.ndarray, piece: Any, out: np.ndarray, length: int) -> int:
     """Add a piece's text if there is room, and return the length that the whole then has."""
     end = length + piece.end - piece.start
@@ -167,7 +167,7 @@ def _write(text: np.ndarray, piece: Any, out: np.ndarray, length: int) -> int:
     return end
 
 
-@kernel
+@jit_bare
 def spell(tables: Tables, tree: np.ndarray, stack: np.ndarray, out: np.ndarray) -> int:
     """Write a derivation's text. Returns its length, or INVALID if `out` is too short."""
     pieces, text, length, top = tables.pieces, tables.text, 0, 1

@@ -7,26 +7,11 @@ import numpy as np
 from numba import int64, uint64, void
 from numba.extending import intrinsic
 
-from gramloom.runtime.jit import Kernel, _compile
+from gramloom.runtime.jit import jit_bare_inline
 
 WORD = 8  # bytes. Whatever is read or written by the word has this many to spare at its end
 HASH_START = np.uint64(0xCBF29CE484222325)
 HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
-
-
-def kernel(function: Kernel) -> Kernel:
-    """Like `jit`, for code that allocates nothing. Arrays then pass without reference counts."""
-    return _compile(function, _nrt=False)
-
-
-def small_kernel(function: Kernel) -> Kernel:
-    """A `kernel` that is compiled once and then copied into each caller."""
-    return _compile(function, _nrt=False, forceinline=True)
-
-
-def summing_kernel(function: Kernel) -> Kernel:
-    """A `kernel` whose sums may be reordered, so that they vectorise."""
-    return _compile(function, _nrt=False, fastmath={"reassoc", "contract"})
 
 
 def _word_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -76,7 +61,7 @@ class Ragged(NamedTuple):
         return self.items[self.starts[index] : self.starts[index + 1]]
 
 
-@small_kernel
+@jit_bare_inline
 def copy(source: np.ndarray, begin: int, end: int, target: np.ndarray, at: int) -> int:
     """Copy `source[begin:end]` to `target[at:]`, and return where the copy ends."""
     part, place = source[begin:end], target[at:]
@@ -85,7 +70,7 @@ def copy(source: np.ndarray, begin: int, end: int, target: np.ndarray, at: int) 
     return at + len(part)
 
 
-@small_kernel
+@jit_bare_inline
 def probe(keys: np.ndarray, key: np.uint64) -> int:
     """Where `key` is or belongs in a hash table whose size is a power of two. An empty slot holds 0."""
     mask = len(keys) - 1
@@ -95,7 +80,7 @@ def probe(keys: np.ndarray, key: np.uint64) -> int:
     return int(slot)
 
 
-@small_kernel
+@jit_bare_inline
 def text_hash(data: np.ndarray, start: int, end: int) -> np.uint64:
     """Never 0. A word at a time, since a loop over bytes ends at a place that the processor cannot foresee."""
     key = HASH_START * np.uint64(end - start)

@@ -17,8 +17,9 @@ from gramloom.evolution.derivation import (
     grow,
     spell,
 )
-from gramloom.evolution.kernels import Ragged, copy, kernel, probe, text_hash
+from gramloom.evolution.kernels import Ragged, copy, probe, text_hash
 from gramloom.evolution.representations import codons, lists, trees
+from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.seeds import below, start_stream, uniform
 
 # In place of a father: a random program, the mother as she is, or the mother's row read as a derivation.
@@ -38,7 +39,7 @@ class Brood(NamedTuple):
     children: np.ndarray
 
 
-@kernel
+@jit_bare
 def _fresh_tree(tables: Tables, plan: Plan, work: Work, attempt: int) -> int:
     room, spare = plan.max_depth, below(work.stream, (plan.initial_size >> attempt // 3) + 1)
     if plan.plain:
@@ -46,7 +47,7 @@ def _fresh_tree(tables: Tables, plan: Plan, work: Work, attempt: int) -> int:
     return grow(tables, plan, work, 0, room, spare, work.tree)
 
 
-@kernel
+@jit_bare
 def _make(
     tables: Tables, plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray, order: int, attempt: int
 ) -> tuple[int, int]:
@@ -89,7 +90,7 @@ def _make(
     return copy(work.tree, 0, max(size, 0), work.genome, 0), size
 
 
-@kernel
+@jit_bare
 def breed(
     tables: Tables,
     plan: Plan,

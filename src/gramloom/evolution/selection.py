@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gramloom.evolution.kernels import HASH_START, HASH_STEP, kernel, probe
+from gramloom.evolution.kernels import HASH_START, HASH_STEP, probe
+from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.seeds import below, scramble, start_stream
 
 _POOL = 200  # lexicase starts from this many behaviours at most, so its cost is linear in the population
@@ -62,7 +63,7 @@ def lexicase(
     return leaders[chosen]
 
 
-@kernel
+@jit_bare
 def _behaviours(
     cases: np.ndarray,
     sizes: np.ndarray,
@@ -90,7 +91,7 @@ def _behaviours(
     return count
 
 
-@kernel
+@jit_bare
 def _filter(
     errors: np.ndarray,
     slack: np.ndarray,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.evolution.kernels import kernel
+from gramloom.runtime.jit import jit_bare
 
 _SLICE_CELLS = 20_000_000
 
@@ -36,7 +36,7 @@ def distance(one: Shape, other: Shape) -> int:
     return int(trees[-2, -2])
 
 
-@kernel
+@jit_bare
 def _outline(arities: np.ndarray, firsts: np.ndarray, roots: np.ndarray) -> None:
     for node in range(len(arities)):
         first = node
@@ -47,7 +47,7 @@ def _outline(arities: np.ndarray, firsts: np.ndarray, roots: np.ndarray) -> None
     roots[-1] = True
 
 
-@kernel
+@jit_bare
 def _fill(one: Shape, other: Shape, done: int, trees: np.ndarray, forests: np.ndarray) -> int:
     """Work on the roots of `one` from number `done` on for a short while, and return how many are done then."""
     cells = 0

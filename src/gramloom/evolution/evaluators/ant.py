@@ -15,7 +15,8 @@ from gramloom.evolution.evaluators.base import (
     refuse_maximum,
 )
 from gramloom.evolution.evaluators.language import FAULTS, PUNCTUATION, Language, Token
-from gramloom.evolution.kernels import Ragged, copy, kernel
+from gramloom.evolution.kernels import Ragged, copy
+from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.threads import Threads
 
 _CALLS = {"move": b.MOVE, "left": b.LEFT, "right": b.RIGHT, "food_ahead": b.FOOD_AHEAD}
@@ -79,7 +80,7 @@ def _unknown(token: str, called: bool) -> Token:
     )
 
 
-@kernel
+@jit_bare
 def _link(code: np.ndarray, graph: np.ndarray, states: int) -> None:
     """Give each action the two that can follow it, so that a step of the ant needs no stack and no search."""
     for at in range(len(code)):
@@ -100,7 +101,7 @@ def _link(code: np.ndarray, graph: np.ndarray, states: int) -> None:
             node.then[0], node.then[1] = graph[node.after].action[0], graph[node.after].action[1]
 
 
-@kernel
+@jit_bare
 def _score(
     programs: Ragged,
     food: np.ndarray,

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.kernels import Ragged, kernel, ones
+from gramloom.evolution.kernels import Ragged, ones
+from gramloom.runtime.jit import jit_bare
 
 BLOCK = 32  # words
 _ALL = np.uint64(2**64 - 1)
@@ -25,7 +26,7 @@ def pack(rows: np.ndarray) -> np.ndarray:
     return packed.view("<u8").astype(np.uint64)
 
 
-@kernel
+@jit_bare
 def _is_logic(code: np.ndarray, boolean: np.ndarray) -> bool:
     for step in code:
         if step.op == b.COLUMN:
@@ -36,7 +37,7 @@ def _is_logic(code: np.ndarray, boolean: np.ndarray) -> bool:
     return True
 
 
-@kernel
+@jit_bare
 def _run(
     code: np.ndarray, columns: np.ndarray, first: int, width: int, slots: np.ndarray, places: np.ndarray
 ) -> int:
@@ -67,7 +68,7 @@ def _run(
     return places[0]
 
 
-@kernel
+@jit_bare
 def score_logic(
     programs: Ragged,
     columns: np.ndarray,

@@ -6,8 +6,8 @@ import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.base import Programs
-from gramloom.evolution.kernels import WORD, kernel, load_word, ones, probe, small_kernel, text_hash
-from gramloom.runtime.jit import widen
+from gramloom.evolution.kernels import WORD, load_word, ones, probe, text_hash
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
 
 PENDING = np.dtype([(name, "i4") for name in ("op", "precedence", "arguments")])
 _BRACKET, _CONDITION = -3, -4  # marks among the pending operations. Like calls, they have precedence 0
@@ -16,27 +16,27 @@ _INFIX_DIVISION = np.uint64(int.from_bytes(b"\0|_div_|", "little"))
 _EACH_BYTE = np.uint64(0x0101010101010101)
 
 
-@small_kernel
+@jit_bare_inline
 def arity(op: int) -> int:
     return int(op >= b.FIRST_UNARY) + int(op >= b.FIRST_BINARY) + int(op >= b.FIRST_TERNARY)
 
 
-@small_kernel
+@jit_bare_inline
 def _peek(text: np.ndarray, at: int) -> int:
     return widen(text[np.uint64(at)]) if at < len(text) else 0
 
 
-@small_kernel
+@jit_bare_inline
 def _is_digit(byte: int) -> bool:
     return 48 <= byte <= 57
 
 
-@small_kernel
+@jit_bare_inline
 def _is_letter(byte: int) -> bool:
     return 97 <= (byte | 32) <= 122 or byte == 95 or byte >= 128
 
 
-@kernel
+@jit_bare
 def _number(text: np.ndarray, at: int) -> tuple[int, float, int]:
     """Where a number ends, its value and its mark. Up to 15 digits, the value is exactly Python's."""
     digits, exponent, mark = 0.0, 0, b.WHOLE
@@ -59,7 +59,7 @@ def _number(text: np.ndarray, at: int) -> tuple[int, float, int]:
     return at, digits / scale if exponent < 0 else digits * scale, mark
 
 
-@small_kernel
+@jit_bare_inline
 def _string_end(text: np.ndarray, at: int) -> int:
     quote, at = text[at], at + 1
     while at < len(text) and text[at] != quote:
@@ -67,13 +67,13 @@ def _string_end(text: np.ndarray, at: int) -> int:
     return min(at + 1, len(text))
 
 
-@small_kernel
+@jit_bare_inline
 def _between(word: np.uint64, low: int, high: int) -> np.uint64:
     """Sets the top bit of each byte from `low` to `high`. No byte of `word` is above 127."""
     return (word + _EACH_BYTE * np.uint64(128 - low)) & ~(word + _EACH_BYTE * np.uint64(127 - high))
 
 
-@small_kernel
+@jit_bare_inline
 def _name_length(word: np.uint64) -> int:
     """How many of the word's first bytes are letters, digits, dots and underscores."""
     low = word & _EACH_BYTE * np.uint64(127)
@@ -82,7 +82,7 @@ def _name_length(word: np.uint64) -> int:
     return ones(~others & (others - np.uint64(1))) >> 3
 
 
-@small_kernel
+@jit_bare_inline
 def _token_end(text: np.ndarray, at: int) -> int:
     """A name takes its dots and its subscript with it, so that `np.sin` and `x[:, 3]` are one token each."""
     byte = _peek(text, at)
@@ -105,14 +105,14 @@ def _token_end(text: np.ndarray, at: int) -> int:
     return at + 1 + (compares | ((following == byte) & ((byte == 42) | (byte == 47))))
 
 
-@small_kernel
+@jit_bare_inline
 def _leaf(code: np.ndarray, size: int, op: int, kind: int, argument: int, value: float) -> int:
     new = code[size]
     new.op, new.kind, new.argument, new.start, new.need, new.value = op, kind, argument, size, 1, value
     return size + 1
 
 
-@small_kernel
+@jit_bare_inline
 def _emit(code: np.ndarray, size: int, op: int) -> int:
     """Apply `op` to the last values, and return the code's size. Only choices and == take texts."""
     if op == b.UNCHANGED:
@@ -137,13 +137,13 @@ def _emit(code: np.ndarray, size: int, op: int) -> int:
     return size + 1
 
 
-@small_kernel
+@jit_bare_inline
 def _push(pending: np.ndarray, top: int, op: int, precedence: int) -> int:
     pending[top].op, pending[top].precedence, pending[top].arguments = op, precedence, 1
     return top + 1
 
 
-@small_kernel
+@jit_bare_inline
 def _reduce(code: np.ndarray, size: int, pending: np.ndarray, top: int, precedence: int) -> tuple[int, int]:
     """Emit the pending operations that bind at least as tightly as `precedence`."""
     while size >= 0 and pending[top - 1].precedence >= precedence:
@@ -152,7 +152,7 @@ def _reduce(code: np.ndarray, size: int, pending: np.ndarray, top: int, preceden
     return size, top
 
 
-@kernel
+@jit_bare
 def _chain(code: np.ndarray, size: int, op: int, room: int) -> int:
     """In a < b < c: emit a < b, and then b again."""
     start, end = code[size - 1].start, size
@@ -165,7 +165,7 @@ def _chain(code: np.ndarray, size: int, op: int, room: int) -> int:
     return size + end - start
 
 
-@small_kernel
+@jit_bare_inline
 def _close(code: np.ndarray, size: int, call: Any) -> int:
     op = widen(call.op)
     if op == _BRACKET:
@@ -180,7 +180,7 @@ def _close(code: np.ndarray, size: int, call: Any) -> int:
     return size
 
 
-@kernel
+@jit_bare
 def _compile(
     text: np.ndarray,
     keys: np.ndarray,
@@ -262,7 +262,7 @@ def _compile(
     return size if size < 0 or (top == 1 and not wants_value) else b.BAD_SYNTAX
 
 
-@kernel
+@jit_bare
 def compile_all(
     programs: Programs,
     first: int,

@@ -10,7 +10,7 @@ import numpy as np
 from numba import float64
 from numba.extending import intrinsic
 
-from gramloom.evolution.kernels import small_kernel
+from gramloom.runtime.jit import jit_bare_inline
 
 MAX_ANGLE = 1e12  # beyond this, `sine` cannot reduce its argument
 
@@ -31,7 +31,7 @@ def _write_fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 _fma: Any = intrinsic(_write_fma)  # a * b + c, rounded once
 
 
-@small_kernel
+@jit_bare_inline
 def _series(x: float, terms: Any) -> float:
     """Even and odd powers apart, since one chain of steps would leave the processor waiting."""
     square, odd, even = x * x, terms[0], terms[1]
@@ -41,17 +41,17 @@ def _series(x: float, terms: Any) -> float:
     return _fma(total, x, terms[-1]) if len(terms) % 2 else total
 
 
-@small_kernel
+@jit_bare_inline
 def _bits(x: float) -> Any:
     return np.float64(x).view(np.int64)
 
 
-@small_kernel
+@jit_bare_inline
 def _float(bits: int) -> Any:
     return np.int64(bits).view(np.float64)
 
 
-@small_kernel
+@jit_bare_inline
 def exp(x: float) -> float:
     x = -746.0 if x < -746.0 else 710.0 if x > 710.0 else x
     shifted = _fma(x, 1 / _LN2[0], _ROUNDER)
@@ -61,7 +61,7 @@ def exp(x: float) -> float:
     return small * _float((half + 1023) << 52) * _float((power - half + 1023) << 52)
 
 
-@small_kernel
+@jit_bare_inline
 def log(x: float) -> float:
     """For x above 0."""
     tiny = x < 1e-300
@@ -74,7 +74,7 @@ def log(x: float) -> float:
     return _fma(k, _LN2[0], _fma(k, _LN2[1], small)) if x < np.inf else x
 
 
-@small_kernel
+@jit_bare_inline
 def sine(x: float, quarters: int) -> float:
     """sin(x + quarters * pi / 2)."""
     shifted = _fma(x, 1 / _HALF_PI[0], _ROUNDER)
@@ -86,7 +86,7 @@ def sine(x: float, quarters: int) -> float:
     return -value if quadrant & 2 else value
 
 
-@small_kernel
+@jit_bare_inline
 def tanh(x: float) -> float:
     x = -20.0 if x < -20.0 else 20.0 if x > 20.0 else x
     near, far = 2 * x * _series(2 * x, _EXP[:-1]), exp(2 * x) - 1

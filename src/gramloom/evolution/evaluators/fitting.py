@@ -15,8 +15,8 @@ from gramloom.evolution.evaluators.least_squares import (
     squared_distance,
 )
 from gramloom.evolution.evaluators.numbers import LANES, Machine, aligned, run
-from gramloom.evolution.kernels import HASH_START, HASH_STEP, Ragged, kernel, small_kernel
-from gramloom.runtime.jit import widen
+from gramloom.evolution.kernels import HASH_START, HASH_STEP, Ragged
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
 
 MAX_TERMS = 24
 MAX_CONSTANTS = 12
@@ -74,7 +74,7 @@ class Fit(NamedTuple):
         return cls(store, slots, ends, weights, factor, values, prediction, constants[:MAX_CONSTANTS], before)
 
 
-@kernel
+@jit_bare
 def _split(code: np.ndarray, most: int, ends: np.ndarray) -> int:
     """Find the terms of the outermost sum, in order, and return their number."""
     ends[0], count, at = len(code), 1, 0
@@ -90,7 +90,7 @@ def _split(code: np.ndarray, most: int, ends: np.ndarray) -> int:
     return count
 
 
-@kernel
+@jit_bare
 def _only(values: np.ndarray, allowed: np.ndarray) -> bool:
     odd = False
     for i in range(len(values)):
@@ -98,7 +98,7 @@ def _only(values: np.ndarray, allowed: np.ndarray) -> bool:
     return not odd
 
 
-@kernel
+@jit_bare
 def _is_truth(values: np.ndarray) -> bool:
     odd = False
     for i in range(len(values)):
@@ -106,7 +106,7 @@ def _is_truth(values: np.ndarray) -> bool:
     return not odd
 
 
-@small_kernel
+@jit_bare_inline
 def _term_slot(term: np.ndarray, sheet: Sheet, machine: Machine, store: Store) -> int:
     key, rows = HASH_START, len(sheet.target)
     for step in term:
@@ -121,7 +121,7 @@ def _term_slot(term: np.ndarray, sheet: Sheet, machine: Machine, store: Store) -
     return slot
 
 
-@kernel
+@jit_bare
 def _scale(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, count: int) -> tuple[float, bool]:
     """Weigh the terms. Returns the squared error and whether one has a pole. `fit.prediction` lacks the mean."""
     store, slots, pole = fit.store, fit.slots[:count], False
@@ -136,7 +136,7 @@ def _scale(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, count: in
     return squared_distance(sheet.aim, fit.prediction), pole
 
 
-@kernel
+@jit_bare
 def _stray(sheet: Sheet, fit: Fit) -> float:
     """How far the predictions on the made-up rows lie outside a band twice as wide as the target's range."""
     middle, width, worst = (sheet.low + sheet.high) / 2 - sheet.mean, sheet.high - sheet.low, 0.0
@@ -148,7 +148,7 @@ def _stray(sheet: Sheet, fit: Fit) -> float:
     return max(0.0, worst / width - 1)
 
 
-@kernel
+@jit_bare
 def _mistakes(sheet: Sheet, values: np.ndarray, reading: int, errors: np.ndarray) -> float:
     target, threshold, total = sheet.target, -sheet.mean if reading == SCALED else 0.0, 0
     for i in range(len(target)):
@@ -161,7 +161,7 @@ def _mistakes(sheet: Sheet, values: np.ndarray, reading: int, errors: np.ndarray
     return total / len(target)
 
 
-@kernel
+@jit_bare
 def judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[float, float, int, int]:
     """A program's fitness and loss, how its value is read, and how many terms it has.
 
@@ -213,7 +213,7 @@ def judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[f
     )
 
 
-@kernel
+@jit_bare
 def _free_constants(code: np.ndarray, found: np.ndarray) -> int:
     """Note the constants worth fitting. Exponents and bits keep their meaning, and truth values their type."""
     count = 0
@@ -228,7 +228,7 @@ def _free_constants(code: np.ndarray, found: np.ndarray) -> int:
     return count
 
 
-@kernel
+@jit_bare
 def refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: int) -> None:
     """Fit the constants in place: Levenberg-Marquardt steps, each with the terms' weights solved afresh."""
     free, rows, damping = _free_constants(code, fit.constants), len(sheet.target), 1e-3
@@ -269,7 +269,7 @@ def refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: in
             judge(code, sheet, machine, fit)
 
 
-@kernel
+@jit_bare
 def score(
     programs: Ragged,
     chosen: np.ndarray,

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.evolution.evaluators.numbers import aligned
-from gramloom.evolution.kernels import kernel, small_kernel, summing_kernel
-from gramloom.runtime.jit import widen
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_bare_sums, widen
 
 _DEPENDENT = 1e-9  # a column with less of its variance left than this, given the earlier ones, is dropped
 _CONSTANT = 1e-20
@@ -39,7 +38,7 @@ class Store(NamedTuple):
         return cls(aligned(slots, width), np.zeros(slots, _FACTS), np.empty((slots, slots)), hints, clock)
 
 
-@small_kernel
+@jit_bare_inline
 def find(store: Store, key: np.uint64) -> tuple[int, bool]:
     """The slot of `key`, and whether it is new, as key 0 always is.
 
@@ -61,7 +60,7 @@ def find(store: Store, key: np.uint64) -> tuple[int, bool]:
     return slot, new
 
 
-@summing_kernel
+@jit_bare_sums
 def dot(a: np.ndarray, c: np.ndarray, rows: int) -> float:
     total = 0.0
     for i in range(rows):
@@ -69,7 +68,7 @@ def dot(a: np.ndarray, c: np.ndarray, rows: int) -> float:
     return total
 
 
-@summing_kernel
+@jit_bare_sums
 def centre(values: np.ndarray, rows: int) -> float:
     """Subtract the mean of the first `rows` values from all, and return it."""
     total = 0.0
@@ -81,7 +80,7 @@ def centre(values: np.ndarray, rows: int) -> float:
     return mean
 
 
-@summing_kernel
+@jit_bare_sums
 def squared_distance(a: np.ndarray, c: np.ndarray) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -89,7 +88,7 @@ def squared_distance(a: np.ndarray, c: np.ndarray) -> float:
     return total
 
 
-@kernel
+@jit_bare
 def combine(columns: np.ndarray, slots: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """The weighted sum of the columns, two in a pass."""
     for i in range(len(out)):
@@ -102,7 +101,7 @@ def combine(columns: np.ndarray, slots: np.ndarray, weights: np.ndarray, out: np
             out[i] += one * a[i] + two * c[i]
 
 
-@small_kernel
+@jit_bare_inline
 def _product(store: Store, one: int, other: int, rows: int) -> float:
     if store.facts[one].born < store.facts[other].born:
         one, other = other, one
@@ -111,7 +110,7 @@ def _product(store: Store, one: int, other: int, rows: int) -> float:
     return store.products[one, other]
 
 
-@kernel
+@jit_bare
 def solve(
     store: Store,
     slots: np.ndarray,

@@ -7,8 +7,8 @@ import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.elementary import MAX_ANGLE, exp, log, sine, tanh
-from gramloom.evolution.kernels import copy, kernel, small_kernel
-from gramloom.runtime.jit import jit_inline, widen
+from gramloom.evolution.kernels import copy
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline, widen
 
 BLOCK = 776  # rows. Slots that are a power of two apart would compete for the same cache lines
 LANES = 8
@@ -33,7 +33,7 @@ def aligned(rows: int, width: int) -> np.ndarray:
     return flat[skip : skip + rows * width].reshape(rows, width)
 
 
-@kernel
+@jit_bare
 def _trigonometric(a: np.ndarray, quarters: int, out: np.ndarray) -> None:
     far = False
     for i in range(len(out)):
@@ -45,7 +45,7 @@ def _trigonometric(a: np.ndarray, quarters: int, out: np.ndarray) -> None:
                 out[i] = math.cos(a[i]) if quarters else math.sin(a[i])
 
 
-@kernel
+@jit_bare
 def _unary(op: int, a: np.ndarray, out: np.ndarray) -> None:
     rows = range(len(out))
     if op in (b.SIN, b.COS):
@@ -91,17 +91,17 @@ def _unary(op: int, a: np.ndarray, out: np.ndarray) -> None:
             )
 
 
-@small_kernel
+@jit_bare_inline
 def _sign(x: float) -> float:
     return 1.0 if x > 0 else -1.0 if x < 0 else x
 
 
-@small_kernel
+@jit_bare_inline
 def _whole(x: float) -> int:
     return int(x) if abs(x) < 2.0**62 else 0
 
 
-@kernel
+@jit_bare
 def _seldom(op: int, x: float, y: float) -> float:
     if op == b.FLOOR_DIVIDE:
         return 1.0 if y == 0 else x // y
@@ -112,7 +112,7 @@ def _seldom(op: int, x: float, y: float) -> float:
     return abs(x) ** y * (_sign(x) if op == b.PPOW2 else 1.0)
 
 
-@kernel
+@jit_bare
 def _binary(op: int, a: np.ndarray, c: np.ndarray, out: np.ndarray) -> None:
     rows = range(len(out))
     if op == b.ADD:
@@ -159,14 +159,14 @@ def _binary(op: int, a: np.ndarray, c: np.ndarray, out: np.ndarray) -> None:
             out[i] = bits if (m == a[i]) & (n == c[i]) else np.nan
 
 
-@kernel
+@jit_bare
 def _choose(condition: np.ndarray, a: np.ndarray, c: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(out)):
         x, y = a[i], c[i]
         out[i] = x if condition[i] != 0 else y
 
 
-@kernel
+@jit_bare
 def _changes_sign(a: np.ndarray) -> bool:
     above = under = False
     for i in range(len(a)):
@@ -175,7 +175,7 @@ def _changes_sign(a: np.ndarray) -> bool:
     return above and under
 
 
-@kernel
+@jit_bare
 def _fill(values: np.ndarray) -> None:
     value = values[0]
     for i in range(len(values)):
@@ -187,7 +187,7 @@ def _operand(slots: np.ndarray, slot: int, columns: np.ndarray, first: int, widt
     return columns[~slot, first : first + width] if slot < 0 else slots[slot, :width]
 
 
-@kernel
+@jit_bare
 def run(code: np.ndarray, columns: np.ndarray, machine: Machine, watch: bool, out: np.ndarray) -> bool:
     """Write the value of each row to `out`. With `watch`, returns whether a divisor takes both signs."""
     slots, places, widths = machine

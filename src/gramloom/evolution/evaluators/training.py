@@ -9,7 +9,8 @@ from gramloom.evolution.evaluators.base import Programs
 from gramloom.evolution.evaluators.least_squares import combine, dot
 from gramloom.evolution.evaluators.numbers import LANES, aligned
 from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
-from gramloom.evolution.kernels import copy, kernel, summing_kernel
+from gramloom.evolution.kernels import copy
+from gramloom.runtime.jit import jit_bare, jit_bare_sums
 
 _MEMORY = 6  # steps that L-BFGS remembers
 _INNER_SHARE = 0.05  # of the decay of an input's weights, for biases and links between nodes
@@ -39,19 +40,19 @@ class Lesson(NamedTuple):
         return cls(values, slopes, wanted, classes.astype(np.int64), counts, vectors, len(inputs))
 
 
-@kernel
+@jit_bare
 def _squash(values: np.ndarray) -> None:
     for i in range(len(values)):
         values[i] = 1 / (1 + elementary.exp(-values[i]))
 
 
-@kernel
+@jit_bare
 def _add(target: np.ndarray, weight: float, source: np.ndarray, count: int) -> None:
     for i in range(count):
         target[i] += weight * source[i]
 
 
-@kernel
+@jit_bare
 def _forward(net: Wiring, nodes: int, lesson: Lesson) -> None:
     """The outputs are left as sums."""
     for node in range(nodes):
@@ -61,7 +62,7 @@ def _forward(net: Wiring, nodes: int, lesson: Lesson) -> None:
             _squash(out)
 
 
-@kernel
+@jit_bare
 def _class_errors(nodes: int, summed: bool, lesson: Lesson) -> float:
     """The product over the classes of exp(RMSE), so that a rare class counts as much as a common one."""
     outputs, rows, errors = len(lesson.wanted), lesson.counts[0], lesson.counts[1]
@@ -79,7 +80,7 @@ def _class_errors(nodes: int, summed: bool, lesson: Lesson) -> float:
     return np.exp(total)
 
 
-@summing_kernel
+@jit_bare_sums
 def _log_sum(values: np.ndarray, rows: int) -> float:
     total = 0.0
     for i in range(rows):
@@ -87,7 +88,7 @@ def _log_sum(values: np.ndarray, rows: int) -> float:
     return total
 
 
-@kernel
+@jit_bare
 def _surprise(nodes: int, lesson: Lesson) -> float:
     """The cross entropy of the outputs' softmax, and their slopes. A lone output stands against 0."""
     outputs, rows, loss = len(lesson.wanted), len(lesson.classes), 0.0
@@ -113,7 +114,7 @@ def _surprise(nodes: int, lesson: Lesson) -> float:
     return loss + _log_sum(total, rows) + dot(top, lesson.values[lesson.inputs], rows)
 
 
-@kernel
+@jit_bare
 def objective(net: Wiring, nodes: int, lesson: Lesson, decay: float, gradient: np.ndarray) -> float:
     """The cross entropy plus the weights' decay. Its gradient is found by back-propagation."""
     _forward(net, nodes, lesson)
@@ -135,7 +136,7 @@ def objective(net: Wiring, nodes: int, lesson: Lesson, decay: float, gradient: n
     return loss
 
 
-@kernel
+@jit_bare
 def _direction(vectors: np.ndarray, size: int, known: int) -> None:
     """L-BFGS's two loops. The vectors are: gradient, direction, two to spare, scalars, steps and changes."""
     direction, scalars, scale = vectors[1], vectors[4], 0.0
@@ -155,7 +156,7 @@ def _direction(vectors: np.ndarray, size: int, known: int) -> None:
         _add(direction, scalars[_MEMORY + slot] - back, vectors[5 + slot], size)
 
 
-@kernel
+@jit_bare
 def train(net: Wiring, nodes: int, lesson: Lesson, decay: float, steps: int) -> float:
     """Lower the objective in place, computing it at most `steps` more times."""
     vectors, size, known, length = lesson.vectors, net.starts[nodes], 0, 1.0
@@ -185,7 +186,7 @@ def train(net: Wiring, nodes: int, lesson: Lesson, decay: float, steps: int) -> 
     return best
 
 
-@kernel
+@jit_bare
 def loosen(net: Wiring, nodes: int) -> None:
     """Spelled weights would saturate the nodes, and equal ones would stay equal: make them small and distinct."""
     for node in range(nodes):
@@ -195,7 +196,7 @@ def loosen(net: Wiring, nodes: int) -> None:
             net.weights[link] = (0.1 * weight + 2 * np.sin(link * link + 100 * weight)) / np.sqrt(links)
 
 
-@kernel
+@jit_bare
 def score(
     programs: Programs,
     net: Wiring,

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.evolution.kernels import kernel
-from gramloom.runtime.jit import widen
+from gramloom.runtime.jit import jit_bare, widen
 
 _SIG = tuple(b"sig(")
 _CLOSE, _TIMES, _PLUS, _COMMA, _MINUS, _POINT, _SEMICOLON, _H, _X = b")*+,-.;hx"
@@ -33,12 +32,12 @@ class Wiring(NamedTuple):
         return cls(starts, sources, np.zeros(links), np.zeros(nodes), places)
 
 
-@kernel
+@jit_bare
 def _peek(text: np.ndarray, at: int) -> int:
     return widen(text[at]) if 0 <= at < len(text) else 0
 
 
-@kernel
+@jit_bare
 def _past(text: np.ndarray, at: int, byte: int) -> int:
     """The place after `byte` and the spaces around it, or BAD. BAD stays BAD."""
     while _peek(text, at) == 32:
@@ -51,7 +50,7 @@ def _past(text: np.ndarray, at: int, byte: int) -> int:
     return at
 
 
-@kernel
+@jit_bare
 def _decimal(text: np.ndarray, at: int) -> tuple[int, float]:
     """Where a signed decimal ends, or BAD, and its value."""
     sign = -1.0 if _peek(text, at) == _MINUS else 1.0
@@ -66,7 +65,7 @@ def _decimal(text: np.ndarray, at: int) -> tuple[int, float]:
     return at if count else BAD, sign * digits / scale
 
 
-@kernel
+@jit_bare
 def _link(net: Wiring, node: int, source: int, weight: float) -> None:
     """Two links from one source become one."""
     link, end = net.places[source], net.starts[node + 1]
@@ -77,7 +76,7 @@ def _link(net: Wiring, node: int, source: int, weight: float) -> None:
         net.starts[node + 1] += 1
 
 
-@kernel
+@jit_bare
 def _node(text: np.ndarray, at: int, net: Wiring, node: int, inputs: int, below: int, layer: int) -> int:
     """Read `sig(...)`. The layer before is the nodes from `below` up to `layer`."""
     net.starts[node + 1] = net.starts[node]
@@ -105,7 +104,7 @@ def _node(text: np.ndarray, at: int, net: Wiring, node: int, inputs: int, below:
     return BAD
 
 
-@kernel
+@jit_bare
 def read(text: np.ndarray, inputs: int, outputs: int, net: Wiring) -> tuple[int, bool]:
     """The number of nodes, or BAD, and whether the text is a sum of nodes and not a list of layers."""
     summed, at, nodes, below, layer = _peek(text, 0) != _SIG[0], 0, 0, 0, 0

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from gramloom.evolution.derivation import INVALID, Plan, Tables, Work, begin, expand
-from gramloom.evolution.kernels import copy, kernel, small_kernel
-from gramloom.runtime.jit import widen
+from gramloom.evolution.kernels import copy
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
 from gramloom.runtime.seeds import below, uniform
 
 RANDOM_LENGTH = 200
 
 
-@small_kernel
+@jit_bare_inline
 def _codons_for(plan: Plan, count: int) -> int:
     """A choice among more alternatives than a codon has values reads several codons as one number."""
     needed = 1 if count > 1 or plan.codon_for_single else 0
@@ -21,7 +21,7 @@ def _codons_for(plan: Plan, count: int) -> int:
     return needed
 
 
-@kernel
+@jit_bare
 def derive(tables: Tables, plan: Plan, work: Work, length: int) -> int:
     """Map the genome to `work.tree`, and return the tree's size."""
     codons, stack = work.genome[1:length], work.stack
@@ -48,7 +48,7 @@ def derive(tables: Tables, plan: Plan, work: Work, length: int) -> int:
     return size
 
 
-@kernel
+@jit_bare
 def pad(plan: Plan, work: Work, length: int, more: int) -> int:
     """Add random codons to the genome, and return its length."""
     end = min(length + more, len(work.genome))
@@ -57,7 +57,7 @@ def pad(plan: Plan, work: Work, length: int, more: int) -> int:
     return end
 
 
-@kernel
+@jit_bare
 def encode(tables: Tables, plan: Plan, work: Work, size: int) -> int:
     """Write one of the genomes that map to `work.tree`, with an unused tail, and return its length."""
     length = 1
@@ -73,7 +73,7 @@ def encode(tables: Tables, plan: Plan, work: Work, size: int) -> int:
     return pad(plan, work, length, length // 2 + 16)
 
 
-@kernel
+@jit_bare
 def vary(plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray) -> int:
     """One-point crossover within the used codons, then new values for some codons. Returns the length."""
     genome, stream, used = work.genome, work.stream, widen(mother[0])

@@ -21,21 +21,21 @@ from gramloom.evolution.derivation import (
     expand,
     fits,
 )
-from gramloom.evolution.kernels import copy, kernel, small_kernel
-from gramloom.runtime.jit import widen
+from gramloom.evolution.kernels import copy
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
 from gramloom.runtime.seeds import below, start_stream, uniform
 
 LENGTH, USED, SEED, GENES = range(4)
 _ENDING_SHARE = 0.6  # drawn by weight alone, the extensions of most grammars would run up to the limits
 
 
-@small_kernel
+@jit_bare_inline
 def _list_of(tables: Tables, plan: Plan, work: Work, node: Any) -> int:
     unrolled = plan.method == SGE and tables.heads[node.head].recursive != 0
     return work.first_lists[node.head] + (node.level if unrolled else 0)
 
 
-@kernel
+@jit_bare
 def _new_gene(tables: Tables, plan: Plan, work: Work, node: Any, genes: np.ndarray) -> int:
     stream = work.stream
     if plan.method == SGE:
@@ -45,7 +45,7 @@ def _new_gene(tables: Tables, plan: Plan, work: Work, node: Any, genes: np.ndarr
     return draw(tables.heads, tables.rules, node, plan.recursion, wish, stream)
 
 
-@kernel
+@jit_bare
 def derive(tables: Tables, plan: Plan, work: Work) -> int:
     """Map `work.lists` to `work.tree`, and return its size.
 
@@ -72,7 +72,7 @@ def derive(tables: Tables, plan: Plan, work: Work) -> int:
     return size
 
 
-@kernel
+@jit_bare
 def encode(tables: Tables, plan: Plan, work: Work, size: int) -> None:
     """Start new lists with the choices of `work.tree`."""
     for genes in work.lists:
@@ -86,7 +86,7 @@ def encode(tables: Tables, plan: Plan, work: Work, size: int) -> None:
         top = expand(tables, tables.rules[number], work.stack, top)
 
 
-@kernel
+@jit_bare
 def cross(work: Work, mother: np.ndarray, father: np.ndarray, share: float) -> None:
     """Take each list whole from the father with probability `share`, and otherwise from the mother."""
     for genes in work.lists:
@@ -95,7 +95,7 @@ def cross(work: Work, mother: np.ndarray, father: np.ndarray, share: float) -> N
         mother, father = mother[GENES + mother[LENGTH] :], father[GENES + father[LENGTH] :]
 
 
-@kernel
+@jit_bare
 def mutate(tables: Tables, plan: Plan, work: Work) -> None:
     """Give used genes other values: the rate is for each list in SGE, and for each gene in DSGE."""
     stream, firsts, choices = work.stream, work.first_lists, 0
@@ -113,7 +113,7 @@ def mutate(tables: Tables, plan: Plan, work: Work) -> None:
                     genes[at] = (genes[at] + 1 + below(stream, count - 1)) % count
 
 
-@kernel
+@jit_bare
 def pack(work: Work) -> int:
     """Write the lists end to end as the genome, and return its length."""
     length = 0

@@ -13,14 +13,15 @@ from gramloom.evolution.derivation import (
     expand,
     grow,
 )
-from gramloom.evolution.kernels import copy, kernel, small_kernel
+from gramloom.evolution.kernels import copy
+from gramloom.runtime.jit import jit_bare, jit_bare_inline
 from gramloom.runtime.seeds import below, uniform
 
 _REGROW, _SWAP_RULE, _INSERT = 0.4, 0.6, 0.8  # cumulative shares of the mutations; the rest delete
 _NEW_NODES = 12
 
 
-@kernel
+@jit_bare
 def _end(rules: np.ndarray, tree: np.ndarray, at: int) -> int:
     pending = 1
     while pending:
@@ -29,7 +30,7 @@ def _end(rules: np.ndarray, tree: np.ndarray, at: int) -> int:
     return at
 
 
-@kernel
+@jit_bare
 def _room_at(tables: Tables, plan: Plan, stack: np.ndarray, tree: np.ndarray, at: int) -> int:
     """The depth left for node `at`, or INVALID if an earlier node is too deep."""
     if plan.max_depth == NO_LIMIT:
@@ -42,7 +43,7 @@ def _room_at(tables: Tables, plan: Plan, stack: np.ndarray, tree: np.ndarray, at
     return stack[top - 1].room if top else 0
 
 
-@kernel
+@jit_bare
 def _any_node(tables: Tables, tree: np.ndarray, stream: np.ndarray) -> int:
     """A random node, if possible one at which the grammar leaves a choice."""
     at = 0
@@ -53,7 +54,7 @@ def _any_node(tables: Tables, tree: np.ndarray, stream: np.ndarray) -> int:
     return at
 
 
-@kernel
+@jit_bare
 def _node_of(rules: np.ndarray, tree: np.ndarray, head: int, stream: np.ndarray) -> int:
     """A random node of the non-terminal `head`, or INVALID."""
     for _ in range(min(len(tree), 8)):
@@ -68,14 +69,14 @@ def _node_of(rules: np.ndarray, tree: np.ndarray, head: int, stream: np.ndarray)
     return found
 
 
-@small_kernel
+@jit_bare_inline
 def _splice(tree: np.ndarray, start: int, end: int, graft: np.ndarray, out: np.ndarray) -> int:
     if len(tree) - (end - start) + len(graft) > len(out):
         return INVALID
     return copy(tree, end, len(tree), out, copy(graft, 0, len(graft), out, copy(tree, 0, start, out, 0)))
 
 
-@kernel
+@jit_bare
 def cross(tables: Tables, work: Work, mother: np.ndarray, father: np.ndarray, out: np.ndarray) -> int:
     """Replace one of the mother's subtrees by one of the father's with the same non-terminal."""
     rules, at = tables.rules, _any_node(tables, mother, work.stream)
@@ -85,7 +86,7 @@ def cross(tables: Tables, work: Work, mother: np.ndarray, father: np.ndarray, ou
     return _splice(mother, at, _end(rules, mother, at), father[other : _end(rules, father, other)], out)
 
 
-@kernel
+@jit_bare
 def mutate(tables: Tables, plan: Plan, work: Work, tree: np.ndarray, out: np.ndarray) -> int:
     """Grow a subtree afresh. Unless the plan is plain: or swap a rule, or insert or delete above a subtree."""
     rules, stream = tables.rules, work.stream
@@ -121,7 +122,7 @@ def mutate(tables: Tables, plan: Plan, work: Work, tree: np.ndarray, out: np.nda
     return INVALID if size == INVALID else _splice(tree, at, end, graft[:size], out)
 
 
-@kernel
+@jit_bare
 def vary(tables: Tables, plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray) -> int:
     """Write a child to `work.tree`, and return its size."""
     crossing = uniform(work.stream) < plan.crossover

@@ -87,3 +87,11 @@ def test_an_input_is_never_an_output(tmp_path):
     for output, inputs in [("link", ["a"]), ("new", ["."]), ("missing/new", [])]:
         with pytest.raises(GramloomError, match="cannot be written"):
             check_output(tmp_path / output, [tmp_path / name for name in inputs])
+
+
+def test_an_empty_file_draws_no_remark_and_a_line_of_spaces_does(tmp_path, caplog):
+    caplog.set_level("INFO")
+    (path := tmp_path / "a.txt").write_text("")
+    assert not load_samples(path).texts and not caplog.text
+    path.write_text("ab\n  \n")
+    assert load_samples(path).texts == ["ab", "  "] and "line 2: a line of nothing but" in caplog.text

@@ -110,6 +110,8 @@ def _read_folder(folder: Path) -> Iterable[Sample]:
 def _read_lines(lines: list[str], source: str) -> Iterable[Sample]:
     if "" in lines:
         log.info("%s: a blank line is read as the empty string", Place(source, lines.index("") + 1))
+    if spaces := next((number for number, line in enumerate(lines, 1) if line.isspace()), 0):
+        log.info("%s: a line of nothing but white space is read as a string", Place(source, spaces))
     return (Sample(line, None, Place(source, number)) for number, line in enumerate(lines, 1))
 
 

@@ -45,6 +45,8 @@ def read_raw_text(path: PathLike) -> str:
         raise GramloomError(f"cannot be read ({_cause(error)}); check the path and the file", place) from None
     if len(data) > MAX_FILE_BYTES:
         raise LimitError(f"is larger than {MAX_FILE_BYTES >> 20:,} MB; split it", place)
+    if not data:
+        return ""  # which UnicodeDammit would warn about
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
     if decoded.original_encoding not in ("utf-8", None):
         log.info("%s: read as %s", place, decoded.original_encoding)

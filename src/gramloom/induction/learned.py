@@ -45,9 +45,8 @@ class Learned:
 
     def summary(self) -> str:
         ending = "stopped improving" if self.stopped == "converged" else f"was cut short ({self.stopped})"
-        size = (
-            f"{len(self.grammar.rules):,} alternatives for {len(self.grammar.alternatives):,} non-terminals"
-        )
+        rules, heads = len(self.grammar.rules), len(self.grammar.alternatives)
+        size = f"{rules:,} alternative{'s' * (rules > 1)} for {heads:,} non-terminal{'s' * (heads > 1)}"
         examples = f"{self.positives:,} valid and {self.negatives:,} invalid examples"
         queries = f" and {self.queries:,} queries" * bool(self.queries or self.sampled)
         lines = [

@@ -72,3 +72,10 @@ def test_bad_input_gives_status_2_and_a_message(command, files, arguments, messa
     status, output, errors = command(*arguments.split())
     assert (status, output) == (2, "")
     assert message in errors
+
+
+def test_a_grammar_that_its_format_cannot_hold_is_still_saved(command):
+    Path("s.jsonl").write_text(json.dumps({"text": "a\nb"}))
+    status, _, errors = command("learn", "s.jsonl", "-o", "g.cfg")
+    assert (status, "wrote g.cfg.gram instead" in errors) == (2, True)
+    assert command("check", "g.cfg.gram", "s.jsonl")[0] == 0

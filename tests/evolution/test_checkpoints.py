@@ -220,12 +220,14 @@ def test_the_command_resumes_within_a_generation_and_leaves_no_child(ending, com
     assert status == 2 and "the fitness's code changed" in errors
 
 
-@pytest.mark.parametrize("extra", [[], ["--network"]], ids=["formula", "network"])
-def test_a_model_of_a_table_is_extended_exactly(extra, command, tmp_path):
+@pytest.mark.parametrize(("extra", "searches"), [([], 3), (["--network"], 1)], ids=["formula", "network"])
+def test_a_model_of_a_table_is_extended_exactly(extra, searches, command, tmp_path):
     (tmp_path / "t.csv").write_text(
         "a,b,kind\n" + "".join(f"{n},{n % 7},{'xyz'[n * n % 11 % 3]}\n" for n in range(40))
     )
     line = ["evolve", "--data", "t.csv", "--population", 20, *extra, "--generations"]
-    assert command(*line, 2, "--checkpoint", "run")[0] == 0
-    _, output, remarks = command(*line, 5, "--checkpoint", "run")
-    assert "resuming at generation 2" in remarks and output == command(*line, 5)[1]
+    # The searches for the classes share the generations.
+    assert command(*line, 2 * searches, "--checkpoint", "run")[0] == 0
+    _, output, remarks = command(*line, 5 * searches, "--checkpoint", "run")
+    assert remarks.count("resuming at generation 2") == searches
+    assert output == command(*line, 5 * searches)[1]

@@ -56,6 +56,10 @@ def run(arguments: Sequence[str]) -> int:
         remark(f"error: {error}")
     except KeyboardInterrupt:
         return INTERRUPTED
+    except Exception:
+        if pressed.is_set():
+            return INTERRUPTED  # Ctrl-C inside the compiler can surface as any error
+        raise
     return BAD_INPUT
 
 

@@ -39,7 +39,14 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
             each.f_back.f_trace = _raise_interrupt
             sys.settrace(lambda *_: None)
             return
+        if each.f_code.co_name.startswith("_raw_object_cache_"):
+            _send_again()  # raising in this callback of the compiler would leave a kernel half made
+            return
     raise KeyboardInterrupt
+
+
+def _send_again() -> None:
+    threading.Timer(0.002, _thread.interrupt_main).start()
 
 
 def _raise_interrupt(*_: object) -> None:
@@ -49,7 +56,7 @@ def _raise_interrupt(*_: object) -> None:
 def _report_unraisable(event: "sys.UnraisableHookArgs") -> None:
     """Python drops a Ctrl-C that lands in a finaliser or in one of the compiler's callbacks, so send it again."""
     if event.exc_type is KeyboardInterrupt:
-        threading.Timer(0.002, _thread.interrupt_main).start()
+        _send_again()
     else:
         sys.__unraisablehook__(event)
 

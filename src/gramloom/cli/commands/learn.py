@@ -1,5 +1,6 @@
 import logging
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -15,7 +16,10 @@ from gramloom.cli.options import (
     Seed,
     TimeLimit,
 )
-from gramloom.errors import GramloomError
+from gramloom.errors import GramloomError, Place
+
+if TYPE_CHECKING:
+    from gramloom.grammar.model import Grammar
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +77,8 @@ def learn(
         check_output(checkpoint, inputs)
     judge = FileFunction(oracle_python) if oracle_python is not None else oracle
     given = gramloom.load_samples(*samples, format=format)
+    if not given.items:
+        raise GramloomError("there is no example here; give at least one", Place(", ".join(samples)))
     invalid = gramloom.load_samples(*(negative or ()), format=format)
     with gramloom.cluster(scheduler) as executor, showing_progress(quiet) as progress:
         result = gramloom.learn(
@@ -96,8 +102,21 @@ def learn(
         print_json(result.to_json()) if json else print(show_rules(result.grammar, weights=False), flush=True)
     finally:
         if output:
-            gramloom.save_grammar(result.grammar, output)
+            _save(result.grammar, output)
     for example in result.set_aside:
         log.warning("%s", example)
     log.info("%s%s", result.summary(), f"\nWrote {output}." if output else "")
     return INTERRUPTED if result.stopped == "interrupted" else DONE
+
+
+def _save(grammar: "Grammar", output: str) -> None:
+    """A format that cannot hold the grammar must not cost the run."""
+    from gramloom import save_grammar
+
+    try:
+        save_grammar(grammar, output)
+    except GramloomError:
+        if not output.lower().endswith(".gram") and not Path(spare := f"{output}.gram").exists():
+            save_grammar(grammar, spare)
+            log.warning("wrote %s instead", spare)
+        raise

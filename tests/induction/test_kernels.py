@@ -13,6 +13,7 @@ from gramloom.induction.annealing import anneal, build_puzzle, to_rules
 from gramloom.induction.bridges import Bridger
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.judge import Judge
+from gramloom.induction.moves import agree
 from gramloom.induction.rules import START, split_cells, to_cells
 from gramloom.induction.score import drop_derivable
 from gramloom.induction.tidy import tidy
@@ -113,3 +114,20 @@ def test_word_classes_are_found():
     corpus = Corpus([(kind, rng.randrange(40)) for kind in rng.choice(patterns)] for _ in range(1500))
     pairs = {(kind, number) for (kind, _), number in zip(corpus.vocabulary, word_classes(corpus.batch, 160))}
     assert len(pairs) == len({number for _, number in pairs}) == 4
+
+
+def test_one_move_makes_siblings_agree():
+    subject, verb = "\1", "\2"
+    corpus = Corpus(
+        ["ax", "by", "cx", "dy"] + ["e" * n + text for n in range(1, 30) for text in ["ax", "by", "cx", "dy"]]
+    )
+    rules = {START + subject + verb: 1.0, subject + corpus.spell("e") + subject: 1.0}
+    rules |= {
+        head + corpus.spell(word): 1.0 for head, words in [(subject, "abcd"), (verb, "xy")] for word in words
+    }
+    everything = np.ones(len(corpus.positives), bool)
+    loose = JUDGE.score(rules, corpus.evidence(everything, everything))
+    edges = [(START + subject + verb, 2, verb + corpus.spell(word), 60) for word in "xy"]
+    agreeing = JUDGE.score(agree(loose.rules, 1, *edges), loose.evidence)
+    assert language(agreeing.rules, corpus, ["eax", "eay", "dx", "dy"]) == ["eax", "dy"]
+    assert agreeing.nats < loose.nats

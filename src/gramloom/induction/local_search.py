@@ -21,6 +21,7 @@ Step = TypeVar("Step")
 
 _DOUBT = 6.0  # nats
 _KICKS = 40
+_AGREEMENTS = 40
 _LAYERINGS_RANKED, _LAYERINGS = 150, 3
 _RARE = (1.5, 4.5)  # rules used less often than these are thrown out and learned again
 
@@ -119,8 +120,14 @@ class LocalSearch(Attempt):
         return best
 
     def _layered(self, current: Hypothesis) -> Generator[None, None, Hypothesis | None]:
-        """A better grammar with one more level of nesting told apart, if there is one."""
-        layerings = specialising.layerings(current.rules, self._judge.rules_taken(current))
+        """A better grammar with one more agreement, or level of nesting told apart, if there is one."""
+        taken = self._judge.rules_taken(current)
+        for change, move in self._descent.rank(current, islice(specialising.agreements(taken), _AGREEMENTS))[
+            :1
+        ]:
+            if change < -_DOUBT and (trial := self._descent.after(current, move, current.nats - _DOUBT)):
+                return (yield from _hidden(self._descent.descend(trial, Examined(current.rules))))
+        layerings = specialising.layerings(current.rules, taken)
         for _, move in self._descent.rank(current, islice(layerings, _LAYERINGS_RANKED))[:_LAYERINGS]:
             if trial := self._descent.after(current, move):
                 if trial.nats > current.nats - _DOUBT:

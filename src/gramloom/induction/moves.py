@@ -158,6 +158,16 @@ def layer(rules: Rules, head: str, *uses: tuple[str, int]) -> Rules | None:
     return {rule.translate(swap): count for rule, count in edited.items()}
 
 
+def agree(rules: Rules, sibling: int, *edges: tuple[str, int, str, int]) -> Rules | None:
+    """`hoist` the edges of one use, and give the first of them its own `layer` of the non-terminal at `sibling`."""
+    rule, place, child, _ = edges[0]
+    spelled = rule[:place] + child[1:] + rule[place + 1 :]
+    hoisted = hoist(rules, *edges)
+    return hoisted and layer(
+        hoisted, rule[sibling], (spelled, sibling + (len(child) - 2) * (sibling > place))
+    )
+
+
 def _redirect(rules: Rules, uses: Iterable[tuple[str, int]], new: str) -> Rules | None:
     spelled = {rule: list(rule) for rule, _ in uses}
     for rule, place in uses:

@@ -12,6 +12,7 @@ from gramloom.induction.rules import START, Rules, nonterminals_of
 Use: TypeAlias = tuple[str, int]
 Taken: TypeAlias = dict[Use, Counter[str]]
 
+_COMMON, _FEW_CHOICES = 500, 7
 _SURPRISE = 3.0  # a choice is suspect once it has failed to appear this many expected times
 
 
@@ -81,6 +82,16 @@ def layerings(rules: Rules, taken: Taken) -> Iterator[Move]:
         for group in (*groups, *([use] for use in enclosed), [use for use in uses if use[0][0] != head]):
             if group and (len(group) < len(uses) or head == START):
                 yield Move(moves.layer, (head, *group), reparse=True)
+
+
+def agreements(taken: Taken) -> Iterator[Move]:
+    """In a common rule, the choice made at one place may limit another's, as a verb's number does its subject's."""
+    for (rule, place), children in sorted(taken.items(), key=lambda item: -item[1].total()):
+        if children.total() >= _COMMON and 1 < len(children) <= _FEW_CHOICES and rule not in children:
+            edges = [(rule, place, child, count) for child, count in children.items()]
+            for sibling in (at for at in range(1, len(rule)) if at != place and (rule, at) in taken):
+                for first in range(len(edges)):
+                    yield Move(moves.agree, (sibling, *edges[first:], *edges[:first]), reparse=True)
 
 
 def _uses_by_head(taken: Taken) -> dict[str, list[Use]]:

@@ -1,7 +1,8 @@
 """Learn grammars and rules from examples, and put them to work."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from gramloom.runtime.lazy import load_name
 
 # Names load on first use, so that `gramloom --help` does not wait for Numba.
 _HOMES = {
@@ -84,9 +85,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'gramloom' has no attribute {name!r}")
-    return getattr(import_module(f"gramloom.{_HOMES[name]}"), name)
+    return load_name(__name__, _HOMES, name)
 
 
 def __dir__() -> list[str]:

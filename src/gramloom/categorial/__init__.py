@@ -1,7 +1,8 @@
 """Combinatory categorial grammar: parse with a lexicon, and learn the categories of unknown words."""
 
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
+
+from gramloom.runtime.lazy import load_name
 
 # Names load on first use, so that parsing does not wait for NumPy.
 _HOMES = {
@@ -46,6 +47,4 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(f"{__name__}.{_HOMES[name]}:{name}")
+    return load_name(__name__, _HOMES, name)

@@ -154,13 +154,9 @@ class Contest:
         active = (new.active | old.active) & ~(new.excused | old.excused)
         evidence = self._corpus.evidence(active, active & required)
         fresh, known = (self._judge.score(state.hypothesis.rules, evidence).nats for state in (new, old))
-        return (
-            _Verdict.BETTER
-            if fresh < known - 1
-            else _Verdict.CLOSE
-            if fresh < margin * known
-            else _Verdict.WORSE
-        )
+        if fresh < known - 1:
+            return _Verdict.BETTER
+        return _Verdict.CLOSE if fresh < margin * known else _Verdict.WORSE
 
     def _watch(self, running: Attempt) -> None:
         if self.leader and (state := self.leader.state):

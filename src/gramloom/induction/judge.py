@@ -1,7 +1,6 @@
 """Scoring candidate grammars against the strings, on every core."""
 
 import math
-import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -89,17 +88,11 @@ class Hypothesis:
 class Judge:
     def __init__(self, threads: Threads, budget: Budget, journal: Journal | None = None) -> None:
         self._threads, self.budget, self._journal = threads, budget, journal
-        self._local = threading.local()
+        self.workspace = Workspace(step_limit=_STEPS_A_STRING)
         self.work = 0.0
 
     def unmetered(self) -> "Judge":
         return Judge(self._threads, Budget())
-
-    @property
-    def workspace(self) -> Workspace:
-        if not hasattr(self._local, "workspace"):
-            self._local.workspace = Workspace(step_limit=_STEPS_A_STRING)
-        return self._local.workspace
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], heavy: bool = False) -> list[Result]:
         """`work` on each task, each counted as a step. The step limit is checked between calls, to be exact."""

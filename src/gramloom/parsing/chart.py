@@ -6,6 +6,7 @@ so each has its whole value before it is used. Empty constituents are never buil
 """
 
 import math
+import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -61,8 +62,8 @@ class Chart(NamedTuple):
     state: np.ndarray
 
 
-class Workspace:
-    """Owns a chart and grows it on demand. Each thread needs its own."""
+class Workspace(threading.local):
+    """Owns a chart and grows it on demand. Each thread that uses it gets a chart of its own."""
 
     def __init__(self, size: int = 1 << 14, step_limit: int = MAX_STEPS) -> None:
         self._step_limit = step_limit

@@ -1,7 +1,6 @@
 """The parser as users see it."""
 
 import math
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -43,7 +42,7 @@ class Parser:
         self._encoding = Encoding(self.plain)
         self._flat = self._encoding.flat
         self._tables = build_tables(self._flat)
-        self._local = threading.local()
+        self._workspace = Workspace(step_limit=self._step_limit)
 
     def __reduce__(self) -> tuple:
         return Parser, (self.grammar, self._step_limit)
@@ -118,12 +117,6 @@ class Parser:
         """The chart steps that recognising `text` takes: a measure of cost that no machine changes."""
         self.accepts(text)
         return int(self._workspace.chart.state[charts.STEPS])
-
-    @property
-    def _workspace(self) -> Workspace:
-        if not hasattr(self._local, "workspace"):
-            self._local.workspace = Workspace(step_limit=self._step_limit)
-        return self._local.workspace
 
     @cached_property
     def _best(self) -> Weights:

@@ -1,7 +1,8 @@
 """Estimators for scikit-learn. They take arrays and data frames, with text columns and missing values."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from gramloom.runtime.lazy import load_name
 
 # Names load on first use, so that one estimator does not wait for another's learner.
 _HOMES = {
@@ -20,10 +21,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'gramloom.sklearn' has no attribute {name!r}")
     try:
-        return getattr(import_module(f"gramloom.sklearn.{_HOMES[name]}"), name)
+        return load_name(__name__, _HOMES, name)
     except ModuleNotFoundError as error:
         if error.name != "sklearn":
             raise

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import gramloom
 
 PROGRAM = """
@@ -44,3 +46,35 @@ def test_help_does_not_import_the_heavy_libraries():
     ).stdout
     assert "'numpy'" not in loaded
     assert "'lark'" not in loaded
+
+
+INTERRUPTED = """
+import signal
+import numpy as np
+from gramloom.runtime.jit import jit
+
+@jit
+def wait(flag):
+    total = 0.0
+    for step in range(flag):
+        total = np.sin(total + step)
+    return np.full(1, total), np.zeros(1)
+
+wait(1)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+try:
+    signal.setitimer(signal.ITIMER_REAL, 0.005)
+    while True:
+        wait(3_000_000)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a timer signal")
+def test_ctrl_c_during_a_kernel_reaches_its_caller(tmp_path):
+    environment = os.environ | {"GRAMLOOM_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", INTERRUPTED], env=environment, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("interrupted\n", "")

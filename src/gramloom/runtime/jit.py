@@ -1,12 +1,13 @@
 """The one decorator that compiles kernels, with a disk cache that cannot go stale."""
 
 import contextlib
+import gc
 import hashlib
 import logging
 import os
 import pickle
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +15,10 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 import platformdirs
+from numba.core import serialize
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.core.types import unliteral
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
@@ -22,11 +26,16 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (gramloom[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _DAMAGED = (OSError, EOFError, pickle.UnpicklingError)
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 # Call this on an int32 before passing it to a kernel that also takes int64, or that kernel compiles twice.
 widen: Callable[[Any], Any] = np.int64
 
 compile_log = logging.getLogger("gramloom.compile")
+
+# A kernel that returns an array calls this Python function, where a waiting Ctrl-C is raised and then crashes Numba.
+# A cache written in C runs no Python, so the KeyboardInterrupt reaches the kernel's caller instead.
+serialize._numba_unpickle = cache(serialize._numba_unpickle)
 
 
 def jit(kernel: Kernel) -> Kernel:
@@ -64,10 +73,23 @@ def _compile(kernel: Kernel, **options: Any) -> Kernel:
     dispatcher: Any = numba.njit(**options)(kernel)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         dispatcher._cache = _Cache(kernel)
+        dispatcher.compile = _rare_collections()(dispatcher.compile)
         # Numba would compile a kernel again for each constant that another kernel passes to it.
         resolve = dispatcher.get_call_template
         dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
     return dispatcher
+
+
+@contextlib.contextmanager
+def _rare_collections() -> Iterator[None]:
+    """The garbage collector would take a seventh of the compiler's time."""
+    with global_compiler_lock:
+        usual = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS if usual[0] else 0)
+        try:
+            yield
+        finally:
+            gc.set_threshold(*usual)
 
 
 @cache
@@ -124,7 +146,9 @@ class _Cache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            found = super().load_overload(sig, target_context)
+            # Numba would first import all that compiling needs, which takes longer than a small job does.
+            rtsys.initialize(target_context)
+            found = self._load_overload(sig, target_context)
         except _DAMAGED:
             found = None
             with contextlib.suppress(OSError):

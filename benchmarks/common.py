@@ -25,9 +25,12 @@ def cpu_seconds(work, repeats=3):
     return min(times), result
 
 
+def megabytes(usage):
+    return usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+
+
 def peak_megabytes():
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    return megabytes(resource.getrusage(resource.RUSAGE_SELF))
 
 
 def row(*cells):

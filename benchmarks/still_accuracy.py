@@ -9,9 +9,9 @@ from common import arguments, header, row
 from sklearn.ensemble import RandomForestClassifier
 
 from gramloom.relational import cross_validate, load_data
-from gramloom.relational.model import prepare
-from gramloom.relational.patterns import Index
-from gramloom.relational.validation import make_splits
+from gramloom.relational.examples import prepare
+from gramloom.relational.index import Index
+from gramloom.relational.splits import make_splits
 
 
 def problems(folder):
@@ -29,9 +29,9 @@ def problems(folder):
     yield "mutagenesis 188, shuffled labels", everything
 
 
-def aggregates(prepared):
+def aggregates(examples):
     """Counts of each kind, link, flag and category, and each number's least, greatest, total and mean."""
-    graphs, vocabulary = prepared.graphs, prepared.vocabulary
+    graphs, _, vocabulary = examples
     index, owners = Index(graphs), graphs.owners
     columns = [np.bincount(owners, graphs.kinds == kind) for kind in range(len(vocabulary.kinds))]
     for link in range(len(vocabulary.links)):
@@ -50,9 +50,9 @@ def aggregates(prepared):
 
 
 def forest_accuracy(data, seed):
-    prepared = prepare(data, None)
-    table, classes, right = aggregates(prepared), prepared.classes, 0
-    for train, test in make_splits(prepared.data, classes, None, seed):
+    data, examples, _ = prepare(data, None)
+    table, classes, right = aggregates(examples), examples.classes, 0
+    for train, test in make_splits(data, classes, None, seed):
         forest = RandomForestClassifier(random_state=seed).fit(table[train], classes[train])
         right += (forest.predict(table[test]) == classes[test]).sum()
     return right / len(classes)

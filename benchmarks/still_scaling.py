@@ -1,12 +1,13 @@
 """How the cost of DiVS and STILL grows, and the cost of fitting many examples."""
 
 import time
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from common import arguments, cpu_seconds, header, peak_megabytes, row
 
-from gramloom.relational import fit, from_objects
+from gramloom.relational import cross_validate, fit, from_objects
 from gramloom.relational.version_space import count_failures
 from gramloom.relational.views import TableView
 
@@ -33,13 +34,20 @@ def divs_seed(examples, attributes):
     """Build one seed's hypotheses, and test 512 new rows against them."""
     random = np.random.default_rng(0)
     view = TableView(random.random((attributes, examples)), np.ones(attributes, bool))
-    queries, excused = view.encode(random.random((attributes, 512))), np.zeros((examples, 2), int)
-    return lambda: count_failures(*view.lay_out(0, np.arange(1, examples), queries), excused, MS)
+    classes = np.minimum(np.arange(examples), 1)
+    [laid] = view.lay_out(np.array([0]), classes, view.encode(random.random((attributes, 512))))
+    return lambda: count_failures(laid, classes, 0, MS)
 
 
 def still(eta, cars):
     data = trains(40, cars)
     return lambda: fit(data, eta=eta, views=["matchings"], jobs=1)
+
+
+def wall_seconds(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 def main():
@@ -63,6 +71,10 @@ def main():
         seconds, model = cpu_seconds(lambda: fit(data), 1)  # noqa: B023
         wall, accuracy = time.perf_counter() - began, np.mean(np.array(model.predict(new)) == new.labels)
         row(count, f"{wall:.1f}", f"{seconds:.1f}", f"{peak_megabytes():.0f}", f"{100 * accuracy:.1f}")
+    header("ten folds of", "one core, s", "two cores, s", "speed-up")
+    data = trains(200 if quick else 600, 30)
+    one, two = (wall_seconds(partial(cross_validate, data, jobs=jobs)) for jobs in (1, 2))
+    row(f"{len(data)} examples", f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}")
 
 
 if __name__ == "__main__":

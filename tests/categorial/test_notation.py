@@ -1,4 +1,5 @@
 import copy
+from pathlib import Path
 
 import pytest
 
@@ -65,3 +66,14 @@ def test_both_treebank_notations_give_one_lexicon():
     assert (parses.count, parses.best.category) == (1, read_category("S[dcl]"))
     with pytest.raises(GramloomError, match="line 2: 'ran' has no category"):
         read_lexicon("Tom|n slept|s\\np\nTom|n ran")
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence", "readings"),
+    [("learned", "Peter saw Mary with a big big telescope", 2), ("settings", "C# runs code", 1)],
+)
+def test_a_released_lexicon_opens_whole(name, sentence, readings):
+    path = Path(__file__).parents[1] / "released" / "ccg" / f"{name}.ccg"
+    lexicon = load_lexicon(path)
+    assert str(lexicon) == path.read_text()
+    assert CCGParser(lexicon).parse(sentence).count == readings

@@ -5,13 +5,14 @@ import pytest
 from reference import relational as naive
 
 from gramloom.relational import from_facts, from_objects
+from gramloom.relational.examples import prepare
+from gramloom.relational.index import Index
 from gramloom.relational.language import Language
-from gramloom.relational.model import prepare
-from gramloom.relational.patterns import ANYTHING, Index, Step, refined
+from gramloom.relational.patterns import ANYTHING, Step, Summary, refined
 from gramloom.relational.search import Search
 from gramloom.relational.tally import tally
 from gramloom.relational.version_space import count_failures
-from gramloom.relational.views import Focus, MatchingView, TableView
+from gramloom.relational.views import Focus, MatchingView, Sampling, TableView
 from gramloom.relational.voters import EPSILONS, Voter
 from gramloom.runtime.threads import Threads
 
@@ -29,9 +30,9 @@ def test_neighbours_are_those_of_naive_divs(seed):
     new = [*random_table(rng, 8), [9, -9, 0.5, 7, 0, 2.7]]
     view = TableView(np.array(rows, float).T, np.array(numeric))
     queries = view.encode(np.array(new, float).T)
-    for n, own in enumerate(rows):
+    [laid] = view.lay_out(np.arange(25), classes, queries)
+    for n, (own, found) in enumerate(zip(rows, count_failures(laid, classes, 0, MS))):
         counters = np.flatnonzero(classes != classes[n])
-        found = count_failures(*view.lay_out(n, counters, queries), np.zeros((25, 2), int), MS)
         others = [[rows[c]] for c in counters]
         expected = [[naive.failures(own, others, numeric, row, m) for row in new] for m in MS]
         assert found[:, : len(new)].tolist() == expected
@@ -61,7 +62,7 @@ def tiny_graphs():
         examples.append((objects, [(0, 1), (1, 2)]))
         facts += [("piece", f"e{name}", f"p{name}_{n}", *each) for n, each in enumerate(objects)]
         facts += [("on", f"p{name}_{a}", f"p{name}_{b}") for a, b in examples[-1][1]]
-    return examples, prepare(from_facts(facts, {f"e{n}": n % 2 for n in range(8)}), None)
+    return examples, prepare(from_facts(facts, {f"e{n}": n % 2 for n in range(8)}), None).examples
 
 
 def test_sampling_approaches_exhaustive_matching():
@@ -73,9 +74,9 @@ def test_sampling_approaches_exhaustive_matching():
 
     def errors(eta):
         usable = prepared.graphs.kinds > 0
-        view = MatchingView(index, focus, usable, usable, 3, eta, 4, random_seed=0)
-        laid = view.lay_out(0, counters, view.training)
-        found = count_failures(*laid, np.zeros((8, 2), int), ms)[:, :32].T.tolist()
+        view = MatchingView(index, focus, usable, usable, Sampling(eta, 4, objects=3, random_seed=0))
+        [laid] = view.lay_out(np.array([0, 1]), prepared.classes, view.training)
+        found = count_failures(laid, prepared.classes, 0, ms)[0, :, :32].T.tolist()
         wrong = 0
         for n, example in enumerate(examples):
             rows = naive.every_row(examples[0], example)
@@ -87,7 +88,7 @@ def test_sampling_approaches_exhaustive_matching():
 
 
 def test_the_tally_counts_what_each_refinement_covers():
-    prepared = prepare(from_objects(*naive.random_trains(30, naive.long_behind_closed)), None)
+    prepared = prepare(from_objects(*naive.random_trains(30, naive.long_behind_closed)), None).examples
     index = Index(prepared.graphs)
     search = Search(Language(index, prepared.vocabulary), [], 4)
     pattern = refined(ANYTHING, 0, Step(0, 1), search.tests[1][1])
@@ -97,3 +98,33 @@ def test_the_tally_counts_what_each_refinement_covers():
         for column, test in enumerate(search.tests[1]):
             covered = prepared.classes[index.covers(refined(pattern, 1, step, test))]
             assert counts[row, column].tolist() == np.bincount(covered, minlength=3).tolist()
+
+
+def test_counts_are_those_of_a_walk_over_the_examples():
+    trains, labels = naive.random_trains(40, naive.long_behind_closed)
+    graphs, _, vocabulary = prepare(from_objects(trains, labels), None).examples
+    index = Index(graphs)
+    language = Language(index, vocabulary)
+    [step, *_] = [step for step in language.links if step.source == step.target and not step.direction]
+    for test in language.equalities(1):
+        attribute = vocabulary.attributes[test.attribute]
+        field, value = attribute.relation.partition(".")[2], test.value
+        value = attribute.categories[int(value)] if attribute.categories else value
+        hits = [[car.get(field, value) == value for car in train["car"]] for train in trains]
+        between = [sum(a and b for a, b in zip(each, each[2:])) for each in hits]
+        summaries = [Summary("count", 1, (test,)), Summary("count", 1, step=step, beyond=(test,), degree=2)]
+        assert index.summarise(summaries).tolist() == [list(map(sum, hits)), between]
+
+
+def test_a_seed_does_not_depend_on_those_laid_out_with_it():
+    graphs, classes, _ = prepare(
+        from_objects(*naive.random_trains(12, naive.long_behind_closed)), None
+    ).examples
+    focus, usable = Focus((1, 2), (False, False), (1,), ()), graphs.kinds > 0
+    view = MatchingView(Index(graphs), focus, usable, usable, Sampling(20, 2, objects=9, random_seed=0))
+
+    def failures(*seeds):
+        [laid] = view.lay_out(np.array(seeds), classes, view.training)
+        return count_failures(laid, classes, 2, MS).tolist()
+
+    assert failures(*range(12)) == [failures(seed)[0] for seed in range(12)]

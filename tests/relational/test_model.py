@@ -2,7 +2,9 @@ import json
 import random
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from gramloom.errors import GramloomError
 from gramloom.relational import cross_validate, fit, from_facts, from_objects, load_data, load_model
 from gramloom.relational.prolog import Compound, show
 
+TESTS = Path(__file__).parents[1]
 CONCEPTS = {
     "link": long_behind_closed,
     "threshold": lambda cars: any(car["shape"] == "tank" and car["weight"] > 31 for car in cars),
@@ -60,6 +63,24 @@ def test_a_seed_gives_one_model_on_any_number_of_cores(tmp_path):
     for jobs in (1, 2):
         fit(trains(), seed=5, jobs=jobs).save(tmp_path / f"{jobs}.json")
     assert (tmp_path / "1.json").read_bytes() == (tmp_path / "2.json").read_bytes()
+
+
+def test_folds_give_one_result_wherever_they_run():
+    with ThreadPoolExecutor(2) as pool:
+        places = [{"jobs": 1}, {"jobs": 3}, {"executor": pool}]
+        first, *others = (
+            cross_validate(trains(count=40), 4, grids=True, **each).to_json() for each in places
+        )
+    assert others == [first, first]
+
+
+@pytest.mark.parametrize("name", ["trains", "matchings"])
+def test_a_released_model_predicts_as_it_did(name):
+    model = load_model(TESTS / f"released/still/{name}.json")
+    data = model.read(TESTS.parent / "examples/trains")
+    lines = [f"{each.example}\t{each.label}\t{each.share:.2f}" for each in model.predictions(data)]
+    assert lines == (TESTS / f"released/still/{name}.tsv").read_text().splitlines()
+    assert model.explain(data, "t1").rule.covered == {"east": 30, "west": 0}
 
 
 @pytest.mark.parametrize("views", [["matchings"], ["matchings", "summaries", "clauses"]])

@@ -5,7 +5,7 @@ import pytest
 
 from gramloom.errors import GramloomError
 from gramloom.relational import fit, from_facts, from_objects, load_data
-from gramloom.relational.model import prepare
+from gramloom.relational.examples import prepare
 from gramloom.relational.prolog import atom, parse_clauses, plain, show
 
 
@@ -20,7 +20,7 @@ def folder(tmp_path):
 
 
 def roles(data, **overrides):
-    return prepare(data, overrides).vocabulary.roles()
+    return prepare(data, overrides).examples.vocabulary.roles()
 
 
 def test_facts_as_people_write_them():
@@ -135,7 +135,7 @@ def test_popper_follows_links_from_the_example(folder):
     data = load_data(
         folder({"bias.pl": bias, "bk.pl": facts, "exs.pl": "pos(f(0)). neg(f(1)). pos(f(2)). neg(f(3))."})
     )
-    prepared = prepare(data, None)
+    prepared = prepare(data, None).examples
     assert list(map(prepared.vocabulary.name, prepared.vocabulary.attributes)) == [
         "has",
         "size.2",
@@ -167,8 +167,8 @@ TU = {
 def test_tu_graphs(folder):
     prepared = prepare(load_data(folder(TU)), None)
     assert prepared.data.labels == ["1", "-1"]
-    assert prepared.graphs.links[:2].T.tolist() == [[1, 2], [2, 1], [4, 5], [5, 4]]
-    assert prepared.graphs.values[2, [1, 2, 4, 5]].tolist() == [0.5, 0.25, 1, 2]
+    assert prepared.examples.graphs.links[:2].T.tolist() == [[1, 2], [2, 1], [4, 5], [5, 4]]
+    assert prepared.examples.graphs.values[2, [1, 2, 4, 5]].tolist() == [0.5, 0.25, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -228,7 +228,9 @@ def test_data_classes_with_shared_objects():
         drives: "Gear | None" = None
 
     wheel = Gear(40)
-    graphs = prepare(from_objects([{"gears": [Gear(8, wheel), wheel]}, {"gears": []}], "ab"), None).graphs
+    graphs = prepare(
+        from_objects([{"gears": [Gear(8, wheel), wheel]}, {"gears": []}], "ab"), None
+    ).examples.graphs
     assert graphs.starts.tolist() == [0, 3, 4]
     assert graphs.links[:2].T.tolist() == [[1, 2], [1, 2]]
 

@@ -6,20 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramloom.errors import GramloomError, LimitError
+from gramloom.errors import GramloomError
+from gramloom.relational.examples import Examples, spread
 from gramloom.relational.features import Features, find_features
 from gramloom.relational.graphs import Graphs
-from gramloom.relational.patterns import Index
-from gramloom.relational.views import MatchingView, TableView
-from gramloom.relational.vocabulary import Vocabulary
+from gramloom.relational.index import Index
+from gramloom.relational.views import MatchingView, Sampling, TableView
 from gramloom.relational.voters import Record, Voter
-from gramloom.runtime.seeds import generator
 from gramloom.runtime.threads import Threads
 
 VIEWS = ("matchings", "summaries", "clauses")
-MAX_ATTRIBUTES = 30_000  # the kernel counts selectors in 16 bits
-MOST_SEARCHED = 3000  # examples that clauses are sought in
-_SEARCHED_OBJECTS = 150_000
 # A view's work is cubic in the examples that serve as its seeds and counter-examples, so these are sampled.
 _TABLE_WORK = 2e11  # examples cubed, times attributes
 _MOST_MATCHED, _FEW = 300, 200
@@ -49,10 +45,13 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, value, most in [("eta", self.eta, 100_000), ("K", self.k, 100), ("M", self.m, 30_000)]:
-            if (value is not None or name != "M") and not (
-                isinstance(value, numbers.Integral) and 0 < value <= most
-            ):
+        limits = [
+            ("eta", self.eta, 100_000),
+            ("K", self.k, 100),
+            ("M", 1 if self.m is None else self.m, 30_000),
+        ]
+        for name, value, most in limits:
+            if not (isinstance(value, numbers.Integral) and 0 < value <= most):
                 raise GramloomError(f"{name} is {value}; give a whole number from 1 to {most:,}")
         if self.epsilon is not None and not 0 <= self.epsilon < np.inf:
             raise GramloomError(
@@ -80,43 +79,37 @@ class Verdicts(NamedTuple):
 
 
 class Classifier:
-    """`classes` numbers each training example's class from 0. Without `learned`, this trains."""
+    """Given what was `learned` before, this does not train again."""
 
     def __init__(
         self,
-        graphs: Graphs,
-        classes: np.ndarray,
-        vocabulary: Vocabulary,
+        examples: Examples,
         settings: Settings,
         threads: Threads | None = None,
         learned: Learned | None = None,
     ) -> None:
-        self.graphs, self.classes, self.vocabulary, self.settings = graphs, classes, vocabulary, settings
-        self.prior = np.bincount(classes) / len(classes)
-        self.searched = self._sample(MOST_SEARCHED)
+        self.examples, self.settings = examples, settings
+        self.prior = np.bincount(examples.classes) / len(examples.classes)
+        self._searched = examples.sample(settings.seed)
         self.voters: dict[str, Voter] = {}
         if learned is None:
             self._train(threads or Threads(1))
-            return
-        self.learned: Learned = learned
-        for name, members in learned.members.items():
-            self.voters[name] = Voter(
-                self._view(name, self.index(graphs.take(members))), classes[members], self.prior
-            )
+        else:
+            self.learned: Learned = learned
+            self.voters = {name: self._voter(name, members) for name, members in learned.members.items()}
 
     def _train(self, threads: Threads) -> None:
-        if len(self.vocabulary.attributes) > MAX_ATTRIBUTES:
-            raise LimitError(f"there are over {MAX_ATTRIBUTES:,} attributes or columns; leave some out")
-        whole = Index(self.graphs.take(self.searched))
-        features = find_features(whole, self.classes[self.searched], self.vocabulary, self.settings.views)
-        self.learned = Learned(features, {}, {})
+        graphs, classes, vocabulary = self.examples.take(self._searched)
+        whole, seed = Index(graphs), self.settings.seed
+        self.learned = Learned(find_features(whole, classes, vocabulary, self.settings.views), {}, {})
         for name in self._useful_views():
-            members = self._sample(self._size(name))
-            index = whole if len(members) == len(self.searched) else self.index(self.graphs.take(members))
-            voter = self.voters[name] = Voter(self._view(name, index), self.classes[members], self.prior)
+            members = self.examples.sample(seed, self._size(name))
+            voter = self.voters[name] = self._voter(
+                name, members, whole if len(members) == len(graphs) else None
+            )
             seeds = np.arange(len(members))
             if not self._is_table(name) and self.settings.views != ("matchings",):
-                seeds = _spread(voter.classes, _FOCUSED_SEEDS, self.settings.seed)
+                seeds = spread(voter.classes, _FOCUSED_SEEDS, seed)
             self.learned.members[name], self.learned.records[name] = members, voter.train(seeds, threads)
 
     def _useful_views(self) -> list[str]:
@@ -125,37 +118,28 @@ class Classifier:
         if self.learned.features.clauses:
             return views
         same = self._is_table("matchings") and "summaries" in views
-        return [name for name in views if name != "clauses" and not (same and name == "matchings")] or [
-            "summaries"
-        ]
+        useful = [name for name in views if name != "clauses" and not (same and name == "matchings")]
+        return useful or ["summaries"]
 
     def _size(self, name: str) -> int:
-        features, records = self.learned.features, self.learned.records
-        if (
-            "clauses" in records
-            and self._loss("clauses") < -_SETTLED * np.log(self.prior[self.classes[self.searched]]).sum()
-        ):
+        features, entropy = (
+            self.learned.features,
+            -np.log(self.prior[self.examples.classes[self._searched]]).sum(),
+        )
+        if "clauses" in self.learned.records and self._loss("clauses") < _SETTLED * entropy:
             return _FEW
         if not self._is_table(name):
             return _MOST_MATCHED
-        every = len(self.vocabulary.attributes) + len(features.summaries)
+        every = len(self.examples.vocabulary.attributes) + len(features.summaries)
         width = {"matchings": 3 * len(features.focus.attributes), "summaries": every, "clauses": 400}[name]
         return int((_TABLE_WORK / (width + 20)) ** (1 / 3))
 
-    def _sample(self, most: int) -> np.ndarray:
-        """Up to `most` training examples, and fewer if they are very large."""
-        fitting = _SEARCHED_OBJECTS * len(self.graphs) // len(self.graphs.kinds)
-        return _spread(self.classes, min(most, max(fitting, 50)), self.settings.seed)
+    def _voter(self, name: str, members: np.ndarray, index: Index | None = None) -> Voter:
+        index = index or self.learned.features.index(self.examples.graphs.take(members))
+        view = TableView(*self._table(name, index)) if self._is_table(name) else self._matching_view(index)
+        return Voter(view, self.examples.classes[members], self.prior)
 
-    def index(self, graphs: Graphs) -> Index:
-        index = Index(graphs)
-        for summary in self.learned.features.counted:
-            index.derive(index.summarise(summary))
-        return index
-
-    def _view(self, name: str, index: Index) -> TableView | MatchingView:
-        if self._is_table(name):
-            return TableView(*self._table(name, index))
+    def _matching_view(self, index: Index) -> MatchingView:
         features, settings = self.learned.features, self.settings
         favoured = np.zeros(len(index.graphs.kinds), bool)
         for mask in (mask for clause in features.clauses for mask in index.bindings(clause)):
@@ -163,38 +147,35 @@ class Classifier:
         kinds = {node.step.target for clause in features.clauses for node in clause} - {0}
         usable = np.isin(index.graphs.kinds, list(kinds)) if kinds else index.graphs.kinds > 0
         most = MOST_SEED_OBJECTS if settings.views == ("matchings",) else _FOCUSED_OBJECTS
-        return MatchingView(
-            index, features.focus, usable, favoured, most, settings.eta, settings.k, settings.seed
-        )
+        sampling = Sampling(settings.eta, settings.k, most, settings.seed)
+        return MatchingView(index, features.focus, usable, favoured, sampling)
 
     def _is_table(self, name: str) -> bool:
-        return name != "matchings" or len(self.vocabulary.kinds) == 1
+        return name != "matchings" or len(self.examples.vocabulary.kinds) == 1
 
     def _table(self, name: str, index: Index) -> tuple[np.ndarray, np.ndarray]:
         """A view's columns, and which are numeric."""
-        features, attributes = self.learned.features, self.vocabulary.attributes
-        columns: list[tuple[np.ndarray, bool]]
+        features, attributes = self.learned.features, self.examples.vocabulary.attributes
         if name == "clauses":
-            columns = [(index.covers(clause), False) for clause in features.clauses]
-        else:
-            own = (
-                features.focus.attributes
-                if name == "matchings"
-                else [n for n, a in enumerate(attributes) if not a.kind]
-            )
-            columns = [(index.values(n)[index.roots], attributes[n].form == "number") for n in own]
-            columns += [(index.summarise(summary), True) for summary in features.summaries]
-        table = np.array([values for values, _ in columns], np.float64).reshape(-1, len(index.graphs))
-        return table, np.array([numeric for _, numeric in columns], bool)
+            table = np.array([index.covers(clause) for clause in features.clauses], np.float64)
+            return table, np.zeros(len(table), bool)
+        own = [n for n, attribute in enumerate(attributes) if not attribute.kind]
+        if name == "matchings":
+            own = list(features.focus.attributes)
+        table = np.vstack(
+            [index.graphs.values[np.ix_(own, index.roots)], index.summarise(features.summaries)]
+        )
+        numeric = [attributes[n].form == "number" for n in own] + [True] * len(features.summaries)
+        return table, np.array(numeric, bool)
 
-    def encode(self, name: str, index: Index) -> Any:
+    def _encode(self, name: str, index: Index) -> Any:
         view = self.voters[name].view
         return view.encode(self._table(name, index)[0]) if isinstance(view, TableView) else view.encode(index)
 
     def _loss(self, name: str) -> float:
         """In nats, over as many examples as clauses were sought in."""
         learned = self.learned
-        own = learned.records[name].loss * len(self.searched) / len(learned.members[name])
+        own = learned.records[name].loss * len(self._searched) / len(learned.members[name])
         return own + _SHARE_OF_COST[name] * learned.features.cost
 
     def weights(self) -> dict[str, float]:
@@ -213,14 +194,13 @@ class Classifier:
         grids: dict[str, list[np.ndarray]] = {}
         for start in range(0, len(graphs), _BATCH):
             batch = np.arange(start, min(start + _BATCH, len(graphs)))
-            index = self.index(graphs.take(batch))
+            index = self.learned.features.index(graphs.take(batch))
             for name, weight in self.weights().items():
                 if weight or every_view:
                     record = self.learned.records[name]
                     grid, say = record.committee(settings.epsilon, settings.m)
-                    found, heard = self.voters[name].poll(
-                        record, self.encode(name, index), len(batch), grid, threads
-                    )
+                    encoded = self._encode(name, index)
+                    found, heard = self.voters[name].poll(record, encoded, len(batch), grid, threads)
                     shares[batch] += weight * np.tensordot(say, found, 2)
                     voted[batch] |= heard[say > 0].any(0) & (weight > 0)
                     grids.setdefault(name, []).append(found.argmax(-1))
@@ -228,22 +208,11 @@ class Classifier:
 
     def neighbours(self, graph: Graphs, settings: Settings) -> np.ndarray:
         """Each training example's part in the vote on one example."""
-        shares, index = np.zeros(len(self.classes)), self.index(graph)
+        shares, index = np.zeros(len(self.examples.classes)), self.learned.features.index(graph)
         for name, weight in self.weights().items():
             if weight:
                 record = self.learned.records[name]
                 committee = record.committee(settings.epsilon, settings.m)
-                parts = self.voters[name].weights(record, self.encode(name, index), *committee)
+                parts = self.voters[name].weights(record, self._encode(name, index), *committee)
                 shares[self.learned.members[name][record.seeds]] += weight * parts
         return shares
-
-
-def _spread(classes: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """Up to `most` examples, in order, with classes as even as their sizes allow."""
-    if len(classes) <= most:
-        return np.arange(len(classes))
-    order = generator(seed, 0, 0).permutation(len(classes))
-    turns = np.empty(len(classes))
-    for label, size in enumerate(np.bincount(classes)):
-        turns[order[classes[order] == label]] = np.arange(size) / np.sqrt(max(size, 1))
-    return np.sort(np.argsort(turns, kind="stable")[:most])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -39,7 +40,7 @@ class Relation:
     unused: bool = False
 
     def column(self, position: int) -> list[Constant]:
-        return [row[position] for row in self.rows]
+        return list(map(itemgetter(position), self.rows))
 
     def in_order_of(self, arguments: tuple[Argument, ...]) -> "Relation":
         """With the columns in the order of `arguments`, if they are the same ones."""

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gramloom.relational.graphs import Graphs
+from gramloom.relational.index import Index
 from gramloom.relational.language import Group, Language, threshold_groups
-from gramloom.relational.patterns import NONE, Index, Pattern, Summary
+from gramloom.relational.patterns import NONE, Pattern, Summary
 from gramloom.relational.search import Search
 from gramloom.relational.summaries import choose_summaries
 from gramloom.relational.views import MOST_STEPS, Focus
@@ -24,6 +26,12 @@ class Features:
     cost: float
     focus: Focus
 
+    def index(self, graphs: Graphs) -> Index:
+        index = Index(graphs)
+        for values in index.summarise(self.counted):
+            index.derive(values)
+        return index
+
 
 def find_features(
     index: Index, classes: np.ndarray, vocabulary: Vocabulary, views: tuple[str, ...]
@@ -35,12 +43,12 @@ def find_features(
     if "clauses" in views:
         counted = _telling(summaries, classes, vocabulary)
         tests = [group for each in counted for group in priced(each, index.derive(summaries[each]), index)]
-        found = Search(language, tests, beam_width(language)).split(classes)
+        found = Search(language, tests, _beam_width(language)).split(classes)
     clauses, cost = tuple(each.pattern for each in found), sum(each.cost for each in found)
     return Features(tuple(summaries), tuple(counted), clauses, cost, _focus(language, clauses))
 
 
-def beam_width(language: Language) -> int:
+def _beam_width(language: Language) -> int:
     """Wider with more examples, which can bear out longer clauses, and where few steps make it cheap."""
     return 16 if len(language.steps) <= 16 or len(language.index.graphs) > 250 else 4
 

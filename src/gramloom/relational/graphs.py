@@ -41,6 +41,8 @@ class Graphs:
 
     def take(self, examples: np.ndarray) -> "Graphs":
         """Some of the examples, which must be in ascending order."""
+        if len(examples) == len(self):
+            return self
         chosen = np.zeros(len(self), bool)
         chosen[examples] = True
         kept = chosen[self.owners]
@@ -178,8 +180,9 @@ def _column(attribute: Attribute, data: Dataset, vocabulary: Vocabulary) -> np.n
     if attribute.form == "category":
         codes = {None: math.nan} | {value: n for n, value in enumerate(attribute.categories)}
         return np.array([codes.get(value, len(attribute.categories)) for value in column], np.float64)
-    for value in column:
-        if isinstance(value, str | tuple) or (value is not None and abs(value) > MAX_NUMBER):
+    for value in set(column) - {None}:
+        if isinstance(value, str | tuple) or abs(value) > MAX_NUMBER:
+            value = next(v for v in column if isinstance(v, str | tuple) or (v and abs(v) > MAX_NUMBER))
             message = f"{vocabulary.name(attribute)} holds numbers, but {show(value)} is not one below 1e100"
             raise GramloomError(f"{message}; correct it, or give the role category", Place(data.source))
     return np.array(column, np.float64)

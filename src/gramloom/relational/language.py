@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from gramloom.relational.patterns import Index, Step, Test
+from gramloom.relational.index import Index
+from gramloom.relational.patterns import Step, Test
 from gramloom.relational.vocabulary import Vocabulary
 
 _MOST_THRESHOLDS, _THRESHOLDS_IN_ALL = 12, 2000

@@ -12,19 +12,18 @@ from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import PathLike
 from gramloom.relational import storage
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
+from gramloom.relational.examples import prepare
 from gramloom.relational.facts import Dataset, Relation
 from gramloom.relational.graphs import Graphs, build_graphs
 from gramloom.relational.prolog import plain
 from gramloom.relational.readers import load_data
 from gramloom.relational.reasons import Reasoner, Rule
-from gramloom.relational.roles import assign_roles, with_list_members
-from gramloom.relational.vocabulary import Vocabulary, build_vocabulary
+from gramloom.relational.roles import with_list_members
+from gramloom.relational.vocabulary import Vocabulary
 from gramloom.relational.voters import EPSILONS
 from gramloom.runtime.threads import Threads
 
 log = logging.getLogger(__name__)
-
-MAX_CLASSES = 200
 
 
 class Prediction(NamedTuple):
@@ -67,6 +66,10 @@ class Model:
         return f"<Model of {len(self.names)} examples in classes {', '.join(self.labels)}>"
 
     @property
+    def vocabulary(self) -> Vocabulary:
+        return self.classifier.examples.vocabulary
+
+    @property
     def views(self) -> dict[str, dict[str, float]]:
         """For each view: its weight, its best epsilon and M, and its accuracy with each example left out."""
         found, settings = {}, self.classifier.settings
@@ -86,7 +89,7 @@ class Model:
 
     def read(self, *paths: PathLike) -> Dataset:
         """New data, with tables read as those in training were. Labels may be absent."""
-        vocabulary = self.classifier.vocabulary
+        vocabulary = self.vocabulary
         data = load_data(
             *paths, target=vocabulary.head.arguments[0].name, roles=vocabulary.roles(), labelled=False
         )
@@ -125,21 +128,25 @@ class Model:
 
     def explain_graph(self, graph: Graphs, name: str, settings: Settings) -> Explanation:
         [prediction] = self._predictions(graph, [name], settings, None)
-        shares, classes = self.classifier.neighbours(graph, settings), self.classifier.classes
+        shares, classes = self.classifier.neighbours(graph, settings), self.classifier.examples.classes
         voters = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         neighbours = [Neighbour(self.names[n], self.labels[classes[n]], float(shares[n])) for n in voters]
-        rule = Reasoner(self.classifier, self.labels, graph).reason(self.labels.index(prediction.label))
+        rule = self._reasoner(graph).reason(self.labels.index(prediction.label))
         return Explanation(prediction, neighbours, rule)
 
     def rules(self) -> list[Rule]:
         """A few clauses that describe each class. A class that is known by what it lacks comes last."""
-        reasoner = Reasoner(self.classifier, self.labels)
+        reasoner = self._reasoner()
         found = [reasoner.rules(label) for label in reversed(range(len(self.labels)))]
         found.sort(key=lambda rules: bool(rules) and reasoner.says_absent(rules[0]))
         return [rule for rules in found for rule in rules]
 
     def save(self, path: PathLike) -> None:
         storage.save(path, self.classifier, self.labels, self.names)
+
+    def _reasoner(self, example: Graphs | None = None) -> Reasoner:
+        own = self.classifier
+        return Reasoner(own.examples, own.learned.features, self.labels, own.settings.seed, example)
 
     def _settings(self, epsilon: float | None, m: int | None) -> Settings:
         own = self.classifier.settings
@@ -154,7 +161,7 @@ class Model:
         return [Prediction(name, self.labels[label], share, alone) for name, label, share, alone in rows]
 
     def _graphs(self, data: Dataset) -> Graphs:
-        vocabulary, place = self.classifier.vocabulary, Place(data.source)
+        vocabulary, place = self.vocabulary, Place(data.source)
         relations = with_list_members(data, {s: shape.arguments for s, shape in vocabulary.shapes.items()})
         if (
             len(data.head.arguments) != len(vocabulary.head.arguments)
@@ -172,44 +179,6 @@ class Model:
         return build_graphs(replace(data, relations=relations), vocabulary)
 
 
-class Prepared(NamedTuple):
-    """The labelled examples as graphs, with `classes` as positions in `labels`."""
-
-    data: Dataset
-    vocabulary: Vocabulary
-    graphs: Graphs
-    labels: list[str]
-    classes: np.ndarray
-
-
-def prepare(data: Dataset, roles: Mapping[str, str] | None) -> Prepared:
-    place = Place(data.source)
-    labels = sorted({label for label in data.labels if label is not None})
-    if len(labels) < 2:
-        found = f"every labelled example is {labels[0]}" if labels else "no example has a label"
-        raise GramloomError(f"{found}; give examples of two classes or more", place)
-    if len(labels) > min(MAX_CLASSES, max(10, len(data) // 2)):
-        message = (
-            f"{plain(data.head.name)} has {len(labels):,} different values, which are too many for classes"
-        )
-        raise GramloomError(f"{message}; choose another target, or group the values", place)
-    if unlabelled := data.labels.count(None):
-        log.info("Left out %d examples that have no label.", unlabelled)
-        data = data.take([n for n, label in enumerate(data.labels) if label is not None])
-    data = assign_roles(data, roles or {})
-    vocabulary = build_vocabulary(data)
-    graphs = build_graphs(data, vocabulary)
-    if len(graphs.kinds) == len(graphs) and not np.nan_to_num(graphs.values, nan=0).any():
-        raise GramloomError(
-            f"no fact or column says anything about the examples, such as {data.names[0]}", place
-        )
-    log.info("Roles (--role NAME=ROLE changes one):\n  %s", "\n  ".join(vocabulary.describe()))
-    numbers = {label: n for n, label in enumerate(labels)}
-    return Prepared(
-        data, vocabulary, graphs, labels, np.array([numbers[str(label)] for label in data.labels])
-    )
-
-
 def fit(
     data: Dataset,
     *,
@@ -224,9 +193,9 @@ def fit(
 ) -> Model:
     """Learn from the labelled examples. See `Settings` for the parameters; `roles` overrides inferred ones."""
     settings = Settings(eta, k, epsilon, m, tuple(views), seed)
-    data, vocabulary, graphs, labels, classes = prepare(data, roles)
+    data, examples, labels = prepare(data, roles)
     with Threads(jobs) as threads:
-        return Model(Classifier(graphs, classes, vocabulary, settings, threads), labels, data.names)
+        return Model(Classifier(examples, settings, threads), labels, data.names)
 
 
 def load_model(path: PathLike) -> Model:

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from gramloom.relational.classifier import Classifier
 from gramloom.relational.clause_text import ClauseWriter
-from gramloom.relational.features import priced
+from gramloom.relational.examples import Examples
+from gramloom.relational.features import Features, priced
 from gramloom.relational.graphs import Graphs, joined
+from gramloom.relational.index import Index
 from gramloom.relational.language import Language
-from gramloom.relational.patterns import ANYTHING, NONE, Index, Pattern, Summary, Test
+from gramloom.relational.patterns import ANYTHING, NONE, Pattern, Summary, Test
 from gramloom.relational.search import Found, Merit, Search
 
 _MOST_RULES = 6  # for one class
@@ -46,19 +47,23 @@ class Rule:
 class Reasoner:
     """Searches the training examples, and with them `example`, which every clause must then cover."""
 
-    def __init__(self, classifier: Classifier, labels: list[str], example: Graphs | None = None) -> None:
-        self._classifier, self._labels = classifier, labels
-        features, members = classifier.learned.features, classifier.searched
-        graphs, self._classes, self._kept = classifier.graphs.take(members), classifier.classes[members], NONE
+    def __init__(
+        self,
+        examples: Examples,
+        features: Features,
+        labels: list[str],
+        seed: int,
+        example: Graphs | None = None,
+    ) -> None:
+        self._examples, self._features, self._labels = examples, features, labels
+        graphs, self._classes, vocabulary = examples.take(examples.sample(seed))
+        self._kept = NONE if example is None else len(graphs)
         if example is not None:
-            graphs, self._classes, self._kept = (
-                joined(graphs, example),
-                np.append(self._classes, NONE),
-                len(members),
-            )
-        self._index, self.everything = self._indexed(graphs), self._indexed(classifier.graphs)
+            graphs, self._classes = joined(graphs, example), np.append(self._classes, NONE)
+        self._index = self._indexed(graphs)
+        self.everything = self._index if graphs is examples.graphs else self._indexed(examples.graphs)
         self.derived: list[Summary | Pattern] = [*features.counted, *features.clauses]
-        language, tests = Language(self._index, classifier.vocabulary), []
+        language, tests = Language(self._index, vocabulary), []
         for n, each in enumerate(self.derived, len(graphs.values)):
             if isinstance(each, Summary):
                 tests += priced(each, n, self._index)
@@ -68,8 +73,8 @@ class Reasoner:
         self._writer = ClauseWriter(language, self.derived)
 
     def _indexed(self, graphs: Graphs) -> Index:
-        index = self._classifier.index(graphs)
-        for clause in self._classifier.learned.features.clauses:
+        index = self._features.index(graphs)
+        for clause in self._features.clauses:
             index.derive(index.covers(clause))
         return index
 
@@ -86,16 +91,16 @@ class Reasoner:
 
         def worth(rules: list[Rule]) -> tuple[float, int]:
             plain = [rule for rule in rules if not self.says_absent(rule)]
-            covered = np.zeros(len(self._classifier.classes), bool)
+            covered = np.zeros(len(self._examples.classes), bool)
             for rule in plain:
                 covered |= self.everything.covers(rule.pattern)
-            own = self._classifier.classes == found.index(rules)
+            own = self._examples.classes == found.index(rules)
             return round(covered[own].mean() - covered[~own].mean(), 1), -len(rules)
 
         return max(found, key=worth) if len(found) == 2 else [rule for rules in found for rule in rules]
 
     def says_absent(self, rule: Rule) -> bool:
-        own = len(self._classifier.vocabulary.attributes)
+        own = len(self._examples.vocabulary.attributes)
         return any(test.attribute >= own and test.operator != ">" for test in rule.pattern[0].tests)
 
     def rules(self, label: int) -> list[Rule]:
@@ -113,24 +118,20 @@ class Reasoner:
     def _best(self, classes: np.ndarray, label: int, stray: float = _STRAY, weight: float = 1) -> Found:
         known = [
             clause
-            for clause in self._classifier.learned.features.clauses
+            for clause in self._features.clauses
             if self._kept == NONE or self._index.covers(clause)[self._kept]
         ]
         return self._search.best(classes, label, self._kept, _merit(classes, label, stray, weight), known)
 
     def _rule(self, pattern: Pattern, label: int) -> Rule:
-        classes, labels = self._classifier.classes, self._labels
-        covered, totals = (
-            np.bincount(each, minlength=len(labels))
-            for each in (classes[self.everything.covers(pattern)], classes)
-        )
-        text = self._writer.clause(pattern, labels[label])
+        classes, labels = self._examples.classes, self._labels
+
+        def sizes(among: np.ndarray) -> dict[str, int]:
+            return dict(zip(labels, np.bincount(among, minlength=len(labels)).tolist()))
+
+        clause = self._writer.clause(pattern, labels[label])
         return Rule(
-            labels[label],
-            text,
-            dict(zip(labels, covered.tolist())),
-            dict(zip(labels, totals.tolist())),
-            pattern,
+            labels[label], clause, sizes(classes[self.everything.covers(pattern)]), sizes(classes), pattern
         )
 
 

@@ -163,15 +163,15 @@ def _object_types(
     while True:
         for kind in pending:
             declared = {relations[signature].arguments[n].role for signature, n in places[kind]}
-            sample = [value for position in places[kind] for value in values[position]]
-            amounts = len(places[kind]) == 1 and not any(isinstance(v, str | tuple) for v in sample)
-            if "object" not in declared and (amounts or any(isinstance(v, float) for v in sample)):
+            sorts = {sort for position in places[kind] for sort in map(type, values[position])}
+            amounts = len(places[kind]) == 1 and not sorts & {str, tuple}
+            if "object" not in declared and (amounts or float in sorts):
                 continue
             owner, shared = _owners(relations, types, places[kind], owners)
             if owner and (
                 "object" in declared
                 or len(shared) <= (1 - _PRIVATE) * len(owner)
-                or _numbered_within_examples(relations, types, places[kind], keys, sample)
+                or _numbered_within_examples(relations, types, places[kind], keys, tuple in sorts)
             ):
                 owners[kind] = owner
                 pending.remove(kind)
@@ -208,7 +208,7 @@ def _numbered_within_examples(
     types: dict[Position, str],
     places: list[Position],
     keys: set[str],
-    sample: list,
+    holds_lists: bool,
 ) -> bool:
     """Whether examples reuse identifiers, as in atom(m1, 1, c) and atom(m2, 1, h), or hold lists."""
     keyed, identifies = 0, False
@@ -219,7 +219,7 @@ def _numbered_within_examples(
             keyed += 1
             pairs = set(zip(relation.column(key[0]), relation.column(n)))
             identifies |= len(pairs) == len(relation.rows) > len(set(relation.column(key[0])))
-    return bool(keyed and isinstance(sample[0], tuple)) or (identifies and keyed > 1)
+    return bool(keyed and holds_lists) or (identifies and keyed > 1)
 
 
 def _value_role(found: set, coded: bool) -> Role:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gramloom.relational.language import Group, Language, between
 from gramloom.relational.patterns import ANYTHING, NONE, Pattern, Test, refined, with_tests
-from gramloom.relational.tally import Moves, best_refinements, tally
+from gramloom.relational.tally import COVERED, GAIN, LABEL, STEP, TEST, WORTH, Moves, best_refinements, tally
 
 MOST_LITERALS = 7
 # Literals overlap, so choosing among n of them overfits by less than log n.
@@ -30,6 +30,9 @@ class Found(NamedTuple):
     label: int = NONE
 
 
+_Option = tuple[Found, int, list[float]]  # a clause, one of its variables, and a row of `best_refinements`
+
+
 class Search:
     """`derived` has more tests on the example itself, each group with the cost of what it stands for."""
 
@@ -44,14 +47,9 @@ class Search:
             self.tests.append([None, *(test for group, _ in priced for test in group)])
             groups.append([0, *(n for n, (group, _) in enumerate(priced, 1) for _ in group)])
             for group, extra in priced:
-                forms, first = language.vocabulary.attributes, group[0]
-                negative = first.operator == "\\=" or (
-                    first[1:3] == ("=", 0)
-                    and first.attribute < len(forms)
-                    and forms[first.attribute].form == "flag"
-                )
-                choice = math.log((len(priced) + 1) * len(group)) + negative + (first.other != NONE)
-                self.costs |= dict.fromkeys(group, _COST_SCALE * choice + extra)
+                first = group[0]
+                choice = math.log((len(priced) + 1) * len(group)) + _is_negative(first, language)
+                self.costs |= dict.fromkeys(group, _COST_SCALE * (choice + (first.other != NONE)) + extra)
         for step in self.steps:
             alike = [s for s in self.steps if s.source == step.source and s.attribute <= step.attribute]
             either = bool(step.links) and step.direction == 0
@@ -81,10 +79,8 @@ class Search:
             numbers = np.repeat(np.arange(len(pairs), dtype=np.int32), [len(each) for each, _ in pairs])
             ends = [kind, *(step.target for step in steps)]
             widths = np.array([len(self.tests[end]) for end in ends])
-            costs, grouped = (
-                np.zeros((len(ends), widths.max())),
-                np.zeros((len(ends), widths.max()), np.int64),
-            )
+            costs = np.zeros((len(ends), widths.max()))
+            grouped = np.zeros(costs.shape, np.int64)
             for n, (end, step) in enumerate(zip(ends, [None, *steps])):
                 costs[n, : widths[n]] = [self.costs[step] + self.costs[test] for test in self.tests[end]]
                 grouped[n, : widths[n]] = groups[end]
@@ -128,31 +124,26 @@ class Search:
         most = float(self._gain(np.diag(totals[:-1]), totals[:-1]).max(initial=0))
         beam, misses = [Found(0.0, 0.0, ANYTHING)], 0
         seen: set[tuple] = set()
-        for pattern in known:
-            parts = [part for node in pattern for part in (node.step, *node.tests)]
-            for part in parts:
-                self.costs.setdefault(part, _USUAL_COST if part != ANYTHING[0].step else 0.0)
-            beam.append(start := Found(0.0, sum(self.costs[part] for part in parts), pattern))
-            inside = np.bincount(classes[self.index.covers(pattern) & (classes >= 0)], minlength=count + 1)
+        for start in map(self._priced, known):
+            beam.append(start)
+            covered = classes[self.index.covers(start.pattern) & (classes >= 0)]
+            inside = np.bincount(covered, minlength=count + 1)
             if merit is not None and (worth := float(merit(inside[:-1])) - start.cost) > best.worth:
                 best = start._replace(worth=worth)
         for length in range(MOST_LITERALS):
             beam = [each for each in beam if merit or most - each.cost - _COST_SCALE > best.worth]
-            options, before = [], best
+            sites, tops, before = [], [], best
             for parent, at, counts, rows in self._refinements(beam, classes, totals, wanted):
                 if merit is not None:
-                    steps, tests = rows[:, :2].T.astype(int)
-                    worths = merit(counts[steps, tests, :-1]) - (rows[:, 4] - rows[:, 5]) - parent.cost
-                    if worths.max() > best.worth:
-                        best = self._child(parent, at, rows[worths.argmax()].tolist())._replace(
-                            worth=worths.max()
-                        )
-                top = rows[np.argsort(-rows[:, 5], kind="stable")[: 4 * self.width]].tolist()
-                options += [(row[5] - parent.cost, parent, at, row) for row in top]
-            options.sort(key=lambda option: -option[0])
-            beam = self._next_beam(
-                options, seen, self.width * (1 if length else 3), 1 if wanted >= 0 else count
-            )
+                    steps, tests = rows[:, [STEP, TEST]].T.astype(int)
+                    worths = merit(counts[steps, tests, :-1]) - (rows[:, GAIN] - rows[:, WORTH]) - parent.cost
+                    if (most_worth := worths.max()) > best.worth:
+                        child = self._child(parent, at, rows[worths.argmax()].tolist())
+                        best = child._replace(worth=most_worth)
+                sites.append((parent, at))
+                tops.append(rows[np.argsort(-rows[:, WORTH], kind="stable")[: 4 * self.width]])
+            width = self.width * (1 if length else 3)
+            beam = self._next_beam(_best_first(sites, tops), seen, width, 1 if wanted >= 0 else count)
             if merit is None and beam and beam[0].worth > best.worth:
                 best = beam[0]
             misses = misses + 1 if best is before else 0
@@ -161,6 +152,13 @@ class Search:
         return self._polished(
             best, classes, totals, merit or (lambda inside: self._gain(inside, totals[:-1]))
         )
+
+    def _priced(self, pattern: Pattern) -> Found:
+        """A clause from another search, whose literals this one may lack."""
+        parts = [part for node in pattern for part in (node.step, *node.tests)]
+        for part in parts:
+            self.costs.setdefault(part, _USUAL_COST if part != ANYTHING[0].step else 0.0)
+        return Found(0.0, sum(self.costs[part] for part in parts), pattern)
 
     def _gain(self, inside: np.ndarray, totals: np.ndarray) -> np.ndarray:
         def entropy(counts: np.ndarray) -> np.ndarray:
@@ -196,24 +194,21 @@ class Search:
 
     def _child(self, parent: Found, at: int, row: list[float]) -> Found:
         kind = parent.pattern[at].step.target
-        step = self.steps_from[kind][int(row[0]) - 1] if row[0] else None
-        pattern = refined(parent.pattern, at, step, self.tests[step.target if step else kind][int(row[1])])
-        return Found(row[5] - parent.cost, parent.cost + row[4] - row[5], pattern, int(row[2]))
+        step = self.steps_from[kind][int(row[STEP]) - 1] if row[STEP] else None
+        pattern = refined(parent.pattern, at, step, self.tests[step.target if step else kind][int(row[TEST])])
+        return Found(row[WORTH] - parent.cost, parent.cost + row[GAIN] - row[WORTH], pattern, int(row[LABEL]))
 
-    def _next_beam(self, options: list[tuple], seen: set, width: int, classes: int) -> list[Found]:
+    def _next_beam(self, options: Iterator[_Option], seen: set, width: int, classes: int) -> list[Found]:
         """The best new clauses, with room kept for each class."""
         beam: list[Found] = []
         room = [max(2, width // min(classes, 2))] * classes
-        for _, parent, at, row in options:
-            label = int(row[2]) if classes > 1 else 0
+        for parent, at, row in options:
+            label = int(row[LABEL]) if classes > 1 else 0
             if room[label]:
                 child = self._child(parent, at, row)
                 # Clauses with the same tests and the same coverage are nearly always one clause in two orders.
-                key = (
-                    frozenset(test for node in child.pattern for test in node.tests),
-                    row[3],
-                    round(row[4], 6),
-                )
+                tests = frozenset(test for node in child.pattern for test in node.tests)
+                key = tests, row[COVERED], round(row[GAIN], 6)
                 if key not in seen:
                     seen.add(key)
                     beam.append(child)
@@ -275,3 +270,18 @@ class Search:
             if at and at not in parents:
                 rest = (each._replace(parent=each.parent - (each.parent > at)) for each in pattern[at + 1 :])
                 yield (*pattern[:at], *rest), sum(self.costs[each] for each in (node.step, *node.tests))
+
+
+def _is_negative(test: Test, language: Language) -> bool:
+    attributes = language.vocabulary.attributes
+    is_flag = test.attribute < len(attributes) and attributes[test.attribute].form == "flag"
+    return test.operator == "\\=" or (is_flag and test.operator == "=" and not test.value)
+
+
+def _best_first(sites: list[tuple[Found, int]], tops: list[np.ndarray]) -> Iterator[_Option]:
+    """`tops` has the rows of each site's refinements."""
+    if sites:
+        rows, owners = np.concatenate(tops), np.repeat(np.arange(len(tops)), list(map(len, tops)))
+        costs = np.array([parent.cost for parent, _ in sites])[owners]
+        for n in np.argsort(costs - rows[:, WORTH], kind="stable"):
+            yield *sites[owners[n]], rows[n].tolist()

@@ -12,6 +12,7 @@ import numpy as np
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import PathLike, read_text, source_name, write_text
 from gramloom.relational.classifier import Classifier, Learned, Settings
+from gramloom.relational.examples import Examples
 from gramloom.relational.facts import Argument
 from gramloom.relational.features import Features
 from gramloom.relational.graphs import Graphs
@@ -22,35 +23,15 @@ from gramloom.relational.voters import EPSILONS, Record
 
 FORMAT, VERSION = "gramloom still model", 1
 
-_RECORDS = (
-    Argument,
-    Attribute,
-    Features,
-    Focus,
-    Graphs,
-    Learned,
-    Link,
-    Node,
-    Record,
-    Settings,
-    Shape,
-    Step,
-    Summary,
-    Test,
-)
-_TYPES = {each.__name__: each for each in (*_RECORDS, Vocabulary)}
+# These types' names, and the order of their fields, are part of the format.
+_OF_DATA = Argument, Attribute, Graphs, Link, Shape, Vocabulary
+_OF_LEARNING = Features, Focus, Learned, Node, Record, Settings, Step, Summary, Test
+_TYPES = {each.__name__: each for each in (*_OF_DATA, *_OF_LEARNING)}
 _ARRAYS = {"i": "<i8", "f": "<f8"}
 
 
 def save(path: PathLike, classifier: Classifier, labels: list[str], names: list[str]) -> None:
-    parts = (
-        classifier.graphs,
-        classifier.classes,
-        classifier.vocabulary,
-        classifier.settings,
-        classifier.learned,
-    )
-    model = _pack((*parts, labels, names))
+    model = _pack((*classifier.examples, classifier.settings, classifier.learned, labels, names))
     write_text(
         path, json.dumps({"format": FORMAT, "version": VERSION, "sha256": _digest(model), "model": model})
     )
@@ -74,7 +55,7 @@ def load(path: PathLike) -> tuple[Classifier, list[str], list[str]]:
             raise ValueError
         graphs, classes, vocabulary, settings, learned, labels, names = _unpack(stored["model"])
         _check_graphs(graphs, classes)
-        classifier = Classifier(graphs, classes, vocabulary, settings, learned=learned)
+        classifier = Classifier(Examples(graphs, classes, vocabulary), settings, learned=learned)
         _check_records(classifier)
     except (ValueError, TypeError, LookupError, AttributeError, zlib.error):
         raise GramloomError("has been changed or damaged; fit the model again", place) from None
@@ -125,9 +106,6 @@ def _unpack(value: Any) -> Any:
         return value
     [(name, parts)] = value.items()
     if name == "array":
-        return (
-            np.frombuffer(zlib.decompress(base64.b64decode(parts[2])), _ARRAYS[parts[0]])
-            .reshape(parts[1])
-            .copy()
-        )
+        kind, shape, text = parts
+        return np.frombuffer(zlib.decompress(base64.b64decode(text)), _ARRAYS[kind]).reshape(shape).copy()
     return dict(_unpack(parts)) if name == "dict" else _TYPES[name](*_unpack(parts))

@@ -9,6 +9,9 @@ from gramloom.runtime.jit import jit, widen
 
 _lowest_bit: Any = trailing_zeros
 
+# The columns of `best_refinements`. LABEL is the favoured class, and WORTH is GAIN less the cost.
+STEP, TEST, LABEL, COVERED, GAIN, WORTH = range(6)
+
 
 class Moves(NamedTuple):
     """Object n's moves are `starts[n]` up to `starts[n + 1]`. Step 0 stays on the object.
@@ -34,13 +37,7 @@ def tally(
 
     An example whose class is negative is left out.
     """
-    starts, steps, targets, passes, widths = (
-        moves.starts,
-        moves.steps,
-        moves.targets,
-        moves.passes,
-        moves.widths,
-    )
+    starts, steps, targets, passes, widths, _, _ = moves
     reached = np.zeros((len(widths), passes.shape[1]), np.uint64)
     for example in range(len(classes)):
         if classes[example] < 0:
@@ -64,7 +61,7 @@ def tally(
 def best_refinements(
     moves: Moves, counts: np.ndarray, totals: np.ndarray, before: int, wanted: int, xlogx: np.ndarray
 ) -> np.ndarray:
-    """For each group's best test: step, test, favoured class, examples covered, gain, and gain less cost.
+    """A row for each group's best test.
 
     The gain is in nats. A test must cover other than `before` examples, and favour `wanted` unless that is
     negative. The last class is for an example that must stay covered, and `totals` says if there is one.
@@ -96,8 +93,9 @@ def best_refinements(
             if moves.groups[step, test] != group:
                 group = moves.groups[step, test]
                 size += 1
-            elif worth <= found[size - 1, 5]:
+            elif worth <= found[size - 1, WORTH]:
                 continue
             row = found[size - 1]
-            row[0], row[1], row[2], row[3], row[4], row[5] = step, test, favoured, covered, gain, worth
+            row[STEP], row[TEST], row[LABEL] = step, test, favoured
+            row[COVERED], row[GAIN], row[WORTH] = covered, gain, worth
     return found[:size]

@@ -1,8 +1,7 @@
 """Cross-validation. Clauses, summaries, epsilon, M and the views' weights are chosen anew inside each fold."""
 
-import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
@@ -10,20 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramloom.errors import GramloomError
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
+from gramloom.relational.crew import Crew
+from gramloom.relational.examples import Examples, prepare
 from gramloom.relational.facts import Dataset
-from gramloom.relational.graphs import Graphs
-from gramloom.relational.model import Prepared, prepare
-from gramloom.relational.vocabulary import Vocabulary
+from gramloom.relational.splits import Split, make_splits
+from gramloom.relational.version_space import Grid
 from gramloom.runtime.progress import Listener, Progress, ignore
-from gramloom.runtime.seeds import generator
 from gramloom.runtime.tasks import completed
 from gramloom.runtime.threads import Threads
 
-log = logging.getLogger(__name__)
-
-Split = tuple[np.ndarray, np.ndarray]  # the training and the test examples
+_SIDE_BY_SIDE_BYTES = 1 << 28  # each fold that is under way has a copy of its examples
 
 
 @dataclass(frozen=True)
@@ -58,22 +54,10 @@ class Validation:
         return float(self.confusion.sum(1).max() / self.confusion.sum())
 
     def to_json(self) -> dict[str, Any]:
-        plain = (
-            "accuracy",
-            "spread",
-            "baseline",
-            "unclassified",
-            "fold_accuracies",
-            "labels",
-            "weights",
-            "ms",
-            "epsilons",
-        )
+        figures = ("accuracy", "spread", "baseline", "unclassified", "fold_accuracies")
+        plain = {name: getattr(self, name) for name in (*figures, "labels", "weights", "ms", "epsilons")}
         grids = {name: grid.tolist() for name, grid in self.grids.items()}
-        return {name: getattr(self, name) for name in plain} | {
-            "confusion": self.confusion.tolist(),
-            "grids": grids,
-        }
+        return plain | {"confusion": self.confusion.tolist(), "grids": grids}
 
 
 def cross_validate(
@@ -99,128 +83,95 @@ def cross_validate(
     settings = Settings(eta, k, epsilon, m, tuple(views), seed)
     if folds is not None and not isinstance(folds, int | np.integer):
         data, folds = data.with_folds(folds), None
-    return validate(prepare(data, roles), folds, settings, jobs, progress, grids, executor)
+    data, examples, labels = prepare(data, roles)
+    splits = make_splits(data, examples.classes, None if folds is None else int(folds), seed)
+    found = run_folds(Trial(examples, settings, grids), splits, jobs, executor, progress)
+    return combine(found, examples.classes, labels, data.names)
 
 
-def validate(
-    prepared: Prepared,
-    folds: int | np.integer | None,
-    settings: Settings,
-    jobs: int | None,
-    progress: Listener,
-    every_view: bool = False,
-    executor: Executor | None = None,
-) -> Validation:
-    data, vocabulary, graphs, labels, classes = prepared
-    splits, began = make_splits(data, classes, folds, settings.seed), time.monotonic()
-    predicted, alone = np.zeros(len(classes), int), 0
-    weights = dict.fromkeys(settings.views, 0.0)
-    scores: dict[
-        str, list[tuple[np.ndarray, np.ndarray]]
-    ] = {}  # for each fold, its Ms and the verdicts' rightness
-    epsilons = np.zeros(0)
-    work, found = partial(_fold, graphs, classes, vocabulary, settings, every_view), dict[int, _Fold]()
-    with Threads(jobs) as threads:
-        here = enumerate(work(split, threads) for split in splits)
-        progress(Progress(f"fold 1 of {len(splits)}", 0.0))
-        for number, fold in completed(work, splits, executor) if executor else here:
-            found[number] = fold
-            progress(
-                Progress(
-                    f"fold {min(len(found) + 1, len(splits))} of {len(splits)}", time.monotonic() - began
-                )
-            )
-    for number, (_, test) in enumerate(splits):
-        fold = found[number]
-        predicted[test], alone = fold.predicted, alone + fold.unclassified
-        for name, weight in fold.weights.items():
-            weights[name] = weights.get(name, 0) + weight / len(splits)
-        for name, (ms, epsilons, right) in fold.grids.items():  # noqa: B007 (the epsilons are the same in each)
-            scores.setdefault(name, []).append((ms, right))
-    pooled = {name: _pooled(each) for name, each in scores.items()}
-    confusion = np.zeros((len(labels), len(labels)), int)
-    np.add.at(confusion, (classes, predicted), 1)
-    return Validation(
-        labels,
-        confusion,
-        [float(np.mean(predicted[test] == classes[test])) for _, test in splits],
-        alone / len(classes),
-        {name: labels[n] for name, n in zip(data.names, predicted)},
-        weights,
-        {name: grid for name, (_, grid) in pooled.items()},
-        {name: ms for name, (ms, _) in pooled.items()},
-        tuple(epsilons.tolist()),
-    )
+class Fold(NamedTuple):
+    """The verdicts on the `tested` examples. `grids` has each view's settings, and its verdicts under them."""
 
-
-class _Fold(NamedTuple):
+    tested: np.ndarray
     predicted: np.ndarray
     unclassified: int
     weights: dict[str, float]
-    grids: dict[
-        str, tuple[np.ndarray, np.ndarray, np.ndarray]
-    ]  # the Ms, the epsilons, and which verdicts were right
+    grids: dict[str, tuple[Grid, np.ndarray]]
 
 
-def _fold(
-    graphs: Graphs,
-    classes: np.ndarray,
-    vocabulary: Vocabulary,
-    settings: Settings,
-    every_view: bool,
-    split: Split,
-    threads: Threads | None = None,
-) -> _Fold:
-    (train, test), threads, rights = split, threads or Threads(1), {}
-    classifier = Classifier(graphs.take(train), classes[train], vocabulary, settings, threads)
-    shares, unclassified, grids = classifier.classify(graphs.take(test), settings, threads, every_view)
-    for name in grids if every_view else ():
-        ms, epsilons = classifier.learned.records[name].committee(settings.epsilon, settings.m)[0]
-        rights[name] = ms, epsilons, grids[name] == classes[test]
-    return _Fold(shares.argmax(1), int(unclassified.sum()), classifier.weights(), rights)
+class Trial(NamedTuple):
+    """What all the folds share."""
+
+    examples: Examples
+    settings: Settings
+    with_grids: bool = False
+
+    def run(self, split: Split, threads: Threads | None = None) -> Fold:
+        (train, test), threads, settings = split, threads or Threads(1), self.settings
+        classifier = Classifier(self.examples.take(train), settings, threads)
+        verdicts = classifier.classify(self.examples.graphs.take(test), settings, threads, self.with_grids)
+        grids = {
+            name: (classifier.learned.records[name].committee(settings.epsilon, settings.m)[0], predicted)
+            for name, predicted in verdicts.grids.items()
+            if self.with_grids
+        }
+        weights = dict.fromkeys(settings.views, 0.0) | classifier.weights()
+        return Fold(test, verdicts.shares.argmax(1), int(verdicts.unclassified.sum()), weights, grids)
 
 
-def _pooled(folds: list[tuple[np.ndarray, np.ndarray]]) -> tuple[list[int], np.ndarray]:
+def run_folds(
+    trial: Trial, splits: list[Split], jobs: int | None, executor: Executor | None, progress: Listener
+) -> list[Fold]:
+    found, began = dict[int, Fold](), time.monotonic()
+    progress(Progress(f"fold 1 of {len(splits)}", 0.0))
+    with Crew(jobs) as crew:
+        ended = completed(trial.run, splits, executor) if executor else _run_here(trial, splits, crew)
+        for number, fold in ended:
+            found[number] = fold
+            stage = f"fold {min(len(found) + 1, len(splits))} of {len(splits)}"
+            progress(Progress(stage, time.monotonic() - began))
+    return [found[number] for number in range(len(splits))]
+
+
+def _run_here(trial: Trial, splits: list[Split], crew: Crew) -> Iterator[tuple[int, Fold]]:
+    """Side by side, so that one fold's Python runs during another's kernels; as many as memory allows."""
+    graphs = trial.examples.graphs
+    most = max(1, _SIDE_BY_SIDE_BYTES // (graphs.values.nbytes + graphs.links.nbytes + 1))
+    size = len(splits) if most >= crew.jobs else most
+    for start in range(0, len(splits), size):
+        for n, fold in completed(
+            partial(trial.run, threads=crew), splits[start : start + size], crew.executor
+        ):
+            yield start + n, fold
+
+
+def combine(folds: list[Fold], classes: np.ndarray, labels: list[str], names: list[str]) -> Validation:
+    predicted, weights = np.zeros(len(classes), int), dict[str, float]()
+    rights: dict[str, list[tuple[Grid, np.ndarray]]] = {}
+    for fold in folds:
+        predicted[fold.tested] = fold.predicted
+        for view, weight in fold.weights.items():
+            weights[view] = weights.get(view, 0) + weight / len(folds)
+        for view, (grid, verdicts) in fold.grids.items():
+            rights.setdefault(view, []).append((grid, verdicts == classes[fold.tested]))
+    pooled = {view: _pooled(each) for view, each in rights.items()}
+    confusion = np.zeros((len(labels), len(labels)), int)
+    np.add.at(confusion, (classes, predicted), 1)
+    return Validation(
+        labels=labels,
+        confusion=confusion,
+        fold_accuracies=[float(np.mean(fold.predicted == classes[fold.tested])) for fold in folds],
+        unclassified=sum(fold.unclassified for fold in folds) / len(classes),
+        predictions={name: labels[n] for name, n in zip(names, predicted)},
+        weights=weights,
+        grids={view: accuracies for view, (_, accuracies) in pooled.items()},
+        ms={view: grid.ms.tolist() for view, (grid, _) in pooled.items()},
+        epsilons=next((tuple(grid.epsilons.tolist()) for grid, _ in pooled.values()), ()),
+    )
+
+
+def _pooled(folds: list[tuple[Grid, np.ndarray]]) -> tuple[Grid, np.ndarray]:
     """Folds try slightly different Ms, so the median fold's are shown, and the others give their nearest."""
-    shown = sorted((ms.tolist() for ms, _ in folds), key=max)[len(folds) // 2]
-    rights = [right[np.abs(ms[:, None] - shown).argmin(0)] for ms, right in folds]
+    shown = sorted((grid for grid, _ in folds), key=lambda grid: grid.ms.max())[len(folds) // 2]
+    rights = [right[np.abs(grid.ms[:, None] - shown.ms).argmin(0)] for grid, right in folds]
     return shown, np.concatenate(rights, -1).mean(-1)
-
-
-def make_splits(data: Dataset, classes: np.ndarray, folds: int | np.integer | None, seed: int) -> list[Split]:
-    if folds is None and data.folds:
-        numbers = np.unique(data.folds, return_inverse=True)[1]
-        if not numbers.any():
-            raise GramloomError("every example is in the same fold; give two folds or more")
-        return [
-            (np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in range(numbers.max() + 1)
-        ]
-    count = min(10, len(classes)) if folds is None else int(folds)
-    if not 2 <= count <= len(classes):
-        raise GramloomError(
-            f"the number of folds is {count}; give 2 to {len(classes)}, the number of examples"
-        )
-    random = generator(seed, 0, 1)
-    if splits := _whole_things_held_out(data, count, random):
-        return splits
-    order, numbers = random.permutation(len(classes)), np.empty(len(classes), int)
-    numbers[order[np.argsort(classes[order], kind="stable")]] = np.arange(len(classes)) % count
-    return [(np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in range(count)]
-
-
-def _whole_things_held_out(data: Dataset, count: int, random: np.random.Generator) -> list[Split]:
-    """Where examples are tuples that share things, a random split would test on things seen in training."""
-    types, rows = [argument.type for argument in data.head.arguments], data.head.rows
-    things = list(dict.fromkeys(row[0] for row in rows))
-    if len(types) == 1 or not 3 <= len(things) <= len(rows) // 2:
-        return []
-    fold_of = dict(zip(things, (random.permutation(len(things)) % count).tolist()))
-    held = np.array([[fold_of.get(c, -1) for c, kind in zip(row, types) if kind == types[0]] for row in rows])
-    splits = [
-        (np.flatnonzero((held != n).all(1)), np.flatnonzero(held[:, 0] == n))
-        for n in range(min(count, len(things)))
-    ]
-    if not all(len(train) for train, _ in splits):
-        return []
-    log.info("Examples share their arguments, so each fold holds out whole ones: %d in all.", len(things))
-    return splits

@@ -1,54 +1,38 @@
 """The two ways to set examples before a seed: as rows of a table, or through sampled matchings."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.relational.matching import DIFFERENCE, LINK, MATCHED, SAME, VALUE, Coded, Seed, describe
-from gramloom.relational.patterns import Index, Step
-from gramloom.relational.version_space import UNKNOWN
+from gramloom.relational.index import Index
+from gramloom.relational.matching import DIFFERENCE, LINK, MATCHED, SAME, VALUE, Coded, Seeds, describe
+from gramloom.relational.patterns import Step
+from gramloom.relational.scales import Scales
+from gramloom.relational.version_space import UNKNOWN, Laid
 from gramloom.runtime.seeds import generator, kernel_seed
 
 MOST_STEPS = 63
-_LEVELS = 16_000  # so that codes, and differences of codes, fit in int16
+_CELLS_AT_ONCE = 4_000_000  # matchings times slots, for the seeds that are laid out together
 _LANES = 32  # queries are padded to a multiple of this, which spares the kernel its slow loop tails
 
 
-class Laid(NamedTuple):
-    """The arguments of `count_failures` that depend on the view."""
-
-    seed: np.ndarray
-    numeric: np.ndarray
-    counters: np.ndarray
-    owners: np.ndarray
-    queries: np.ndarray
-
-
-class Scale:
-    """Codes that keep an attribute's order, exactly so against up to _LEVELS training values."""
-
-    def __init__(self, values: np.ndarray) -> None:
-        known = np.unique(values[~np.isnan(values)])
-        self.levels = known[:: len(known) // _LEVELS + 1]
-
-    def ranks(self, values: np.ndarray) -> np.ndarray:
-        ranks = self.levels.searchsorted(values, "left") + self.levels.searchsorted(values, "right")
-        return np.where(np.isnan(values), UNKNOWN, ranks).astype(np.int16)
-
-    def amounts(self, values: np.ndarray) -> np.ndarray:
-        """Codes that keep differences too. The unit is a power of two, so whole numbers stay exact."""
-        low, span = (self.levels[0], np.ptp(self.levels)) if len(self.levels) else (0, 0)
-        unit = 2.0 ** np.ceil(np.log2((span or 1) / _LEVELS))
-        amounts = np.clip(np.round((values - low) / unit), -_LEVELS // 2, _LEVELS * 3 // 2)
-        return np.where(np.isnan(values), UNKNOWN, amounts).astype(np.int16)
-
-
 def _padded(queries: np.ndarray) -> np.ndarray:
-    padded = np.full((len(queries), -(-queries.shape[1] // _LANES) * _LANES), UNKNOWN, np.int16)
-    padded[:, : queries.shape[1]] = queries
+    *outer, count = queries.shape
+    padded = np.full((*outer, -(-count // _LANES) * _LANES), UNKNOWN, np.int16)
+    padded[..., :count] = queries
     return padded
+
+
+def _stacked(arrays: Sequence[np.ndarray], fill: int = 0) -> np.ndarray:
+    """One on another, each filled up to the largest."""
+    shape = map(max, zip(*(each.shape for each in arrays)))
+    stack = np.full((len(arrays), *shape), fill, arrays[0].dtype)
+    for layer, each in zip(stack, arrays):
+        layer[tuple(map(slice, each.shape))] = each
+    return stack
 
 
 class TableView:
@@ -57,17 +41,16 @@ class TableView:
     k = 1
 
     def __init__(self, columns: np.ndarray, numeric: np.ndarray) -> None:
-        self.slots, self._numeric = len(columns), numeric
-        self._scales = [Scale(column) for column in columns]
+        self.slots, self._numeric, self._scales = len(columns), numeric, Scales(columns)
         self.training = self.encode(columns)
-        self._rows = np.ascontiguousarray(self.training.T)
+        self._rows = np.ascontiguousarray(self.training[:, : columns.shape[1]].T)
 
     def encode(self, columns: np.ndarray) -> np.ndarray:
-        codes = [scale.ranks(column) for scale, column in zip(self._scales, columns)]
-        return _padded(np.array(codes, np.int16).reshape(columns.shape))
+        return _padded(self._scales.ranks(columns))
 
-    def lay_out(self, seed: int, counters: np.ndarray, examples: np.ndarray) -> Laid:
-        return Laid(self._rows[seed], self._numeric, self._rows[counters], counters, examples)
+    def lay_out(self, seeds: np.ndarray, classes: np.ndarray, examples: np.ndarray) -> Iterator[Laid]:
+        shared = self._numeric, self._rows, np.arange(len(classes)), examples
+        yield Laid(self._rows[seeds], classes[seeds], *(each[None] for each in shared))
 
 
 @dataclass(frozen=True)
@@ -80,57 +63,80 @@ class Focus:
     steps: tuple[Step, ...]
 
 
+class Sampling(NamedTuple):
+    """`eta` matchings are drawn for a seed of at most `objects` objects, and `k` for an example."""
+
+    eta: int
+    k: int
+    objects: int
+    random_seed: int
+
+
+class _Seed(NamedTuple):
+    """One of `Seeds`, with its own value in each slot, and which slots are numeric."""
+
+    kinds: np.ndarray
+    codes: np.ndarray
+    steps: np.ndarray
+    slots: np.ndarray
+    values: np.ndarray
+    numeric: np.ndarray
+    key: np.uint64
+
+
 class MatchingView:
-    """STILL. A seed is its root and at most `most_objects` of the `usable` objects, `favoured` ones first."""
+    """STILL. A seed is its root and some of the `usable` objects, `favoured` ones first."""
 
     def __init__(
-        self,
-        index: Index,
-        focus: Focus,
-        usable: np.ndarray,
-        favoured: np.ndarray,
-        most_objects: int,
-        eta: int,
-        k: int,
-        random_seed: int,
+        self, index: Index, focus: Focus, usable: np.ndarray, favoured: np.ndarray, sampling: Sampling
     ) -> None:
-        self.focus, self.eta, self.k, self._random_seed = focus, eta, k, random_seed
-        self._usable, self._favoured, self._most_objects = usable, favoured, most_objects
-        self._scales = {n: Scale(index.values(n)) for n in focus.attributes}
+        self.focus, self.k, self._sampling = focus, sampling.k, sampling
+        self._usable, self._favoured = usable, favoured
+        self._scales = Scales(self._table(index))
         self._numeric = dict(zip(focus.attributes, focus.numeric))
         self.training = self.encode(index)
-        self._seeds: dict[int, tuple[Seed, np.ndarray, np.ndarray]] = {}
+        self._seeds: dict[int, _Seed] = {}
         sizes = np.add.reduceat(usable, index.roots, dtype=np.int64)
-        self.slots = len(self._seed(int(sizes.argmax()))[1])
+        self.slots = len(self._seed(int(sizes.argmax())).numeric)
+
+    def _table(self, index: Index) -> np.ndarray:
+        return np.array([index.values(n) for n in self.focus.attributes]).reshape(-1, len(index.graphs.kinds))
 
     def encode(self, index: Index) -> Coded:
         """The attributes' ranks, and then the amounts of the paired ones."""
-        graphs, scales, size = index.graphs, self._scales, len(index.graphs.kinds)
-        codes = [scale.ranks(index.values(n)) for n, scale in scales.items()]
-        codes += [scales[n].amounts(index.values(n)) for n in self.focus.paired]
-        spans = [1 / max(len(scale.levels), 1) if self._numeric[n] else 1 for n, scale in scales.items()]
+        graphs, focus, scales, size = index.graphs, self.focus, self._scales, len(index.graphs.kinds)
+        amounts = [scales.amounts(focus.attributes.index(n), index.values(n)) for n in focus.paired]
+        codes = np.vstack([scales.ranks(self._table(index)), *amounts])
+        spans = np.where(focus.numeric, 1 / np.maximum(scales.sizes, 1), 1).astype(np.float32)
         pairs = [sources * size + targets for sources, targets in map(index.pairs, self.focus.steps)]
         links, places = np.unique(np.concatenate([np.zeros(0, np.int64), *pairs]), return_inverse=True)
         steps = np.zeros(len(links), np.int64)
         np.bitwise_or.at(steps, places, np.repeat(1 << np.arange(len(pairs)), [len(each) for each in pairs]))
         firsts = links.searchsorted(np.arange(size + 1) * size)
-        table = np.array(codes, np.int16).reshape(-1, size)
-        return Coded(
-            graphs.starts, graphs.kinds, table, np.array(spans, np.float32), firsts, links % size, steps
-        )
+        return Coded(graphs.starts, graphs.kinds, codes, spans, firsts, links % size, steps)
 
-    def lay_out(self, seed: int, counters: np.ndarray, examples: Coded) -> Laid:
-        structure, values, numeric = self._seed(seed)
-        key = kernel_seed(self._random_seed, seed)
-        # Eta is shared among the counter-examples, and each gets at least one matching.
-        draws = np.maximum(np.diff(np.arange(len(counters) + 1) * self.eta // max(len(counters), 1)), 1)
-        rows = describe(structure, self.training, counters, draws, key)
-        count = len(examples.starts) - 1
-        queries = describe(structure, examples, np.arange(count), np.full(count, self.k), ~key)
-        return Laid(values, numeric, rows, np.repeat(counters, draws), _padded(queries.T))
+    def lay_out(self, seeds: np.ndarray, classes: np.ndarray, examples: Coded) -> Iterator[Laid]:
+        count, eta = len(examples.starts) - 1, self._sampling.eta
+        shares = {label: _share(eta, classes != label) for label in set(classes[seeds].tolist())}
+        size = max(1, _CELLS_AT_ONCE // ((eta + len(classes) + count * self.k) * (self.slots + 1)))
+        for batch in (seeds[start : start + size] for start in range(0, len(seeds), size)):
+            kinds, codes, steps, slots, values, numeric, keys = zip(*map(self._seed, batch.tolist()))
+            sizes = np.array([(len(objects), len(own)) for objects, own in zip(kinds, slots)])
+            stack = Seeds(
+                sizes, _stacked(kinds), _stacked(codes), _stacked(steps), _stacked(slots), np.array(keys)
+            )
+            draws = np.array([shares[label] for label in classes[batch].tolist()])
+            owners = _stacked([np.repeat(np.arange(len(classes)), each) for each in draws], -1)
+            rows = np.empty((*owners.shape, stack.slots.shape[1]), np.int16)
+            queries = np.empty((len(batch), count * self.k, stack.slots.shape[1]), np.int16)
+            describe(stack, self.training, draws, rows)
+            describe(
+                stack._replace(keys=~stack.keys), examples, np.full((len(batch), count), self.k), queries
+            )
+            own = _stacked(values, UNKNOWN)
+            yield Laid(own, classes[batch], _stacked(numeric), rows, owners, _padded(queries.swapaxes(1, 2)))
 
-    def _seed(self, example: int) -> tuple[Seed, np.ndarray, np.ndarray]:
-        """The seed's structure, its own value in each slot, and which slots are numeric."""
+    def _seed(self, example: int) -> _Seed:
         if example not in self._seeds:
             graphs, objects = self.training, self._objects(example)
             places = {each: n for n, each in enumerate(objects)}
@@ -140,22 +146,22 @@ class MatchingView:
                 for target, bits in zip(graphs.targets[links].tolist(), graphs.steps[links].tolist()):
                     if target in places:
                         steps[n, places[target]] = bits
-            kinds, codes = graphs.kinds[objects], np.ascontiguousarray(graphs.codes[:, objects])
+            kinds, codes = graphs.kinds[objects], graphs.codes[:, objects]
             slots = np.array(self._slots(kinds.tolist(), codes.T.tolist(), steps), np.int64).reshape(-1, 6)
-            structure = Seed(kinds, codes, steps, np.ascontiguousarray(slots[:, :4]))
-            self._seeds[example] = structure, slots[:, 4].astype(np.int16), slots[:, 5].astype(bool)
+            values, numeric = slots[:, 4].astype(np.int16), slots[:, 5].astype(bool)
+            key = kernel_seed(self._sampling.random_seed, example)
+            self._seeds[example] = _Seed(kinds, codes, steps, slots[:, :4], values, numeric, key)
         return self._seeds[example]
 
     def _objects(self, example: int) -> list[int]:
         """The root, and then objects that are linked to those before them where possible."""
         graphs, start = self.training, int(self.training.starts[example])
         span = slice(start + 1, graphs.starts[example + 1])
-        own = generator(self._random_seed, example).permutation(
-            np.flatnonzero(self._usable[span]) + start + 1
-        )
+        usable = np.flatnonzero(self._usable[span]) + start + 1
+        own = generator(self._sampling.random_seed, example).permutation(usable)
         rank = dict(zip(own.tolist(), (2 * self._favoured[own]).tolist()))
         objects = [start]
-        while rank and len(objects) <= self._most_objects:
+        while rank and len(objects) <= self._sampling.objects:
             objects.append(last := max(rank, key=rank.__getitem__))
             del rank[last]
             for target in graphs.targets[graphs.firsts[last] : graphs.firsts[last + 1]].tolist():
@@ -185,3 +191,10 @@ class MatchingView:
                         (DIFFERENCE, i, j, a, gap, True) if numeric else (SAME, i, j, a, gap == 0, False)
                     )
         return slots
+
+
+def _share(eta: int, counters: np.ndarray) -> np.ndarray:
+    """The matchings of each example. Those in the mask `counters` share eta, and each gets at least one."""
+    draws, count = np.zeros(len(counters), np.int64), np.count_nonzero(counters)
+    draws[counters] = np.maximum(np.diff(np.arange(count + 1) * eta // max(count, 1)), 1)
+    return draws

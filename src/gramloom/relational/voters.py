@@ -1,7 +1,6 @@
 """The seeds of one view as a classifier, under every epsilon and M at once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,10 @@ _FAILING = (0.002, 0.5)  # the Ms tried make an example fail against between the
 _RUNGS, _PROBES = 150, 8  # values of M, and seeds, with which that range is found
 _PRIOR = 0.01  # the class frequencies count as this share of a typical example's votes
 _DOUBTS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1)
-_SEEDS_A_TASK = 8  # fixed, so that sums come out the same on any number of cores
+# A task's size follows from the data alone, so that sums come out the same on any number of cores.
+_FEWEST_SEEDS, _WORK_A_TASK = 8, 50_000_000  # the work is seeds x training examples x examples x slots
+_MATCHING_WORK = 60_000  # a seed's matchings cost about as much as this many pairs of rows
+_NOBODY = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,7 @@ class Voter:
 
     def __init__(self, view: TableView | MatchingView, classes: np.ndarray, prior: np.ndarray) -> None:
         self.view, self.classes, self.prior = view, classes, prior
-        self._counters = [np.flatnonzero(classes != label) for label in range(len(prior))]
-        self._excused = (np.arange(len(classes))[:, None] + [0, 1]) * view.k
-        self._nobody = np.zeros_like(self._excused)
+        self._counters = len(classes) - np.bincount(classes)[classes]  # how many each example has
         # A sample of large data favours the small classes, which votes on new examples must undo.
         self._balance = prior * len(classes) / np.maximum(np.bincount(classes, minlength=len(prior)), 1)
 
@@ -67,9 +67,7 @@ class Voter:
         ms = self._telling_ms(seeds)
         crowds = np.zeros((len(seeds), len(ms), len(EPSILONS)), np.int64)
         grid = Grid(ms.astype(np.int16), np.array(EPSILONS, np.float64))
-        votes = self._votes(
-            self.view.training, len(self.classes), seeds, crowds, grid, threads, training=True
-        )
+        votes = self._votes(self.view.training, len(self.classes), seeds, crowds, grid, threads)
         typical = votes.sum(0).mean(-1)
         shares, truth = self._shares(votes, typical), np.eye(len(self.prior))[self.classes]
         record = Record(seeds, ms, crowds, typical, ((shares - truth) ** 2).sum(-1).mean(-1))
@@ -77,16 +75,13 @@ class Voter:
         right, usual = (mixed * truth).sum(1), self.prior[self.classes]
         loss = min(-np.log((1 - doubt) * right + doubt * usual).sum() for doubt in _DOUBTS)
         accuracy = float((mixed.argmax(1) == self.classes).mean())
-        return Record(seeds, ms, crowds, typical, record.errors, accuracy, float(loss))
+        return replace(record, accuracy=accuracy, loss=float(loss))
 
     def _telling_ms(self, seeds: np.ndarray) -> np.ndarray:
         ladder = np.unique(np.geomspace(1, max(self.view.slots, 1), _RUNGS).round()).astype(np.int16)
-        examples: Any = self.view.training
-        failed, count = np.zeros(len(ladder)), len(self.classes) * self.view.k
-        for seed in (probes := seeds[:: -(-len(seeds) // _PROBES)].tolist()):
-            counters = self._counters[self.classes[seed]]
-            failures = count_failures(*self.view.lay_out(seed, counters, examples), self._excused, ladder)
-            failed += failures[:, :count].mean(1) / max(len(counters), 1) / len(probes)
+        probes = seeds[:: -(-len(seeds) // _PROBES)]
+        failures = self._failures(probes, self.view.training, ladder)[..., : len(self.classes) * self.view.k]
+        failed = (failures.mean(2) / np.maximum(self._counters[probes, None], 1)).mean(0)
         low, high = failed.searchsorted(failed[0] + (1 - failed[0]) * np.array(_FAILING))
         span = np.geomspace(ladder[max(low - 1, 0)], ladder[min(high, len(ladder) - 1)], _MOST_MS)
         return np.unique(span.round()).astype(np.int64)
@@ -95,15 +90,14 @@ class Voter:
         self, record: Record, examples: Any, count: int, grid: Grid, threads: Threads
     ) -> tuple[np.ndarray, np.ndarray]:
         """Class shares by M, epsilon, example and class; and by the first three, whether any seed voted."""
-        votes = self._votes(examples, count, record.seeds, record.crowds.copy(), grid, threads)
+        votes = self._votes(examples, count, record.seeds, record.crowds, grid, threads)
         votes *= self._balance[:, None, None, None]
         return self._shares(votes, record.typical), votes.sum(0) > 0
 
     def weights(self, record: Record, example: Any, grid: Grid, say: np.ndarray) -> np.ndarray:
         """Each seed's part in the verdict on one example. The parts add up to 1, or to less if few vote."""
         votes = np.zeros((len(record.seeds), *say.shape, 1))
-        for n, seed in enumerate(record.seeds):
-            self._cast(example, int(seed), record.crowds[n].copy(), grid, votes[n], training=False)
+        self._cast(example, record.seeds, np.arange(len(record.seeds)), record.crowds, grid, votes)
         votes = _with_stricter(votes)[..., 0] * self._balance[self.classes[record.seeds], None, None]
         return (votes / (votes.sum(0) + _PRIOR * record.typical + 1e-300) * say).sum((1, 2))
 
@@ -112,38 +106,44 @@ class Voter:
         return padded / padded.sum(-1, keepdims=True)
 
     def _votes(
-        self,
-        examples: Any,
-        count: int,
-        seeds: np.ndarray,
-        crowds: np.ndarray,
-        grid: Grid,
-        threads: Threads,
-        training: bool = False,
+        self, examples: Any, count: int, seeds: np.ndarray, crowds: np.ndarray, grid: Grid, threads: Threads
     ) -> np.ndarray:
-        """By class, M, epsilon and example."""
-        shape = len(self.prior), len(grid.ms), len(grid.epsilons), count
+        """By class, M, epsilon and example. On the view's own training examples, this fills in `crowds`."""
+        total = np.zeros((len(self.prior), len(grid.ms), len(grid.epsilons), count))
 
-        def work(task: Sequence[int]) -> np.ndarray:
-            votes = np.zeros(shape)
-            for n in task:
-                self._cast(examples, int(seeds[n]), crowds[n], grid, votes[self.classes[seeds[n]]], training)
+        def work(task: slice) -> np.ndarray:
+            votes = np.zeros(total.shape)
+            self._cast(examples, seeds[task], self.classes[seeds[task]], crowds[task], grid, votes)
             return votes
 
-        tasks = [range(n, min(n + _SEEDS_A_TASK, len(seeds))) for n in range(0, len(seeds), _SEEDS_A_TASK)]
-        total = np.zeros(shape)
+        pairs = len(self.classes) * (count + 64) if isinstance(self.view, TableView) else _MATCHING_WORK
+        size = max(_FEWEST_SEEDS, _WORK_A_TASK // (pairs * (self.view.slots + 20)))
+        tasks = [slice(n, n + size) for n in range(0, len(seeds), size)]
         for start in range(0, len(tasks), 4 * threads.jobs):
             for votes in threads.map(work, tasks[start : start + 4 * threads.jobs]):
                 total += votes
         return _with_stricter(total)
 
     def _cast(
-        self, examples: Any, seed: int, crowds: np.ndarray, grid: Grid, votes: np.ndarray, training: bool
+        self,
+        examples: Any,
+        seeds: np.ndarray,
+        boxes: np.ndarray,
+        crowds: np.ndarray,
+        grid: Grid,
+        votes: np.ndarray,
     ) -> None:
-        counters, k = self._counters[self.classes[seed]], self.view.k
-        excused = self._excused if training else self._nobody
-        failures = count_failures(*self.view.lay_out(seed, counters, examples), excused, grid.ms)
-        cast_votes(failures, k, len(counters), grid, seed if training else -1, crowds, votes)
+        failures, k, count = self._failures(seeds, examples, grid.ms), self.view.k, votes.shape[-1]
+        fewest = failures[..., : count * k : k].copy()
+        for draw in range(1, k):
+            np.minimum(fewest, failures[..., draw : count * k : k], out=fewest)
+        own = seeds if examples is self.view.training else _NOBODY
+        cast_votes(fewest, grid.allowed(self._counters[seeds]), own, boxes, crowds, votes)
+
+    def _failures(self, seeds: np.ndarray, examples: Any, ms: np.ndarray) -> np.ndarray:
+        excused = self.view.k if examples is self.view.training else 0
+        laid_out = self.view.lay_out(seeds, self.classes, examples)
+        return np.concatenate([count_failures(laid, self.classes, excused, ms) for laid in laid_out])
 
 
 def _with_stricter(votes: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
+from gramloom.relational.examples import Examples, check_width
 from gramloom.relational.graphs import table_graphs
 from gramloom.relational.model import Explanation, Model
 from gramloom.relational.reasons import Rule
@@ -43,9 +44,10 @@ class DiVSClassifier(ClassifierMixin, FrameEstimator):
         columns, y = self._training_columns(X, y)
         classes = self._classes(y)
         vocabulary = table_vocabulary(target, list(zip(self.layout_.names, self.layout_.categories)))
+        check_width(vocabulary)
         settings = Settings(epsilon=self.epsilon, m=self.m, views=tuple(self.views), seed=self._seed())
         with self._threads() as threads:
-            classifier = Classifier(table_graphs(columns), classes, vocabulary, settings, threads)
+            classifier = Classifier(Examples(table_graphs(columns), classes, vocabulary), settings, threads)
         self.model_ = Model(classifier, list(map(str, self.classes_)), _row_names(X, len(y)))
         return self
 

@@ -4,23 +4,25 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from gramloom.errors import GramloomError, ParseError
+from gramloom.errors import NOWHERE, GramloomError, ParseError
 from gramloom.grammar.flat import Text
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.tree import Tree
 from gramloom.parsing.parser import Parser
-from gramloom.relational.classifier import Classifier, Settings
-from gramloom.relational.facts import Dataset, Relation
-from gramloom.relational.model import Prepared
+from gramloom.relational.classifier import VIEWS, Settings
+from gramloom.relational.examples import Examples, number_classes
+from gramloom.relational.features import find_features
+from gramloom.relational.index import Index
 from gramloom.relational.reasons import Reasoner, Rule
-from gramloom.relational.validation import Validation, validate
+from gramloom.relational.splits import stratified
+from gramloom.relational.validation import Trial, Validation, combine, run_folds
 from gramloom.runtime.progress import Listener, Progress, ignore
-from gramloom.runtime.threads import Threads
 from gramloom.workflows.tree_graphs import tree_graphs
 from gramloom.workflows.tree_phrases import Phrases
 
@@ -70,27 +72,31 @@ def explain(
     folds: int = 5,
     seed: int = 0,
     jobs: int | None = None,
+    executor: Executor | None = None,
     progress: Listener = ignore,
 ) -> Findings:
-    """Find what tells inputs of one label from the rest. A label may be anything; None leaves its input out."""
+    """Find what tells inputs of one label from the rest. A label may be anything; None leaves its input out.
+
+    With `executor`, each fold is a task there.
+    """
     began = time.monotonic()
     trees, names, unparsed = _parse(grammar, list(texts), list(labels))
-    known, classes = np.unique(names, return_inverse=True)
-    encoded, settings = tree_graphs(trees), Settings(seed=seed)
-    head = Relation("label", encoded.vocabulary.head.arguments, [(n,) for n in range(len(trees))])
-    prepared = Prepared(
-        Dataset(head, list(names), {}), encoded.vocabulary, encoded.graphs, known.tolist(), classes
-    )
-    validation = validate(prepared, min(folds, len(trees)), settings, jobs, progress)
+    known, classes = number_classes(names, "label", NOWHERE)
+    splits, encoded = stratified(classes, min(folds, len(trees)), seed), tree_graphs(trees)
+    examples = Examples(encoded.graphs, classes, encoded.vocabulary)
+    found = run_folds(Trial(examples, Settings(seed=seed)), splits, jobs, executor, progress)
+    validation = combine(found, classes, known, [tree.text for tree in trees])
     progress(Progress("describing the causes", time.monotonic() - began))
-    with Threads(jobs) as threads:
-        classifier = Classifier(encoded.graphs, classes, encoded.vocabulary, settings, threads)
-    reasoner = Reasoner(classifier, prepared.labels)
+    searched = examples.take(examples.sample(seed))
+    features = find_features(Index(searched.graphs), searched.classes, examples.vocabulary, VIEWS)
+    reasoner = Reasoner(examples, features, known, seed)
     phrases = Phrases(encoded, reasoner.everything, reasoner.derived)
 
     def cause(rule: Rule) -> Cause:
         own, total = rule.covered[rule.label], rule.totals[rule.label]
-        covered = np.flatnonzero(reasoner.everything.covers(rule.pattern) & (known[classes] == rule.label))
+        covered = np.flatnonzero(
+            reasoner.everything.covers(rule.pattern) & (classes == known.index(rule.label))
+        )
         example = min((trees[n].text for n in covered), key=len)
         strays = sum(rule.covered.values()) - own
         return Cause(

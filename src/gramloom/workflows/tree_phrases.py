@@ -6,7 +6,8 @@ import numpy as np
 
 from gramloom.grammar.notation import Notation, quote
 from gramloom.relational.clause_text import number_text, summary_pattern
-from gramloom.relational.patterns import NONE, Index, Pattern, Step, Summary, Test, rerooted
+from gramloom.relational.index import Index
+from gramloom.relational.patterns import NONE, Pattern, Step, Summary, Test, rerooted
 from gramloom.relational.prolog import plain
 from gramloom.workflows.tree_graphs import (
     ATTRIBUTES,

@@ -1,5 +1,5 @@
 from gramloom.cli.console import DONE, print_json, showing_progress
-from gramloom.cli.options import GrammarFile, Jobs, Json, Quiet, SampleFiles, SampleFormat, Seed
+from gramloom.cli.options import GrammarFile, Jobs, Json, Quiet, SampleFiles, SampleFormat, Scheduler, Seed
 from gramloom.errors import GramloomError
 
 _SHOWN = 200
@@ -13,6 +13,7 @@ def explain(
     format: SampleFormat = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> int:
@@ -30,9 +31,10 @@ def explain(
     loaded, given = gramloom.load_grammar(grammar), gramloom.load_samples(*samples, format=format)
     zeros = gramloom.load_samples(*(negative or ()), format=format)
     labels = [True if label is None and negative else label for label in given.labels] + [False] * len(zeros)
-    with showing_progress(quiet) as progress:
+    texts = given.texts + zeros.texts
+    with gramloom.cluster(scheduler) as executor, showing_progress(quiet) as progress:
         found = gramloom.explain(
-            loaded, given.texts + zeros.texts, labels, folds=folds, seed=seed, jobs=jobs, progress=progress
+            loaded, texts, labels, folds=folds, seed=seed, jobs=jobs, executor=executor, progress=progress
         )
     if json:
         print_json(found.to_json())

@@ -143,7 +143,7 @@ def fit(
     model.save(output)
     rules = model.rules()
     if json:
-        roles = model.classifier.vocabulary.roles()
+        roles = model.vocabulary.roles()
         print_json({"views": model.views, "roles": roles, "rules": [rule.to_json() for rule in rules]})
     else:
         for name, each in model.views.items():

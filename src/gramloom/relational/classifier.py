@@ -162,9 +162,7 @@ class Classifier:
         own = [n for n, attribute in enumerate(attributes) if not attribute.kind]
         if name == "matchings":
             own = list(features.focus.attributes)
-        table = np.vstack(
-            [index.graphs.values[np.ix_(own, index.roots)], index.summarise(features.summaries)]
-        )
+        table = np.vstack([index.graphs.values[:, index.roots][own], index.summarise(features.summaries)])
         numeric = [attributes[n].form == "number" for n in own] + [True] * len(features.summaries)
         return table, np.array(numeric, bool)
 

@@ -20,7 +20,7 @@ _Named = dict[int, list[tuple[Test, ...]]]  # for each kind: no test, and then e
 
 def choose_summaries(language: Language) -> dict[Summary, np.ndarray]:
     """Summaries that differ from each other and vary among the examples, with their values. Plain ones first."""
-    index, seen, chosen = language.index, set(), {}
+    index, seen, chosen = language.index, set(), dict[Summary, np.ndarray]()
     least = 3 if len(index.graphs) > 30 else 1
     named = {kind: _common(language, kind, least) for kind in range(1, len(language.attributes))}
     candidates = chain(_plain(language, named), _compound(language, named, least))

@@ -195,6 +195,6 @@ class MatchingView:
 
 def _share(eta: int, counters: np.ndarray) -> np.ndarray:
     """The matchings of each example. Those in the mask `counters` share eta, and each gets at least one."""
-    draws, count = np.zeros(len(counters), np.int64), np.count_nonzero(counters)
+    draws, count = np.zeros(len(counters), np.int64), int(counters.sum())
     draws[counters] = np.maximum(np.diff(np.arange(count + 1) * eta // max(count, 1)), 1)
     return draws

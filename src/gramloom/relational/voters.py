@@ -90,14 +90,15 @@ class Voter:
         self, record: Record, examples: Any, count: int, grid: Grid, threads: Threads
     ) -> tuple[np.ndarray, np.ndarray]:
         """Class shares by M, epsilon, example and class; and by the first three, whether any seed voted."""
-        votes = self._votes(examples, count, record.seeds, record.crowds, grid, threads)
+        # The kernel takes only arrays that it could write to, and a memory-mapped model has none.
+        votes = self._votes(examples, count, record.seeds, record.crowds.copy(), grid, threads)
         votes *= self._balance[:, None, None, None]
         return self._shares(votes, record.typical), votes.sum(0) > 0
 
     def weights(self, record: Record, example: Any, grid: Grid, say: np.ndarray) -> np.ndarray:
         """Each seed's part in the verdict on one example. The parts add up to 1, or to less if few vote."""
         votes = np.zeros((len(record.seeds), *say.shape, 1))
-        self._cast(example, record.seeds, np.arange(len(record.seeds)), record.crowds, grid, votes)
+        self._cast(example, record.seeds, np.arange(len(record.seeds)), record.crowds.copy(), grid, votes)
         votes = _with_stricter(votes)[..., 0] * self._balance[self.classes[record.seeds], None, None]
         return (votes / (votes.sum(0) + _PRIOR * record.typical + 1e-300) * say).sum((1, 2))
 

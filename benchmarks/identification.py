@@ -163,7 +163,7 @@ def stability(data, only=()):
                 yield tested(name, train, train)
                 continue
             dropped = set(order[name.endswith(".b") :: 10])
-            kept = Samples(tuple(item for at, item in enumerate(train.items) if at not in dropped))
+            kept = Samples.of(item for at, item in enumerate(train.items) if at not in dropped)
             yield Case(
                 name, kept.positives, kept.negatives, partial(judge_agreement, test_file, verdicts, name)
             )

@@ -1,6 +1,7 @@
 import json
 import math
 import pickle
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -156,3 +157,24 @@ def test_a_tree_too_large_to_build_is_refused():
     assert parser.accepts("")
     with pytest.raises(LimitError, match="nodes"):
         parser.parse("")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_words_are_split_as_python_splits_them(seed, monkeypatch):
+    monkeypatch.setattr("gramloom.parsing.parser._SLICE_CHARS", 50)
+    rng = random.Random(seed)
+    words = {"".join(rng.choices("ab\U0001f600", k=rng.randint(1, 3))) for _ in range(seed + 1)}
+    parser = parser_for("%tokens words\nS ::= W W?\nW ::= " + " | ".join(f'"{word}"' for word in words))
+    texts = ["".join(rng.choices("aabb\U0001f600 \t\x1c\u3000", k=rng.randrange(7))) for _ in range(300)]
+    expected = [0 < len(text.split()) < 3 and words.issuperset(text.split()) for text in texts]
+    assert parser.accepts_all(texts, jobs=2) == expected == list(map(parser.accepts, texts))
+    assert parser.accepts_all(iter(text.split()) for text in texts) == expected
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_sentence_needs_a_rule_if_it_has_no_derivation_without_it(seed):
+    parser = Parser(random_grammar(seed))
+    rules, texts = range(len(parser.plain.rules)), list(filter(parser.accepts, all_strings(3)))
+    for rule in rules:
+        others = [float(number != rule) for number in rules]
+        assert parser.needs(rule, texts) == [not inside(parser.plain, text, others, max) for text in texts]

@@ -1,5 +1,6 @@
 """The `gramloom` command. Command modules import the library inside their functions, to keep `--help` quick."""
 
+import gc
 import inspect
 import io
 import os
@@ -77,4 +78,6 @@ def main() -> None:
         os._exit(status)  # a normal exit would try the flush again, and print a traceback
     if status == INTERRUPTED:
         os._exit(status)  # a normal exit would wait for any kernel that is still running
+    if not finishing_matters.is_set():  # the others run users' code, whose files may need closing
+        gc.freeze()  # a last collection would take a tenth of a small job's time
     sys.exit(status)

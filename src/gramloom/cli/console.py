@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 2.0
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    sys.stdout.write("".join(f"{line}\n" for line in lines))
+    sys.stdout.write("\n".join([*map(str, lines), ""]))
 
 
 def print_json(value: object) -> None:
@@ -26,9 +26,29 @@ def print_facts(facts: Mapping[str, object]) -> None:
     print_lines(f"{name:<{width}}  {value}" for name, value in facts.items())
 
 
-def print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    print_lines("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+def print_figures(figures: Mapping[str, object], as_json: bool) -> None:
+    if as_json:
+        print_json(figures)
+    else:
+        print_facts({name.replace("_", " "): _cell(value) for name, value in figures.items()})
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """A column of whole numbers is aligned on the right."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    aligners = [str.rjust if isinstance(value, int) else str.ljust for value in rows[-1]]
+    print_lines(
+        "  ".join(align(cell, n) for align, cell, n in zip(aligners, row, widths)).rstrip() for row in cells
+    )
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    return "undefined" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 
 
 def remark(text: str) -> None:

@@ -4,6 +4,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+OUTPUT = Parameter(name=["--output", "-o"])
+COUNT = Parameter(name=["--count", "-n"])
+
+Flag = Annotated[bool, Parameter(show_default=False)]
 GrammarFile = Annotated[str, Parameter(help="A grammar file; its extension names the format.")]
 Dialect = Annotated[
     str | None,

@@ -11,7 +11,7 @@ from gramloom.evolution.derivation import HEAD, LEAVES, PIECE, RULE, Tables
 from gramloom.evolution.kernels import WORD
 from gramloom.grammar.analysis import checked, components, reachable
 from gramloom.grammar.model import CharClass, Grammar, Literal
-from gramloom.parsing.sampling import require_short_sentence
+from gramloom.parsing.limits import require_short_sentence
 
 _LARGE_CLASS = 256
 _RARE = 0.02  # the weight of a large class's members that are not visible ASCII

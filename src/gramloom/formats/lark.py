@@ -18,6 +18,7 @@ from gramloom.grammar.model import (
     CharClass,
     Grammar,
     Group,
+    Literal,
     NonTerminal,
     Repeat,
     Rule,
@@ -36,9 +37,8 @@ _MAX_TEMPLATE_NAME = 2_000
 
 def read_lark(text: str, source: str) -> Grammar:
     try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # about what escapes and sets may mean in a later Python
+        # The warnings are about what escapes and sets may mean in a later Python.
+        with warnings.catch_warnings(action="ignore"):
             return _Reader(_load(text, source), text, source).grammar()
     except (LarkError, OSError, AssertionError, UnicodeError) as error:
         raise _lark_error(error, text, source) from None
@@ -186,10 +186,11 @@ class _Reader:
             if any(len(pattern.value) != 1 for pattern in patterns):
                 raise GramloomError("each end of a range is one character; correct the range", self.place)
             return (CharClass.of([(ord(patterns[0].value), ord(patterns[1].value))]),)
-        regex = re.escape(patterns[0].value) if patterns[0].type == "str" else patterns[0].value
-        return regex_body(
-            regex.removesuffix(LARK_WORD_END * self.words), "".join(patterns[0].flags), self.place
-        )
+        pattern = patterns[0]
+        if pattern.type == "str" and pattern.value and not pattern.flags:
+            return (Literal(pattern.value),)
+        regex = re.escape(pattern.value) if pattern.type == "str" else pattern.value
+        return regex_body(regex.removesuffix(LARK_WORD_END * self.words), "".join(pattern.flags), self.place)
 
     def _reference(self, name: str, arguments: dict[str, Body]) -> Body:
         if name in self.terminals:

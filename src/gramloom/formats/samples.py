@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +29,7 @@ _LABELS = {
     **dict.fromkeys(["0", "0.0", "-", "false", "no", "negative", "neg", "reject", "invalid", "fail"], False),
     **dict.fromkeys(["", "-1", "?", "null"], None),
 }
+_ROWS_JUDGED = 1_000
 _SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "csv"}
 
 
@@ -42,58 +43,70 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Samples:
-    """Samples in file order, duplicates included."""
+    """Samples in file order, duplicates included. They are kept as columns, as a million rows take seconds to make."""
 
-    items: tuple[Sample, ...]
+    texts: list[str | tuple[str, ...]]
+    labels: list[bool | None]
+    sources: list[str]
+    lines: Sequence[int]
+
+    @classmethod
+    def of(cls, items: Iterable[Sample]) -> "Samples":
+        rows: list[tuple] = [(text, label, *place) for text, label, place in items]
+        texts, labels, sources, lines = ([row[field] for row in rows] for field in range(4))
+        return cls(texts, labels, sources, lines)
 
     def __len__(self) -> int:
-        return len(self.items)
+        return len(self.texts)
+
+    def place(self, index: int) -> Place:
+        return Place(self.sources[index], self.lines[index])
 
     @property
-    def texts(self) -> list[str | tuple[str, ...]]:
-        return [item.text for item in self.items]
-
-    @property
-    def labels(self) -> list[bool | None]:
-        return [item.label for item in self.items]
+    def items(self) -> tuple[Sample, ...]:
+        return tuple(map(Sample, self.texts, self.labels, map(Place, self.sources, self.lines)))
 
     @property
     def positives(self) -> list[str | tuple[str, ...]]:
         """Every text that is not labelled negative."""
-        return [item.text for item in self.items if item.label is not False]
+        return [text for text, label in zip(self.texts, self.labels) if label is not False]
 
     @property
     def negatives(self) -> list[str | tuple[str, ...]]:
-        return [item.text for item in self.items if item.label is False]
+        return [text for text, label in zip(self.texts, self.labels) if label is False]
 
 
 def load_samples(*paths: PathLike, format: str | None = None) -> Samples:
     """Read files, folders or `-`. `format` is text, abbadingo, jsonl or csv, and by default is worked out."""
-    if format is not None and format not in (*_LINE_READERS, "csv"):
-        raise GramloomError(f"{format!r} is not a sample format; use {', '.join(_LINE_READERS)} or csv")
-    return Samples(tuple(sample for path in paths for sample in _read(path, format)))
+    if format not in (None, "text", "abbadingo", "jsonl", "csv"):
+        raise GramloomError(f"{format!r} is not a sample format; use text, abbadingo, jsonl or csv")
+    parts = [_read(path, format) for path in paths]
+    return parts[0] if len(parts) == 1 else Samples.of(item for part in parts for item in part.items)
 
 
-def _read(path: PathLike, format: str | None) -> Iterable[Sample]:
+def _read(path: PathLike, format: str | None) -> Samples:
     if path != STANDARD_INPUT and Path(path).is_dir():
-        return _read_folder(Path(path))
+        return Samples.of(_read_folder(Path(path)))
     format = format or _SUFFIXES.get(suffix(path))
     if format == "csv":
-        return _read_csv(path)
+        return Samples.of(_read_csv(path))
     source, lines = source_name(path), lines_of(read_text(path))
     if format is None:
         format = _recognise(lines, piped=path == STANDARD_INPUT)
         if format != "text":
             name = {"jsonl": "JSON Lines"}.get(format, "Abbadingo (label, length, tokens)")
             log.info("%s: read as %s; --format text takes each line as it is", source, name)
-    return _LINE_READERS[format](lines, source)
+    if format == "text":
+        return _read_lines(lines, source)
+    return Samples.of((_read_jsonl if format == "jsonl" else _read_abbadingo)(lines, source))
 
 
 def _recognise(lines: list[str], piped: bool) -> str:
-    rows = [line for line in lines if line.strip()]
+    rows = list(filter(str.strip, lines))
     if piped and rows and all(row.startswith('{"text":') for row in rows):
         return "jsonl"
     rows = rows[1:] if rows and _is_header(rows[0]) else rows
+    rows = rows[:: 1 + len(rows) // _ROWS_JUDGED]
     fitting = sum(_abbadingo_row(row) is not None for row in rows)
     # A long file with a few rows that do not fit is a damaged one, and its reader will name the row.
     return "abbadingo" if rows and fitting >= (0.8 if len(rows) >= 10 else 1) * len(rows) else "text"
@@ -107,23 +120,24 @@ def _read_folder(folder: Path) -> Iterable[Sample]:
             yield Sample(read_raw_text(file), None, Place(str(file)))
 
 
-def _read_lines(lines: list[str], source: str) -> Iterable[Sample]:
+def _read_lines(lines: list, source: str) -> Samples:
     if "" in lines:
         log.info("%s: a blank line is read as the empty string", Place(source, lines.index("") + 1))
-    if spaces := next((number for number, line in enumerate(lines, 1) if line.isspace()), 0):
-        log.info("%s: a line of nothing but white space is read as a string", Place(source, spaces))
-    return (Sample(line, None, Place(source, number)) for number, line in enumerate(lines, 1))
+    if spaces := next(filter(str.isspace, lines), None):
+        place = Place(source, lines.index(spaces) + 1)
+        log.info("%s: a line of nothing but white space is read as a string", place)
+    return Samples(lines, [None] * len(lines), [source] * len(lines), range(1, len(lines) + 1))
 
 
 def _is_header(line: str) -> bool:
     return re.fullmatch(r"\s*[0-9]{1,12}\s+[1-9][0-9]*\s*", line) is not None
 
 
-def _abbadingo_row(line: str) -> Sample | None:
+def _abbadingo_row(line: str, place: Place = NOWHERE) -> Sample | None:
     fields = line.split()
     if len(fields) < 2 or fields[0] not in ("1", "0", "-1") or fields[1] != str(len(fields) - 2):
         return None
-    return Sample(tuple(fields[2:]), _LABELS[fields[0]])
+    return Sample(tuple(fields[2:]), _LABELS[fields[0]], place)
 
 
 def _read_abbadingo(lines: list[str], source: str) -> Iterable[Sample]:
@@ -133,10 +147,10 @@ def _read_abbadingo(lines: list[str], source: str) -> Iterable[Sample]:
         if (promised := int(header.split()[0])) != len(rows):
             log.warning("%s: the header says %d strings, and the file has %d", place, promised, len(rows))
     for place, line in rows:
-        if (sample := _abbadingo_row(line)) is None:
+        if (sample := _abbadingo_row(line, place)) is None:
             message = "not an Abbadingo row (a label of 1, 0 or -1, a length, then that many tokens)"
             raise GramloomError(f"{message}; correct it, or give --format text", place)
-        yield sample._replace(place=place)
+        yield sample
 
 
 def _read_jsonl(lines: list[str], source: str) -> Iterable[Sample]:
@@ -151,7 +165,8 @@ def _read_jsonl(lines: list[str], source: str) -> Iterable[Sample]:
         fields = {key.casefold(): value for key, value in row.items()} if isinstance(row, dict) else {}
         if not isinstance(fields.get("text"), str):
             raise GramloomError(f'no "text" that is a string; {advice}', place)
-        yield Sample(fields["text"], _label(json.dumps(fields.get("label")).strip('"'), place), place)
+        label = fields.get("label")
+        yield Sample(fields["text"], _label(str(label if label is not None else ""), place), place)
 
 
 def _read_csv(path: PathLike) -> Iterable[Sample]:
@@ -167,10 +182,3 @@ def _label(value: str, place: Place) -> bool | None:
     if (key := value.strip().casefold()) not in _LABELS or key == "-1":
         raise GramloomError(f"the label {value!r} is unclear; use 1 for valid, 0 for invalid, or none", place)
     return _LABELS[key]
-
-
-_LINE_READERS: dict[str, Callable[[list[str], str], Iterable[Sample]]] = {
-    "text": _read_lines,
-    "abbadingo": _read_abbadingo,
-    "jsonl": _read_jsonl,
-}

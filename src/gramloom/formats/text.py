@@ -55,7 +55,7 @@ def read_raw_text(path: PathLike) -> str:
 
 def read_text(path: PathLike) -> str:
     """A file of lines, with every line end as a line feed."""
-    text = re.sub("\r+\n|\r", "\n", read_raw_text(path))
+    text = re.sub("\r(?:\r*\n)?", "\n", read_raw_text(path))
     if "\0" in text:
         place = Place(source_name(path), text.count("\n", 0, text.index("\0")) + 1)
         raise GramloomError("has a NUL character, so it is not plain text; save it as UTF-8", place)

@@ -60,7 +60,7 @@ def analyse(grammar: Grammar) -> Analysis:
     return Analysis(
         nonterminals=plain.named,
         alternatives=len(grammar.rules),
-        terminals=len({s for rule in plain.rules for s in rule.body if not isinstance(s, int)}),
+        terminals=len(plain.terminals),
         shortest=int(plain.shortest[0][0]),
         longest=longest(plain),
         nullable=tuple(name for number, name in named if plain.shortest[number][0] == 0),

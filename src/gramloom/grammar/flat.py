@@ -6,14 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gramloom.errors import GramloomError
 from gramloom.grammar.model import CharClass, Literal
 from gramloom.grammar.plain import PlainGrammar
 
 # A string, or one that is already split into tokens.
 Text: TypeAlias = str | Sequence[str]
 
-# A token's code is its code point. Words of several characters are numbered from FIRST_WORD.
+# A token's code is its code point. Words of several characters are numbered from FIRST_WORD, in sorted order.
 UNKNOWN_WORD = 0x110000
 FIRST_WORD = UNKNOWN_WORD + 1
 FIRST_CLASS = 1 << 28
@@ -59,11 +58,12 @@ def offsets(lengths: Iterable[int], dtype: type = np.int64) -> np.ndarray:
 
 
 class Encoding:
-    """A plain grammar's flat form, and the way between its texts and their codes."""
+    """A plain grammar's flat form, and what its codes stand for."""
 
     def __init__(self, plain: PlainGrammar) -> None:
         self.plain = plain
-        self._words: dict[str, int] = {}
+        self.words = sorted(token for token in plain.literal_tokens if len(token) > 1)
+        self._codes = {word: code for code, word in enumerate(self.words, FIRST_WORD)}
         self._classes: dict[CharClass, int] = {}
         bodies = [[*chain.from_iterable(map(self._symbols, rule.body)), STOP] for rule in plain.rules]
         heads = np.array([rule.head for rule in plain.rules], np.int32)
@@ -75,40 +75,22 @@ class Encoding:
             class_starts=offsets((len(chars.ranges) for chars in self._classes), np.int32),
             ranges=np.array([r for chars in self._classes for r in chars.ranges], np.int32).reshape(-1, 2),
         )
-        self._spellings = {code: word for word, code in self._words.items()}
 
     def _symbols(self, symbol: int | Literal | CharClass) -> list[int]:
         if isinstance(symbol, int):
             return [symbol]
         if isinstance(symbol, CharClass):
             return [~(FIRST_CLASS + self._classes.setdefault(symbol, len(self._classes)))]
-        return [
-            ~(ord(token) if len(token) == 1 else self._words.setdefault(token, FIRST_WORD + len(self._words)))
-            for token in self.plain.split(symbol.text)
-        ]
+        return [~(self._codes.get(token) or ord(token)) for token in self.plain.split(symbol.text)]
+
+    def _spelling(self, code: int) -> str:
+        return chr(code) if code < FIRST_WORD else self.words[code - FIRST_WORD]
 
     def terminal(self, symbol: int) -> Literal | CharClass:
         """What a negative entry of `flat.symbols` stands for."""
         if ~symbol >= FIRST_CLASS:
             return list(self._classes)[~symbol - FIRST_CLASS]
-        return Literal(self._spellings.get(~symbol) or chr(~symbol))
-
-    def tokens(self, text: Text) -> Sequence[str]:
-        if isinstance(text, str):
-            return self.plain.split(text)
-        if not isinstance(text, Iterable) or not all(isinstance(token, str) for token in text):
-            raise GramloomError(f"a text is a string or a list of tokens, not {text!r:.60}; decode it first")
-        return self.plain.split((" " if self.plain.tokens == "words" else "").join(text))
-
-    def encode(self, texts: Iterable[Text]) -> Batch:
-        split: list = [self.tokens(text) for text in texts]
-        if self.plain.tokens == "chars":
-            return Batch.of_strings(split)
-        words = list(chain.from_iterable(split))
-        known = {w: ord(w) if len(w) == 1 else self._words.get(w, UNKNOWN_WORD) for w in set(words)}
-        return Batch(
-            np.fromiter(map(known.__getitem__, words), np.int32, len(words)), offsets(map(len, split))
-        )
+        return Literal(self._spelling(~symbol))
 
     def decode(self, batch: Batch) -> list[str]:
         spans = pairwise(batch.starts.tolist())
@@ -116,6 +98,6 @@ class Encoding:
             text = from_code_points(batch.codes)
             return [text[start:end] for start, end in spans]
         present = np.flatnonzero(np.bincount(batch.codes))
-        spellings = np.array([self._spellings.get(code) or chr(code) for code in present.tolist()], object)
+        spellings = np.array([self._spelling(code) for code in present.tolist()], object)
         words = spellings[np.searchsorted(present, batch.codes)].tolist()
         return [" ".join(words[start:end]) for start, end in spans]

@@ -13,6 +13,7 @@ from gramloom.errors import GramloomError, LimitError, Place
 TokenMode = OneOf["chars", "words"]
 MAX_REPEAT = 100_000
 MAX_NESTING = 100
+LAST_SPACE = 0x3000  # the highest code point that separates words
 MARKS = ("indentation", "division")
 
 
@@ -142,6 +143,10 @@ class Grammar:
         from gramloom.grammar.diagrams import grammar_html
 
         return grammar_html(self)
+
+
+def join_tokens(tokens: Iterable[str], mode: TokenMode) -> str:
+    return (" " if mode == "words" else "").join(tokens)
 
 
 def walk(body: Body) -> Iterator[Symbol]:

@@ -3,12 +3,23 @@
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from gramloom.errors import LimitError, Place
-from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat, TokenMode
+from gramloom.grammar.model import (
+    Body,
+    CharClass,
+    Grammar,
+    Group,
+    Literal,
+    NonTerminal,
+    Repeat,
+    TokenMode,
+    join_tokens,
+)
 
 MAX_SYMBOLS = 5_000_000
 
@@ -40,9 +51,26 @@ class PlainGrammar:
         """The tokens of `text`."""
         return text.split() if self.tokens == "words" else text
 
+    def join(self, tokens: Iterable[str]) -> str:
+        return join_tokens(tokens, self.tokens)
+
     def width(self, terminal: Literal | CharClass) -> int:
         """How many tokens a terminal matches."""
         return len(self.split(terminal.text)) if isinstance(terminal, Literal) else 1
+
+    @cached_property
+    def terminals(self) -> set[Literal | CharClass]:
+        return {symbol for rule in self.rules for symbol in rule.body if not isinstance(symbol, int)}
+
+    @cached_property
+    def literal_tokens(self) -> set[str]:
+        literals = (symbol for symbol in self.terminals if isinstance(symbol, Literal))
+        return {token for literal in literals for token in self.split(literal.text)}
+
+    @cached_property
+    def shapes(self) -> list[list[int]]:
+        """Each rule's body, with `~n` for a terminal of n tokens."""
+        return [[s if isinstance(s, int) else ~self.width(s) for s in rule.body] for rule in self.rules]
 
     @cached_property
     def probabilities(self) -> list[float]:
@@ -58,11 +86,11 @@ class PlainGrammar:
         """For each non-terminal, its least length in tokens (or infinity) and a rule that gives it."""
         uses = defaultdict(list)
         lengths, missing, ready = [], [], []
-        for number, rule in enumerate(self.rules):
-            needed = [symbol for symbol in rule.body if isinstance(symbol, int)]
+        for number, shape in enumerate(self.shapes):
+            needed = [symbol for symbol in shape if symbol >= 0]
             for symbol in needed:
                 uses[symbol].append(number)
-            lengths.append(sum(self.width(symbol) for symbol in rule.body if not isinstance(symbol, int)))
+            lengths.append(sum(~symbol for symbol in shape if symbol < 0))
             missing.append(len(needed))
             if not needed:
                 ready.append((lengths[number], number))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gramloom.errors import LimitError
 from gramloom.grammar.analysis import checked, children, reachable
 from gramloom.grammar.model import (
+    LAST_SPACE,
     Body,
     CharClass,
     Grammar,
@@ -21,7 +22,7 @@ from gramloom.grammar.notation import Notation
 
 MAX_LISTED_CLASS = 5_000
 ASCII = CharClass.of([(9, 10), (13, 13), (32, 126)])
-WHITE_SPACE = CharClass.of_chars(char for char in map(chr, range(0x3001)) if char.isspace())
+WHITE_SPACE = CharClass.of_chars(char for char in map(chr, range(LAST_SPACE + 1)) if char.isspace())
 
 
 class Names:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import compress
 from typing import Any
 
-from gramloom.grammar.model import TokenMode
+from gramloom.grammar.model import TokenMode, join_tokens
 from gramloom.grammar.notation import Notation, quote
-from gramloom.grammar.plain import PlainGrammar, PlainSymbol
+from gramloom.grammar.plain import PlainGrammar
 from gramloom.grammar.tree_drawing import MOST_NODES, tree_svg
 
 # Past this depth the outline shows depths as numbers, since indenting would make it quadratic.
@@ -25,23 +27,27 @@ class Tree:
     @classmethod
     def from_derivation(cls, plain: PlainGrammar, rules: Iterable[int], tokens: Sequence[str]) -> "Tree":
         """The tree of a leftmost derivation of `tokens`. Groups and repetitions leave no node."""
-        nodes: list[tuple[str, int, bool]] = []
-        pending: list[tuple[PlainSymbol, int]] = [(0, 0)]
-        chosen, position = iter(rules), 0
-        gap = " " if plain.tokens == "words" else ""
+        labels, depths, leaves = [], [], []
+        names, named, shapes, chosen = plain.names, plain.named, plain.shapes, iter(rules)
+        pending: list[int | None] = [0]  # None closes a node
+        depth = position = 0
         while pending:
-            symbol, depth = pending.pop()
-            if isinstance(symbol, int):
-                if symbol < plain.named:
-                    nodes.append((plain.names[symbol], depth, False))
-                    depth += 1
-                pending.extend((child, depth) for child in reversed(plain.rules[next(chosen)].body))
+            if (symbol := pending.pop()) is None:
+                depth -= 1
+            elif symbol < 0:
+                text = tokens[position : (position := position + ~symbol)]
+                labels.append(text if isinstance(text, str) else plain.join(text))
+                depths.append(depth)
+                leaves.append(True)
             else:
-                end = position + plain.width(symbol)
-                nodes.append((gap.join(tokens[position:end]), depth, True))
-                position = end
-        labels, depths, leaves = zip(*nodes)
-        return cls(labels, depths, leaves, plain.tokens)
+                if symbol < named:
+                    labels.append(names[symbol])
+                    depths.append(depth)
+                    leaves.append(False)
+                    pending.append(None)
+                    depth += 1
+                pending += shapes[next(chosen)][::-1]
+        return cls(tuple(labels), tuple(depths), tuple(leaves), plain.tokens)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -51,7 +57,7 @@ class Tree:
 
     @property
     def text(self) -> str:
-        return (" " if self.tokens == "words" else "").join(label for label, _, leaf in self.nodes() if leaf)
+        return join_tokens(compress(self.labels, self.leaves), self.tokens)
 
     def children(self, node: int = 0) -> list[int]:
         """The positions of a node's children."""
@@ -82,10 +88,10 @@ class Tree:
 
     def outline(self) -> str:
         """The tree with one node a line."""
-        name, lines = Notation().name, []
+        name, quoted, lines = cache(Notation().name), cache(quote), []
         for label, depth, leaf in self.nodes():
             indent = "  " * min(depth, _DEEPEST_INDENT) + (f"[{depth}] " if depth > _DEEPEST_INDENT else "")
-            lines.append(indent + (quote(label) if leaf else name(label)))
+            lines.append(indent + (quoted(label) if leaf else name(label)))
         return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:

@@ -3,18 +3,18 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 
 from gramloom.errors import LimitError, Place
 from gramloom.grammar.analysis import checked
-from gramloom.grammar.model import CharClass, Grammar, Literal, TokenMode
+from gramloom.grammar.model import CharClass, Grammar, TokenMode
 from gramloom.grammar.plain import PlainGrammar
 from gramloom.induction.examples import Given, gather
 from gramloom.parsing.covering import Tokens, shortest_uses
 from gramloom.parsing.enumeration import shortest
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
-from gramloom.parsing.variants import through_rule, without_rule
+from gramloom.parsing.variants import through_rule
 
 log = logging.getLogger(__name__)
 
@@ -77,10 +77,10 @@ def characteristic_set(grammar: Grammar) -> CharacteristicSet:
     if len(plain.rules) > MAX_RULES:
         message = f"the grammar expands to {len(plain.rules):,} rules, past the limit of {MAX_RULES:,}"
         raise LimitError(f"{message} for a characteristic set; measure a sample", Place(plain.source))
-    sentences, unneeded = [], []
+    parser, sentences, unneeded = Parser(grammar), [], []
     for number, first in shortest_uses(plain):
-        found = needing(plain, number, [first]) or needing(
-            plain, number, _more_uses(plain, number, len(first))
+        found = needing(parser, number, [first]) or needing(
+            parser, number, _more_uses(plain, number, len(first))
         )
         if found:
             sentences.append(min(found, key=len))
@@ -89,11 +89,8 @@ def characteristic_set(grammar: Grammar) -> CharacteristicSet:
     return CharacteristicSet(tuple(dict.fromkeys(sentences)), tuple(unneeded))
 
 
-def needing(plain: PlainGrammar, number: int, sentences: Sequence[Tokens]) -> list[Tokens]:
-    """Those of the grammar's `sentences` whose every derivation uses `plain.rules[number]`."""
-    if (rest := without_rule(plain, number)) is None:
-        return list(sentences)
-    return [tokens for tokens, kept in zip(sentences, Parser(rest).accepts_all(sentences, 1)) if not kept]
+def needing(parser: Parser, number: int, sentences: Sequence[Tokens]) -> list[Tokens]:
+    return list(compress(sentences, parser.needs(number, sentences)))
 
 
 def _more_uses(plain: PlainGrammar, number: int, least: int) -> list[Tokens]:
@@ -104,11 +101,6 @@ def _more_uses(plain: PlainGrammar, number: int, least: int) -> list[Tokens]:
 
 
 def _count_terminals(plain: PlainGrammar) -> int:
-    symbols = {symbol for rule in plain.rules for symbol in rule.body}
-    chars = CharClass.of(
-        span for symbol in symbols if isinstance(symbol, CharClass) for span in symbol.ranges
-    )
-    spelled = {
-        token for symbol in symbols if isinstance(symbol, Literal) for token in plain.split(symbol.text)
-    }
-    return len(chars) + sum(len(token) > 1 or token not in chars for token in spelled)
+    classes = (symbol for symbol in plain.terminals if isinstance(symbol, CharClass))
+    chars = CharClass.of(span for each in classes for span in each.ranges)
+    return len(chars) + sum(len(token) > 1 or token not in chars for token in plain.literal_tokens)

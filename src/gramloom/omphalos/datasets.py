@@ -83,10 +83,10 @@ def _supported(
             users[number].append(tokens)
     kept, added = set(characteristic), list[Tokens]()
     for number in range(len(plain.rules)):
-        found = needing(plain, number, users[number] + added)[: recipe.support]
+        found = needing(parser, number, users[number] + added)[: recipe.support]
         if len(found) < recipe.support and (narrowed := through_rule(plain, number)):
             drawn = list(_sentences(narrowed, 2 * recipe.support, longest, positives + added, rng))
-            more = needing(plain, number, drawn)[: recipe.support - len(found)]
+            more = needing(parser, number, drawn)[: recipe.support - len(found)]
             found, added = found + more, added + more
         if len(found) < recipe.support:
             raise Unsuitable("too few short sentences need some rule; allow longer strings, or less support")
@@ -126,4 +126,4 @@ def _negatives(
 def _shuffled(positives: Sequence[Tokens], negatives: Sequence[Tokens], rng: random.Random) -> Samples:
     items = [*(Sample(text, True) for text in positives), *(Sample(text, False) for text in negatives)]
     rng.shuffle(items)
-    return Samples(tuple(items))
+    return Samples.of(items)

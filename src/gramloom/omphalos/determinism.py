@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from gramloom.errors import LimitError
 from gramloom.grammar.analysis import checked
-from gramloom.grammar.flat import FIRST_CLASS, Encoding
-from gramloom.grammar.model import Grammar
+from gramloom.grammar.flat import Encoding
+from gramloom.grammar.model import CharClass, Grammar
 
 MAX_STATES = 200_000
 _END = 1  # the look-ahead bit for the end of the text
@@ -25,10 +25,11 @@ class _Conflict(NamedTuple):
 
 def is_lr1(grammar: Grammar) -> bool:
     """Whether a left-to-right parser can choose every step from one token of look-ahead."""
-    flat = Encoding(checked(grammar)).flat
-    symbols = flat.symbols.tolist()
-    if any(~symbol >= FIRST_CLASS for symbol in symbols if symbol != symbols[-1]):
+    plain = checked(grammar)
+    if any(isinstance(symbol, CharClass) for symbol in plain.terminals):
         raise LimitError("the LR(1) test takes no character classes; list their characters as alternatives")
+    flat = Encoding(plain).flat
+    symbols = flat.symbols.tolist()
     bodies = [tuple(symbols[begin : end - 1]) for begin, end in pairwise(flat.rule_starts.tolist())]
     return not conflicting_rules(list(zip(flat.heads.tolist(), bodies)))
 

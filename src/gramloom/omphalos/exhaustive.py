@@ -84,7 +84,7 @@ def second_set(
     Languages are compared on every string of up to `length` tokens, by default as many as make 2,500.
     """
     parser = Parser(target)
-    if any(isinstance(symbol, CharClass) for rule in parser.plain.rules for symbol in rule.body):
+    if any(isinstance(symbol, CharClass) for symbol in parser.plain.terminals):
         raise GramloomError("brute force takes no character classes; list their characters as alternatives")
     characteristic, unneeded = astuple(characteristic_set(target))
     if unneeded:
@@ -107,7 +107,7 @@ def second_set(
             if alive and found is None:
                 found = search.grammar(family, alive)
     added = sorted(search.examples[known:], key=lambda example: (len(example[0]), example))
-    second = Samples(tuple(Sample(search.spell(word), label) for word, label in added))
+    second = Samples.of(Sample(search.spell(word), label) for word, label in added)
     return BruteForced(found, search.candidates, search.complexity, characteristic, second, length)
 
 

@@ -17,6 +17,7 @@ from gramloom.omphalos.problems import FORMAT_VERSION
 Labels: TypeAlias = Samples | Iterable[bool | int | None]
 
 _WORDS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
+_SEPARATORS = str.maketrans(dict.fromkeys(",;[]\"'", " "))
 _HEADINGS = ("label", "labels", "prediction", "predictions", "predicted")
 
 
@@ -71,14 +72,13 @@ def score(truth: Labels, predicted: Labels) -> Score:
     right, given = _labelled(truth, "truth"), _labelled(predicted, "predicted")
     if len(right) != len(given):
         message = f"{len(given):,} labels for {len(right):,} test strings; give one for each, in order"
-        raise GramloomError(message, Place(given[0].place.source))
-    for expected, found in zip(right, given):
-        if expected.text and found.text and _squeezed(expected) != _squeezed(found):
-            raise GramloomError(
-                f"not the string of {expected.place}; keep the test file's order", found.place
-            )
-    pairs = Counter((expected.label, found.label) for expected, found in zip(right, given))
-    return Score(len(right), pairs[True, True] + pairs[True, False], pairs[True, False], pairs[False, True])
+        raise GramloomError(message, Place(given.sources[0]))
+    for at, (expected, found) in enumerate(zip(right.texts, given.texts)):
+        if expected and found and _squeezed(expected) != _squeezed(found):
+            message = f"not the string of {right.place(at)}; keep the test file's order"
+            raise GramloomError(message, given.place(at))
+    pairs = Counter(zip(right.labels, given.labels))
+    return Score(len(right), right.labels.count(True), pairs[True, False], pairs[False, True])
 
 
 def rank(scores: Mapping[str, Mapping[str, Score]], order: Sequence[str]) -> list[Standing]:
@@ -127,53 +127,46 @@ def load_labels(path: PathLike) -> Samples:
     Labels alone are 1 and 0, one a line or all on one line. They come back with empty texts.
     """
     path = _truth_file(Path(path)) or path
-    lines = enumerate(lines_of(read_text(path)), 1)
-    rows = [
-        (Place(source_name(path), number), re.findall(r"""[^\s,;\[\]"']+""", line)) for number, line in lines
-    ]
-    rows = [(place, fields) for place, fields in rows if fields]
-    if rows and len(rows[0][1]) == 1 and rows[0][1][0].casefold() in _HEADINGS:
-        del rows[0]
+    source, text = source_name(path), read_text(path).translate(_SEPARATORS)
+    rows = {number: row for number, line in enumerate(lines_of(text), 1) if (row := line.strip())}
+    if rows and rows[min(rows)].casefold() in _HEADINGS:
+        del rows[min(rows)]
     if not rows:
-        raise GramloomError("has no labels; write 1 or 0 for each test string", Place(source_name(path)))
-    if len(rows) > 1 and len(rows[0][1]) > 1 and path != STANDARD_INPUT:
+        raise GramloomError("has no labels; write 1 or 0 for each test string", Place(source))
+    lines, words = list(rows), list(rows.values())
+    if len(rows) == 1:
+        words = [word for field in words[0].split() for word in (field if field.isdigit() else [field])]
+        lines *= len(words)
+    elif words[0].split()[1:] and path != STANDARD_INPUT:
         return load_samples(path)
-    labels = []
-    for place, fields in rows:
-        if len(rows) > 1 and len(fields) > 1:
-            raise GramloomError("has more than a label; write 1 or 0 on each line", place)
-        for field in fields:
-            for word in field if len(rows) == 1 and field.isdigit() else [field.casefold()]:
-                if word not in _WORDS:
-                    raise GramloomError(
-                        f"{word!r:.40} is not a label; write 1 for valid, 0 for invalid", place
-                    )
-                labels.append(Sample("", _WORDS[word], place))
-    return Samples(tuple(labels))
+    labels = [_WORDS.get(word.casefold()) for word in words]
+    if None in labels:
+        word = words[at := labels.index(None)]
+        cause = "has more than a label" if word.split()[1:] else f"{word!r:.40} is not a label"
+        raise GramloomError(f"{cause}; write 1 for valid, 0 for invalid", Place(source, lines[at]))
+    return Samples([""] * len(labels), labels, [source] * len(labels), lines)
 
 
 def _truth_file(folder: Path) -> Path | None:
     return next((file for name in ("test-labels.txt", "test.txt") if (file := folder / name).is_file()), None)
 
 
-def _labelled(labels: Labels, name: str) -> Sequence[Sample]:
-    if isinstance(labels, Samples):
-        items: Sequence[Sample] = labels.items
-    else:
-        items = [
+def _labelled(labels: Labels, name: str) -> Samples:
+    if not isinstance(labels, Samples):
+        labels = Samples.of(
             Sample("", bool(x) if x in (0, 1) else None, Place(f"{name}[{at}]"))
             for at, x in enumerate(labels)
-        ]
-    if not items:
+        )
+    if not labels:
         raise GramloomError(f"{name} has no labels; give 1 or 0 for each test string")
-    for item in items:
-        if item.label is None:
-            raise GramloomError("no label of 1 or 0; give one for each test string", item.place)
-    return items
+    if None in labels.labels:
+        place = labels.place(labels.labels.index(None))
+        raise GramloomError("no label of 1 or 0; give one for each test string", place)
+    return labels
 
 
-def _squeezed(sample: Sample) -> str:
-    return "".join("".join(sample.text).split())
+def _squeezed(text: Sequence[str]) -> str:
+    return "".join("".join(text).split())
 
 
 def _easiest_first(folders: list[Path]) -> list[Path]:
@@ -191,17 +184,12 @@ def _difficulty(file: Path) -> tuple[int, int, bool, bool, int]:
     try:
         facts = json.loads(text)
         if facts["format"] == FORMAT_VERSION:
-            number, log2 = (
-                int(facts["preset"]) if str(facts["preset"]).isdigit() else 0,
+            number = int(facts["preset"]) if str(facts["preset"]).isdigit() else 0
+            log2, harder = (
                 facts["log2_complexity"],
+                (not facts["deterministic"], not facts["training_negatives"]),
             )
-            return (
-                number,
-                round(math.log10(log2)),
-                not facts["deterministic"],
-                not facts["training_negatives"],
-                log2,
-            )
+            return number, round(math.log10(log2)), *harder, log2
     except (ValueError, KeyError, TypeError, RecursionError):
         pass
     raise GramloomError(

@@ -14,10 +14,11 @@ from gramloom.grammar.flat import Text
 from gramloom.grammar.model import CharClass, Grammar, Literal, Symbol
 from gramloom.grammar.plain import PlainGrammar
 from gramloom.grammar.rewriting import map_symbols
-from gramloom.parsing.covering import cover, joined, shortest_uses
+from gramloom.parsing.covering import cover, shortest_uses
 from gramloom.parsing.enumeration import shortest
+from gramloom.parsing.limits import MAX_CHOSEN_LENGTH, checked_lengths
 from gramloom.parsing.parser import Parser
-from gramloom.parsing.sampling import MAX_CHOSEN_LENGTH, sample
+from gramloom.parsing.sampling import sample
 
 MAX_LISTED = 1_000_000
 _MARGIN = 40  # tokens past the shortest sentence, by default
@@ -78,11 +79,8 @@ def compare(
     parsers = Parser(first), Parser(second)
     plains = [parser.plain for parser in parsers]
     least = [int(plain.shortest[0][0]) for plain in plains]
-    low, high = length or (min(*least, MAX_CHOSEN_LENGTH), min(max(least) + _MARGIN, MAX_CHOSEN_LENGTH))
-    if not 0 <= low <= high:
-        raise GramloomError(f"no length is from {low} to {high}; put the smaller one first")
-    if high > MAX_CHOSEN_LENGTH:
-        raise LimitError(f"a length of {high:,} is past the limit of {MAX_CHOSEN_LENGTH:,}; ask for less")
+    usual = min(*least, MAX_CHOSEN_LENGTH), min(max(least) + _MARGIN, MAX_CHOSEN_LENGTH)
+    low, high = checked_lengths(usual if length is None else length)
     size = max(sum(len(rule.body) + 1 for rule in plain.rules) for plain in plains)
     max_strings = max_strings or min(max(_LISTING_WORK // size, 100), 20_000)
     stand_ins, by_token = _stand_ins(plains), _compare_by_token(plains)
@@ -140,21 +138,17 @@ class _Side:
         if len(self.found) < n or min(map(self.size, self.found)) > reach:
             self.check(cover(self.own.grammar, seed))
             if len(self.own.plain.rules) <= _LISTING_WORK // 100:
-                self.check([joined(self.own.plain, tokens) for _, tokens in shortest_uses(self.own.plain)])
+                self.check([self.own.plain.join(tokens) for _, tokens in shortest_uses(self.own.plain)])
         while self.found and reach < self.size(best := self.ordered()[0]) <= _SHRINKABLE:
             tokens = tuple(self.own.plain.split(best))
             cuts = {tokens[:begin] + tokens[end:] for begin, end in combinations(range(len(tokens) + 1), 2)}
-            texts = [joined(self.own.plain, cut) for cut in cuts]
+            texts = [self.own.plain.join(cut) for cut in cuts]
             if not self.check([text for text, valid in zip(texts, self.own.accepts_all(texts)) if valid]):
                 break
         return tuple(self.ordered()[:n])
 
     def ordered(self) -> list[str]:
         return sorted(self.found, key=lambda text: (self.size(text), text))
-
-
-def _terminals(plain: PlainGrammar) -> set[Literal | CharClass]:
-    return {symbol for rule in plain.rules for symbol in rule.body if not isinstance(symbol, int)}
 
 
 def _compare_by_token(plains: Sequence[PlainGrammar]) -> bool:
@@ -164,13 +158,13 @@ def _compare_by_token(plains: Sequence[PlainGrammar]) -> bool:
         if isinstance(symbol, Literal)
         else " " not in symbol
         for plain in plains
-        for symbol in _terminals(plain)
+        for symbol in plain.terminals
     )
 
 
 def _stand_ins(plains: Sequence[PlainGrammar]) -> list[str]:
     """One character out of each set that neither grammar can tell apart. Listing the others adds nothing."""
-    terminals = {symbol for plain in plains for symbol in _terminals(plain)}
+    terminals = {symbol for plain in plains for symbol in plain.terminals}
     spelled = {ord(char) for symbol in terminals if isinstance(symbol, Literal) for char in symbol.text}
     classes = [symbol.ranges for symbol in terminals if isinstance(symbol, CharClass)]
     bounds = [np.array([(low, high + 1) for low, high in ranges]).ravel() for ranges in classes]

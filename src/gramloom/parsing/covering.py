@@ -2,7 +2,7 @@
 
 import heapq
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TypeAlias
 
@@ -13,7 +13,7 @@ from gramloom.grammar.analysis import checked, children, reachable
 from gramloom.grammar.model import CharClass, Grammar, Group, Literal, Repeat, Symbol
 from gramloom.grammar.plain import PlainGrammar, PlainSymbol
 from gramloom.grammar.rewriting import map_symbols
-from gramloom.parsing.sampling import MAX_SENTENCE, require_short_sentence
+from gramloom.parsing.limits import MAX_SENTENCE, require_short_sentence
 from gramloom.runtime.seeds import generator
 
 Tokens: TypeAlias = tuple[str, ...]
@@ -37,7 +37,7 @@ def cover(grammar: Grammar, seed: int = 0) -> list[str]:
     unused = _Unused(plain, rng)
     sentences = []
     while route := unused.claim(0):
-        sentences.append(joined(plain, _expand(plain, route, unused.claim, rng)))
+        sentences.append(plain.join(_expand(plain, route, unused.claim, rng)))
     return list(dict.fromkeys(sentences))
 
 
@@ -48,10 +48,6 @@ def shortest_uses(plain: PlainGrammar) -> Iterator[tuple[int, Tokens]]:
     for number, rule in enumerate(plain.rules):
         if rule.head in parents:
             yield number, _expand(plain, _route(plain, parents, number), lambda head: None, rng)
-
-
-def joined(plain: PlainGrammar, tokens: Iterable[str]) -> str:
-    return (" " if plain.tokens == "words" else "").join(tokens)
 
 
 def typical_members(plain: PlainGrammar, chars: CharClass) -> list[str]:
@@ -111,7 +107,7 @@ def _uses(plain: PlainGrammar) -> list[list[tuple[int, int, int]]]:
 def _cheapest_parents(plain: PlainGrammar) -> Parents:
     """The way from the start to each non-terminal that puts the fewest tokens around it."""
     least = [length for length, _ in plain.shortest]
-    sizes = [sum(least[s] if isinstance(s, int) else plain.width(s) for s in r.body) for r in plain.rules]
+    sizes = [sum(least[s] if s >= 0 else ~s for s in shape) for shape in plain.shapes]
     uses = _uses(plain)
     parents: Parents = {}
     queue: list[tuple[float, int, int, int]] = [(0, 0, -1, -1)]

@@ -8,7 +8,7 @@ from gramloom.errors import GramloomError, LimitError
 from gramloom.grammar.analysis import checked, longest
 from gramloom.grammar.model import CharClass, Grammar, Literal
 from gramloom.grammar.plain import PlainGrammar
-from gramloom.parsing.sampling import MAX_CHOSEN_LENGTH, require_short_sentence
+from gramloom.parsing.limits import MAX_CHOSEN_LENGTH, require_short_sentence
 
 # The first strings of each length, sorted. Lengths that have none are left out.
 Strings = dict[int, list[str]]
@@ -65,7 +65,7 @@ class _Table:
         pairs = [
             (left[size], right[length - size]) for size in splits if size in left and length - size in right
         ]
-        return self._first(_concatenations(*pair) for pair in pairs)
+        return self._first(_concatenations(*pair) for pair in pairs) if pairs else []
 
     def extend(self, length: int) -> list[str]:
         """Fill in `length`, going over a rule again whenever one of its symbols gains a string."""
@@ -77,7 +77,7 @@ class _Table:
                 if joined := self._join(prefixes[place], part, length):
                     prefixes[place + 1][length] = joined
             known = self.heads[head].get(length, [])
-            if (merged := self._first([known, prefixes[-1].get(length, [])])) != known:
+            if length in prefixes[-1] and (merged := self._first([known, prefixes[-1][length]])) != known:
                 self.heads[head][length] = merged
                 pending |= self.users[head]
         return self.heads[0].get(length, [])

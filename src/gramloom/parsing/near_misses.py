@@ -8,9 +8,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from gramloom.errors import GramloomError, Place
-from gramloom.grammar.model import CharClass, Grammar, Literal
+from gramloom.grammar.model import CharClass, Grammar
 from gramloom.grammar.plain import PlainGrammar
-from gramloom.parsing.covering import Tokens, joined, typical_members
+from gramloom.parsing.covering import Tokens, typical_members
+from gramloom.parsing.limits import checked_lengths
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 from gramloom.runtime.seeds import kernel_seed
@@ -34,13 +35,14 @@ def near_misses(
     if not 0 <= n <= MAX_NEAR_MISSES:
         raise GramloomError(f"cannot make {n:,} near misses; ask for 0 to {MAX_NEAR_MISSES:,}")
     parser = Parser(grammar)
-    low, high = length if isinstance(length, tuple | list) else (length, length)
     sentences = sample(grammar, min(max(n, 100), _MOST_SOURCES), seed, length=length, weighted=True)
     sources = [tuple(parser.plain.split(sentence)) for sentence in dict.fromkeys(sentences)]
-    lengths = None if low is None or high is None else range(low, high + 1)
-    if lengths is None:
+    if length is not None:
+        low, high = checked_lengths(length)
+        lengths = range(low, high + 1)
+    else:
         # A fault is easier to see in a short string, and an ambiguous grammar takes cubic time over a long one.
-        usual = min(map(len, sources)) + _USUAL_MARGIN
+        lengths, usual = None, min(map(len, sources)) + _USUAL_MARGIN
         sources = [tokens for tokens in sources if len(tokens) <= usual]
     found = misses_near(parser, sources, n, seed, lengths)
     if n and not found:
@@ -50,7 +52,7 @@ def near_misses(
         raise GramloomError(message + (" of that length" if lengths else ""), Place(grammar.source))
     if len(found) < n:
         log.warning("found only %d distinct near misses", len(found))
-    return [joined(parser.plain, tokens) for tokens in found]
+    return [parser.plain.join(tokens) for tokens in found]
 
 
 def misses_near(
@@ -72,7 +74,7 @@ def misses_near(
             tokens, failures = change(), failures + 1
             if tokens not in seen and (lengths is None or len(tokens) in lengths):
                 seen.add(tokens)
-                if not parser.accepts(joined(parser.plain, tokens)):
+                if not parser.accepts(tokens):
                     failures = 0
                     yield tokens
 
@@ -88,11 +90,9 @@ def misses_near(
 
 def alphabet(plain: PlainGrammar) -> list[str]:
     """The tokens worth trying: those of literals, and the members and neighbours of classes."""
-    tokens: set[str] = set()
-    for symbol in {symbol for rule in plain.rules for symbol in rule.body}:
-        if isinstance(symbol, Literal):
-            tokens.update(plain.split(symbol.text))
-        elif isinstance(symbol, CharClass):
+    tokens = set(plain.literal_tokens)
+    for symbol in plain.terminals:
+        if isinstance(symbol, CharClass):
             edges = [chr(code) for low, high in symbol.complement().ranges for code in (low, high)]
             tokens.update(
                 typical_members(plain, symbol),
@@ -168,9 +168,7 @@ class Changer:
     def _tree(self, tokens: Tokens) -> list[_Node]:
         if tokens not in self._trees:
             plain = self._parser.plain
-            nodes = self._trees[tokens] = _nodes(
-                plain, self._parser.derivation(joined(plain, tokens)), tokens
-            )
+            nodes = self._trees[tokens] = _nodes(plain, self._parser.derivation(tokens), tokens)
             for at in self._rng.sample(range(len(nodes)), min(len(nodes), 10)):
                 self._phrases[plain.rules[nodes[at].rule].head].append(_spell(nodes, at))
         return self._trees[tokens]

@@ -3,26 +3,28 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise, starmap
+from operator import countOf
 
 import numpy as np
 
 from gramloom.errors import GramloomError, LimitError, ParseError
 from gramloom.grammar.analysis import checked
-from gramloom.grammar.flat import Batch, Encoding, FlatGrammar, Text
+from gramloom.grammar.flat import Batch, Encoding, FlatGrammar, Text, code_points
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import Notation, quote
 from gramloom.grammar.tree import Tree
 from gramloom.parsing import chart as charts
 from gramloom.parsing.chart import ACCEPTED, TOO_AMBIGUOUS, Chart, Workspace, fill
 from gramloom.parsing.forest import MAX_DERIVATION, add_empty_uses, add_uses, best_derivation
-from gramloom.parsing.semirings import BEST, COUNT, TOTAL
+from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL
 from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
-from gramloom.runtime.jit import jit
+from gramloom.parsing.words import split_words
+from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.threads import Threads
 
 MAX_COUNT_DIGITS = 4_000
-_SLICE_TOKENS = 50_000  # Ctrl-C is seen between slices
+_SLICE_CHARS = 100_000  # Ctrl-C is seen between slices
 _EXPECTED_SHOWN = 12
 
 
@@ -41,6 +43,7 @@ class Parser:
         self.plain = checked(grammar)
         self._encoding = Encoding(self.plain)
         self._flat = self._encoding.flat
+        self._words = Batch.of_strings(self._encoding.words)
         self._tables = build_tables(self._flat)
         self._workspace = Workspace(step_limit=self._step_limit)
 
@@ -54,23 +57,17 @@ class Parser:
         """The verdict on each text, in order."""
         if isinstance(texts, str):
             raise GramloomError("accepts_all takes a list of texts; for one text, call accepts")
-        codes, starts = self._encoding.encode(texts)
-        verdicts = np.zeros(len(starts) - 1, np.int8)
-        cuts = np.searchsorted(starts, np.arange(_SLICE_TOKENS, len(codes), _SLICE_TOKENS)).tolist()
+        return self._verdicts(texts, self._best, jobs)
 
-        def judge(span: tuple[int, int]) -> None:
-            batch, found = Batch(codes, starts[span[0] : span[1] + 1]), verdicts[span[0] : span[1]]
-            self._workspace.run(recognise_batch, self._flat, self._tables, self._best, batch, found)
-
-        with Threads(jobs) as threads:
-            threads.map(judge, pairwise(sorted({0, *cuts, len(verdicts)})))
-        if TOO_AMBIGUOUS in verdicts:
-            raise _too_ambiguous(self._step_limit)
-        return (verdicts == ACCEPTED).tolist()
+    def needs(self, rule: int, sentences: Iterable[Text]) -> list[bool]:
+        """For each sentence, whether all its derivations use `self.plain.rules[rule]`."""
+        weights = self._best.rules.copy()
+        weights[rule] = NOTHING
+        return [not verdict for verdict in self._verdicts(sentences, self._weigh(weights, BEST), 1)]
 
     def parse(self, text: Text) -> Tree:
         """The most probable tree, the same one each time. Raises `ParseError` if there is none."""
-        return Tree.from_derivation(self.plain, self.derivation(text), self._encoding.tokens(text))
+        return Tree.from_derivation(self.plain, self.derivation(text), self._tokens(text))
 
     def derivation(self, text: Text) -> list[int]:
         """The most probable leftmost derivation, as positions in `self.plain.rules`."""
@@ -129,8 +126,44 @@ class Parser:
     def _weigh(self, rules: np.ndarray, semiring: int) -> Weights:
         return weigh(self._flat, self._tables, rules, semiring)
 
+    def _string(self, text: Text) -> str:
+        try:
+            return text if isinstance(text, str) else self.plain.join(text)
+        except TypeError:
+            message = f"a text is a string or a list of tokens, not {text!r:.60}; decode it first"
+            raise GramloomError(message) from None
+
+    def _tokens(self, text: Text) -> Sequence[str]:
+        return self.plain.split(self._string(text))
+
+    def _split(self, characters: Batch) -> Batch:
+        if self.plain.tokens == "words":
+            split_words(characters, self._words)
+        return characters
+
     def _codes(self, text: Text) -> np.ndarray:
-        return self._encoding.encode([text]).codes
+        codes, starts = self._split(Batch.of_strings([self._string(text)]))
+        return codes[: starts[1]]
+
+    def _verdicts(self, texts: Iterable[Text], weights: Weights, jobs: int | None) -> list[bool]:
+        """Threads take turns at Python, so there is no Python step for each string."""
+        strings: list = texts if isinstance(texts, list) else list(texts)
+        if countOf(map(type, strings), str) < len(strings):
+            strings = list(map(self._string, strings))
+        starts = np.fromiter(chain([0], map(len, strings)), np.int64, len(strings) + 1).cumsum()
+        cuts = np.searchsorted(starts, np.arange(_SLICE_CHARS, starts[-1], _SLICE_CHARS)).tolist()
+        verdicts = np.zeros(len(strings), np.int8)
+
+        def judge(span: slice) -> None:
+            own_starts = starts[span.start : span.stop + 1] - starts[span.start]
+            batch = self._split(Batch(code_points("".join(strings[span])), own_starts))
+            self._workspace.run(recognise_batch, self._flat, self._tables, weights, batch, verdicts[span])
+            if TOO_AMBIGUOUS in verdicts[span]:
+                raise _too_ambiguous(self._step_limit)
+
+        with Threads(jobs) as threads:
+            threads.map(judge, starmap(slice, pairwise(sorted({0, *cuts, len(strings)}))))
+        return (verdicts == ACCEPTED).tolist()
 
     def _fill(self, codes: np.ndarray, weights: Weights, keep_edges: bool = False) -> tuple[bool, float]:
         verdict, value = self._workspace.run(fill, self._flat, self._tables, weights, codes, 0, keep_edges)
@@ -143,7 +176,7 @@ class Parser:
         if not self._fill(codes, weights, keep_edges)[0]:
             position = int(self._workspace.chart.state[charts.POSITION])
             expected = self._expected_after(codes[:position])
-            raise ParseError(_explain(self._encoding.tokens(text), position, expected), position, expected)
+            raise ParseError(_explain(self._tokens(text), position, expected), position, expected)
 
     def _expected_after(self, prefix: np.ndarray) -> tuple[str, ...]:
         may_end, _ = self._fill(np.append(prefix, np.int32(ANY)), self._best)
@@ -153,7 +186,7 @@ class Parser:
         return (*sorted(map(Notation().symbol, terminals)), *["the end"] * may_end)
 
 
-@jit
+@jit_bare
 def recognise_batch(
     chart: Chart, grammar: FlatGrammar, tables: Tables, weights: Weights, batch: Batch, verdicts: np.ndarray
 ) -> None:

@@ -1,6 +1,5 @@
 """Random sentences: by the rules' weights, or uniformly over the derivations of a length."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,11 @@ from gramloom.grammar.flat import FIRST_CLASS, Batch, Encoding, FlatGrammar
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.plain import PlainGrammar
 from gramloom.parsing.lengths import Series, build_series, length_totals
+from gramloom.parsing.limits import MAX_SENTENCE, checked_lengths, require_short_sentence
 from gramloom.parsing.tables import build_tables
 from gramloom.runtime.jit import jit, jit_inline
 from gramloom.runtime.seeds import below, kernel_seed, start_stream, uniform
 
-MAX_SENTENCE = 1_000_000
-MAX_CHOSEN_LENGTH = 10_000
 MAX_SENTENCES = 100_000_000
 _USUAL_CAP = 1_000  # by weight, sentences longer than this are drawn again
 _ATTEMPTS = 200
@@ -55,7 +53,7 @@ def sample(
     series = build_series(encoding.flat)
     odds = _by_weight(plain)
     if length is not None:
-        low, high = length if isinstance(length, tuple | list) else (length, length)
+        low, high = checked_lengths(length)
         # A cycle gives infinitely many derivations, among which there is no uniform choice.
         weighted = weighted or bool(build_tables(encoding.flat).cyclic.any())
         odds = _by_length(plain, series, odds if weighted else _equal(odds), low, high)
@@ -66,14 +64,6 @@ def sample(
             raise LimitError("a derivation grows without end; remove the grammar's empty repetitions")
         sentences += encoding.decode(batch)
     return sentences
-
-
-def require_short_sentence(plain: PlainGrammar) -> None:
-    least = plain.shortest[0][0]
-    if least > MAX_SENTENCE:
-        size = f"{least:,}" if least < 10**60 else f"about 10^{math.log10(least):.0f}"
-        message = f"the shortest sentence has {size} tokens, past the limit of {MAX_SENTENCE:,}"
-        raise LimitError(f"{message}; give the grammar a shorter one", Place(plain.source))
 
 
 def _by_weight(plain: PlainGrammar) -> _Odds:
@@ -88,10 +78,6 @@ def _equal(odds: _Odds) -> _Odds:
 
 
 def _by_length(plain: PlainGrammar, series: Series, odds: _Odds, low: int, high: int) -> _Odds:
-    if not 0 <= low <= high:
-        raise GramloomError(f"no length is from {low} to {high}; put the smaller one first")
-    if high > MAX_CHOSEN_LENGTH:
-        raise LimitError(f"a length of {high:,} is past the limit of {MAX_CHOSEN_LENGTH:,}; ask for less")
     # A factor for each token leaves the odds within a length alone, and keeps the totals inside a float.
     weights, reach = odds.weights, 16
     while True:

@@ -1,15 +1,9 @@
-"""Grammars made from another one: without one of its rules, or held to sentences that use it."""
+"""A grammar held to the sentences that use one of its rules."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from gramloom.grammar.model import Grammar, NonTerminal, Rule
-from gramloom.grammar.plain import PlainGrammar, PlainRule
-
-
-def without_rule(plain: PlainGrammar, number: int) -> Grammar | None:
-    """The grammar that lacks `plain.rules[number]`, or None if it would derive no string."""
-    return _assemble(plain, (rule for at, rule in enumerate(plain.rules) if at != number), 0)
+from gramloom.grammar.plain import PlainGrammar
 
 
 def through_rule(plain: PlainGrammar, number: int) -> Grammar | None:
@@ -22,14 +16,10 @@ def through_rule(plain: PlainGrammar, number: int) -> Grammar | None:
         for at, symbol in enumerate(rule.body)
         if isinstance(symbol, int)
     ]
-    rules = [*plain.rules, *paths, chosen._replace(head=marked + chosen.head)]
-    return _assemble(replace(plain, names=plain.names * 2), rules, marked)
-
-
-def _assemble(plain: PlainGrammar, rules: Iterable[PlainRule], start: int) -> Grammar | None:
-    plain = replace(plain, rules=tuple(rules))
+    rules = (*plain.rules, *paths, chosen._replace(head=marked + chosen.head))
+    plain = replace(plain, names=plain.names * 2, rules=rules)
     barren = {head for head, (_, rule) in enumerate(plain.shortest) if rule < 0}
-    if start in barren:
+    if marked in barren:
         return None
     symbols = [NonTerminal(f"n{head}") for head in range(len(plain.names))]
     kept = (
@@ -37,4 +27,4 @@ def _assemble(plain: PlainGrammar, rules: Iterable[PlainRule], start: int) -> Gr
         for head, body, weight, _ in plain.rules
         if barren.isdisjoint(body)
     )
-    return Grammar(tuple(kept), f"n{start}", plain.tokens, plain.source)
+    return Grammar(tuple(kept), f"n{marked}", plain.tokens, plain.source)

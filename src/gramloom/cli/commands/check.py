@@ -1,12 +1,22 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from gramloom.cli.console import DONE, NEGATIVE, print_facts, print_json, print_lines
-from gramloom.cli.options import Dialect, GrammarFile, Jobs, Json, Quiet, SampleFiles, SampleFormat, Variables
+from gramloom.cli.console import DONE, NEGATIVE, print_figures, print_json, print_lines
+from gramloom.cli.options import (
+    Dialect,
+    Flag,
+    GrammarFile,
+    Jobs,
+    Json,
+    Quiet,
+    SampleFiles,
+    SampleFormat,
+    Variables,
+)
 from gramloom.errors import GramloomError, ParseError
 
 if TYPE_CHECKING:
-    from gramloom.formats.samples import Sample
+    from gramloom.grammar.flat import Text
     from gramloom.parsing.parser import Parser
 
 _FAULTS_SHOWN = 5
@@ -16,7 +26,7 @@ def check(
     grammar: GrammarFile,
     /,
     *samples: SampleFiles,
-    labels: bool = False,
+    labels: Flag = False,
     format: SampleFormat = None,
     jobs: Jobs = None,
     dialect: Dialect = None,
@@ -41,22 +51,23 @@ def check(
     if labels:
         print_json([*map(int, verdicts)]) if json else print_lines("01"[verdict] for verdict in verdicts)
         return DONE
-    summary = _summary(given.labels, verdicts)
-    faults = [item for item, verdict in zip(given.items, verdicts) if verdict == (item.label is False)]
-    if json:
-        print_json(summary)
-    else:
-        print_facts({name.replace("_", " "): _show(value) for name, value in summary.items()})
-        print_lines(_explain(parser, item) for item in faults[:_FAULTS_SHOWN])
+    print_figures(_summary(given.labels, verdicts), json)
+    faults = [at for at, label in enumerate(given.labels) if verdicts[at] == (label is False)]
+    if not json:
+        print_lines(f"{given.place(at)}: {_fault(parser, given.texts[at])}" for at in faults[:_FAULTS_SHOWN])
         if len(faults) > _FAULTS_SHOWN:
             print(f"and {len(faults) - _FAULTS_SHOWN:,} more; --labels gives every verdict")
     return NEGATIVE if faults else DONE
 
 
 def _summary(labels: list[bool | None], verdicts: list[bool]) -> dict[str, Any]:
-    summary: dict[str, Any] = {"strings": len(verdicts), "accepted": sum(verdicts)}
-    summary["rejected"] = len(verdicts) - sum(verdicts)
-    if any(label is not None for label in labels):
+    accepted = verdicts.count(True)
+    summary: dict[str, Any] = {
+        "strings": len(verdicts),
+        "accepted": accepted,
+        "rejected": len(verdicts) - accepted,
+    }
+    if labels.count(None) < len(labels):
         pairs = Counter(zip(labels, verdicts))
         right, missed, wrong = pairs[True, True], pairs[True, False], pairs[False, True]
         summary |= {"false_rejections": missed, "false_acceptances": wrong}
@@ -65,13 +76,9 @@ def _summary(labels: list[bool | None], verdicts: list[bool]) -> dict[str, Any]:
     return summary
 
 
-def _show(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.4f}" if isinstance(value, float) else f"{value:,}"
-
-
-def _explain(parser: "Parser", sample: "Sample") -> str:
+def _fault(parser: "Parser", text: "Text") -> str:
     try:
-        parser.derivation(sample.text)
+        parser.derivation(text)
     except ParseError as error:
-        return f"{sample.place}: {error}"
-    return f"{sample.place}: accepted, but labelled invalid"
+        return str(error)
+    return "accepted, but labelled invalid"

@@ -1,10 +1,8 @@
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
-
 from gramloom.cli.console import DONE, NEGATIVE, print_facts, print_json, print_lines
 from gramloom.cli.lengths import length_range
-from gramloom.cli.options import Dialect, GrammarFile, Json, Quiet, Seed, Variables
+from gramloom.cli.options import COUNT, Dialect, GrammarFile, Json, Quiet, Seed, Variables
 
 if TYPE_CHECKING:
     from gramloom.parsing.comparison import Comparison
@@ -16,7 +14,7 @@ def compare(
     /,
     *,
     examples: int = 5,
-    count: Annotated[int, Parameter(name=["--count", "-n"])] = 1000,
+    count: Annotated[int, COUNT] = 1000,
     length: str | None = None,
     max_strings: int | None = None,
     seed: Seed = 0,

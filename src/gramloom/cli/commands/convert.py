@@ -1,20 +1,18 @@
 from typing import Annotated
 
-from cyclopts import Parameter
-
-from gramloom.cli.options import Dialect, GrammarFile, Quiet, Variables
+from gramloom.cli.options import OUTPUT, Dialect, Flag, GrammarFile, Quiet, Variables
 
 
 def convert(
     grammar: GrammarFile,
     /,
     *,
-    output: Annotated[str, Parameter(name=["--output", "-o"])],
+    output: Annotated[str, OUTPUT],
     format: str | None = None,
     dialect: Dialect = None,
     variables: Variables = None,
     output_dialect: str | None = None,
-    ascii: Annotated[bool, Parameter(show_default=False)] = False,
+    ascii: Flag = False,
     quiet: Quiet = False,
 ) -> None:
     """Write a grammar in another format, with the same language.

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from gramloom.cli.console import DONE, NEGATIVE, print_facts, print_json, print_lines, showing_progress
-from gramloom.cli.options import Dialect, Json, Quiet, SampleFormat, Seed, Variables
+from gramloom.cli.console import DONE, NEGATIVE, print_figures, print_json, print_table, showing_progress
+from gramloom.cli.options import OUTPUT, Dialect, Flag, Json, Quiet, SampleFormat, Seed, Variables
 from gramloom.errors import GramloomError
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ log = logging.getLogger(__name__)
 
 omphalos = App(help="Make grammar-learning problems of known difficulty, and score learners on them.")
 
-Flag = Annotated[bool, Parameter(show_default=False)]
 Source = Annotated[str, Parameter(help="A grammar file, a file of strings, or a textbook language's name.")]
 Tokens = Annotated[
     Literal["chars", "words"] | None, Parameter(help="What a sample's tokens are. Worked out by default.")
@@ -26,7 +25,7 @@ Tokens = Annotated[
 @omphalos.command
 def make(
     *,
-    output: Annotated[str, Parameter(name=["--output", "-o"])],
+    output: Annotated[str, OUTPUT],
     preset: str | None = None,
     terminals: int | None = None,
     nonterminals: int | None = None,
@@ -95,7 +94,7 @@ def make(
             test_size=test_size,
         )
     problem.save(output, overwrite)
-    _show(problem.to_json(), json)
+    print_figures(problem.to_json(), json)
     log.info("Wrote %s in %s.", ", ".join(FILES), output)
 
 
@@ -120,14 +119,14 @@ def complexity(
 
     if source is not None:
         found = kit.complexity(_load(source, format, dialect, variables), tokens)
-        _show(found.to_json(), json)
+        print_figures(found.to_json(), json)
         return
     table = {name: kit.complexity(kit.textbook(name)) for name in kit.TEXTBOOK}
     if json:
         print_json({name: found.to_json() for name, found in table.items()})
     else:
         rows = [(name, found.strings, found.nonterminals, found.log2) for name, found in table.items()]
-        _print_table([("language", "strings", "N", "log2 complexity"), *rows])
+        print_table([("language", "strings", "N", "log2 complexity"), *rows])
 
 
 @omphalos.command
@@ -135,7 +134,7 @@ def brute_force(
     source: Source,
     /,
     *,
-    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    output: Annotated[str | None, OUTPUT] = None,
     negative: list[str] | None = None,
     length: int | None = None,
     budget: int = 10_000_000,
@@ -183,7 +182,7 @@ def brute_force(
             gramloom.save_grammar(result.grammar, output)
     else:
         rows = [(1, text) for text in result.characteristic]
-        rows += [(int(bool(item.label)), tuple(item.text)) for item in result.second.items]
+        rows += [(int(bool(label)), tuple(text)) for text, label, _ in result.second.items]
         print_json(result.to_json()) if json else print(abbadingo(rows), end="")
         if output:
             write_text(output, abbadingo(rows))
@@ -215,14 +214,14 @@ def score(truth: str, /, *predicted: str, json: Json = False, quiet: Quiet = Fal
         for rank, entrant, solved, scores in standings:
             failed = (f"{name} ({found.errors:,})" for name, found in scores.items() if found.errors)
             rows.append((rank, entrant, ", ".join(solved) or "-", ", ".join(failed) or "-"))
-        _print_table([("rank", "entrant", "solved, hardest first", "not solved (errors)"), *rows])
+        print_table([("rank", "entrant", "solved, hardest first", "not solved (errors)"), *rows])
         return DONE
     if len(predicted) > 1 or problem_folders(truth) or Path(predicted[0]).is_dir():
         raise GramloomError(
             "give one problem and one file of labels, or a folder of problems and entrants' folders"
         )
     result = kit.score(kit.load_labels(truth), kit.load_labels(predicted[0]))
-    _show(result.to_json(), json)
+    print_figures(result.to_json(), json)
     return DONE if result.solved else NEGATIVE
 
 
@@ -240,33 +239,9 @@ def _load(source: str, format: str | None, dialect: str | None, variables: int |
     return gramloom.load_samples(source, format=format)
 
 
-def _print_table(rows: list[tuple]) -> None:
-    cells = [[_cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
-    aligners = [str.rjust if isinstance(value, int) else str.ljust for value in rows[-1]]
-    print_lines(
-        "  ".join(align(cell, n) for align, cell, n in zip(aligners, row, widths)).rstrip() for row in cells
-    )
-
-
 def _complexity_range(text: str) -> tuple[float, float]:
     try:
         low, high = map(float, text.split(":"))
     except ValueError:
         raise GramloomError(f"--complexity is {text!r}; give a range such as 1e9:2e9") from None
     return low, high
-
-
-def _show(facts: dict[str, object], json: bool) -> None:
-    if json:
-        print_json(facts)
-    else:
-        print_facts({name.replace("_", " "): _cell(value) for name, value in facts.items()})
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.4f}"
-    return "-" if value is None else f"{value:,}" if isinstance(value, int) else str(value)

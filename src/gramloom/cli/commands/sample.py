@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from gramloom.cli.console import print_json, print_lines
 from gramloom.cli.lengths import length_range
-from gramloom.cli.options import Dialect, GrammarFile, Json, Quiet, Seed, Variables
+from gramloom.cli.options import COUNT, OUTPUT, Dialect, Flag, GrammarFile, Json, Quiet, Seed, Variables
 from gramloom.errors import GramloomError
 
 log = logging.getLogger(__name__)
@@ -16,15 +16,15 @@ def sample(
     grammar: GrammarFile,
     /,
     *,
-    count: Annotated[int | None, Parameter(name=["--count", "-n"])] = None,
+    count: Annotated[int | None, COUNT] = None,
     length: str | None = None,
-    shortest: bool = False,
-    cover: bool = False,
-    near_misses: Annotated[bool, Parameter(name=["--near-misses", "--invalid"])] = False,
-    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    shortest: Flag = False,
+    cover: Flag = False,
+    near_misses: Annotated[Flag, Parameter(name=["--near-misses", "--invalid"])] = False,
+    output: Annotated[str | None, OUTPUT] = None,
     extension: str = "txt",
-    overwrite: bool = False,
-    jsonl: bool = False,
+    overwrite: Flag = False,
+    jsonl: Flag = False,
     seed: Seed = 0,
     dialect: Dialect = None,
     variables: Variables = None,

@@ -3,10 +3,8 @@ import math
 from dataclasses import asdict
 from typing import Annotated
 
-from cyclopts import Parameter
-
 from gramloom.cli.console import print_facts, print_json
-from gramloom.cli.options import Dialect, GrammarFile, Json, Quiet, Variables
+from gramloom.cli.options import OUTPUT, Dialect, GrammarFile, Json, Quiet, Variables
 
 log = logging.getLogger(__name__)
 
@@ -15,7 +13,7 @@ def show(
     grammar: GrammarFile,
     /,
     *,
-    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    output: Annotated[str | None, OUTPUT] = None,
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,

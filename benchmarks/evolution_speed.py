@@ -70,7 +70,7 @@ def operon():
         rate = ours(grammar, fitness, **settings)[0]
 
         def noting_sizes(programs, *rest, fitness=fitness, sizes=sizes):
-            sizes.append(np.diff(fitness.language.compile(programs).code.starts).mean())
+            sizes.append(np.mean([len(fitness.language.compile(text)) for text in programs.texts()[::10]]))
             type(fitness).evaluate(fitness, programs, *rest)
 
         fitness.evaluate = noting_sizes

@@ -1,5 +1,6 @@
 import math
 import sys
+import threading
 import time
 from itertools import pairwise
 
@@ -9,6 +10,7 @@ import pytest
 from gramloom import CommandFitness, Evolution, FunctionFitness, GramloomError, evolve, read_grammar
 from gramloom.evolution import cache, selection
 from gramloom.evolution.settings import METHODS
+from gramloom.evolution.turns import Crew
 
 LETTERS = read_grammar("s ::= c | c s\nc ::= [a-h]")
 TARGET = "cabbage"
@@ -175,21 +177,51 @@ def test_bad_settings(settings, message):
         evolve(LETTERS, len, **settings)
 
 
-def shares(chosen, count):
+def shares(contest, count):
+    stream, room = np.zeros(1, np.uint64), contest.room()
+    chosen = [selection.winner(contest, stream, room) for _ in range(20_000)]
     return np.bincount(chosen, minlength=count) / len(chosen)
 
 
 def test_tournaments_have_the_right_odds():
-    winners = selection.tournament(np.array([2, 0, 1]), 2, 50_000, np.random.default_rng(0))
-    assert shares(winners, 3) == pytest.approx([3 / 9, 1 / 9, 5 / 9], abs=0.01)
+    contest = selection.tournament(np.array([2, 0, 1]), 2)
+    assert shares(contest, 3) == pytest.approx([3 / 9, 1 / 9, 5 / 9], abs=0.01)
 
 
 def test_lexicase_keeps_specialists_and_epsilon_forgives_near_misses():
     cases = np.array([[0, 9], [9, 0], [0.1, 0.1], [5, 5], [0, 10]], np.float32)
 
     def chosen(epsilon):
-        rng = np.random.default_rng(0)
-        return shares(selection.lexicase(cases, np.ones(5, np.int64), np.arange(5), epsilon, 20_000, rng), 5)
+        return shares(selection.lexicase(cases, np.ones(5, np.int64), np.arange(5), epsilon, np.uint64(0)), 5)
 
     assert chosen(False) == pytest.approx([0.5, 0.5, 0, 0, 0], abs=0.02)
     assert chosen(True)[2] == 1
+
+
+def test_the_elite_is_the_start_of_the_ranking():
+    loss, ties = np.random.default_rng(0).integers(5, size=(2, 200))
+    for count in (0, 3, 60, 199):
+        assert selection.fittest(loss, ties, count).tolist() == np.lexsort((ties, loss))[:count].tolist()
+    assert selection.ranking(loss, ties).tolist() == np.lexsort((ties, loss)).tolist()
+
+
+def test_texts_far_longer_than_the_room_kept_for_them_are_whole():
+    grammar = read_grammar(f's ::= w{{1,9}}\nw ::= "{"é" * 3000}" | "x"')
+    with (
+        Evolution(grammar, population=200, jobs=3) as three,
+        Evolution(grammar, population=200, jobs=1) as one,
+    ):
+        assert three.ask() == one.ask()
+        assert {text.replace("é" * 3000, "").replace("x", "") for text in one.ask()} == {""}
+
+
+def test_a_crew_passes_on_errors_and_leaves_no_thread():
+    before = set(threading.enumerate())
+    with Crew(3) as crew:
+        with pytest.raises(ZeroDivisionError):
+            crew.map(lambda n: 1 / n, [1, 0, 2])
+        assert crew.map(abs, [-1, -2, -3]) == [1, 2, 3]
+        helpers = set(threading.enumerate()) - before
+    for helper in helpers:
+        helper.join(60)
+    assert len(helpers) == 2 and not any(helper.is_alive() for helper in helpers)

@@ -9,10 +9,12 @@ from reference.evolution import food_left, python_values, rrse
 
 import gramloom
 from gramloom import GramloomError, TableFitness, evolve, functions, problem, read_grammar, sample
-from gramloom.evolution.evaluators.base import Aim, Programs, Scores, never
+from gramloom.evolution.evaluators.base import Aim, Scores
 from gramloom.evolution.evaluators.language import OPERATORS, PUNCTUATION, Language
 from gramloom.evolution.evaluators.numbers import Machine, run
+from gramloom.evolution.kernels import Programs
 from gramloom.evolution.problems import ANT_STEPS, santa_fe_trail
+from gramloom.evolution.turns import Crew, never
 from gramloom.runtime.threads import Threads
 
 # No brackets are forced, so the grammar's trees disagree with Python's precedence.
@@ -95,11 +97,14 @@ def test_vector_functions_match_numpy(name):
     binary = name in ("aq", "maximum", "minimum", "pdiv", "pfloordiv", "pmod", "power", "ppow", "ppow2")
     data = TableFitness({"a": [1, 2], "b": [1, 2], "y": [0.5, 2]}).data
     text = f"{name}(a, b)" if binary else f"{name}(a)"
-    code, out = (
-        Language(PUNCTUATION | OPERATORS, data.resolve).compile(Programs.of_texts([text])).code,
-        np.empty(len(a)),
+    out = np.empty(len(a))
+    run(
+        Language(PUNCTUATION | OPERATORS, data.resolve).compile(text),
+        columns,
+        Machine.of_height(2),
+        False,
+        out,
     )
-    run(code.row(0), columns, Machine.of_height(2), False, out)
     np.testing.assert_allclose(out, getattr(functions, name)(*columns[: 1 + binary]), rtol=2e-15, atol=1e-320)
 
 
@@ -284,3 +289,19 @@ def test_the_result_does_not_pay_for_noise_with_size():
     target = 2 * columns["a"] * columns["b"] + np.random.default_rng(3).normal(size=50) / 10
     result = evolve(ARITHMETIC, TableFitness(columns | {"y": target}), population=300, generations=60)
     assert result.size == 3 < result.front[-1].size
+
+
+def test_programs_that_are_long_tall_or_full_of_new_names_are_scored_on_any_threads():
+    columns = {f"v{n}": np.arange(6.0) * n for n in range(400)} | {"y": np.arange(6.0) ** 2}
+    texts = [f"v{n}" for n in range(400)] + [
+        "v1 - (" * 150 + "v2" + ")" * 150,
+        "+".join(["v3 * 0.001"] * 900),
+    ]
+    fitness, programs = TableFitness(columns), Programs.of_texts(texts)
+    fitness.prepare(programs.take(slice(1)), Aim(MIXED, paper=True))
+    scores = Scores.pending(len(texts))
+    with Crew(3) as threads:
+        fitness.evaluate(programs, scores, threads, never)
+    assert scores.fitness == pytest.approx(
+        [rrse(python_values(text, columns), columns["y"]) for text in texts]
+    )

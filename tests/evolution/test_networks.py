@@ -5,9 +5,11 @@ import gramloom
 from gramloom import functions
 from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators import training
-from gramloom.evolution.evaluators.base import Aim, Programs, Scores, never
+from gramloom.evolution.evaluators.base import Aim, Scores
+from gramloom.evolution.kernels import Programs
 from gramloom.evolution.network import average
 from gramloom.evolution.settings import METHODS
+from gramloom.evolution.turns import never
 from gramloom.runtime.threads import Threads
 
 

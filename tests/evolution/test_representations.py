@@ -214,4 +214,4 @@ def test_a_long_genome_of_which_little_is_used_has_whole_children():
     parents = Ragged.of_rows([[1, *[0] * 300]])
     children = breeder.breed(parents, np.zeros((4, 2), np.int64), np.uint64(0), Threads(1))
     assert children.programs.texts() == ["a"] * 4
-    assert np.diff(children.genomes.starts).tolist() == [2 * 1 + 32] * 4
+    assert (children.genomes.ends - children.genomes.starts).tolist() == [2 * 1 + 32] * 4

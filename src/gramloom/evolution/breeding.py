@@ -1,37 +1,46 @@
 """Makes individuals: new ones, children of parents, and those that users bring."""
 
 import threading
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from gramloom.errors import LimitError
 from gramloom.evolution.derivation import NO_LIMIT, NODE, Plan, Work
-from gramloom.evolution.evaluators.base import Programs, Stop, in_slices, never
-from gramloom.evolution.kernels import WORD, Ragged
-from gramloom.evolution.offspring import CHILD, FRESH, Brood, breed
+from gramloom.evolution.kernels import Programs, Ragged, private
+from gramloom.evolution.offspring import FRESH, GENES, LOT, PAGE, TEXTS, Brood, Individuals
 from gramloom.evolution.productions import Productions
-from gramloom.evolution.representations.codons import RANDOM_LENGTH
-from gramloom.evolution.representations.lists import GENES
+from gramloom.evolution.representations import codons, lists, trees
+from gramloom.evolution.selection import Contest, tournament
 from gramloom.evolution.settings import METHODS, Settings
+from gramloom.evolution.turns import Pace, Stop, in_turns, never
 from gramloom.runtime.threads import Threads
 
 MAX_GENES = 1 << 28
 NOBODY = Ragged.of_rows([])
 NOTHING_SEEN = np.zeros(1, np.uint64)
+NO_CONTEST = tournament(np.zeros(0, np.int64), 1)
+_KERNELS = {
+    "random": trees.breed,
+    "ge": codons.breed,
+    "cfggp": trees.breed,
+    "sge": lists.breed,
+    "dsge": lists.breed,
+}
 _ATTEMPTS = 4
-_SLICE_NODES = 2_000_000
-_FIRST_ROOM = 1 << 18
+_ROUND_NODES = 4_000_000
 
 
-class Individuals(NamedTuple):
-    """`sizes` count the nodes of the derivations. An invalid individual has size 0 and hash 0."""
-
-    genomes: Ragged
-    programs: Programs
-    sizes: np.ndarray
-    hashes: np.ndarray
+class _Scratch(threading.local):
+    def __init__(self, max_size: int, genome_room: int, first_lists: np.ndarray) -> None:
+        self.work = Work(
+            stream=private(2, np.uint64),
+            parents=private(LOT + 1),
+            stack=np.empty(max_size + 2, NODE),
+            tree=np.empty(max_size, np.int32),
+            genome=np.empty(genome_room, np.int32),
+            lists=np.empty((first_lists[-1], lists.GENES + max_size + 1), np.int32),
+            first_lists=first_lists,
+        )
 
 
 class Breeder:
@@ -54,30 +63,21 @@ class Breeder:
         )
         heads = self.tables.heads
         levels = self.plan.recursion * heads["recursive"] * (settings.method == "sge")
-        self._first_lists = np.append(0, np.cumsum((1 + levels) * (settings.method in ("sge", "dsge"))))
-        self._list_shape = int(self._first_lists[-1]), GENES + settings.max_size + 1
-        genes = self._list_shape[0] * self._list_shape[1]
+        first_lists = np.append(0, np.cumsum((1 + levels) * (settings.method in ("sge", "dsge"))))
+        genes = int(first_lists[-1]) * (lists.GENES + settings.max_size + 1)
         if genes > MAX_GENES:
             message = f"{settings.method} needs room for over {MAX_GENES:,} genes on this grammar"
             raise LimitError(f"{message}; use cfggp, or lower the recursion level or the greatest size")
-        codons = -(-int(heads["count"].max()).bit_length() // settings.codon_bits)
-        self._genome_room = max(genes, 3 * settings.max_size * codons + RANDOM_LENGTH + 1)
-        self._local = threading.local()
+        for_a_choice = -(-int(heads["count"].max()).bit_length() // settings.codon_bits)
+        genome_room = max(genes, 3 * settings.max_size * for_a_choice + codons.RANDOM_LENGTH + 1)
+        self._scratch = _Scratch(settings.max_size, genome_room, first_lists)
+        self._kernel = _KERNELS[settings.method]
+        self._child_room = [256, 256]  # for genes and for text
 
     @property
     def work(self) -> Work:
         """This thread's scratch space."""
-        if not hasattr(self._local, "work"):
-            self._local.work = Work(
-                stream=np.zeros(16, np.uint64),  # a cache line of its own
-                stack=np.empty(self.plan.max_size + 2, NODE),
-                tree=np.empty(self.plan.max_size, np.int32),
-                genome=np.empty(self._genome_room, np.int32),
-                lists=np.empty(self._list_shape, np.int32),
-                first_lists=self._first_lists,
-            )
-            self._local.room = _FIRST_ROOM
-        return self._local.work
+        return self._scratch.work
 
     def fresh(self, count: int, seed: np.uint64, threads: Threads) -> Individuals:
         return self.breed(NOBODY, np.full((count, 2), FRESH), seed, threads)
@@ -88,38 +88,36 @@ class Breeder:
         couples: np.ndarray,
         seed: np.uint64,
         threads: Threads,
+        contest: Contest = NO_CONTEST,
         seen: np.ndarray = NOTHING_SEEN,
         stop: Stop = never,
     ) -> Individuals:
-        """A child for each row of `couples`, which holds a mother and a father, or FRESH, CLONE or ADOPT."""
+        """A child for each row of `couples`: a mother, and a father or one of the orders in `offspring`."""
 
-        def fill(span: slice) -> list[Brood]:
-            work, done, parts = self.work, span.start, []
-            while done < span.stop:
-                room, waiting = self._local.room, couples[done : span.stop]
-                brood = Brood(
-                    np.empty(room, np.int32), np.empty(room, np.uint8), np.empty(len(waiting), CHILD)
-                )
-                made = breed(self.tables, self.plan, work, parents, waiting, seen, seed, done, brood)
-                children = brood.children[:made]
-                genomes, texts = (
-                    brood.genomes[: children["genome"].sum()],
-                    brood.texts[: children["text"].sum()],
-                )
-                parts.append(Brood(genomes, texts, children))
-                done += made
-                if done < span.stop:
-                    self._local.room *= 2
-            return parts
+        def fill(turns: np.ndarray) -> None:
+            self._kernel(self.tables, self.plan, self.work, brood, contest.room(), turns)
 
-        most = max(1, _SLICE_NODES // self.plan.max_size)
-        return _join([part for parts in in_slices(fill, len(couples), most, threads, stop) for part in parts])
+        count, pace = len(couples), Pace(threads, stop, _ROUND_NODES // self.plan.max_size, LOT)
+        spare = 4 * PAGE * threads.jobs
+        while True:
+            rooms = [each * count + spare for each in self._child_room]
+            brood = Brood(parents, couples, contest, seen, seed, _unborn(count, *rooms), private(2))
+            done, used = in_turns(fill, count, pace), brood.used.tolist()
+            for kind in (GENES, TEXTS):  # the sizes change seldom, so that the allocator can reuse the memory
+                self._child_room[kind] *= 1 + (used[kind] > rooms[kind] - self._child_room[kind] * count // 5)
+            if used[GENES] <= rooms[GENES] and used[TEXTS] <= rooms[TEXTS]:
+                return _first(brood.children, done, *used)
 
 
-def _join(parts: Sequence[Brood]) -> Individuals:
-    spare = Brood(NOBODY.items, np.zeros(WORD, np.uint8), np.empty(0, CHILD))
-    genomes, texts, children = (np.concatenate(arrays) for arrays in zip(*parts, spare))
-    ends = np.cumsum(children["text"])
-    programs = Programs(texts, ends - children["text"], ends)
-    genotypes = Ragged.of_lengths(genomes, children["genome"])
-    return Individuals(genotypes, programs, children["size"].copy(), children["hash"].copy())
+def _unborn(count: int, genes: int, text: int) -> Individuals:
+    figures = np.empty((5, count), np.int64)
+    genomes = Ragged(np.empty(genes, np.int32), figures[0], figures[1])
+    programs = Programs(np.empty(text, np.uint8), figures[2], figures[3])
+    return Individuals(genomes, programs, figures[4], np.empty(count, np.uint64))
+
+
+def _first(children: Individuals, count: int, genes: int, text: int) -> Individuals:
+    (items, starts, ends), programs, sizes, hashes = children
+    genomes = Ragged(items[:genes], starts[:count], ends[:count])
+    programs = Programs(programs.data[:text], programs.starts[:count], programs.ends[:count])
+    return Individuals(genomes, programs, sizes[:count], hashes[:count])

@@ -23,15 +23,12 @@ class Cache:
         """The row of each hash, and the positions in `hashes` that were given a new one."""
         if len(self.keys) < 2 * (self.count + len(hashes)):
             slots = 1 << (4 * (self.count + len(hashes))).bit_length()
-            old, self.keys, self.rows = (
-                (self.keys, self.rows),
-                np.zeros(slots, np.uint64),
-                np.empty(slots, np.int32),
-            )
+            old = self.keys, self.rows
+            self.keys, self.rows = np.zeros(slots, np.uint64), np.empty(slots, np.int32)
             _move(*old, self.keys, self.rows)
         rows, new = np.empty(len(hashes), np.int64), np.zeros(len(hashes), np.bool_)
         self.count = _claim(self.keys, self.rows, self.count, hashes, rows, new)
-        return rows, np.flatnonzero(new)
+        return rows, new.nonzero()[0]
 
     def store(self, rows: np.ndarray, scores: Scores) -> None:
         if (cases := scores.cases.shape[1]) > self.scores.cases.shape[1]:

@@ -62,6 +62,7 @@ class Work(NamedTuple):
     """One thread's scratch space. The child is made in `genome`, and its derivation in `tree`."""
 
     stream: np.ndarray
+    parents: np.ndarray
     stack: np.ndarray
     tree: np.ndarray
     genome: np.ndarray

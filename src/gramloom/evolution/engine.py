@@ -2,28 +2,30 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from gramloom.errors import GramloomError, ParseError
 from gramloom.evolution import selection
-from gramloom.evolution.breeding import NOTHING_SEEN, Breeder, Individuals
+from gramloom.evolution.breeding import NO_CONTEST, NOTHING_SEEN, Breeder
 from gramloom.evolution.cache import Cache
-from gramloom.evolution.evaluators.base import Programs, Scores, Stop, never
+from gramloom.evolution.evaluators.base import Scores
 from gramloom.evolution.evaluators.callbacks import finished, record
 from gramloom.evolution.front import Front
-from gramloom.evolution.kernels import Ragged
-from gramloom.evolution.offspring import ADOPT, CLONE, FRESH
+from gramloom.evolution.kernels import Programs, Ragged
+from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, SELECT, Individuals
 from gramloom.evolution.productions import Productions
 from gramloom.evolution.settings import settle
+from gramloom.evolution.turns import Crew, Stop, never
 from gramloom.formats.samples import Sample, Samples
 from gramloom.grammar.flat import Text
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
-from gramloom.runtime.seeds import generator
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.seeds import generator, kernel_seed
+
+_SEED_STEP = 0xD1342543DE82EF95
 
 
 @dataclass
@@ -75,11 +77,12 @@ class Evolution:
         samples = _derivations(grammar, productions, start_from)
         self.settings = settle(settings, suited or {}, productions, list(map(productions.extent, samples)))
         self.breeder = Breeder(productions, self.settings)
-        self.threads = Threads(jobs)
+        self.threads = Crew(jobs)
         self.population: Individuals | None = None
         self.scores, self.cache, self.front, self.counts = Scores.pending(0), Cache(), Front(), Counts()
         self.samples = Ragged.of_rows(samples)
         self._asked: _Asked | None = None
+        self._first_seed = int(kernel_seed(seed, 0))
 
     @property
     def best(self) -> str | None:
@@ -106,11 +109,10 @@ class Evolution:
     def propose(self, stop: Stop = never) -> Programs:
         """`ask`, for evaluators."""
         if self._asked is None:
-            rng = generator(self.seed, self.counts.generations)
-            parents, couples = self._couples(rng)
+            seed = np.uint64((self._first_seed + self.counts.generations * _SEED_STEP) % 2**64)
+            parents, couples, contest = self._couples(seed)
             seen = self.cache.keys if self.settings.cache else NOTHING_SEEN
-            seed = rng.integers(2**64, dtype=np.uint64)
-            children = self.breeder.breed(parents, couples, seed, self.threads, seen, stop)
+            children = self.breeder.breed(parents, couples, seed, self.threads, contest, seen, stop)
             if self.settings.cache:
                 hashes, living = children.hashes, (self.population or children).hashes[: len(self.scores)]
                 self.cache = self.cache.with_room(len(hashes), living, self.scores)
@@ -120,50 +122,60 @@ class Evolution:
             self._asked = _Asked(children, *self.cache.claim(hashes))
         return self._asked.individuals.programs.take(self._asked.new)
 
+    @property
+    def proposed_hashes(self) -> np.ndarray:
+        assert self._asked is not None
+        return self._asked.individuals.hashes[self._asked.new]
+
     def accept(self, scores: Scores) -> None:
         """`tell`, for evaluators. Programs whose loss is unknown, as when a run is cut short, count as unfit."""
         assert self._asked is not None
         (children, rows, new), counts = self._asked, self.counts
-        self.front.add(children.programs.take(new), children.sizes[new], scores)
-        unknown, invalid = np.isnan(scores.loss), int(np.count_nonzero(rows == 0))
-        counts.evaluations += len(new) - int(unknown.sum())
+        self.front.add(children.programs, children.sizes, new, scores)
+        unknown, invalid = np.isnan(scores.loss), len(rows) - int(np.count_nonzero(rows))
+        counts.evaluations += len(new) - int(np.count_nonzero(unknown))
         counts.duplicates += len(rows) - len(new) - invalid
         counts.invalid += invalid
         counts.failures += int(np.count_nonzero(scores.loss == np.inf))
         counts.first_failure = counts.first_failure or scores.cause
-        scores = replace(scores, loss=np.where(unknown, np.inf, scores.loss))
-        self.cache.store(rows[new], scores)
+        self.cache.store(rows[new], Scores(np.fmin(scores.loss, np.inf), scores.fitness, scores.cases))
         self.population, self.scores, self._asked = children, self.cache.scores.take(rows), None
         if (least := float(self.scores.loss.min())) < counts.record:
             counts.record, counts.improved = least, counts.generations
         counts.generations += 1
 
-    def _couples(self, rng: np.random.Generator) -> tuple[Ragged, np.ndarray]:
+    def _couples(self, seed: np.uint64) -> tuple[Ragged, np.ndarray, selection.Contest]:
         settings, population, loss = self.settings, self.population, self.scores.loss
         valid = np.flatnonzero(loss < np.inf)
         if population is None or settings.method == "random" or not len(valid) or self._restarts():
-            adopted = len(self.samples.starts) - 1
+            adopted = len(self.samples.starts)
             if population is not None and settings.method == "random":
                 adopted = 0
             couples = np.full((max(settings.population, adopted), 2), FRESH)
             couples[:adopted, 0], couples[:adopted, 1] = np.arange(adopted), ADOPT
-            return self.samples, couples
+            return self.samples, couples, NO_CONTEST
         # The paper breaks ties at random. By size, a tie curbs bloat.
-        order = selection.ranking(loss, rng.permutation(len(loss)) if settings.paper else population.sizes)
-        elite = order[: min(math.ceil(settings.elite * settings.population), settings.population - 1)]
-        count = settings.population - len(elite)
-        chosen = settings.selection or ("epsilon-lexicase" if self.scores.cases.shape[1] else "tournament")
-        if chosen == "tournament":
-            mothers = selection.tournament(order, settings.tournament, count + 1, rng)
-        elif cases := self.scores.cases.shape[1]:
-            whole = not settings.selection and not (self.scores.cases[valid[: 1 + 10_000 // cases]] % 1).any()
-            epsilon = chosen == "epsilon-lexicase" and not whole
-            mothers = selection.lexicase(self.scores.cases, population.sizes, valid, epsilon, count + 1, rng)
+        ties = generator(int(seed)).permutation(len(loss)) if settings.paper else population.sizes
+        kept = min(math.ceil(settings.elite * settings.population), settings.population - 1, len(loss) - 1)
+        if settings.selection == "tournament" or not (settings.selection or self.scores.cases.shape[1]):
+            order = selection.ranking(loss, ties)
+            elite, contest = order[:kept], selection.tournament(order, settings.tournament)
         else:
-            raise GramloomError(f"{chosen} selection needs an error for each case; return a list of them")
-        couples = np.full((settings.population, 2), CLONE)
-        couples[:, 0], couples[len(elite) :, 1] = np.append(elite, mothers[:-1]), mothers[1:]
-        return population.genomes, couples
+            epsilon = self._needs_epsilon(valid)
+            contest = selection.lexicase(self.scores.cases, population.sizes, valid, epsilon, seed)
+            elite = selection.fittest(loss, ties, kept)
+        couples = np.full((settings.population, 2), SELECT)
+        couples[:kept, 0], couples[:kept, 1] = elite, CLONE
+        return population.genomes, couples, contest
+
+    def _needs_epsilon(self, valid: np.ndarray) -> bool:
+        """As the user says, or else if the errors are not whole numbers."""
+        wanted, cases = self.settings.selection, self.scores.cases
+        if not cases.shape[1]:
+            raise GramloomError(f"{wanted} selection needs an error for each case; return a list of them")
+        if wanted:
+            return wanted == "epsilon-lexicase"
+        return bool((cases[valid[: 1 + 10_000 // cases.shape[1]]] % 1).any())
 
     def _restarts(self) -> bool:
         """Start again once a population has stood still for its patience, and for half of its life."""

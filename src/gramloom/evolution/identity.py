@@ -21,7 +21,10 @@ def table_identity(data: Dataset) -> dict[str, Any]:
 
 
 def fitness_identity(evaluator: Evaluator) -> dict[str, Any]:
-    """Of a compiled evaluator, once prepared: its table, and its attributes that are numbers, texts or arrays."""
+    """Of a compiled evaluator, once prepared: its table, and its attributes that are numbers, texts or arrays.
+
+    Their names count too, so renaming or adding one makes stored checkpoints look like another run's.
+    """
     if isinstance(evaluator, FunctionFitness):
         name, parts = code_identity(evaluator.function)
         return {"the fitness": name, "the fitness's code": fingerprint(*parts)}

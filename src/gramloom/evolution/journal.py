@@ -26,18 +26,28 @@ class Notes(NamedTuple):
     seconds: float = 0.0
 
 
+class _Point(NamedTuple):
+    """What a save writes. It is replaced whole, so that Ctrl-C cannot pair a generation with another's scores."""
+
+    snapshot: Snapshot
+    notes: Notes
+    scores: Scores = Scores.pending(0)  # of the generation under way
+    hashes: np.ndarray = np.zeros(0, np.uint64)  # of the programs that they belong to
+
+
 class Journal:
     """Brings `engine` to where the file left off. A resumed run breeds the unfinished generation again."""
 
     def __init__(self, path: PathLike | None, engine: Evolution, evaluator: Evaluator) -> None:
         self._engine, self._evaluator = engine, evaluator
         self._checkpoint = Checkpoint(path, "evolve", {} if path is None else self._description())
-        self.resumed, scores = Notes(cases=evaluator.cases), Scores.pending(0)
+        self.resumed, scores, hashes = Notes(cases=evaluator.cases), Scores.pending(0), np.zeros(0, np.uint64)
         if saved := self._checkpoint.load():
             try:
                 restore(engine, saved.state["engine"], saved.arrays)
                 self.resumed, scores = Notes(*saved.state["notes"]), scores_from_arrays("next", saved.arrays)
                 scores.cause, evaluator.cases = saved.state["cause"], self.resumed.cases
+                hashes = saved.arrays.get("next.hashes", hashes)
             except (LookupError, TypeError, ValueError):
                 raise self._checkpoint.damaged() from None
             done, limit = max(engine.counts.generations - 1, 0), engine.settings.generations
@@ -46,8 +56,7 @@ class Journal:
                     f"has run {done:,} generations", "ask for that many or more, or "
                 )
             log.info("%s: resuming at generation %d, after %.1f s", path, done, self.resumed.seconds)
-        # One attribute, so that Ctrl-C cannot pair a generation with another's scores.
-        self._point = Snapshot(engine), self.resumed, scores
+        self._point = _Point(Snapshot(engine), self.resumed, scores, hashes)
 
     @property
     def due(self) -> bool:
@@ -55,41 +64,48 @@ class Journal:
 
     @property
     def has_scores(self) -> bool:
-        return len(self._point[2]) > 0
+        return len(self._point.hashes) > 0
 
-    def begin_generation(self, count: int, cases: int) -> Scores:
-        """The scores to fill in, of which a resumed run knows the first."""
-        snapshot, notes, known = self._point
-        scores = Scores.pending(count, max(cases, known.cases.shape[1]))
-        first = np.arange(min(count, len(known)))
-        scores.put(first, known.take(first))
-        scores.cause = known.cause
+    def begin_generation(self, hashes: np.ndarray, cases: int) -> Scores:
+        """The scores to fill in. A resumed run knows the first, unless another release bred other programs."""
+        known, scored = self._point.scores, self._point.hashes
+        scores = Scores.pending(len(hashes), max(cases, known.cases.shape[1]))
+        if self._checkpoint.path is None:
+            return scores
+        count = min(len(hashes), len(known), len(scored))
+        if np.array_equal(hashes[:count], scored[:count]):
+            scores.put(np.arange(count), known.take(slice(count)))
+            scores.cause = known.cause
         # Other evaluators are quick, and may revise a score later in the generation.
-        if isinstance(self._evaluator, FunctionFitness) and count >= len(known):
-            self._point = snapshot, notes, scores
+        if isinstance(self._evaluator, FunctionFitness) and len(hashes) >= min(len(known), len(scored)):
+            self._point = self._point._replace(scores=scores, hashes=hashes)
         return scores
 
     def end_generation(self, history: Sequence[Any], last_new: int) -> None:
-        notes = Notes(list(history), last_new, self._evaluator.cases)
-        self._point = Snapshot(self._engine), notes, Scores.pending(0)
+        if self._checkpoint.path is not None:
+            self._point = _Point(
+                Snapshot(self._engine), Notes(list(history), last_new, self._evaluator.cases)
+            )
 
     def close(self, seconds: float, interrupted: bool) -> None:
         if self._checkpoint.quick or not interrupted:
             self.save(seconds)
 
     def save(self, seconds: float) -> None:
-        snapshot, notes, scores = self._point
+        snapshot, notes, scores, hashes = self._point
         # Until something works, the cause is likely one that the user will mend, so failures are not kept.
         if self._checkpoint.path is not None and (notes.history or (scores.loss < np.inf).any()):
             engine, arrays = snapshot.stored()
             known = scores.take(slice(np.count_nonzero(~np.isnan(scores.loss))))
             state = {"engine": engine, "notes": notes._replace(seconds=seconds), "cause": scores.cause}
-            self._checkpoint.save(state, arrays | scores_as_arrays("next", known))
+            self._checkpoint.save(
+                state, arrays | scores_as_arrays("next", known) | {"next.hashes": hashes[: len(known)]}
+            )
 
     def _description(self) -> dict[str, Any]:
         engine = self._engine
         settings = {name.replace("_", " "): value for name, value in vars(engine.settings).items()}
         del settings["generations"]
         inputs = {"the grammar": grammar_identity(engine.grammar), **fitness_identity(self._evaluator)}
-        inputs["the list of texts to start from"] = fingerprint(*engine.samples)
+        inputs["the list of texts to start from"] = fingerprint(*engine.samples.packed())
         return inputs | settings | {"maximize": engine.maximize, "seed": engine.seed}

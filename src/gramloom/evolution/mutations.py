@@ -54,9 +54,8 @@ class Mutator:
         places, counts = self._codons(genome) if method == "ge" else self._genes(genome)
         if len(places):
             pick = self._rng.integers(len(places))
-            genome[places[pick]] = (int(genome[places[pick]]) + self._rng.integers(1, counts[pick])) % counts[
-                pick
-            ]
+            place, count = places[pick], counts[pick]
+            genome[place] = (int(genome[place]) + self._rng.integers(1, count)) % count
         return self._make(genome, CLONE)
 
     def _codons(self, genome: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -73,7 +72,7 @@ class Mutator:
         return np.array(places), np.array(counts)
 
     def _make(self, genome: np.ndarray, father: int) -> Individual:
-        parents, seed = Ragged.of_lengths(genome, [len(genome)]), self._rng.integers(2**64, dtype=np.uint64)
+        parents, seed = Ragged.of_rows([genome]), self._rng.integers(2**64, dtype=np.uint64)
         made = self._breeder.breed(parents, np.array([[0, father]]), seed, self._threads)
         return Individual(
             made.genomes.row(0), self._breeder.work.tree[: made.sizes[0]].copy(), int(made.hashes[0])

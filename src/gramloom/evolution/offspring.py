@@ -1,46 +1,53 @@
-"""The kernel that makes a generation, whatever the representation."""
+"""The loop that makes a generation. Each representation compiles it with a `make` of its own."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.evolution.derivation import (
-    ANY_SIZE,
-    CFGGP,
-    DSGE,
-    GE,
-    INVALID,
-    SGE,
-    Plan,
-    Tables,
-    Work,
-    grow,
-    spell,
-)
-from gramloom.evolution.kernels import Ragged, copy, probe, text_hash
-from gramloom.evolution.representations import codons, lists, trees
-from gramloom.runtime.jit import jit_bare
-from gramloom.runtime.seeds import below, start_stream, uniform
+from gramloom.evolution.derivation import ANY_SIZE, GE, INVALID, Plan, Tables, Work, grow, spell
+from gramloom.evolution.kernels import Programs, Ragged, copy, prefetch, probe, reserve, text_hash
+from gramloom.evolution.selection import Contest, winner
+from gramloom.evolution.turns import NO_TURN, next_turn
+from gramloom.runtime.jit import jit_bare, jit_inline
+from gramloom.runtime.seeds import below, start_stream
 
-# In place of a father: a random program, the mother as she is, or the mother's row read as a derivation.
-FRESH, CLONE, ADOPT = -1, -2, -3
+# In place of a father: a random program, the mother as she is, the mother's row read as a derivation, or both
+# parents from the contest. Couples to SELECT come last.
+FRESH, CLONE, ADOPT, SELECT = -1, -2, -3, -4
 
-# An invalid child has size 0 and hash 0.
-CHILD = np.dtype([("genome", "i8"), ("text", "i8"), ("size", "i8"), ("hash", "u8")])
-
+GENES, TEXTS = 0, 1
+PAGE = 1 << 12  # a thread reserves room for genes and for texts at least this much at a time
+LOT = 16  # children that a thread makes in a row
 _VALID_ATTEMPTS = 30
 
 
-class Brood(NamedTuple):
-    """Where children are written: their genomes and texts end to end, and for each a CHILD of lengths."""
+class Individuals(NamedTuple):
+    """`sizes` count the nodes of the derivations. An invalid individual has size 0 and hash 0."""
 
-    genomes: np.ndarray
-    texts: np.ndarray
-    children: np.ndarray
+    genomes: Ragged
+    programs: Programs
+    sizes: np.ndarray
+    hashes: np.ndarray
+
+
+class Brood(NamedTuple):
+    """A generation in the making. `used` counts the GENES and TEXTS reserved, and passes their room if it fails."""
+
+    parents: Ragged
+    couples: np.ndarray
+    contest: Contest
+    seen: np.ndarray
+    seed: np.uint64
+    children: Individuals
+    used: np.ndarray
 
 
 @jit_bare
-def _fresh_tree(tables: Tables, plan: Plan, work: Work, attempt: int) -> int:
+def first_tree(tables: Tables, plan: Plan, work: Work, sample: np.ndarray, order: int, attempt: int) -> int:
+    """Write the derivation to ADOPT, or a FRESH one, to `work.tree`, and return its size."""
+    if order == ADOPT:
+        return copy(sample, 0, len(sample), work.tree, 0)
     room, spare = plan.max_depth, below(work.stream, (plan.initial_size >> attempt // 3) + 1)
     if plan.plain:
         room, spare = min(room, plan.initial_depth), ANY_SIZE
@@ -48,95 +55,75 @@ def _fresh_tree(tables: Tables, plan: Plan, work: Work, attempt: int) -> int:
 
 
 @jit_bare
-def _make(
-    tables: Tables, plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray, order: int, attempt: int
-) -> tuple[int, int]:
-    """One child, as the length of its genome and the size of its derivation."""
-    method, size = plan.method, 0
-    encoding = order == ADOPT or (order == FRESH and not (plan.plain and method in (GE, SGE)))
-    if encoding:
-        adopted = order == ADOPT
-        size = (
-            copy(mother, 0, len(mother), work.tree, 0)
-            if adopted
-            else _fresh_tree(tables, plan, work, attempt)
-        )
-        if size == INVALID:
-            return 0, INVALID
-    if method == GE:
-        if encoding:
-            return codons.encode(tables, plan, work, size), size
-        if order == FRESH:
-            length = codons.pad(plan, work, 1, codons.RANDOM_LENGTH)
-        elif order == CLONE:
-            length = copy(mother, 0, len(mother), work.genome, 0)
-        else:
-            length = codons.vary(plan, work, mother, father)
-        return length, codons.derive(tables, plan, work, length)
-    if method in (SGE, DSGE):
-        if order in (FRESH, ADOPT):
-            lists.encode(tables, plan, work, size)
-        else:
-            crossing = order != CLONE and uniform(work.stream) < plan.crossover
-            lists.cross(work, mother, father, 0.5 if crossing else 0.0)
-            if order != CLONE:
-                lists.mutate(tables, plan, work)
-        size = lists.derive(tables, plan, work)
-        return (0 if size == INVALID else lists.pack(work)), size
-    if order == CLONE:
-        size = copy(mother, 0, len(mother), work.tree, 0)
-    elif method == CFGGP and not encoding:
-        size = trees.vary(tables, plan, work, mother, father)
-    return copy(work.tree, 0, max(size, 0), work.genome, 0), size
+def _select(brood: Brood, work: Work, room: np.ndarray, first: int) -> None:
+    """Choose the parents of a lot ahead of their use, since their genes may be in another core's cache."""
+    items, starts, ends = brood.parents
+    start_stream(work.stream, brood.seed, -1 - first)
+    for number in range(LOT + 1):
+        work.parents[number] = parent = winner(brood.contest, work.stream, room)
+        for at in range(starts[parent], min(ends[parent], starts[parent] + 256), 16):
+            prefetch(items, at)
 
 
-@jit_bare
-def breed(
+@jit_inline
+def fill_brood(
+    make: Callable[..., tuple[int, int]],
     tables: Tables,
     plan: Plan,
     work: Work,
-    parents: Ragged,
-    couples: np.ndarray,
-    seen: np.ndarray,
-    seed: np.uint64,
-    first: int,
     brood: Brood,
-) -> int:
-    """Make a child of each couple until `brood` is full, and return how many there are.
+    room: np.ndarray,
+    turns: np.ndarray,
+) -> None:
+    """Make a child of each couple. `make` writes one to `work`, and returns its genome's length and its size.
 
     A child that is invalid, or whose hash is in the table `seen`, is made again a few times. Child i depends
-    only on the seed and `first + i`.
+    only on the seed and on i.
     """
-    items, starts = parents
-    genomes, texts = brood.genomes, brood.texts
-    keeps_invalid = plan.method == GE and plan.plain
-    for index in range(len(couples)):
-        start_stream(work.stream, seed, first + index)
-        order, mother, father = couples[index, 1], items[:0], items[:0]
-        if order != FRESH:
-            mother = father = items[starts[couples[index, 0]] : starts[couples[index, 0] + 1]]
-        if order >= 0:
-            father = items[starts[order] : starts[order + 1]]
+    (items, starts, ends), (genomes, programs, sizes, hashes) = brood.parents, brood.children
+    gene_at = gene_end = text_at = text_end = 0
+    index = NO_TURN
+    while True:
+        index = next_turn(turns, index)
+        if index == NO_TURN:
+            return
+        first, order = brood.couples[index, 0], brood.couples[index, 1]
+        if index % LOT == 0 and brood.couples[min(index + LOT, len(sizes)) - 1, 1] == SELECT:
+            _select(brood, work, room, index)
+        if order == SELECT:  # a child's father is the next child's mother
+            first, order = work.parents[index % LOT], work.parents[index % LOT + 1]
+        mother = items[:0] if order == FRESH else items[starts[first] : ends[first]]
+        father = mother if order < 0 else items[starts[order] : ends[order]]
         if len(mother) == 0 or len(father) == 0:
             order = FRESH
+        start_stream(work.stream, brood.seed, index)
         length, size, written, digest = 0, 0, 0, np.uint64(0)
         for attempt in range(_VALID_ATTEMPTS + 1):
             if attempt == _VALID_ATTEMPTS and order >= 0:
                 order = CLONE
-            length, size = _make(tables, plan, work, mother, father, order, attempt)
+            length, size = make(tables, plan, work, mother, father, order, attempt)
             written, digest = 0, np.uint64(0)
             if size != INVALID:
-                written = spell(tables, work.tree[:size], work.stack, texts)
-                if written == INVALID:
-                    return index
-                digest = text_hash(texts, 0, written)
-                if attempt + 1 >= plan.attempts or seen[probe(seen, digest)] == 0:
+                while True:
+                    written = spell(tables, work.tree[:size], work.stack, programs.data[text_at:text_end])
+                    if written != INVALID:
+                        break
+                    more = PAGE + 2 * (text_end - text_at)
+                    text_at = reserve(brood.used, TEXTS, more)
+                    text_end = text_at + more
+                    if text_end > len(programs.data):
+                        return
+                digest = text_hash(programs.data, text_at, text_at + written)
+                if attempt + 1 >= plan.attempts or brood.seen[probe(brood.seen, digest)] == 0:
                     break
-            if keeps_invalid or order in (CLONE, ADOPT):
+            if (plan.method == GE and plan.plain) or order in (CLONE, ADOPT):
                 break
-        if length > len(genomes):
-            return index
-        child = brood.children[index]
-        child.genome, child.text, child.size, child.hash = length, written, max(size, 0), digest
-        genomes, texts = genomes[copy(work.genome, 0, length, genomes, 0) :], texts[written:]
-    return len(couples)
+        if gene_at + length > gene_end:
+            gene_at = reserve(brood.used, GENES, PAGE + length)
+            gene_end = gene_at + PAGE + length
+            if gene_end > len(genomes.items):
+                return
+        genomes.starts[index], programs.starts[index] = gene_at, text_at
+        gene_at, text_at = copy(work.genome, 0, length, genomes.items, gene_at), text_at + written
+        genomes.ends[index], programs.ends[index] = gene_at, text_at
+        sizes[index], hashes[index] = max(size, 0), digest

@@ -8,10 +8,12 @@ import numpy as np
 from gramloom.errors import GramloomError
 from gramloom.evolution.default_grammars import network_grammar, shaped
 from gramloom.evolution.evaluators.ant import AntFitness
-from gramloom.evolution.evaluators.base import Evaluator, Programs, Scores, Stop
+from gramloom.evolution.evaluators.base import Evaluator, Scores
 from gramloom.evolution.evaluators.dataset import Dataset
 from gramloom.evolution.evaluators.networks import NetworkFitness
 from gramloom.evolution.evaluators.table import TableFitness
+from gramloom.evolution.kernels import Programs
+from gramloom.evolution.turns import Stop
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.threads import Threads

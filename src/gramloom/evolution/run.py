@@ -11,11 +11,12 @@ import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.evolution.engine import Evolution
-from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, Stop, never
+from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
 from gramloom.evolution.front import undominated
 from gramloom.evolution.journal import Journal
 from gramloom.evolution.settings import Settings
+from gramloom.evolution.turns import Stop, never
 from gramloom.formats.samples import Samples
 from gramloom.formats.text import PathLike
 from gramloom.grammar.flat import Text
@@ -186,7 +187,7 @@ class _Run:
         engine, evaluator = self.engine, self.evaluator
         programs = engine.propose(self.stop)
         cases = 0 if engine.settings.selection == "tournament" else evaluator.cases
-        self.scores = self.journal.begin_generation(programs.total, cases)
+        self.scores = self.journal.begin_generation(engine.proposed_hashes, cases)
         try:
             if programs.total:
                 self.last_new = engine.counts.generations

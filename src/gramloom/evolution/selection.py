@@ -1,13 +1,28 @@
 """Choosing parents."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from gramloom.evolution.kernels import HASH_START, HASH_STEP, probe
-from gramloom.runtime.jit import jit_bare
-from gramloom.runtime.seeds import below, scramble, start_stream
+from gramloom.evolution.kernels import HASH_START, HASH_STEP, private, probe
+from gramloom.runtime.jit import jit_bare, widen
+from gramloom.runtime.seeds import below, scramble, uniform
 
 _POOL = 200  # lexicase starts from this many behaviours at most, so its cost is linear in the population
 _SPREAD_SAMPLE = 33
+
+
+class Contest(NamedTuple):
+    """What `winner` picks a parent from. With no `errors` it is a tournament, whose size is 1 / `power`."""
+
+    entrants: np.ndarray
+    power: float
+    errors: np.ndarray  # a row for each case
+    slack: np.ndarray
+
+    def room(self) -> np.ndarray:
+        """Scratch space for one thread."""
+        return private(_POOL + len(self.errors), np.uint32)
 
 
 def ranking(loss: np.ndarray, ties: np.ndarray) -> np.ndarray:
@@ -21,46 +36,35 @@ def ranking(loss: np.ndarray, ties: np.ndarray) -> np.ndarray:
     return np.sort((places * span + ties[order]) * total + order) % total
 
 
-def tournament(order: np.ndarray, size: int, count: int, rng: np.random.Generator) -> np.ndarray:
-    """The winners of `count` tournaments among individuals that `order` lists from best to worst."""
-    places = 1 - rng.random(count) ** (1 / size)  # the least of `size` uniform numbers
-    return order[np.minimum((places * len(order)).astype(np.int64), len(order) - 1)]
+def fittest(loss: np.ndarray, ties: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` of the ranking."""
+    near = (loss <= np.partition(loss, count)[count]).nonzero()[0]
+    return near[np.lexsort((ties[near], loss[near]))[:count]]
+
+
+def tournament(order: np.ndarray, size: int) -> Contest:
+    """Among individuals that `order` lists from best to worst."""
+    return Contest(order, 1 / size, np.zeros((0, 0), np.float32), np.zeros(0, np.float32))
 
 
 def lexicase(
-    cases: np.ndarray,
-    sizes: np.ndarray,
-    valid: np.ndarray,
-    epsilon: bool,
-    count: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
+    cases: np.ndarray, sizes: np.ndarray, valid: np.ndarray, epsilon: bool, seed: np.uint64
+) -> Contest:
     """Filter by the cases in random order, keeping the best at each, until one behaviour is left.
 
     With `epsilon`, an error within the case's median absolute deviation of the best passes too.
     """
-    valid = rng.permutation(valid)
-    slots = 1 << (2 * len(valid)).bit_length()
-    leaders = np.empty(len(valid), np.int64)
+    slots, leaders = 1 << (2 * len(valid)).bit_length(), np.empty(len(valid), np.int64)
     tables = np.zeros(slots, np.uint64), np.empty((slots, 2), np.int64)
-    leaders = leaders[: _behaviours(cases.view(np.uint32), sizes, valid, *tables, leaders)]
-    errors = np.ascontiguousarray(cases[leaders].T)
+    stream = np.array([seed], np.uint64)
+    leaders = leaders[: _behaviours(cases.view(np.uint32), sizes, valid, stream, *tables, leaders)]
+    errors = np.ascontiguousarray(cases.take(leaders, 0).T)
     slack = np.zeros(len(errors), np.float32)
     if epsilon:
         sample = np.sort(errors[:, :_SPREAD_SAMPLE])
         middle = sample.shape[1] // 2
         slack += np.sort(np.abs(sample - sample[:, middle, None]))[:, middle]
-    chosen, seed = np.empty(count, np.int64), rng.integers(2**64, dtype=np.uint64)
-    _filter(
-        errors,
-        slack,
-        seed,
-        np.empty(1, np.uint64),
-        np.arange(len(errors)),
-        np.empty(_POOL, np.uint32),
-        chosen,
-    )
-    return leaders[chosen]
+    return Contest(leaders, 0.0, errors, slack)
 
 
 @jit_bare
@@ -68,13 +72,20 @@ def _behaviours(
     cases: np.ndarray,
     sizes: np.ndarray,
     valid: np.ndarray,
+    stream: np.ndarray,
     keys: np.ndarray,
     groups: np.ndarray,
     leaders: np.ndarray,
 ) -> int:
-    """One individual for each distinct row of errors: the smaller of the first two, which curbs bloat."""
+    """One individual for each distinct row of errors: the smaller of the first two, which curbs bloat.
+
+    `valid` is shuffled on the way.
+    """
     count = 0
-    for member in valid:
+    for place in range(len(valid)):
+        other = place + below(stream, len(valid) - place)
+        member, valid[other] = valid[other], valid[place]
+        valid[place] = member
         row, digest = cases[member], HASH_START
         for case in range(len(row)):
             mixed = (np.uint64(row[case]) + (np.uint64(case) << np.uint64(32))) * HASH_STEP
@@ -92,33 +103,30 @@ def _behaviours(
 
 
 @jit_bare
-def _filter(
-    errors: np.ndarray,
-    slack: np.ndarray,
-    seed: np.uint64,
-    stream: np.ndarray,
-    order: np.ndarray,
-    pool: np.ndarray,
-    chosen: np.ndarray,
-) -> None:
-    total = errors.shape[1]
-    start_stream(stream, seed, 0)
-    for index in range(len(chosen)):
-        size, start = min(total, len(pool)), below(stream, total)
-        for place in range(size):
-            pool[place] = start + place - (total if start + place >= total else 0)
-        for step in range(len(order)):
-            other = step + below(stream, len(order) - step)
-            order[step], order[other] = order[other], order[step]
-            row, members, kept = errors[order[step]], pool[:size], np.uint64(0)
-            best = row[members[0]]
-            for member in members:
-                best = row[member] if row[member] < best else best  # `min` would look out for NaN
-            best += slack[order[step]]
-            for member in members:
-                pool[kept] = member
-                kept += np.uint64(row[member] <= best)
-            size = np.int64(kept)
-            if size == 1:
-                break
-        chosen[index] = pool[below(stream, size)]
+def winner(contest: Contest, stream: np.ndarray, room: np.ndarray) -> int:
+    entrants, power, errors, slack = contest
+    total = len(entrants)
+    if not len(errors):
+        place = 1 - uniform(stream) ** power  # the least of several uniform numbers
+        return entrants[min(int(place * total), total - 1)]
+    pool, order = room[:_POOL], room[_POOL:]
+    size, start = min(total, _POOL), below(stream, total)
+    for place in range(size):
+        pool[place] = start + place - (total if start + place >= total else 0)
+    for step in range(len(order)):
+        order[step] = step
+    for step in range(len(order)):
+        other = step + below(stream, len(order) - step)
+        order[step], order[other] = order[other], order[step]
+        row, members, kept = errors[order[step]], pool[:size], np.uint64(0)
+        best = row[members[0]]
+        for member in members:
+            best = row[member] if row[member] < best else best  # `min` would look out for NaN
+        best += slack[order[step]]
+        for member in members:
+            pool[kept] = member
+            kept += np.uint64(row[member] <= best)
+        size = widen(kept)
+        if size == 1:
+            break
+    return entrants[pool[below(stream, size)]]

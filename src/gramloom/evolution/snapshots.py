@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gramloom.evolution.breeding import Individuals
 from gramloom.evolution.cache import Cache
 from gramloom.evolution.engine import Counts, Evolution
-from gramloom.evolution.evaluators.base import Programs, Scores
-from gramloom.evolution.kernels import Ragged
+from gramloom.evolution.evaluators.base import Scores
+from gramloom.evolution.kernels import Programs, Ragged
+from gramloom.evolution.offspring import Individuals
 
 Arrays = dict[str, np.ndarray]
 
@@ -37,7 +37,8 @@ class Snapshot:
         }
         arrays |= {f"front.{name}": getattr(self._front, name) for name in _FRONT}
         if self._population is not None:
-            (genes, starts), _, sizes, hashes = self._population
+            genomes, _, sizes, hashes = self._population
+            genes, starts = genomes.packed()
             arrays |= {"genes": genes, "starts": starts, "sizes": sizes, "hashes": hashes}
             arrays |= scores_as_arrays("living", self._scores)
         return {"counts": vars(self._counts), "front": self._front.texts, "room": len(cache.scores)}, arrays
@@ -54,7 +55,7 @@ def restore(engine: Evolution, state: Mapping[str, Any], arrays: Arrays) -> None
     cache.scores.put(np.arange(cache.count), known)
     engine.cache = cache
     if "genes" in arrays:
-        genomes = Ragged(arrays["genes"], arrays["starts"])
+        genomes = Ragged.of_bounds(arrays["genes"], arrays["starts"])
         engine.population = Individuals(genomes, Programs.of_texts([]), arrays["sizes"], arrays["hashes"])
         engine.scores = scores_from_arrays("living", arrays)
 

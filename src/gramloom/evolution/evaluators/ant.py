@@ -4,23 +4,16 @@ import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.evaluators.base import (
-    Aim,
-    Evaluator,
-    Programs,
-    Scores,
-    Stop,
-    failed,
-    in_slices,
-    refuse_maximum,
-)
+from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, refuse_maximum
+from gramloom.evolution.evaluators.compiler import SIZE, Batch, Desk, compile_next
 from gramloom.evolution.evaluators.language import FAULTS, PUNCTUATION, Language, Token
-from gramloom.evolution.kernels import Ragged, copy
+from gramloom.evolution.kernels import Programs, copy, private
+from gramloom.evolution.turns import ALONE, NO_TURN, Pace, Stop
 from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.threads import Threads
 
 _CALLS = {"move": b.MOVE, "left": b.LEFT, "right": b.RIGHT, "food_ahead": b.FOOD_AHEAD}
-_SLICE = 1_000
+_MOST, _LOT = 50_000, 16
 
 # A node of the program as a graph. `after` is the node that follows it, and `table` where its moves start.
 # `action` is the first action from it on, with no food ahead and with some. `then` is the same for `after`.
@@ -54,24 +47,23 @@ class AntFitness(Evaluator):
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
         refuse_maximum(aim)
-        self._score(examples, Scores.pending(examples.total))
+        first = examples.take(slice(1))
+        self._score(first, Scores.pending(first.total), ALONE)
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
-        def work(span: slice) -> str:
-            return self._score(programs.take(span), scores.take(span))
+        self._score(programs, scores, Pace(threads, stop, _MOST, _LOT))
 
-        scores.cause = next(filter(None, in_slices(work, programs.total, _SLICE, threads, stop)), "")
+    def _score(self, programs: Programs, scores: Scores, pace: Pace) -> None:
+        def work(batch: Batch, desk: Desk) -> None:
+            world = self._food, self._cells, self._moves, self.steps
+            room = np.empty(len(desk.code), _NODE), private(len(self._food), np.uint8)
+            _score(batch, desk, *world, *room, scores.loss, scores.cases)
 
-    def _score(self, programs: Programs, scores: Scores) -> str:
-        code, faults, _ = self._language.compile(programs)
-        graph, grid = np.empty(np.diff(code.starts).max(initial=0), _NODE), np.empty_like(self._food)
-        _score(
-            code, self._food, self._cells, self._moves, self.steps, graph, grid, scores.fitness, scores.cases
-        )
-        scores.loss[:] = scores.fitness
-        for index in np.flatnonzero(scores.loss == np.inf)[:1]:
-            return failed(programs.text(index), FAULTS[faults[index] or b.BAD_TYPES])
-        return ""
+        faults = self._language.run(work, programs, np.arange(programs.total), pace)
+        scores.loss[faults != 0] = np.inf
+        for index in np.flatnonzero(faults)[:1]:
+            scores.cause = failed(programs.text(index), FAULTS[faults[index]])
+        scores.fitness[:] = scores.loss
 
 
 def _unknown(token: str, called: bool) -> Token:
@@ -103,23 +95,27 @@ def _link(code: np.ndarray, graph: np.ndarray, states: int) -> None:
 
 @jit_bare
 def _score(
-    programs: Ragged,
+    batch: Batch,
+    desk: Desk,
     food: np.ndarray,
     cells: np.ndarray,
     moves: np.ndarray,
     steps: int,
     graph: np.ndarray,
     grid: np.ndarray,
-    fitness: np.ndarray,
+    loss: np.ndarray,
     cases: np.ndarray,
 ) -> None:
-    for index in range(len(fitness)):
-        code = programs.items[programs.starts[index] : programs.starts[index + 1]]
-        fitness[index] = np.inf
-        odd = len(code) == 0 or code[-1].kind != b.ACTION
+    while True:
+        index = compile_next(batch, desk)
+        if index == NO_TURN:
+            return
+        code = desk.code[: desk.state[SIZE]]
+        odd = code[-1].kind != b.ACTION
         for at in range(len(code)):
             odd |= code[at].op == b.CONSTANT or (code[at].op == b.CHOOSE and code[at].kind != b.ACTION)
         if odd:
+            batch.faults[index] = b.BAD_TYPES
             continue
         _link(code, graph, len(moves) // 3)
         copy(food, 0, len(food), grid, 0)
@@ -137,4 +133,4 @@ def _score(
             left += grid[cells[case]]
             if cases.shape[1]:
                 cases[index, case] = grid[cells[case]]
-        fitness[index] = left
+        loss[index] = left

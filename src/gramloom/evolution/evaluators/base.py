@@ -1,53 +1,20 @@
 """What the engine asks of an evaluator."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.kernels import WORD
+from gramloom.evolution.kernels import Programs
+from gramloom.evolution.turns import Stop
 from gramloom.grammar.model import Grammar
-from gramloom.runtime.threads import Result, Threads
-
-Stop = Callable[[], bool]
+from gramloom.runtime.threads import Threads
 
 WORST_CASE = 1e30
+EXACT = 1e-12  # an error below this is rounding
 MAX_CASES = 64  # compiled evaluators add up the errors of several rows as one case
-
-
-class Programs(NamedTuple):
-    """Texts in UTF-8: program i is `data[starts[i] : ends[i]]`. `data` ends with a spare WORD."""
-
-    data: np.ndarray
-    starts: np.ndarray
-    ends: np.ndarray
-
-    @classmethod
-    def of_texts(cls, texts: Sequence[str]) -> "Programs":
-        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
-        bounds = np.cumsum([0, *map(len, encoded)])
-        return cls(
-            np.frombuffer(bytearray().join([*encoded, bytes(WORD)]), np.uint8), bounds[:-1], bounds[1:]
-        )
-
-    @property
-    def total(self) -> int:
-        return len(self.starts)
-
-    def take(self, which: np.ndarray | slice) -> "Programs":
-        return Programs(self.data, self.starts[which], self.ends[which])
-
-    def text(self, index: int) -> str:
-        return self.data[self.starts[index] : self.ends[index]].tobytes().decode("utf-8", "surrogatepass")
-
-    def texts(self) -> list[str]:
-        data, spans = self.data.tobytes(), zip(self.starts.tolist(), self.ends.tolist())
-        if data.isascii():
-            text = data.decode()
-            return [text[start:end] for start, end in spans]
-        return [data[start:end].decode("utf-8", "surrogatepass") for start, end in spans]
 
 
 @dataclass
@@ -74,7 +41,8 @@ class Scores:
 
     def take(self, which: np.ndarray | slice) -> "Scores":
         """A view for a slice, and otherwise a copy."""
-        return Scores(self.loss[which], self.fitness[which], self.cases[which])
+        cases = self.cases[which] if isinstance(which, slice) else self.cases.take(which, 0)
+        return Scores(self.loss[which], self.fitness[which], cases)
 
     def put(self, which: np.ndarray, other: "Scores") -> None:
         self.loss[which], self.fitness[which] = other.loss, other.fitness
@@ -116,25 +84,6 @@ class Evaluator:
 
     def close(self) -> None:
         """Called when a run ends, however it ends."""
-
-
-def in_slices(
-    work: Callable[[slice], Result], count: int, most: int, threads: Threads, stop: Stop
-) -> list[Result]:
-    """Share out `count` items in slices of at most `most`. After a stop, the results cover the first only."""
-    rounds = -(-count // (most * threads.jobs))
-    step = -(-count // (rounds * threads.jobs)) if count else 1
-    slices = [slice(start, min(start + step, count)) for start in range(0, count, step)]
-    results: list[Result] = []
-    for first in range(0, len(slices), threads.jobs):
-        if first and stop():
-            break
-        results += threads.map(work, slices[first : first + threads.jobs])
-    return results
-
-
-def never() -> bool:
-    return False
 
 
 def failed(text: str, cause: str) -> str:

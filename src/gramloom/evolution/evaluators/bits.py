@@ -3,7 +3,10 @@
 import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.kernels import Ragged, ones
+from gramloom.evolution.evaluators.base import EXACT
+from gramloom.evolution.evaluators.compiler import SIZE, Batch, Desk, compile_next
+from gramloom.evolution.kernels import ones
+from gramloom.evolution.turns import NO_TURN
 from gramloom.runtime.jit import jit_bare
 
 BLOCK = 32  # words
@@ -70,16 +73,18 @@ def _run(
 
 @jit_bare
 def score_logic(
-    programs: Ragged,
+    batch: Batch,
+    desk: Desk,
     columns: np.ndarray,
     boolean: np.ndarray,
     rows: int,
     slots: np.ndarray,
     places: np.ndarray,
     fitness: np.ndarray,
+    loss: np.ndarray,
     cases: np.ndarray,
 ) -> None:
-    """The error rate of each program that is pure logic on Boolean columns, and NaN for the others.
+    """The error rate of each program that is pure logic on Boolean columns, and the fault NOT_LOGIC for the others.
 
     The last two columns are the target and a mask of the rows. A case is a run of rows, a power of two long.
     """
@@ -87,10 +92,13 @@ def score_logic(
     while cases.shape[1] and cases.shape[1] << shift < rows:
         shift += 1
     step = min(1 << shift, 64)
-    for index in range(len(fitness)):
-        code, errors = programs.items[programs.starts[index] : programs.starts[index + 1]], 0
-        if len(code) == 0 or not _is_logic(code, boolean):
-            fitness[index] = np.nan
+    while True:
+        index = compile_next(batch, desk)
+        if index == NO_TURN:
+            return
+        code, errors = desk.code[: desk.state[SIZE]], 0
+        if not _is_logic(code, boolean):
+            batch.faults[index] = b.NOT_LOGIC
             continue
         totals = cases[index]
         for first in range(0, len(target), width):
@@ -102,4 +110,4 @@ def score_logic(
                     totals[(64 * word + bit) >> shift] += ones(
                         wrong >> np.uint64(bit) << np.uint64(64 - step)
                     )
-        fitness[index] = errors / rows
+        fitness[index], loss[index] = errors / rows, max(errors / rows, EXACT)

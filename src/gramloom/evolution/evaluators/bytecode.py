@@ -34,5 +34,6 @@ NONE, UNCHANGED = -1, -2
 P_THEN, P_IF, P_OR, P_AND, P_NOT, P_CHAIN, P_COMPARE, P_BIT_OR, P_BIT_XOR, P_BIT_AND = range(1, 11)
 P_SUM, P_PRODUCT, P_SIGN, P_POWER, P_ATOM = range(11, 16)
 
-# Why a text has no code.
-BAD_SYNTAX, BAD_TYPES, BAD_ARGUMENTS, UNKNOWN_TOKEN = -1, -2, -3, -4
+# Why a text has no code, or no score. It is tried again after UNKNOWN_TOKEN and TOO_LARGE, and as numbers after
+# NOT_LOGIC.
+BAD_SYNTAX, BAD_TYPES, BAD_ARGUMENTS, UNKNOWN_TOKEN, TOO_LARGE, NOT_LOGIC = range(-1, -7, -1)

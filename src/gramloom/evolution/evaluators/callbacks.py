@@ -9,7 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.evaluators.base import WORST_CASE, Aim, Evaluator, Programs, Scores, Stop, failed
+from gramloom.evolution.evaluators.base import WORST_CASE, Aim, Evaluator, Scores, failed
+from gramloom.evolution.kernels import Programs
+from gramloom.evolution.turns import Stop
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.outcomes import Failure

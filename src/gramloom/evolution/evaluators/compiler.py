@@ -1,12 +1,12 @@
 """Compiles texts as Python reads them, by precedence and whatever tree the grammar gave them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.evaluators.base import Programs
-from gramloom.evolution.kernels import WORD, load_word, ones, probe, text_hash
+from gramloom.evolution.kernels import WORD, Programs, load_word, ones, probe, text_hash
+from gramloom.evolution.turns import NO_TURN, next_turn
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
 
 PENDING = np.dtype([(name, "i4") for name in ("op", "precedence", "arguments")])
@@ -14,6 +14,30 @@ _BRACKET, _CONDITION = -3, -4  # marks among the pending operations. Like calls,
 _POWERS_OF_TEN = 10.0 ** np.arange(309)
 _INFIX_DIVISION = np.uint64(int.from_bytes(b"\0|_div_|", "little"))
 _EACH_BYTE = np.uint64(0x0101010101010101)
+
+
+# A desk's state: the last turn, the size of its code, and the span of an unknown token.
+TURN, SIZE, UNKNOWN_START, UNKNOWN_END = range(4)
+
+
+class Desk(NamedTuple):
+    """One thread's room to compile in. `code` has four instructions for each byte of text."""
+
+    keys: np.ndarray
+    tokens: np.ndarray
+    code: np.ndarray
+    pending: np.ndarray
+    state: np.ndarray
+    height: int  # of the tallest stack that code may need
+
+
+class Batch(NamedTuple):
+    """The `chosen` programs, shared among threads. Those that have no code get their `faults`."""
+
+    programs: Programs
+    chosen: np.ndarray
+    faults: np.ndarray
+    turns: np.ndarray
 
 
 @jit_bare_inline
@@ -181,15 +205,11 @@ def _close(code: np.ndarray, size: int, call: Any) -> int:
 
 
 @jit_bare
-def _compile(
-    text: np.ndarray,
-    keys: np.ndarray,
-    tokens: np.ndarray,
-    code: np.ndarray,
-    pending: np.ndarray,
-    unknown: np.ndarray,
-) -> int:
+def compile_text(text: np.ndarray, desk: Desk) -> int:
     """The shunting yard. Returns the code's size, or why there is none."""
+    keys, tokens, code, pending = desk.keys, desk.tokens, desk.code[: 4 * len(text)], desk.pending
+    if len(code) < 4 * len(text):
+        return b.TOO_LARGE
     at, size, top, wants_value, calling = 0, 0, _push(pending, 0, _BRACKET, 0), True, b.NONE
     while at < len(text) and size >= 0:
         at += _peek(text, at) == 32  # the usual single space, without a branch
@@ -210,7 +230,7 @@ def _compile(
         start, at = at, at + 1 if byte == 41 else _token_end(text, at)
         slot = probe(keys, text_hash(text, start, at))
         if keys[slot] == 0:
-            unknown[0], unknown[1] = start, at
+            desk.state[UNKNOWN_START], desk.state[UNKNOWN_END] = start, at
             return b.UNKNOWN_TOKEN
         token, last = tokens[slot], pending[top - 1]
         role, op = token.role, widen(token.op)
@@ -218,7 +238,10 @@ def _compile(
             if calling != b.NONE:
                 return b.BAD_SYNTAX
             if role == b.VALUE:
-                size, wants_value = _leaf(code, size, op, token.kind, token.argument, token.value), False
+                size, wants_value = (
+                    _leaf(code, size, op, widen(token.kind), widen(token.argument), token.value),
+                    False,
+                )
             elif (
                 role == b.FUNCTION
                 and op < b.FIRST_UNARY
@@ -231,7 +254,9 @@ def _compile(
             elif token.prefix == b.NONE or (token.precedence == b.P_NOT and last.precedence > b.P_NOT):
                 return b.BAD_SYNTAX
             else:
-                top = _push(pending, top, token.prefix, b.P_NOT if token.precedence == b.P_NOT else b.P_SIGN)
+                top = _push(
+                    pending, top, widen(token.prefix), b.P_NOT if token.precedence == b.P_NOT else b.P_SIGN
+                )
             continue
         if op == b.NONE or role in (b.VALUE, b.FUNCTION):
             return b.BAD_SYNTAX
@@ -263,28 +288,16 @@ def _compile(
 
 
 @jit_bare
-def compile_all(
-    programs: Programs,
-    first: int,
-    keys: np.ndarray,
-    tokens: np.ndarray,
-    code: np.ndarray,
-    starts: np.ndarray,
-    faults: np.ndarray,
-    pending: np.ndarray,
-    unknown: np.ndarray,
-) -> int:
-    """Compile from program `first` on. Stops at one with an unknown token, and returns how far it came.
-
-    `code` needs four instructions for each byte. `unknown` gets the token's span, and then the tallest stack.
-    """
-    for index in range(first, len(faults)):
-        text = programs.data[programs.starts[index] : programs.ends[index]]
-        room = code[starts[index] : starts[index] + 4 * len(text)]
-        size = _compile(text, keys, tokens, room, pending, unknown)
-        if size == b.UNKNOWN_TOKEN:
-            return index
-        faults[index], starts[index + 1] = min(size, 0), starts[index] + max(size, 0)
-        if size > 0:
-            unknown[2] = max(unknown[2], room[size - 1].need)
-    return len(faults)
+def compile_next(batch: Batch, desk: Desk) -> int:
+    """Leave the code of this thread's next sound program on the desk, and return its index, or NO_TURN."""
+    programs, state, index = batch.programs, desk.state, NO_TURN
+    while index == NO_TURN:
+        state[TURN] = next_turn(batch.turns, state[TURN])
+        if state[TURN] == NO_TURN:
+            break
+        index = batch.chosen[state[TURN]]
+        size = compile_text(programs.data[programs.starts[index] : programs.ends[index]], desk)
+        state[SIZE] = b.TOO_LARGE if size > 0 and desk.code[size - 1].need > desk.height else size
+        if state[SIZE] < 0:
+            batch.faults[index], index = state[SIZE], NO_TURN
+    return index

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
+from gramloom.evolution.evaluators.base import EXACT
+from gramloom.evolution.evaluators.compiler import SIZE, Batch, Desk, compile_next
 from gramloom.evolution.evaluators.least_squares import (
     Store,
     centre,
@@ -15,12 +17,12 @@ from gramloom.evolution.evaluators.least_squares import (
     squared_distance,
 )
 from gramloom.evolution.evaluators.numbers import LANES, Machine, aligned, run
-from gramloom.evolution.kernels import HASH_START, HASH_STEP, Ragged
-from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
+from gramloom.evolution.kernels import HASH_START, HASH_STEP, private
+from gramloom.evolution.turns import NO_TURN
+from gramloom.runtime.jit import jit_bare, jit_inline, widen
 
 MAX_TERMS = 24
 MAX_CONSTANTS = 12
-EXACT = 1e-12  # an error below this is rounding
 
 # How a program's value becomes the prediction: as it is, as a weighted sum of its terms, or by its sign.
 DIRECT, SCALED, POSITIVE, NOT_POSITIVE = range(4)
@@ -64,14 +66,19 @@ class Fit(NamedTuple):
     prediction: np.ndarray
     constants: np.ndarray  # positions in the code
     before: np.ndarray
+    form: np.ndarray  # how the value is read, and the number of terms
 
     @classmethod
     def of_sheet(cls, sheet: Sheet) -> "Fit":
         most, width = MAX_TERMS + MAX_CONSTANTS, sheet.columns.shape[1]
-        slots, ends, constants = np.empty((3, most), np.int64)
-        (weights, before), (values, prediction) = np.empty((2, most)), aligned(2, width)
+        slots, ends, constants = private(3 * most).reshape(3, most)
+        (weights, before), (values, prediction) = (
+            private(2 * most, np.float64).reshape(2, most),
+            aligned(2, width),
+        )
         store, factor = Store.of_size(most, width if sheet.scaling else LANES), np.empty((most, most))
-        return cls(store, slots, ends, weights, factor, values, prediction, constants[:MAX_CONSTANTS], before)
+        constants, form = constants[:MAX_CONSTANTS], private(2)
+        return cls(store, slots, ends, weights, factor, values, prediction, constants, before, form)
 
 
 @jit_bare
@@ -106,7 +113,7 @@ def _is_truth(values: np.ndarray) -> bool:
     return not odd
 
 
-@jit_bare_inline
+@jit_inline
 def _term_slot(term: np.ndarray, sheet: Sheet, machine: Machine, store: Store) -> int:
     key, rows = HASH_START, len(sheet.target)
     for step in term:
@@ -121,7 +128,7 @@ def _term_slot(term: np.ndarray, sheet: Sheet, machine: Machine, store: Store) -
     return slot
 
 
-@jit_bare
+@jit_inline
 def _scale(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, count: int) -> tuple[float, bool]:
     """Weigh the terms. Returns the squared error and whether one has a pole. `fit.prediction` lacks the mean."""
     store, slots, pole = fit.store, fit.slots[:count], False
@@ -162,7 +169,7 @@ def _mistakes(sheet: Sheet, values: np.ndarray, reading: int, errors: np.ndarray
 
 
 @jit_bare
-def judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[float, float, int, int]:
+def _judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[float, float, int, int]:
     """A program's fitness and loss, how its value is read, and how many terms it has.
 
     The loss adds the cost of its size and of the risk that it explodes. `fit.prediction` is left with the errors.
@@ -228,12 +235,12 @@ def _free_constants(code: np.ndarray, found: np.ndarray) -> int:
     return count
 
 
-@jit_bare
-def refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: int) -> None:
+@jit_inline
+def _refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: int) -> None:
     """Fit the constants in place: Levenberg-Marquardt steps, each with the terms' weights solved afresh."""
     free, rows, damping = _free_constants(code, fit.constants), len(sheet.target), 1e-3
     store = fit.store
-    fitness, best, reading, count = judge(code, sheet, machine, fit)
+    fitness, best, reading, count = _judge(code, sheet, machine, fit)
     for _ in range(steps if free and reading == SCALED and fitness < np.inf else 0):
         term = 0
         for number in range(free):
@@ -255,7 +262,7 @@ def refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: in
         solve(store, fit.slots[: count + free], rows, fit.factor, count, damping, fit.weights)
         for number in range(free):
             code[fit.constants[number]].value += fit.weights[count + number]
-        loss = judge(code, sheet, machine, fit)[1]
+        loss = _judge(code, sheet, machine, fit)[1]
         if loss < best:
             if loss > best * (1 - 1e-9):
                 return
@@ -266,13 +273,13 @@ def refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: in
             if damping > 10:
                 return
             damping = max(damping * 100, 1e-2)
-            judge(code, sheet, machine, fit)
+            _judge(code, sheet, machine, fit)
 
 
 @jit_bare
 def score(
-    programs: Ragged,
-    chosen: np.ndarray,
+    batch: Batch,
+    desk: Desk,
     sheet: Sheet,
     machine: Machine,
     fit: Fit,
@@ -281,15 +288,18 @@ def score(
     loss: np.ndarray,
     cases: np.ndarray,
 ) -> None:
-    """Score the chosen programs. With `steps`, fit their constants first, and pass over those that have none."""
+    """With `steps`, fit the constants first. A program that has none keeps any score that it has."""
     rows, width = len(sheet.target), cases.shape[1]
-    for index in chosen:
-        code = programs.items[programs.starts[index] : programs.starts[index + 1]]
-        if steps:
-            if not _free_constants(code, fit.constants):
-                continue
-            refine(code, sheet, machine, fit, steps)
-        fitness[index], loss[index], _, _ = judge(code, sheet, machine, fit)
+    while True:
+        index = compile_next(batch, desk)
+        if index == NO_TURN:
+            return
+        code = desk.code[: desk.state[SIZE]]
+        if steps and _free_constants(code, fit.constants):
+            _refine(code, sheet, machine, fit, steps)
+        elif not np.isnan(loss[index]):
+            continue
+        fitness[index], loss[index], fit.form[0], fit.form[1] = _judge(code, sheet, machine, fit)
         if width and loss[index] < np.inf:
             totals = cases[index]
             for first in range(0, rows, width):

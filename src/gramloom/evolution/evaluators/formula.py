@@ -32,12 +32,25 @@ class Product(NamedTuple):
     rest: Phrase | None = None
 
 
+class Step(NamedTuple):
+    """An INSTRUCTION, whose fields are quicker to read here than in an array."""
+
+    op: int
+    kind: int
+    argument: int
+    start: int
+    need: int
+    value: float
+
+
 def _fold(code: np.ndarray, leaf: Callable[[Any], Any], apply: Callable[..., Any]) -> Any:
     stack: list[Any] = []
-    for step in code:
-        op = int(step["op"])
-        first = len(stack) - (op >= b.FIRST_UNARY) - (op >= b.FIRST_BINARY) - (op >= b.FIRST_TERNARY)
-        stack[first:] = [apply(op, *stack[first:]) if op >= b.FIRST_UNARY else leaf(step)]
+    for step in code.tolist():
+        if (op := step[0]) < b.FIRST_UNARY:
+            stack.append(leaf(Step._make(step)))
+        else:
+            first = -1 - (op >= b.FIRST_BINARY) - (op >= b.FIRST_TERNARY)
+            stack[first:] = [apply(op, *stack[first:])]
     return stack[0]
 
 
@@ -68,9 +81,9 @@ def product(code: np.ndarray, data: Dataset, names: Sequence[str], digits: int) 
             scale if not part.rest else part.rest if scale.text == "1" else _say(b.MULTIPLY, scale, part.rest)
         )
 
-    def leaf(step: Any) -> Product:
-        plain = step["op"] == b.CONSTANT and step["kind"] == b.NUMBER
-        return Product(float(step["value"])) if plain else Product(1.0, _leaf(data, names, step))
+    def leaf(step: Step) -> Product:
+        plain = step.op == b.CONSTANT and step.kind == b.NUMBER
+        return Product(step.value) if plain else Product(1.0, _leaf(data, names, step))
 
     def combined(op: int, *parts: Product) -> Product:
         first, last, rests = parts[0], parts[-1], [part.rest for part in parts if part.rest]
@@ -85,14 +98,14 @@ def product(code: np.ndarray, data: Dataset, names: Sequence[str], digits: int) 
     return _fold(code, leaf, combined)
 
 
-def _leaf(data: Dataset, names: Sequence[str], step: Any) -> Phrase:
-    if step["op"] == b.COLUMN:
-        return Phrase(names[step["argument"]])
-    if step["kind"] == b.TEXT:
-        return Phrase(quoted(data.text_of(step["value"])))
-    if step["argument"] == b.TRUTH:
-        return Phrase(str(bool(step["value"])), truth=True)
-    return number(float(step["value"]), step["argument"] == b.WHOLE)
+def _leaf(data: Dataset, names: Sequence[str], step: Step) -> Phrase:
+    if step.op == b.COLUMN:
+        return Phrase(names[step.argument])
+    if step.kind == b.TEXT:
+        return Phrase(quoted(data.text_of(step.value)))
+    if step.argument == b.TRUTH:
+        return Phrase(str(bool(step.value)), truth=True)
+    return number(step.value, step.argument == b.WHOLE)
 
 
 def _say(op: int, *operands: Phrase) -> Phrase:
@@ -184,7 +197,7 @@ def apply(op: int, *operands: Any) -> np.ndarray:
 def values(code: np.ndarray, columns: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
     """The code's value on each row."""
 
-    def leaf(step: Any) -> Any:
-        return columns[step["argument"]] if step["op"] == b.COLUMN else step["value"]
+    def leaf(step: Step) -> Any:
+        return columns[step.argument] if step.op == b.COLUMN else step.value
 
     return np.broadcast_to(_fold(code, leaf, apply), len(columns[0]))

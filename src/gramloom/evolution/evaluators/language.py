@@ -6,10 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.evaluators.base import Programs
-from gramloom.evolution.evaluators.compiler import PENDING, compile_all
-from gramloom.evolution.kernels import Ragged, probe, text_hash
+from gramloom.evolution.evaluators.base import failed
+from gramloom.evolution.evaluators.compiler import (
+    PENDING,
+    TURN,
+    UNKNOWN_END,
+    UNKNOWN_START,
+    Batch,
+    Desk,
+    compile_text,
+)
+from gramloom.evolution.kernels import Programs, private, probe, text_hash
+from gramloom.evolution.turns import NO_TURN, Pace, in_turns
 
 
 class Token(NamedTuple):
@@ -20,14 +30,6 @@ class Token(NamedTuple):
     kind: int = b.NUMBER
     argument: int = 0
     value: float = 0.0
-
-
-class Compiled(NamedTuple):
-    """A program with a fault has no code. `need` is the tallest stack of any."""
-
-    code: Ragged
-    faults: np.ndarray
-    need: int
 
 
 FAULTS = {
@@ -122,44 +124,77 @@ SPELLINGS = {
 FUNCTIONS = {name: Token(b.FUNCTION, op) for op, names in SPELLINGS.items() for name in names.split()}
 
 
+class _Room(threading.local):
+    """For texts of up to `length` bytes."""
+
+    def __init__(self, length: int) -> None:
+        self.length, self.state = length, private(4)
+        self.code, self.pending = np.empty(4 * length, b.INSTRUCTION), np.empty(length + 2, PENDING)
+
+
 class Language:
     """Compiles texts made of `tokens`, and of whatever `resolve` makes of others when they first occur.
 
-    `resolve` also learns whether a bracket follows, and raises where it knows no meaning. Threads may share this.
+    `resolve` also learns whether a bracket follows, and raises where it knows no meaning.
     """
 
     def __init__(self, tokens: Mapping[str, Token], resolve: Callable[[str, bool], Token]) -> None:
-        self._tokens, self._resolve, self._lock = dict(tokens), resolve, threading.Lock()
-        self._table = self._tabulate(1024)
-        self._local = threading.local()
+        self._tokens, self._resolve = dict(tokens), resolve
+        self._table, self._room, self._height = self._tabulate(1024), _Room(1 << 13), 32
 
-    def compile(self, programs: Programs) -> Compiled:
-        """The code lasts until this thread compiles again, since fresh memory costs more than compiling."""
-        lengths = programs.ends - programs.starts
-        code = getattr(self._local, "code", None)
-        if code is None or len(code) < 4 * lengths.sum():
-            code = self._local.code = np.empty(6 * lengths.sum(), b.INSTRUCTION)
-        starts, faults = np.zeros(programs.total + 1, np.int64), np.zeros(programs.total, np.int64)
-        pending, unknown, done = np.empty(lengths.max(initial=0) + 2, PENDING), np.zeros(3, np.int64), 0
-        while (
-            done := compile_all(programs, done, *self._table, code, starts, faults, pending, unknown)
-        ) < len(faults):
-            text = programs.data[programs.starts[done] : programs.ends[done]].tobytes()
-            self._learn(
-                text[unknown[0] : unknown[1]].decode("utf-8", "surrogatepass"),
-                text[unknown[1] :].lstrip()[:1] == b"(",
-            )
-        return Compiled(Ragged(code, starts), faults, int(unknown[2]))
+    def desk(self) -> Desk:
+        """This thread's."""
+        room = self._room
+        room.state[TURN] = NO_TURN
+        return Desk(*self._table, room.code, room.pending, room.state, self._height)
+
+    def compile(self, text: str) -> np.ndarray:
+        size = self._prepare_for(Programs.of_texts([text]), 0)
+        if size < 0:
+            raise GramloomError(failed(text, FAULTS[size]))
+        return self._room.code[:size].copy()
+
+    def run(
+        self, work: Callable[[Batch, Desk], None], programs: Programs, chosen: np.ndarray, pace: Pace
+    ) -> np.ndarray:
+        """Call `work` on each thread, for a kernel that uses `compile_next`. Returns each program's fault, or 0."""
+        faults, few = np.zeros(programs.total, np.int64), 16
+
+        def call(turns: np.ndarray) -> None:
+            work(Batch(programs, chosen, faults, turns), self.desk())
+
+        while len(chosen):
+            whole = in_turns(call, len(chosen), pace) == len(chosen)
+            if not np.count_nonzero(faults):
+                break
+            chosen = np.flatnonzero((faults == b.UNKNOWN_TOKEN) | (faults == b.TOO_LARGE))
+            faults[chosen] = 0
+            if not whole:
+                break
+            for index in chosen[:few].tolist():  # what these need is most likely what the others do
+                self._prepare_for(programs, index)
+            few *= 4
+        return faults
+
+    def _prepare_for(self, programs: Programs, index: int) -> int:
+        """Learn a program's tokens and make room for it. Returns the size of its code, or its fault."""
+        text = programs.data[programs.starts[index] : programs.ends[index]]
+        if len(text) > self._room.length:
+            self._room = _Room(2 * len(text))
+        while (size := compile_text(text, self.desk())) == b.UNKNOWN_TOKEN:
+            start, end = self._room.state[[UNKNOWN_START, UNKNOWN_END]]
+            called = text[end:].tobytes().lstrip().startswith(b"(")
+            self._learn(text[start:end].tobytes().decode("utf-8", "surrogatepass"), called)
+        if size > 0 and (need := int(self._room.code["need"][size - 1])) > self._height:
+            self._height = 2 * need
+        return size
 
     def _learn(self, text: str, called: bool) -> None:
-        with self._lock:
-            if text not in self._tokens:
-                self._tokens[text] = self._resolve(text, called)
-                keys, tokens = self._table
-                if 4 * len(self._tokens) > len(keys):
-                    self._table = self._tabulate(4 * len(keys))
-                else:
-                    _enter(keys, tokens, text, self._tokens[text])
+        self._tokens[text] = self._resolve(text, called)
+        if 4 * len(self._tokens) > len(self._table[0]):
+            self._table = self._tabulate(4 * len(self._table[0]))
+        else:
+            _enter(*self._table, text, self._tokens[text])
 
     def _tabulate(self, slots: int) -> tuple[np.ndarray, np.ndarray]:
         table = np.zeros(slots, np.uint64), np.zeros(slots, b.TOKEN)
@@ -172,5 +207,4 @@ def _enter(keys: np.ndarray, tokens: np.ndarray, text: str, token: Token) -> Non
     data, _, ends = Programs.of_texts([text])
     key = np.uint64(text_hash(data, 0, int(ends[0])))
     slot = probe(keys, key)
-    tokens[slot] = tuple(token)
-    keys[slot] = key  # last, since another thread may be reading
+    keys[slot], tokens[slot] = key, tuple(token)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.evolution.evaluators.numbers import aligned
+from gramloom.evolution.kernels import private
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_bare_sums, widen
 
 _DEPENDENT = 1e-9  # a column with less of its variance left than this, given the earlier ones, is dropped
@@ -34,7 +35,8 @@ class Store(NamedTuple):
     @classmethod
     def of_size(cls, least: int, width: int) -> "Store":
         slots = max(least, min(_STORE_CELLS // width, _MOST_SLOTS))
-        hints, clock = np.zeros(1 << _HINT_BITS, np.uint8), np.array([slots, 0] * 8)
+        hints, clock = np.zeros(1 << _HINT_BITS, np.uint8), private(2)
+        clock[_TIME] = slots
         return cls(aligned(slots, width), np.zeros(slots, _FACTS), np.empty((slots, slots)), hints, clock)
 
 

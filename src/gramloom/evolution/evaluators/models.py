@@ -6,31 +6,28 @@ import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators import fitting, formula
+from gramloom.evolution.evaluators.base import EXACT
 from gramloom.evolution.evaluators.dataset import Dataset
-from gramloom.evolution.evaluators.fitting import EXACT, Fit, Sheet
+from gramloom.evolution.evaluators.fitting import Fit, Sheet
 from gramloom.evolution.evaluators.formula import Phrase
-from gramloom.evolution.evaluators.numbers import Machine
 
 _DIGITS = (3, 4, 6, 9, 12, 17)
 _ROUNDING_COST = 1e-4  # the share by which rounding may raise the error
 
 
 def model_text(
-    code: np.ndarray, data: Dataset, sheet: Sheet, steps: int, compiled: Callable[[str], np.ndarray]
+    code: np.ndarray, fit: Fit, data: Dataset, sheet: Sheet, values_of: Callable[[str], np.ndarray]
 ) -> str:
-    """Fit `code` as the search does, but with `steps` for its constants, and write it with few digits."""
-    machine, fit = Machine.of_height(code["need"][-1]), Fit.of_sheet(sheet)
-    fitting.refine(code, sheet, machine, fit, steps)
-    _, _, reading, count = fitting.judge(code, sheet, machine, fit)
+    """Fitted code, written with few digits."""
+    reading, count = fit.form.tolist()
     names, rows = data.references(code["op"].tolist()), len(sheet.target)
     if reading != fitting.SCALED:
         return _labelled(formula.phrase(code, data, names), reading, data)
     deviation = np.sqrt(sheet.spread / rows)
-    terms = [
-        (weight, code[code["start"][end - 1] : end], fit.store.columns[slot, :rows].std())
-        for weight, end, slot in zip(fit.weights.tolist(), fit.ends, fit.slots[:count])
-        if weight
-    ]
+    used = np.flatnonzero(fit.weights[:count])
+    weights, columns = fit.weights[used], fit.store.columns[fit.slots[used], :rows]
+    codes = [code[code["start"][end - 1] : end] for end in fit.ends[used]]
+    terms = list(zip(weights.tolist(), codes, columns.std(1).tolist()))
 
     def written(digits: int) -> tuple[Phrase, float]:
         least, parts = 10.0 ** -min(digits, 14) * deviation, []
@@ -39,17 +36,16 @@ def model_text(
             if rest and abs(weight) * spread >= least:
                 parts.append((formula.rounded(weight * scale, digits), rest))
         with np.errstate(all="ignore"):
-            left = (
-                sheet.aim
-                - formula.values(compiled(formula.weighted_sum(parts, 0).text), sheet.columns)[:rows]
-            )
+            left = sheet.aim - values_of(formula.weighted_sum(parts, 0).text)
             exact = float(left.mean()) + sheet.mean
             constant = formula.rounded(exact, digits) if abs(exact) >= least else 0.0
             return formula.weighted_sum(parts, constant), np.hypot(left.std(), exact - constant) / deviation
 
-    model, error = written(_DIGITS[-1])
-    enough = max(error * (1 + _ROUNDING_COST), EXACT)
-    model = next((shorter for shorter, error in map(written, _DIGITS[:-1]) if error <= enough), model)
+    enough = max((sheet.aim - weights @ columns).std() / deviation * (1 + _ROUNDING_COST), EXACT)
+    for digits in _DIGITS:
+        model, error = written(digits)
+        if error <= enough:
+            break
     return _labelled(model, reading, data)
 
 

@@ -1,29 +1,23 @@
 """Fitness from a table of classes: how well a neural network tells them apart."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators import training
-from gramloom.evolution.evaluators.base import (
-    Aim,
-    Evaluator,
-    Programs,
-    Scores,
-    Stop,
-    failed,
-    in_slices,
-    refuse_maximum,
-)
+from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, refuse_maximum
 from gramloom.evolution.evaluators.dataset import Dataset
 from gramloom.evolution.evaluators.formula import rounded
 from gramloom.evolution.evaluators.training import Lesson
 from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
 from gramloom.evolution.features import features
+from gramloom.evolution.kernels import Programs
 from gramloom.evolution.network import Network, Node, average, winners
+from gramloom.evolution.turns import ALONE, Pace, Stop, in_turns
 from gramloom.formats.text import PathLike
 from gramloom.runtime.threads import Threads
 
@@ -39,6 +33,12 @@ _WORK = 12_000_000  # of a default search: networks, times rows, times what a no
 _SLICE_CELLS = 30_000_000
 _DIGITS = 5
 _NOT_A_NETWORK = f"the text is not a network of under {MAX_NODES} nodes for this table (see docs/models.md)"
+
+
+class _Scratch(threading.local):
+    def __init__(self, inputs: int, lesson: Callable[[Wiring], Lesson]) -> None:
+        self.net = Wiring.of_size(MAX_NODES, inputs)
+        self.lesson = lesson(self.net)
 
 
 class NetworkFitness(Evaluator):
@@ -107,20 +107,20 @@ class NetworkFitness(Evaluator):
             self._centres, self._scales = self._table.mean(1), np.where(numeric, self._spreads, 0.5)
         self._order = self.data.shuffled(0)
         self._rows = self._order[: rows or (SEARCH_ROWS if self._steps else None)]
-        self._local, self._finished = threading.local(), {}
+        self._scratch, self._finished = _Scratch(self.inputs, partial(self._lesson, self._rows)), {}
         self.decay = decay or 0.0
         if self._steps and decay is None:  # averaging curbs variance too, so each member may be freer
             self.decay = self._choose_decay() / min(self.members, _MOST_FREEDOM)
         losses = np.zeros(examples.total)
-        if len(losses) and (self._score(examples, losses, 0) == np.inf).all():
+        if len(losses) and (self._score(examples, losses, 0, ALONE) == np.inf).all():
             raise GramloomError(failed(examples.text(0), _NOT_A_NETWORK))
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
-        def work(span: slice) -> None:
-            scores.fitness[span] = self._score(programs.take(span), scores.loss[span], self._steps)
-
-        most = max(1, _SLICE_CELLS // (len(self._rows) * self._cost * (1 + self._steps)))
-        in_slices(work, programs.total, most, threads, stop)
+        most = _SLICE_CELLS // (len(self._rows) * self._cost * (1 + self._steps))
+        try:
+            self._score(programs, scores.loss, self._steps, Pace(threads, stop, most))
+        finally:
+            scores.fitness[:] = scores.loss
         for index in np.flatnonzero(scores.loss == np.inf)[:1]:
             scores.cause = failed(programs.text(index), _NOT_A_NETWORK)
 
@@ -146,14 +146,12 @@ class NetworkFitness(Evaluator):
         inputs = (self._table[:, rows] - self._centres[:, None]) / self._scales[:, None]
         return Lesson.of_rows(inputs, self._classes[rows], len(self.data.classes), net)
 
-    def _room(self) -> tuple[Wiring, Lesson]:
-        if not hasattr(self._local, "room"):
-            net = Wiring.of_size(MAX_NODES, self.inputs)
-            self._local.room = net, self._lesson(self._rows, net)
-        return self._local.room
+    def _score(self, programs: Programs, losses: np.ndarray, steps: int, pace: Pace) -> np.ndarray:
+        def work(turns: np.ndarray) -> None:
+            room = self._scratch.net, self._scratch.lesson
+            training.score(programs, turns, *room, float(self.decay), steps, self._link_cost, losses)
 
-    def _score(self, programs: Programs, losses: np.ndarray, steps: int) -> np.ndarray:
-        training.score(programs, *self._room(), float(self.decay), steps, self._link_cost, losses)
+        in_turns(work, programs.total, pace)
         return losses
 
     def _read(self, text: str) -> tuple[Wiring, int, bool]:

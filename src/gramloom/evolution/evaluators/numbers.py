@@ -7,7 +7,7 @@ import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.elementary import MAX_ANGLE, exp, log, sine, tanh
-from gramloom.evolution.kernels import copy
+from gramloom.evolution.kernels import copy, private
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline, widen
 
 BLOCK = 776  # rows. Slots that are a power of two apart would compete for the same cache lines
@@ -23,7 +23,7 @@ class Machine(NamedTuple):
 
     @classmethod
     def of_height(cls, need: int) -> "Machine":
-        return cls(aligned(2 * need, BLOCK), np.empty(need, np.int64), np.empty(need, np.int64))
+        return cls(aligned(2 * need, BLOCK), private(need), private(need))
 
 
 def aligned(rows: int, width: int) -> np.ndarray:

@@ -10,30 +10,37 @@ from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators import bits, fitting, formula
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.base import (
+    EXACT,
     MAX_CASES,
     Aim,
     Evaluator,
-    Programs,
     Scores,
-    Stop,
     failed,
-    in_slices,
     refuse_maximum,
 )
+from gramloom.evolution.evaluators.compiler import Batch, Desk
 from gramloom.evolution.evaluators.dataset import Dataset, Task, quoted
-from gramloom.evolution.evaluators.fitting import EXACT, Fit
-from gramloom.evolution.evaluators.language import FAULTS, OPERATORS, PUNCTUATION, Compiled, Language
+from gramloom.evolution.evaluators.fitting import Fit, Sheet
+from gramloom.evolution.evaluators.language import FAULTS, OPERATORS, PUNCTUATION, Language
 from gramloom.evolution.evaluators.models import model_text
-from gramloom.evolution.evaluators.numbers import Machine
+from gramloom.evolution.evaluators.numbers import Machine, run
 from gramloom.evolution.evaluators.sheets import make_sheet
-from gramloom.evolution.front import undominated
+from gramloom.evolution.front import records
+from gramloom.evolution.kernels import Programs, private
+from gramloom.evolution.selection import ranking
+from gramloom.evolution.turns import ALONE, Pace, Stop
 from gramloom.formats.text import PathLike
 from gramloom.runtime.threads import Threads
 
 SEARCH_ROWS = 10_000
-_SLICE_CELLS = 5_000_000  # programs times rows between two looks at the clock
+_ROUND_CELLS = 10_000_000  # programs times rows between two looks at the clock
 _REFINED_SHARE = 0.02  # of each generation, the best, the concise and a few others have constants fitted
 _STEPS, _LAST_STEPS = 6, 100
+
+
+class _Scratch(threading.local):
+    def __init__(self, sheet: Sheet) -> None:
+        self.fit = Fit.of_sheet(sheet)
 
 
 class TableFitness(Evaluator):
@@ -77,12 +84,11 @@ class TableFitness(Evaluator):
         refuse_maximum(aim)
         scaling, constants, rows = self._wishes
         scaling = not aim.paper if scaling is None else scaling
-        self._bits, self._local = None, threading.local()
-        compiled = self.language.compile(examples)
+        self._bits = None
         if self._boolean.any():
             truths = [column == 1 for column in (*self.data.columns, self.data.target)]
             self._bits = bits.pack(np.array([*truths, np.ones(self.data.rows, np.bool_)]))
-            if len(self._score_logic(compiled, Scores.pending(examples.total))):
+            if (self._score_logic(examples, Scores.pending(examples.total), ALONE) == b.NOT_LOGIC).any():
                 self._bits = None
         if self._bits is not None:
             scaling, rows = False, self.data.rows
@@ -90,34 +96,35 @@ class TableFitness(Evaluator):
         self._sheet = self._sheet._replace(parameter_cost=max(self._sheet.parameter_cost, self.parsimony))
         self._refining = scaling and constants is not False and len(self.data.classes) <= 2
         self.cases = min(len(self._sheet.target), MAX_CASES)
-        self._score(examples.take(slice(1)), Scores.pending(min(examples.total, 1)), 0)
+        self._scratch, first = _Scratch(self._sheet), examples.take(slice(1))
+        if self._bits is None:
+            self._score_numbers(first, np.arange(first.total), Scores.pending(1), 0, ALONE)
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
-        def work(span: slice) -> str:
-            return self._score(programs.take(span), scores.take(span), 0)
-
-        most = max(1, min(1_000, _SLICE_CELLS * (1 if self._bits is None else 64) // len(self._sheet.target)))
-        scores.cause = next(filter(None, in_slices(work, programs.total, most, threads, stop)), "")
+        most = min(10_000, _ROUND_CELLS // len(self._sheet.target))
+        pace = Pace(threads, stop, most, 8 if most > 2_000 else 1)
+        if self._bits is None:
+            faults = self._score_numbers(programs, np.arange(programs.total), scores, 0, pace)
+        else:
+            faults = self._score_logic(programs, scores, pace._replace(most=min(10_000, 64 * most)))
+            if len(others := np.flatnonzero(faults == b.NOT_LOGIC)):
+                faults[others] = self._score_numbers(programs, others, scores, 0, pace)[others]
+        scores.loss[faults != 0] = np.inf
+        for index in np.flatnonzero(scores.loss == np.inf)[:1]:
+            text = programs.text(index)
+            scores.cause = failed(text, FAULTS.get(faults[index]) or self._misfit(text))
         if self._refining and not stop():
-            order = np.argsort(scores.loss, kind="stable")[: np.count_nonzero(scores.loss < np.inf)]
-            best = 2 + int(_REFINED_SHARE * len(order))
-            concise = order[undominated((programs.ends - programs.starts)[order], scores.loss[order])]
-            chosen = np.unique(
-                np.concatenate([order[:best], concise, order[best :: round(1 / _REFINED_SHARE)]])
-            )
-
-            def refine(span: slice) -> None:
-                part = scores.take(chosen[span])
-                self._score(programs.take(chosen[span]), part, _STEPS)
-                scores.put(chosen[span], part)
-
-            in_slices(refine, len(chosen), max(1, most // 30), threads, stop)
+            chosen = _promising(scores.loss, programs.ends - programs.starts)
+            self._score_numbers(programs, chosen, scores, _STEPS, Pace(threads, stop, most // 30))
 
     def finish(self, text: str, fitness: float) -> tuple[str, float]:
         """The whole model, and its fitness on all rows."""
-        code = self._compile(text)
+        code = self.language.compile(text)
         if self._bits is None:
-            text = model_text(code, self.data, self._sheet, _LAST_STEPS * self._refining, self._compile)
+            steps = _LAST_STEPS * self._refining
+            self._score_numbers(Programs.of_texts([text]), np.arange(1), Scores.pending(1), steps, ALONE)
+            code = self.language.desk().code[: len(code)].copy()  # with the fitted constants
+            text = model_text(code, self._scratch.fit, self.data, self._sheet, self._on_sheet)
         else:
             text = formula.phrase(code, self.data, self.data.references(code["op"].tolist())).text
         return text, self.score(text)
@@ -134,67 +141,57 @@ class TableFitness(Evaluator):
             )
         else:
             surprise = np.log(errors)
-        sizes = np.array([len(self._compile(text)) for text, _ in front])
+        sizes = np.array([len(self.language.compile(text)) for text, _ in front])
         return int(np.argmin(self.data.rows * surprise + self.nats_a_node * sizes))
 
     def score(self, model: str) -> float:
         """The fitness on this table of a finished model as it stands, with nothing fitted."""
-        predictions, target = formula.values(self._compile(model), self.data.columns), self.data.target
+        predictions, target = (
+            formula.values(self.language.compile(model), self.data.columns),
+            self.data.target,
+        )
         if len(self.data.classes):
             return float(np.mean(predictions != target))
         with np.errstate(all="ignore"):
             return float(np.sqrt(np.mean((predictions - target) ** 2) / target.var()))
 
-    def _compile(self, text: str) -> np.ndarray:
-        code, faults, _ = self.language.compile(Programs.of_texts([text]))
-        if faults[0]:
-            raise GramloomError(failed(text, FAULTS[faults[0]]))
-        return code.row(0).copy()
+    def _score_logic(self, programs: Programs, scores: Scores, pace: Pace) -> np.ndarray:
+        def work(batch: Batch, desk: Desk) -> None:
+            assert self._bits is not None
+            table = self._bits, self._boolean, self.data.rows
+            room = np.empty((2 * desk.height, bits.BLOCK), np.uint64), private(desk.height)
+            bits.score_logic(batch, desk, *table, *room, scores.fitness, scores.loss, scores.cases)
 
-    def _score_logic(self, compiled: Compiled, scores: Scores) -> np.ndarray:
-        """Score what is pure logic, and return the positions of the other programs that have code."""
-        slots, places = (
-            np.empty((2 * compiled.need, bits.BLOCK), np.uint64),
-            np.empty(compiled.need, np.int64),
-        )
-        assert self._bits is not None
-        bits.score_logic(
-            compiled.code,
-            self._bits,
-            self._boolean,
-            self.data.rows,
-            slots,
-            places,
-            scores.fitness,
-            scores.cases,
-        )
-        scores.loss[:] = np.maximum(scores.fitness, EXACT)
-        return np.flatnonzero(np.isnan(scores.fitness) & (compiled.faults == 0))
+        return self.language.run(work, programs, np.arange(programs.total), pace)
 
-    def _score(self, programs: Programs, scores: Scores, steps: int) -> str:
-        """Returns the cause of the first failure."""
-        compiled = self.language.compile(programs)
-        chosen = (
-            np.flatnonzero(compiled.faults == 0)
-            if self._bits is None
-            else self._score_logic(compiled, scores)
-        )
-        if len(chosen):
-            if not hasattr(self._local, "fit"):
-                self._local.fit = Fit.of_sheet(self._sheet)
-            room = self._sheet, Machine.of_height(compiled.need), self._local.fit
-            fitting.score(compiled.code, chosen, *room, steps, scores.fitness, scores.loss, scores.cases)
-        scores.loss[compiled.faults != 0] = np.inf
-        for index in np.flatnonzero(scores.loss == np.inf)[:1]:
-            return failed(programs.text(index), self._fault(compiled, index))
-        return ""
+    def _score_numbers(
+        self, programs: Programs, chosen: np.ndarray, scores: Scores, steps: int, pace: Pace
+    ) -> np.ndarray:
+        def work(batch: Batch, desk: Desk) -> None:
+            room = Machine.of_height(desk.height), self._scratch.fit
+            fitting.score(batch, desk, self._sheet, *room, steps, scores.fitness, scores.loss, scores.cases)
 
-    def _fault(self, compiled: Compiled, index: int) -> str:
-        if compiled.faults[index]:
-            return FAULTS[compiled.faults[index]]
-        if compiled.code.row(index)["kind"][-1] == self.data.kind or len(self.data.classes) == 2:
+        return self.language.run(work, programs, chosen, pace)
+
+    def _on_sheet(self, text: str) -> np.ndarray:
+        """A formula's value on each row that the search sees."""
+        code, values = self.language.compile(text), np.empty(len(self._sheet.target))
+        run(code, self._sheet.columns, Machine.of_height(int(code["need"][-1])), False, values)
+        return values
+
+    def _misfit(self, text: str) -> str:
+        """Why a program that has code has no score."""
+        if self.language.compile(text)["kind"][-1] == self.data.kind or len(self.data.classes) == 2:
             return "the value is not finite on some row"
         if self.data.kind == b.TEXT:
             example = quoted(self.data.text_of(self.data.classes[0]))
             return f"the value is a number, but the target is a class such as {example}"
         return "the value is text, but the target is a number"
+
+
+def _promising(loss: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The best programs, those shorter than all better ones, and a few of the others."""
+    order = ranking(loss, lengths)[: np.count_nonzero(loss < np.inf)]
+    chosen, best = records(lengths[order]), 2 + int(_REFINED_SHARE * len(order))
+    chosen[:best] = chosen[best :: round(1 / _REFINED_SHARE)] = True
+    return order[chosen]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.evolution.evaluators import elementary
-from gramloom.evolution.evaluators.base import Programs
 from gramloom.evolution.evaluators.least_squares import combine, dot
 from gramloom.evolution.evaluators.numbers import LANES, aligned
 from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
-from gramloom.evolution.kernels import copy
+from gramloom.evolution.kernels import Programs, copy
+from gramloom.evolution.turns import NO_TURN, next_turn
 from gramloom.runtime.jit import jit_bare, jit_bare_sums
 
 _MEMORY = 6  # steps that L-BFGS remembers
@@ -199,6 +199,7 @@ def loosen(net: Wiring, nodes: int) -> None:
 @jit_bare
 def score(
     programs: Programs,
+    turns: np.ndarray,
     net: Wiring,
     lesson: Lesson,
     decay: float,
@@ -207,7 +208,11 @@ def score(
     loss: np.ndarray,
 ) -> None:
     """With `steps`, the trained objective and the links' cost, for each row. With none, the errors by class."""
-    for index in range(len(loss)):
+    index = NO_TURN
+    while True:
+        index = next_turn(turns, index)
+        if index == NO_TURN:
+            return
         text = programs.data[programs.starts[index] : programs.ends[index]]
         nodes, summed = read(text, lesson.inputs, len(lesson.wanted), net)
         value = np.inf

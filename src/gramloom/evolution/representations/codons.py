@@ -6,7 +6,8 @@ import numpy as np
 
 from gramloom.evolution.derivation import INVALID, Plan, Tables, Work, begin, expand
 from gramloom.evolution.kernels import copy
-from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
+from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Brood, fill_brood, first_tree
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline, widen
 from gramloom.runtime.seeds import below, uniform
 
 RANDOM_LENGTH = 200
@@ -22,7 +23,7 @@ def _codons_for(plan: Plan, count: int) -> int:
 
 
 @jit_bare
-def derive(tables: Tables, plan: Plan, work: Work, length: int) -> int:
+def _derive(tables: Tables, plan: Plan, work: Work, length: int) -> int:
     """Map the genome to `work.tree`, and return the tree's size."""
     codons, stack = work.genome[1:length], work.stack
     top, size, at, wraps = begin(stack, 0, plan.max_depth), 0, 0, 0
@@ -49,7 +50,7 @@ def derive(tables: Tables, plan: Plan, work: Work, length: int) -> int:
 
 
 @jit_bare
-def pad(plan: Plan, work: Work, length: int, more: int) -> int:
+def _pad(plan: Plan, work: Work, length: int, more: int) -> int:
     """Add random codons to the genome, and return its length."""
     end = min(length + more, len(work.genome))
     for at in range(length, end):
@@ -58,7 +59,7 @@ def pad(plan: Plan, work: Work, length: int, more: int) -> int:
 
 
 @jit_bare
-def encode(tables: Tables, plan: Plan, work: Work, size: int) -> int:
+def _encode(tables: Tables, plan: Plan, work: Work, size: int) -> int:
     """Write one of the genomes that map to `work.tree`, with an unused tail, and return its length."""
     length = 1
     for number in work.tree[:size]:
@@ -70,11 +71,11 @@ def encode(tables: Tables, plan: Plan, work: Work, size: int) -> int:
             work.genome[length] = value >> (plan.codon_bits * place) & ((1 << plan.codon_bits) - 1)
             length += 1
     work.genome[0] = length - 1
-    return pad(plan, work, length, length // 2 + 16)
+    return _pad(plan, work, length, length // 2 + 16)
 
 
 @jit_bare
-def vary(plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray) -> int:
+def _vary(plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray) -> int:
     """One-point crossover within the used codons, then new values for some codons. Returns the length."""
     genome, stream, used = work.genome, work.stream, widen(mother[0])
     if uniform(stream) < plan.crossover:
@@ -94,4 +95,25 @@ def vary(plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray) -> int:
             if at >= length:
                 break
             genome[int(at)] = below(stream, 1 << plan.codon_bits)
-    return length if plan.plain else pad(plan, work, min(length, 2 * used + 32), max(0, used + 16 - length))
+    return length if plan.plain else _pad(plan, work, min(length, 2 * used + 32), max(0, used + 16 - length))
+
+
+@jit_inline
+def _make(
+    tables: Tables, plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray, order: int, attempt: int
+) -> tuple[int, int]:
+    if order == ADOPT or (order == FRESH and not plan.plain):
+        size = first_tree(tables, plan, work, mother, order, attempt)
+        return (0 if size == INVALID else _encode(tables, plan, work, size)), size
+    if order == FRESH:
+        length = _pad(plan, work, 1, RANDOM_LENGTH)
+    elif order == CLONE:
+        length = copy(mother, 0, len(mother), work.genome, 0)
+    else:
+        length = _vary(plan, work, mother, father)
+    return length, _derive(tables, plan, work, length)
+
+
+@jit_bare
+def breed(tables: Tables, plan: Plan, work: Work, brood: Brood, room: np.ndarray, turns: np.ndarray) -> None:
+    fill_brood(_make, tables, plan, work, brood, room, turns)

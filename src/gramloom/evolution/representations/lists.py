@@ -22,7 +22,8 @@ from gramloom.evolution.derivation import (
     fits,
 )
 from gramloom.evolution.kernels import copy
-from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
+from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Brood, fill_brood, first_tree
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline, widen
 from gramloom.runtime.seeds import below, start_stream, uniform
 
 LENGTH, USED, SEED, GENES = range(4)
@@ -46,7 +47,7 @@ def _new_gene(tables: Tables, plan: Plan, work: Work, node: Any, genes: np.ndarr
 
 
 @jit_bare
-def derive(tables: Tables, plan: Plan, work: Work) -> int:
+def _derive(tables: Tables, plan: Plan, work: Work) -> int:
     """Map `work.lists` to `work.tree`, and return its size.
 
     A gene that is missing, or would break a limit, is drawn and kept, so the lists map the same way again.
@@ -73,7 +74,7 @@ def derive(tables: Tables, plan: Plan, work: Work) -> int:
 
 
 @jit_bare
-def encode(tables: Tables, plan: Plan, work: Work, size: int) -> None:
+def _encode(tables: Tables, plan: Plan, work: Work, size: int) -> None:
     """Start new lists with the choices of `work.tree`."""
     for genes in work.lists:
         genes[LENGTH], genes[USED], genes[SEED] = 0, 0, below(work.stream, 1 << 31)
@@ -87,7 +88,7 @@ def encode(tables: Tables, plan: Plan, work: Work, size: int) -> None:
 
 
 @jit_bare
-def cross(work: Work, mother: np.ndarray, father: np.ndarray, share: float) -> None:
+def _cross(work: Work, mother: np.ndarray, father: np.ndarray, share: float) -> None:
     """Take each list whole from the father with probability `share`, and otherwise from the mother."""
     for genes in work.lists:
         parent = father if uniform(work.stream) < share else mother
@@ -96,7 +97,7 @@ def cross(work: Work, mother: np.ndarray, father: np.ndarray, share: float) -> N
 
 
 @jit_bare
-def mutate(tables: Tables, plan: Plan, work: Work) -> None:
+def _mutate(tables: Tables, plan: Plan, work: Work) -> None:
     """Give used genes other values: the rate is for each list in SGE, and for each gene in DSGE."""
     stream, firsts, choices = work.stream, work.first_lists, 0
     for head in range(len(tables.heads)):
@@ -114,9 +115,33 @@ def mutate(tables: Tables, plan: Plan, work: Work) -> None:
 
 
 @jit_bare
-def pack(work: Work) -> int:
+def _pack(work: Work) -> int:
     """Write the lists end to end as the genome, and return its length."""
     length = 0
     for genes in work.lists:
         length = copy(genes, 0, GENES + genes[LENGTH], work.genome, length)
     return length
+
+
+@jit_inline
+def _make(
+    tables: Tables, plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray, order: int, attempt: int
+) -> tuple[int, int]:
+    if order in (FRESH, ADOPT):
+        random_lists = order == FRESH and plan.plain and plan.method == SGE
+        size = 0 if random_lists else first_tree(tables, plan, work, mother, order, attempt)
+        if size == INVALID:
+            return 0, INVALID
+        _encode(tables, plan, work, size)
+    else:
+        crossing = order != CLONE and uniform(work.stream) < plan.crossover
+        _cross(work, mother, father, 0.5 if crossing else 0.0)
+        if order != CLONE:
+            _mutate(tables, plan, work)
+    size = _derive(tables, plan, work)
+    return (0 if size == INVALID else _pack(work)), size
+
+
+@jit_bare
+def breed(tables: Tables, plan: Plan, work: Work, brood: Brood, room: np.ndarray, turns: np.ndarray) -> None:
+    fill_brood(_make, tables, plan, work, brood, room, turns)

@@ -1,4 +1,4 @@
-"""CFG-GP. The genome is the derivation itself, so a subtree is a run of it."""
+"""CFG-GP and random search. The genome is the derivation itself, so a subtree is a run of it."""
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from gramloom.evolution.derivation import (
     grow,
 )
 from gramloom.evolution.kernels import copy
-from gramloom.runtime.jit import jit_bare, jit_bare_inline
+from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Brood, fill_brood, first_tree
+from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline
 from gramloom.runtime.seeds import below, uniform
 
 _REGROW, _SWAP_RULE, _INSERT = 0.4, 0.6, 0.8  # cumulative shares of the mutations; the rest delete
@@ -77,7 +78,7 @@ def _splice(tree: np.ndarray, start: int, end: int, graft: np.ndarray, out: np.n
 
 
 @jit_bare
-def cross(tables: Tables, work: Work, mother: np.ndarray, father: np.ndarray, out: np.ndarray) -> int:
+def _cross(tables: Tables, work: Work, mother: np.ndarray, father: np.ndarray, out: np.ndarray) -> int:
     """Replace one of the mother's subtrees by one of the father's with the same non-terminal."""
     rules, at = tables.rules, _any_node(tables, mother, work.stream)
     other = _node_of(rules, father, rules[mother[at]].head, work.stream)
@@ -87,7 +88,7 @@ def cross(tables: Tables, work: Work, mother: np.ndarray, father: np.ndarray, ou
 
 
 @jit_bare
-def mutate(tables: Tables, plan: Plan, work: Work, tree: np.ndarray, out: np.ndarray) -> int:
+def _mutate(tables: Tables, plan: Plan, work: Work, tree: np.ndarray, out: np.ndarray) -> int:
     """Grow a subtree afresh. Unless the plan is plain: or swap a rule, or insert or delete above a subtree."""
     rules, stream = tables.rules, work.stream
     at = _any_node(tables, tree, stream)
@@ -122,21 +123,37 @@ def mutate(tables: Tables, plan: Plan, work: Work, tree: np.ndarray, out: np.nda
     return INVALID if size == INVALID else _splice(tree, at, end, graft[:size], out)
 
 
-@jit_bare
-def vary(tables: Tables, plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray) -> int:
+@jit_inline
+def _vary(tables: Tables, plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray) -> int:
     """Write a child to `work.tree`, and return its size."""
     crossing = uniform(work.stream) < plan.crossover
     mutating = not crossing if plan.mutation < 0 else uniform(work.stream) < plan.mutation
     if crossing:
         out = work.genome[: plan.max_size] if mutating else work.tree
-        size = cross(tables, work, mother, father, out)
+        size = _cross(tables, work, mother, father, out)
         if size == INVALID:
             return INVALID
         mother = out[:size]
     if mutating:
-        size = mutate(tables, plan, work, mother, work.tree)
+        size = _mutate(tables, plan, work, mother, work.tree)
     elif not crossing:
         size = copy(mother, 0, len(mother), work.tree, 0)
     if size > plan.max_depth and _room_at(tables, plan, work.stack, work.tree, size) == INVALID:
         return INVALID
     return size
+
+
+@jit_inline
+def _make(
+    tables: Tables, plan: Plan, work: Work, mother: np.ndarray, father: np.ndarray, order: int, attempt: int
+) -> tuple[int, int]:
+    if order in (FRESH, ADOPT, CLONE):
+        size = first_tree(tables, plan, work, mother, FRESH if order == FRESH else ADOPT, attempt)
+    else:
+        size = _vary(tables, plan, work, mother, father)
+    return copy(work.tree, 0, max(size, 0), work.genome, 0), size
+
+
+@jit_bare
+def breed(tables: Tables, plan: Plan, work: Work, brood: Brood, room: np.ndarray, turns: np.ndarray) -> None:
+    fill_brood(_make, tables, plan, work, brood, room, turns)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.evaluators.base import Evaluator, Stop, never
+from gramloom.evolution.evaluators.base import Evaluator
 from gramloom.evolution.evaluators.dataset import Dataset
 from gramloom.evolution.evaluators.networks import NetworkFitness
 from gramloom.evolution.evaluators.table import TableFitness
 from gramloom.evolution.run import Step, evolve
 from gramloom.evolution.studies.subjects import Subject
+from gramloom.evolution.turns import Stop, never
 
 _TESTED_STEPS = 50  # finishing a model to test it takes time, so a curve has about this many at most
 

@@ -211,7 +211,7 @@ def test_a_new_table_is_read_as_the_old_one_was(folder):
     path = folder({"old.csv": "colour,code,class\n" + rows, "new.csv": "code,colour\n1,red\n,blue\n"})
     model = fit(load_data(path / "old.csv"))
     assert model.predict(model.read(path / "new.csv")) == ["1", "0"]
-    with pytest.raises(GramloomError, match="not the kind of data"):
+    with pytest.raises(GramloomError, match="no column named 'colour', which the model"):
         model.predict(model.read(folder({"other.csv": "a,b\n1,2\n"}) / "other.csv"))
 
 

@@ -1,22 +1,38 @@
 """DiVS and STILL: classifiers for tables and relational data, with reasons."""
 
-from gramloom.relational.facts import Dataset
-from gramloom.relational.model import Explanation, Model, fit, load_model
-from gramloom.relational.readers import load_data
-from gramloom.relational.readers.objects import from_facts, from_objects
-from gramloom.relational.reasons import Rule
-from gramloom.relational.validation import Validation, cross_validate
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "Dataset",
-    "Explanation",
-    "Model",
-    "Rule",
-    "Validation",
-    "cross_validate",
-    "fit",
-    "from_facts",
-    "from_objects",
-    "load_data",
-    "load_model",
-]
+from gramloom.runtime.lazy import load_name
+
+# Names load on first use, so that a faulty file is refused without waiting for Numba.
+_HOMES = {
+    "Dataset": "facts",
+    "Explanation": "results",
+    "Model": "model",
+    "Rule": "results",
+    "Validation": "results",
+    "cross_validate": "validation",
+    "fit": "model",
+    "from_facts": "readers.objects",
+    "from_objects": "readers.objects",
+    "load_data": "readers",
+    "load_model": "model",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from gramloom.relational.facts import Dataset as Dataset
+    from gramloom.relational.model import Model as Model
+    from gramloom.relational.model import fit as fit
+    from gramloom.relational.model import load_model as load_model
+    from gramloom.relational.readers import load_data as load_data
+    from gramloom.relational.readers.objects import from_facts as from_facts
+    from gramloom.relational.readers.objects import from_objects as from_objects
+    from gramloom.relational.results import Explanation as Explanation
+    from gramloom.relational.results import Rule as Rule
+    from gramloom.relational.results import Validation as Validation
+    from gramloom.relational.validation import cross_validate as cross_validate
+
+
+def __getattr__(name: str) -> Any:
+    return load_name(__name__, _HOMES, name)

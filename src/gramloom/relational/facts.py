@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gramloom.errors import GramloomError
-from gramloom.relational.prolog import Constant, plain
+from gramloom.relational.prolog import Constant, atom, plain
 
 Role = Literal["key", "object", "number", "category", "ignore"]
 ROLES: tuple[Role, ...] = ("key", "object", "number", "category", "ignore")
 POSITIVE, NEGATIVE = "positive", "negative"
+_NO_VALUE = {"", "?", "-", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"}
 
 
 class Argument(NamedTuple):
@@ -92,5 +93,16 @@ def numbered(name: str, arity: int) -> tuple[Argument, ...]:
     return tuple(Argument(f"{plain(name)}.{n + 1}") for n in range(arity))
 
 
+def is_no_value(value: Constant) -> bool:
+    """Whether a constant that stands among numbers says that one is missing."""
+    return isinstance(value, str) and plain(value).casefold() in _NO_VALUE
+
+
 def by_signature(relations: Sequence[Relation]) -> dict[str, Relation]:
-    return {f"{each.name}/{len(each.arguments)}": each for each in relations}
+    """A relation whose signature is taken, as when a table and a column share a name, gets another name."""
+    found: dict[str, Relation] = {}
+    for relation in relations:
+        while (signature := f"{relation.name}/{len(relation.arguments)}") in found:
+            relation = replace(relation, name=atom(f"{plain(relation.name)}_"))
+        found[signature] = relation
+    return found

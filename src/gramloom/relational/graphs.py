@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.relational.facts import Dataset, Relation
+from gramloom.relational.facts import Dataset, Relation, is_no_value
 from gramloom.relational.prolog import Constant, show
 from gramloom.relational.vocabulary import FLAG, HEAD, Attribute, Link, Vocabulary
 
@@ -16,6 +16,7 @@ MAX_OBJECTS = 20_000  # in one example
 MAX_CELLS = 200_000_000  # objects times attributes, in all
 MAX_NUMBER = 1e100  # so that totals and their squares stay finite
 NETWORK_RADIUS = 2
+_UNUSED = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -76,23 +77,20 @@ def build_graphs(data: Dataset, vocabulary: Vocabulary) -> Graphs:
     if len(kinds) * len(vocabulary.attributes) > MAX_CELLS:
         size = f"{len(kinds):,} objects with {len(vocabulary.attributes):,} attributes"
         raise LimitError(f"{size} make over {MAX_CELLS:,} cells; ignore some relations", Place(data.source))
-    uses = {
-        signature: np.array(found, np.int64).reshape(
-            -1, 2 + len(vocabulary.shapes[signature].positions("object"))
-        )
-        for signature, found in walk.uses.items()
-    }
+    uses = {}
+    for signature, found in walk.uses.items():
+        width = 2 + len(vocabulary.shapes[signature].positions("object"))
+        uses[signature] = np.array(found, np.int64).reshape(-1, width)
     values = np.full((len(vocabulary.attributes), len(kinds)), np.nan)
     for attribute, row in zip(vocabulary.attributes, values):
         if attribute.form == "flag":
             row[kinds == vocabulary.kinds.index(attribute.kind)] = 0
         if attribute.relation == HEAD:
             row[walk.heads[attribute.position :: len(data.head.arguments)]] = 1
-        elif len(found := uses.get(attribute.relation, ())):
-            used = uses[attribute.relation]
+        elif len(used := uses.get(attribute.relation, _UNUSED)):
             subjects = used[:, 1 if attribute.kind in ("", attribute.relation) else 2]
             row[subjects] = _column(attribute, data, vocabulary)[used[:, 0]]
-            if attribute.position != FLAG and len(np.unique(subjects)) < len(found):
+            if attribute.position != FLAG and len(np.unique(subjects)) < len(used):
                 message = f"{attribute.relation} gives one thing two values, and in training it never did"
                 raise GramloomError(f"{message}; remove the extra fact", Place(data.source))
     return Graphs(
@@ -180,11 +178,12 @@ def _column(attribute: Attribute, data: Dataset, vocabulary: Vocabulary) -> np.n
     if attribute.form == "category":
         codes = {None: math.nan} | {value: n for n, value in enumerate(attribute.categories)}
         return np.array([codes.get(value, len(attribute.categories)) for value in column], np.float64)
-    for value in set(column) - {None}:
-        if isinstance(value, str | tuple) or abs(value) > MAX_NUMBER:
-            value = next(v for v in column if isinstance(v, str | tuple) or (v and abs(v) > MAX_NUMBER))
-            message = f"{vocabulary.name(attribute)} holds numbers, but {show(value)} is not one below 1e100"
+    distinct = set(column) - {None}
+    if odd := {value for value in distinct if isinstance(value, str | tuple) or abs(value) > MAX_NUMBER}:
+        if mistakes := [value for value in column if value in odd and not is_no_value(value)]:
+            message = f"{vocabulary.name(attribute)} holds numbers, but {show(mistakes[0])[:80]} is not one below 1e100"
             raise GramloomError(f"{message}; correct it, or give the role category", Place(data.source))
+        column = [None if value in odd else value for value in column]
     return np.array(column, np.float64)
 
 

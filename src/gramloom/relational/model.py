@@ -4,7 +4,6 @@ import difflib
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,45 +12,19 @@ from gramloom.formats.text import PathLike
 from gramloom.relational import storage
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.examples import prepare
-from gramloom.relational.facts import Dataset, Relation
+from gramloom.relational.facts import Dataset
 from gramloom.relational.graphs import Graphs, build_graphs
+from gramloom.relational.notebook import Bar, html_table
 from gramloom.relational.prolog import plain
-from gramloom.relational.readers import load_data
-from gramloom.relational.reasons import Reasoner, Rule
+from gramloom.relational.readers import load_like
+from gramloom.relational.reasons import Reasoner
+from gramloom.relational.results import Explanation, Neighbour, Prediction, Rules
 from gramloom.relational.roles import with_list_members
 from gramloom.relational.vocabulary import Vocabulary
 from gramloom.relational.voters import EPSILONS
 from gramloom.runtime.threads import Threads
 
 log = logging.getLogger(__name__)
-
-
-class Prediction(NamedTuple):
-    """`share` is the class's part of the vote. With no neighbour, an example is `unclassified`."""
-
-    example: str
-    label: str
-    share: float
-    unclassified: bool
-
-
-class Neighbour(NamedTuple):
-    example: str
-    label: str
-    share: float
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """`neighbours` has every training example that voted, the weightiest first."""
-
-    prediction: Prediction
-    neighbours: list[Neighbour]
-    rule: Rule
-
-    def to_json(self) -> dict[str, Any]:
-        neighbours = [each._asdict() for each in self.neighbours]
-        return {**self.prediction._asdict(), "neighbours": neighbours, "rule": self.rule.to_json()}
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,6 +38,14 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model of {len(self.names)} examples in classes {', '.join(self.labels)}>"
 
+    def _repr_html_(self) -> str:
+        rows = [
+            (name, Bar(f"{each['weight']:.0%}", each["weight"]), f"{each['epsilon']:g}", str(each["m"]))
+            for name, each in self.views.items()
+        ]
+        views = html_table(("view", "weight", "best epsilon", "best M"), rows)
+        return f"<p><b>Model of {len(self.names):,} examples</b></p>{self.rules()._repr_html_()}{views}"
+
     @property
     def vocabulary(self) -> Vocabulary:
         return self.classifier.examples.vocabulary
@@ -76,37 +57,19 @@ class Model:
         for name, weight in self.classifier.weights().items():
             record = self.classifier.learned.records[name]
             grid, say = record.committee(settings.epsilon, settings.m)
-            row, column = np.unravel_index(
-                np.where(say > 0, record.errors, np.inf).argmin(), (len(grid.ms), len(EPSILONS))
-            )
-            best = {
+            row, column = divmod(int(np.where(say > 0, record.errors, np.inf).argmin()), len(EPSILONS))
+            found[name] = {
+                "weight": weight,
                 "epsilon": float(grid.epsilons[column]),
                 "m": int(grid.ms[row]),
                 "settings": int(np.count_nonzero(say)),
+                "inner_accuracy": record.accuracy,
             }
-            found[name] = {"weight": weight, **best, "inner_accuracy": record.accuracy}
         return found
 
     def read(self, *paths: PathLike) -> Dataset:
         """New data, with tables read as those in training were. Labels may be absent."""
-        vocabulary = self.vocabulary
-        data = load_data(
-            *paths, target=vocabulary.head.arguments[0].name, roles=vocabulary.roles(), labelled=False
-        )
-        if len(data):
-            return data
-        # With no file of examples, they are whatever the facts have as keys.
-        keys = {
-            (row[n],): None
-            for signature, relation in data.relations.items()
-            if signature in vocabulary.shapes
-            for n in vocabulary.shapes[signature].positions("key")
-            for row in relation.rows
-        }
-        if not keys:
-            raise GramloomError("names no example to classify; list them as for training", Place(data.source))
-        head = Relation(vocabulary.head.name, vocabulary.head.arguments, list(keys))
-        return replace(data, head=head, labels=[None] * len(keys))
+        return load_like(paths, self.vocabulary, self.labels)
 
     def predict(
         self, data: Dataset, epsilon: float | None = None, m: int | None = None, jobs: int | None = None
@@ -134,12 +97,12 @@ class Model:
         rule = self._reasoner(graph).reason(self.labels.index(prediction.label))
         return Explanation(prediction, neighbours, rule)
 
-    def rules(self) -> list[Rule]:
+    def rules(self) -> Rules:
         """A few clauses that describe each class. A class that is known by what it lacks comes last."""
         reasoner = self._reasoner()
         found = [reasoner.rules(label) for label in reversed(range(len(self.labels)))]
         found.sort(key=lambda rules: bool(rules) and reasoner.says_absent(rules[0]))
-        return [rule for rules in found for rule in rules]
+        return Rules(rule for rules in found for rule in rules)
 
     def save(self, path: PathLike) -> None:
         storage.save(path, self.classifier, self.labels, self.names)

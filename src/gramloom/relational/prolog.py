@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from gramloom.errors import GramloomError, LimitError, Place
 from gramloom.formats.text import PathLike, read_text, source_name
@@ -92,12 +93,12 @@ class _Words(dict):
         return value
 
 
-def read_clauses(path: PathLike, lenient: bool = False) -> Iterator[Clause]:
-    """A file's clauses. With `lenient`, what is not Prolog is passed over, as a bias file needs."""
-    return parse_clauses(read_text(path), source_name(path), lenient)
+def read_clauses(path: PathLike, strict: tuple[str, ...] = ("",)) -> Iterator[Clause]:
+    return parse_clauses(normalize("NFC", read_text(path)), source_name(path), strict)
 
 
-def parse_clauses(text: str, source: str = "", lenient: bool = False) -> Iterator[Clause]:
+def parse_clauses(text: str, source: str = "", strict: tuple[str, ...] = ("",)) -> Iterator[Clause]:
+    """What is not Prolog is an error if it starts with one of `strict`, and is otherwise passed over."""
     words, line, counted = _Words(), 1, 0
     for found in _CLAUSE.finditer(text):
         if found.lastindex is None:
@@ -116,7 +117,7 @@ def parse_clauses(text: str, source: str = "", lenient: bool = False) -> Iterato
                 raise GramloomError("a quote is left open, or the last full stop is missing")
             yield _clause(whole, line, words)
         except GramloomError as error:
-            if not lenient:
+            if (rest or whole).startswith(strict):
                 shown = (rest or whole + ".").strip().split("\n")[0][:200]
                 raise type(error)(f"{error}; correct this clause:\n  {shown}", Place(source, line)) from None
 
@@ -202,4 +203,6 @@ def _joined(run: list) -> Any:
     for n in range(1, len(run)):
         if not (operators[n - 1] or operators[n] or show(run[n]).startswith("-")):  # 3-1 reads as 3, -1
             raise GramloomError(f"a comma or a full stop is missing before {show(run[n])[:40]}")
+    if len(run) == 2 and run[0] == "+" and isinstance(run[1], int | float):
+        return run[1]
     return Compound(" ", tuple(run))

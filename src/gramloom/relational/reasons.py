@@ -1,8 +1,6 @@
 """Short clauses that say why, with their coverage counted exactly on all the training examples."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -13,35 +11,13 @@ from gramloom.relational.graphs import Graphs, joined
 from gramloom.relational.index import Index
 from gramloom.relational.language import Language
 from gramloom.relational.patterns import ANYTHING, NONE, Pattern, Summary, Test
+from gramloom.relational.results import Rule
 from gramloom.relational.search import Found, Merit, Search
 
 _MOST_RULES = 6  # for one class
 _STRAY = 0.04  # the share of other classes that a clause is expected to let in
 _BEAM_WIDTH = 16
 _FEW_EXAMPLES = 40
-
-
-@dataclass(frozen=True)
-class Rule:
-    """`covered` has the number of training examples of each class that the clause covers, and `totals` all."""
-
-    label: str
-    clause: str
-    covered: dict[str, int]
-    totals: dict[str, int]
-    pattern: Pattern = field(repr=False)
-
-    @property
-    def coverage(self) -> str:
-        own, others = self.covered[self.label], sum(self.covered.values()) - self.covered[self.label]
-        size, rest = self.totals[self.label], sum(self.totals.values()) - self.totals[self.label]
-        return f"covers {own} of the {size} in class {self.label}, and {others} of the {rest} others"
-
-    def __str__(self) -> str:
-        return f"{self.clause}\n% {' '.join(self.coverage.split())}"
-
-    def to_json(self) -> dict[str, Any]:
-        return {"class": self.label, "clause": self.clause, "covered": self.covered, "totals": self.totals}
 
 
 class Reasoner:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import cast
 
 from gramloom.errors import GramloomError
-from gramloom.relational.facts import ROLES, Argument, Dataset, Relation, Role
+from gramloom.relational.facts import ROLES, Argument, Dataset, Relation, Role, is_no_value
 from gramloom.relational.prolog import Constant, plain
 
 Position = tuple[str, int]  # a signature and an argument
 HEAD = ""
 _PRIVATE = 0.9  # the share of a type's constants that must belong to one example, for them to be objects
 _MOST_CODES = 100
+_NUMBERS_A_MISTAKE = 9
 
 
 def assign_roles(data: Dataset, overrides: Mapping[str, str]) -> Dataset:
@@ -43,7 +44,7 @@ def assign_roles(data: Dataset, overrides: Mapping[str, str]) -> Dataset:
             role = "object" if network else "key"
         elif role is None:
             role = "object" if kind in objects and not argument.coded else None
-        return argument._replace(type=kind, role=role or _value_role(values[position], argument.coded))
+        return argument._replace(type=kind, role=role or value_role(values[position], argument.coded))
 
     done = {
         signature: replace(r, arguments=tuple(settled((signature, n), a) for n, a in enumerate(r.arguments)))
@@ -107,7 +108,7 @@ def _types(relations: dict[str, Relation], values: dict[Position, set]) -> dict[
     for position in sorted(values.keys() - types.keys(), key=lambda p: (-len(values[p]), p)):
         found, relation = values[position], relations[position[0]]
         fits = [kind for kind in domains if _same_things(found, domains[kind], len(relation.arguments) == 1)]
-        if not any(isinstance(value, str) for value in found):
+        if str not in _sorts(found):
             # Whole numbers overlap by chance, so one fact is not taken to name two examples.
             taken = {types.get((position[0], n)) for n in range(len(relation.arguments))} & {types[HEAD, 0]}
             fits = [kind for kind in fits if kind not in taken]
@@ -120,10 +121,10 @@ def _types(relations: dict[str, Relation], values: dict[Position, set]) -> dict[
 
 def _same_things(found: set, domain: set, unary: bool) -> bool:
     shared = len(found & domain)
-    if not shared or any(isinstance(value, float) for value in found):
+    if not shared or float in (sorts := _sorts(found)):
         return False
-    if all(isinstance(value, int) for value in found):
-        return shared == len(found) if unary and shared == len(found) else 2 * shared > max(len(domain), 4)
+    if sorts == {int}:
+        return (unary and shared == len(found)) or 2 * shared > max(len(domain), 4)
     return 2 * shared >= min(len(found), len(domain))
 
 
@@ -163,7 +164,7 @@ def _object_types(
     while True:
         for kind in pending:
             declared = {relations[signature].arguments[n].role for signature, n in places[kind]}
-            sorts = {sort for position in places[kind] for sort in map(type, values[position])}
+            sorts = {sort for position in places[kind] for sort in _sorts(values[position])}
             amounts = len(places[kind]) == 1 and not sorts & {str, tuple}
             if "object" not in declared and (amounts or float in sorts):
                 continue
@@ -178,6 +179,14 @@ def _object_types(
                 break
         else:
             return owners.keys() - keys
+
+
+def _sorts(found: set) -> set[type]:
+    """The Python types of the constants, leaving aside words for a missing number."""
+    sorts = set(map(type, found))
+    if len(sorts) > 1 and all(is_no_value(value) for value in found if isinstance(value, str)):
+        sorts.discard(str)
+    return sorts
 
 
 def _owners(
@@ -222,8 +231,13 @@ def _numbered_within_examples(
     return bool(keyed and holds_lists) or (identifies and keyed > 1)
 
 
-def _value_role(found: set, coded: bool) -> Role:
-    if not all(isinstance(value, int | float) for value in found):
+def value_role(found: set, coded: bool = False) -> Role:
+    """A word among many numbers is a mistake, which is then reported, rather than a sign of categories."""
+    words = {value for value in found if not isinstance(value, int | float)}
+    numbers, mistakes = found - words, [word for word in words if not is_no_value(word)]
+    if words and not len(numbers) > _NUMBERS_A_MISTAKE * len(mistakes):
         return "category"
-    codes = coded and len(found) <= _MOST_CODES and all(isinstance(value, int) for value in found)
+    if mistakes and float not in map(type, numbers):
+        return "category"
+    codes = coded and len(found) <= _MOST_CODES and all(isinstance(value, int) for value in numbers)
     return "category" if codes else "number"

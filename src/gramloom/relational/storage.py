@@ -48,7 +48,7 @@ def load(path: PathLike) -> tuple[Classifier, list[str], list[str]]:
         raise GramloomError("is not a whole model file; write one with `gramloom still fit`", place)
     if version != VERSION:
         raise GramloomError(
-            f"has format version {version}, and this gramloom reads {VERSION}; fit again", place
+            f"has format version {version!r}, and this gramloom reads {VERSION}; fit again", place
         )
     try:
         if stored["sha256"] != _digest(stored["model"]):
@@ -57,7 +57,7 @@ def load(path: PathLike) -> tuple[Classifier, list[str], list[str]]:
         _check_graphs(graphs, classes)
         classifier = Classifier(Examples(graphs, classes, vocabulary), settings, learned=learned)
         _check_records(classifier)
-    except (ValueError, TypeError, LookupError, AttributeError, zlib.error):
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, zlib.error):
         raise GramloomError("has been changed or damaged; fit the model again", place) from None
     return classifier, list(labels), list(names)
 

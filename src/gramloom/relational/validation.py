@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.crew import Crew
 from gramloom.relational.examples import Examples, prepare
 from gramloom.relational.facts import Dataset
+from gramloom.relational.results import Validation
 from gramloom.relational.splits import Split, make_splits
 from gramloom.relational.version_space import Grid
 from gramloom.runtime.progress import Listener, Progress, ignore
@@ -20,44 +20,6 @@ from gramloom.runtime.tasks import completed
 from gramloom.runtime.threads import Threads
 
 _SIDE_BY_SIDE_BYTES = 1 << 28  # each fold that is under way has a copy of its examples
-
-
-@dataclass(frozen=True)
-class Validation:
-    """`confusion` is by true class and then predicted class. Unclassified examples count as the largest class.
-
-    `weights` has each view's mean say, and `grids`, if asked for, its accuracy by `ms` and `epsilons`.
-    """
-
-    labels: list[str]
-    confusion: np.ndarray
-    fold_accuracies: list[float]
-    unclassified: float
-    predictions: dict[str, str]
-    weights: dict[str, float]
-    grids: dict[str, np.ndarray]
-    ms: dict[str, list[int]]
-    epsilons: tuple[float, ...]
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.confusion.trace() / self.confusion.sum())
-
-    @property
-    def spread(self) -> float:
-        """The standard deviation of the folds' accuracies."""
-        return float(np.std(self.fold_accuracies, ddof=1))
-
-    @property
-    def baseline(self) -> float:
-        """The accuracy of always naming the largest class."""
-        return float(self.confusion.sum(1).max() / self.confusion.sum())
-
-    def to_json(self) -> dict[str, Any]:
-        figures = ("accuracy", "spread", "baseline", "unclassified", "fold_accuracies")
-        plain = {name: getattr(self, name) for name in (*figures, "labels", "weights", "ms", "epsilons")}
-        grids = {name: grid.tolist() for name, grid in self.grids.items()}
-        return plain | {"confusion": self.confusion.tolist(), "grids": grids}
 
 
 def cross_validate(

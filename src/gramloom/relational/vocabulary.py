@@ -101,6 +101,7 @@ def build_vocabulary(data: Dataset) -> Vocabulary:
     head = Shape(data.head.name, data.head.arguments, "property")
     shapes = {signature: _shape(relation) for signature, relation in data.relations.items()}
     attributes = [Attribute(str(head.arguments[n].type), HEAD, n, "flag") for n in head.positions("object")]
+    lookups = {signature: shape for signature, shape in shapes.items() if shape.layout == "lookup"}
     links: list[Link] = []
     for signature, shape in shapes.items():
         objects, values = shape.positions("object"), shape.positions("number", "category")
@@ -115,7 +116,7 @@ def build_vocabulary(data: Dataset) -> Vocabulary:
             if not shape.positions("number", "category", "ignore") or (objects and shape.positions("key")):
                 attributes.append(Attribute(kind, signature, FLAG, "flag"))
             for n in values:
-                attributes += _with_lookups(Attribute(kind, signature, n, "number"), data, shapes)
+                attributes += _with_lookups(Attribute(kind, signature, n, "number"), data, lookups)
     return Vocabulary(head, shapes, tuple(attributes), tuple(links))
 
 
@@ -154,23 +155,22 @@ def _shape(relation: Relation) -> Shape:
     return shape
 
 
-def _with_lookups(attribute: Attribute, data: Dataset, shapes: dict[str, Shape]) -> list[Attribute]:
+def _with_lookups(attribute: Attribute, data: Dataset, lookups: dict[str, Shape]) -> list[Attribute]:
     """The attribute with its form filled in, and those that its value leads to."""
     signature, position = attribute.via[-1] if attribute.via else (attribute.relation, attribute.position)
-    argument = shapes[signature].arguments[position]
+    argument = data.relations[signature].arguments[position]
     found = [attribute._replace(form="number", categories=())]
     if argument.role == "category":
         categories = sorted(set(data.relations[signature].column(position)) - {None}, key=show)
         found = [attribute._replace(form="category", categories=tuple(categories))]
-    for other, shape in shapes.items() if len(attribute.via) < _DEEPEST_LOOKUP else ():
-        if shape.layout == "lookup" and shape.arguments[0].type == argument.type and other != signature:
+    for other, shape in lookups.items() if len(attribute.via) < _DEEPEST_LOOKUP else ():
+        if shape.arguments[0].type == argument.type and other != signature:
             rows = data.relations[other].rows
             if len(shape.arguments) == 1:
                 found.append(attribute._replace(form="flag", via=(*attribute.via, (other, FLAG))))
             elif len({row[0] for row in rows}) == len(rows):
-                for n in shape.positions("number", "category"):
-                    if n:
-                        found += _with_lookups(
-                            attribute._replace(via=(*attribute.via, (other, n))), data, shapes
-                        )
+                for n in filter(None, shape.positions("number", "category")):
+                    found += _with_lookups(
+                        attribute._replace(via=(*attribute.via, (other, n))), data, lookups
+                    )
     return found

@@ -4,7 +4,7 @@ import numpy as np
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import PathLike, suffix
-from gramloom.relational.validation import Validation
+from gramloom.relational.results import Validation
 
 
 def check_picture(path: PathLike) -> None:

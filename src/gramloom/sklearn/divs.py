@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.examples import Examples, check_width
 from gramloom.relational.graphs import table_graphs
-from gramloom.relational.model import Explanation, Model
-from gramloom.relational.reasons import Rule
+from gramloom.relational.model import Model
+from gramloom.relational.results import Explanation, Rules
 from gramloom.relational.vocabulary import table_vocabulary
 from gramloom.runtime.threads import Threads
 from gramloom.sklearn.frames import FrameEstimator
@@ -69,7 +69,7 @@ class DiVSClassifier(ClassifierMixin, FrameEstimator):
             self.model_.explain_graph(graphs.take(np.array([n])), name, self._settings()) for n, name in names
         ]
 
-    def rules(self) -> list[Rule]:
+    def rules(self) -> Rules:
         """A few clauses that describe each class."""
         check_is_fitted(self)
         return self.model_.rules()

@@ -13,15 +13,18 @@ import numpy as np
 from gramloom.errors import NOWHERE, GramloomError, ParseError
 from gramloom.grammar.flat import Text
 from gramloom.grammar.model import Grammar
+from gramloom.grammar.notation import quote
 from gramloom.grammar.tree import Tree
 from gramloom.parsing.parser import Parser
 from gramloom.relational.classifier import VIEWS, Settings
 from gramloom.relational.examples import Examples, number_classes
 from gramloom.relational.features import find_features
 from gramloom.relational.index import Index
-from gramloom.relational.reasons import Reasoner, Rule
+from gramloom.relational.notebook import Code, html_table, part_of
+from gramloom.relational.reasons import Reasoner
+from gramloom.relational.results import Rule, Validation
 from gramloom.relational.splits import stratified
-from gramloom.relational.validation import Trial, Validation, combine, run_folds
+from gramloom.relational.validation import Trial, combine, run_folds
 from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.workflows.tree_graphs import tree_graphs
 from gramloom.workflows.tree_phrases import Phrases
@@ -29,6 +32,8 @@ from gramloom.workflows.tree_phrases import Phrases
 log = logging.getLogger(__name__)
 
 _SHOWN = 60  # characters of an input in a message
+_LONGEST_EXAMPLE = 200
+_NO_CAUSE = "No short description separates the inputs."
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,16 @@ class Cause:
     others: int
     example: str
 
+    @property
+    def quoted(self) -> str:
+        return quote(self.example[:_LONGEST_EXAMPLE]) + "..." * (len(self.example) > _LONGEST_EXAMPLE)
+
+    def __str__(self) -> str:
+        counts = (
+            f"in {self.covered} of these {self.total} inputs, and {self.strays} of the {self.others} others"
+        )
+        return f"Labelled {self.label}: {self.description}\n  {counts}\n  shortest: {self.quoted}"
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -62,6 +77,23 @@ class Findings:
     def to_json(self) -> dict[str, Any]:
         figures = {name: getattr(self.validation, name) for name in ("accuracy", "spread", "baseline")}
         return figures | {"causes": list(map(asdict, self.causes)), "unparsed": self.unparsed}
+
+    def _verdict(self) -> str:
+        result = self.validation
+        spread = f"spread {100 * result.spread:.1f} points over {len(result.fold_accuracies)} folds"
+        baseline = f"the commonest label has {result.baseline:.1%}"
+        return f"Cross-validated accuracy: {result.accuracy:.1%} ({spread}; {baseline})"
+
+    def __str__(self) -> str:
+        return "\n\n".join([*(map(str, self.causes) if self.causes else [_NO_CAUSE]), self._verdict()])
+
+    def _repr_html_(self) -> str:
+        titles = "label", "its inputs have", "found in", "of the others", "shortest"
+        rows = [
+            (c.label, c.description, part_of(c.covered, c.total), part_of(c.strays, c.others), Code(c.quoted))
+            for c in self.causes
+        ]
+        return f"{html_table(titles, rows) if rows else f'<p>{_NO_CAUSE}</p>'}<p>{self._verdict()}</p>"
 
 
 def explain(
@@ -93,15 +125,11 @@ def explain(
     phrases = Phrases(encoded, reasoner.everything, reasoner.derived)
 
     def cause(rule: Rule) -> Cause:
-        own, total = rule.covered[rule.label], rule.totals[rule.label]
         covered = np.flatnonzero(
             reasoner.everything.covers(rule.pattern) & (classes == known.index(rule.label))
         )
         example = min((trees[n].text for n in covered), key=len)
-        strays = sum(rule.covered.values()) - own
-        return Cause(
-            rule.label, phrases.describe(rule.pattern), own, total, strays, len(trees) - total, example
-        )
+        return Cause(rule.label, phrases.describe(rule.pattern), *rule.own, *rule.others, example)
 
     return Findings(list(map(cause, reasoner.distinctions())), validation, unparsed)
 

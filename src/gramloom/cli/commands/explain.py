@@ -1,8 +1,6 @@
-from gramloom.cli.console import DONE, print_json, showing_progress
+from gramloom.cli.console import print_json, showing_progress
 from gramloom.cli.options import GrammarFile, Jobs, Json, Quiet, SampleFiles, SampleFormat, Scheduler, Seed
 from gramloom.errors import GramloomError
-
-_SHOWN = 200
 
 
 def explain(
@@ -16,7 +14,7 @@ def explain(
     scheduler: Scheduler = None,
     json: Json = False,
     quiet: Quiet = False,
-) -> int:
+) -> None:
     """Say what separates labelled inputs, such as those that pass and fail, in a grammar's own terms.
 
     Args:
@@ -24,7 +22,6 @@ def explain(
         folds: The number of folds of the cross-validation.
     """
     import gramloom
-    from gramloom.grammar.notation import quote
 
     if not samples:
         raise GramloomError("there is nothing to explain; name a file of labelled inputs")
@@ -36,20 +33,4 @@ def explain(
         found = gramloom.explain(
             loaded, texts, labels, folds=folds, seed=seed, jobs=jobs, executor=executor, progress=progress
         )
-    if json:
-        print_json(found.to_json())
-        return DONE
-    for cause in found.causes:
-        print(f"Labelled {cause.label}: {cause.description}")
-        print(
-            f"  in {cause.covered} of these {cause.total} inputs, and {cause.strays} of the {cause.others} others"
-        )
-        print(f"  shortest: {quote(cause.example[:_SHOWN])}{'...' * (len(cause.example) > _SHOWN)}\n")
-    if not found.causes:
-        print("No short description separates the inputs.\n")
-    result = found.validation
-    print(
-        f"Cross-validated accuracy: {result.accuracy:.1%} (spread {100 * result.spread:.1f} points over"
-        f" {len(result.fold_accuracies)} folds; the commonest label has {result.baseline:.1%})"
-    )
-    return DONE
+    print_json(found.to_json()) if json else print(found)

@@ -1,14 +1,12 @@
 import logging
-from typing import TYPE_CHECKING, Annotated, Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
-from gramloom.cli.console import print_facts, print_json, print_lines, showing_progress
+from gramloom.cli.console import print_json, print_lines, showing_progress
 from gramloom.cli.options import Jobs, Json, Quiet, Scheduler, Seed
 from gramloom.errors import GramloomError
-
-if TYPE_CHECKING:
-    from gramloom.relational import Validation
 
 log = logging.getLogger(__name__)
 
@@ -51,23 +49,44 @@ Views = Annotated[
     Parameter(help="Use only this view; may be given more than once. Matchings alone is plain STILL."),
 ]
 
-_NEIGHBOURS_SHOWN = 8
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Learning:
+    """The options that `cv` and `fit` share."""
+
+    target: Target = None
+    role: Roles = None
+    eta: Eta = 300
+    k: K = 3
+    epsilon: Epsilon = None
+    m: M = None
+    view: Views = None
+    seed: Seed = 0
+    jobs: Jobs = None
+
+    @property
+    def roles(self) -> dict[str, str]:
+        for each in self.role or ():
+            if "=" not in each:
+                raise GramloomError(f"--role {each} has no role; write NAME=ROLE, such as atm.4=number")
+        pairs = (each.rpartition("=") for each in self.role or ())
+        return {name.strip(): role.strip() for name, _, role in pairs}
+
+    def keywords(self) -> dict[str, Any]:
+        names = "eta", "k", "epsilon", "m", "roles", "seed", "jobs"
+        return {name: getattr(self, name) for name in names} | ({"views": self.view} if self.view else {})
+
+
+_DEFAULTS = Learning()
 
 
 @still.command
 def cv(
     *data: Data,
     folds: str | None = None,
-    target: Target = None,
-    role: Roles = None,
-    eta: Eta = 300,
-    k: K = 3,
-    epsilon: Epsilon = None,
-    m: M = None,
-    view: Views = None,
     plot: str | None = None,
-    seed: Seed = 0,
-    jobs: Jobs = None,
+    learning: Learning = _DEFAULTS,
     scheduler: Scheduler = None,
     json: Json = False,
     quiet: Quiet = False,
@@ -78,35 +97,22 @@ def cv(
         folds: A number of stratified folds (10 by default), a folder of Aleph fold files, or a column.
         plot: Draw the accuracy under every epsilon and M into this .png, .svg or .pdf file.
     """
+    import gramloom
+    from gramloom import relational
     from gramloom.formats.text import check_output
-    from gramloom.relational import cross_validate, load_data
-    from gramloom.relational.classifier import VIEWS
     from gramloom.report.still_grid import check_picture, save_grid
-    from gramloom.runtime.cluster import cluster
 
+    count = int(folds) if folds and len(folds) < 19 and folds.removeprefix("-").isdecimal() else None
+    named = folds if count is None else None
+    given = relational.load_data(*data, target=learning.target, folds=named, roles=learning.roles)
     if plot:
         check_picture(plot)
-        check_output(plot)
-    count = int(folds) if folds and folds.removeprefix("-").isdecimal() else None
-    roles = _roles(role)
-    given = load_data(*data, target=target, folds=folds if count is None else None, roles=roles)
-    with cluster(scheduler) as executor, showing_progress(quiet) as progress:
-        result = cross_validate(
-            given,
-            count,
-            eta=eta,
-            k=k,
-            epsilon=epsilon,
-            m=m,
-            views=view or VIEWS,
-            roles=roles,
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-            grids=bool(plot),
-            executor=executor,
+        check_output(plot, given.files)
+    with gramloom.cluster(scheduler) as executor, showing_progress(quiet) as progress:
+        result = relational.cross_validate(
+            given, count, **learning.keywords(), progress=progress, grids=bool(plot), executor=executor
         )
-    print_json(result.to_json()) if json else _print_validation(result)
+    print_json(result.to_json()) if json else print(result)
     if plot:
         save_grid(result, plot)
         log.info("Wrote %s.", plot)
@@ -116,30 +122,18 @@ def cv(
 def fit(
     *data: Data,
     output: Annotated[str, Parameter(name=["--output", "-o"], help="The model file to write.")],
-    target: Target = None,
-    role: Roles = None,
-    eta: Eta = 300,
-    k: K = 3,
-    epsilon: Epsilon = None,
-    m: M = None,
-    view: Views = None,
-    seed: Seed = 0,
-    jobs: Jobs = None,
+    learning: Learning = _DEFAULTS,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Learn a model, save it, and print a few clauses that describe each class."""
     from gramloom import relational
     from gramloom.formats.text import check_output
-    from gramloom.relational.classifier import VIEWS
 
-    roles = _roles(role)
     check_output(output)
-    given = relational.load_data(*data, target=target, roles=roles)
+    given = relational.load_data(*data, target=learning.target, roles=learning.roles)
     check_output(output, given.files)
-    model = relational.fit(
-        given, eta=eta, k=k, epsilon=epsilon, m=m, views=view or VIEWS, roles=roles, seed=seed, jobs=jobs
-    )
+    model = relational.fit(given, **learning.keywords())
     model.save(output)
     rules = model.rules()
     if json:
@@ -150,7 +144,7 @@ def fit(
             settings = f"epsilon {each['epsilon']:g} and M {each['m']}"
             others = f", voting with {each['settings'] - 1} more settings" * (each["settings"] > 1)
             print(f"% {name}: weight {each['weight']:.0%}, best at {settings}{others}")
-        print_lines(f"\n{rule}" for rule in rules)
+        print(f"\n{rules}")
     log.info("Wrote %s. It holds the training examples.", output)
 
 
@@ -202,35 +196,4 @@ def explain(
         )
     loaded = load_model(model)
     found = loaded.explain(loaded.read(*data_and_example[:-1]), data_and_example[-1], epsilon, m)
-    if json:
-        print_json(found.to_json())
-        return
-    example, label, share, unclassified = found.prediction
-    verdict = "the largest class, as it has no neighbour" if unclassified else f"with {share:.0%} of the vote"
-    print(f"{example} is {label}, {verdict}.\n\n{found.rule}")
-    if shown := found.neighbours[:_NEIGHBOURS_SHOWN]:
-        print(f"\nneighbours ({len(shown)} of {len(found.neighbours)})")
-        print_facts({f"  {each.example}": f"{each.share:6.1%}  {each.label}" for each in shown})
-
-
-def _roles(given: list[str] | None) -> dict[str, str]:
-    for each in given or ():
-        if "=" not in each:
-            raise GramloomError(f"--role {each} has no role; write NAME=ROLE, such as atm.4=number")
-    return {name.strip(): role.strip() for name, _, role in (each.rpartition("=") for each in given or ())}
-
-
-def _print_validation(result: "Validation") -> None:
-    print_facts(
-        {
-            "accuracy": f"{result.accuracy:.1%} of {result.confusion.sum():,} examples",
-            "spread": f"{100 * result.spread:.1f} points over {len(result.fold_accuracies)} folds",
-            "largest class": f"{result.baseline:.1%}",
-            "unclassified": f"{result.unclassified:.1%}",
-            "views": ", ".join(f"{name} {weight:.0%}" for name, weight in result.weights.items()),
-        }
-    )
-    rows = [["true \\ predicted", *result.labels]]
-    rows += [[label, *map(str, row)] for label, row in zip(result.labels, result.confusion)]
-    first, *widths = (max(map(len, column)) for column in zip(*rows))
-    print_lines(["", *("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)])
+    print_json(found.to_json()) if json else print(found)

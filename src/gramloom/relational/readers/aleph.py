@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from gramloom.errors import GramloomError, Place
+from gramloom.formats.text import suffix
 from gramloom.relational.facts import NEGATIVE, POSITIVE, Argument, Dataset, numbered
 from gramloom.relational.prolog import Compound, constant, read_clauses, show
 from gramloom.relational.readers.background import Background, Predicate
+from gramloom.relational.readers.companions import with_extension
 
 _MODE = re.compile(r"([-+#]) (\S+)")
 _INDICATOR = re.compile(r"(.+) / (\d+)")
@@ -17,6 +19,7 @@ _INDICATOR = re.compile(r"(.+) / (\d+)")
 def read_aleph(path: Path) -> Dataset:
     background, head, determined = Background(), None, set()
     background.consult(path)
+    background.files += [with_extension(path, ".f"), with_extension(path, ".n")]
     modes: dict[Predicate, list[list[tuple[str, str | None]]]] = {}
     for goal in background.directives:
         last = goal.arguments[-1] if goal.arguments else None
@@ -46,7 +49,7 @@ def _mode(argument: Any) -> tuple[str, str | None]:
 
 def _examples(stem: Path) -> list[tuple[Compound, str, Place]]:
     examples = []
-    for path, label in [(stem.with_suffix(".f"), POSITIVE), (stem.with_suffix(".n"), NEGATIVE)]:
+    for path, label in [(with_extension(stem, ".f"), POSITIVE), (with_extension(stem, ".n"), NEGATIVE)]:
         for clause in read_clauses(path) if path.is_file() else ():
             if clause.arguments is not None:
                 place = Place(str(path), clause.line)
@@ -71,7 +74,9 @@ def _with_classes(data: Dataset) -> Dataset:
 def read_folds(folder: Path, data: Dataset) -> list[str]:
     """Each example's fold, from a folder with a .f and a .n file for each fold."""
     folds: dict[tuple, str] = {}
-    for stem in sorted({path.with_suffix(".f") for path in folder.iterdir() if path.suffix in (".f", ".n")}):
+    for stem in sorted(
+        {with_extension(path, ".f") for path in folder.iterdir() if suffix(path) in ("f", "n")}
+    ):
         for term, _, place in _examples(stem):
             if folds.setdefault(constant(term.arguments[: len(data.head.arguments)]), stem.stem) != stem.stem:
                 raise GramloomError(f"{show(term)} is in another fold too; keep it in one", place)

@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 from gramloom.errors import GramloomError, Place
 from gramloom.relational.facts import NEGATIVE, POSITIVE, Argument, Dataset, Relation, by_signature, numbered
 from gramloom.relational.prolog import Clause, Compound, constant, parse_term, plain, read_clauses, show
+from gramloom.relational.readers.companions import companion
 from gramloom.relational.readers.rules import Query, derive
 
 log = logging.getLogger(__name__)
 
 Predicate = tuple[str, int]
+_STRAY = 20  # facts of one name and another arity are a slip if they are this many times fewer
 _CONSULTS = ("consult", "reconsult", "ensure_loaded", "include")
 
 
@@ -28,18 +31,21 @@ class Background:
     inputs: dict[Predicate, int] = field(default_factory=dict)
     used: set[Predicate] = field(default_factory=set)
     files: list[Path] = field(default_factory=list)
+    firsts: dict[Predicate, Place] = field(default_factory=dict)
 
     def consult(self, path: Path) -> None:
         if path.resolve() in self.files:
             return
         self.files.append(path.resolve())
         for clause in read_clauses(path):
-            name, arguments, _, text = clause
+            name, arguments, line, text = clause
             if arguments is None:
                 self._direct(clause, path)
             elif text:
                 self.rules[name, len(arguments)].append(text)
             else:
+                if (name, len(arguments)) not in self.facts:
+                    self.firsts[name, len(arguments)] = Place(str(path), line)
                 nested = Compound in map(type, arguments) or tuple in map(type, arguments)
                 self.facts[name, len(arguments)].append(constant(arguments) if nested else arguments)
                 if name in ("modeh", "modeb", "determination"):
@@ -73,6 +79,7 @@ class Background:
         if not head[1]:
             raise GramloomError(f"{head[0]} has no argument to name the example; add one", Place(source))
         labels = _labels(examples, head)
+        self._refuse_strays()
         self.facts.pop(head, None)
         self.rules.pop(head, None)
         target = Relation(head[0], self.declared.get(head) or numbered(*head), list(labels))
@@ -90,21 +97,38 @@ class Background:
             log.info("Not declared, so left out (--role NAME=use adds one): %s", ", ".join(unused))
         if absent := sorted(self.used - self.facts.keys() - self.rules.keys() - {head}):
             log.info("Declared, but without facts: %s", ", ".join(f"{n}/{a}" for n, a in absent))
-        files = (*self.files, *{Path(place.source) for _, _, place in examples})
-        return Dataset(target, list(labels.values()), by_signature(relations), source, files=files)
+        return Dataset(
+            target, list(labels.values()), by_signature(relations), source, files=tuple(self.files)
+        )
+
+    def _refuse_strays(self) -> None:
+        """A decimal comma or a lost argument would move a fact to another predicate, and out of sight."""
+        arities = defaultdict(list)
+        for name, arity in self.facts:
+            arities[name].append((len(self.facts[name, arity]), arity))
+        for name, found in arities.items():
+            most, usual = max(found)
+            for count, arity in found:
+                is_declared = (name, arity) in self.used or (name, arity) in self.declared
+                if count * _STRAY <= most and not is_declared and not self._is_called(name):
+                    message = f"{name} has {arity} arguments here, and {usual} in {most:,} other facts"
+                    raise GramloomError(
+                        f"{message}; correct it, or declare or rename it", self.firsts[name, arity]
+                    )
+
+    def _is_called(self, name: str) -> bool:
+        return any(f"{name}(" in text for texts in self.rules.values() for text in texts)
 
     def _apply_rules(self, target: Relation) -> None:
         wanted = [each for each in self.rules if each in self.used or not self.used]
         if not wanted:
             return
         domains: dict[str | None, dict] = defaultdict(dict)
-        for arguments, rows in [
-            (target.arguments, target.rows),
-            *(
-                (self.declared.get(p) or (Argument("", p[0]),) * (p[1] == 1), r)
-                for p, r in self.facts.items()
-            ),
-        ]:
+        typed = [(target.arguments, target.rows)]
+        for (name, arity), rows in self.facts.items():
+            itself = (Argument("", name),) if arity == 1 else ()  # mol(m1) lists the constants of type mol
+            typed.append((self.declared.get((name, arity)) or itself, rows))
+        for arguments, rows in typed:
             for n, argument in enumerate(arguments):
                 domains[argument.type] |= dict.fromkeys(row[n] for row in rows)
         queries = []
@@ -118,9 +142,10 @@ class Background:
 def _consulted(file: Any, beside: Path, place: Place) -> Path:
     name = plain(constant(file)).replace(" / ", "/")
     for path in (beside.parent / f"{name}.pl", beside.parent / name):
-        if path.is_file():
-            return path
-    raise GramloomError(f"consults {name}, which is not in {beside.parent}; put it there", place)
+        with suppress(OSError):  # a name too long for a file
+            if (found := companion(path.parent, path.name)).is_file():
+                return found
+    raise GramloomError(f"consults {name[:200]}, which is not in {beside.parent}; put it there", place)
 
 
 def _labels(examples: list[tuple[Compound, str, Place]], head: Predicate) -> dict[tuple, str | None]:

@@ -1,18 +1,22 @@
 """Python's own structures: nested dictionaries and data classes, or facts as tuples."""
 
-import math
 import numbers
+import reprlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from datetime import date
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from gramloom.errors import GramloomError
+from gramloom.errors import GramloomError, LimitError
 from gramloom.relational.facts import Argument, Dataset, Relation, by_signature, numbered
-from gramloom.relational.prolog import Constant, atom
+from gramloom.relational.graphs import MAX_NUMBER, MAX_OBJECTS
+from gramloom.relational.prolog import MAX_NESTING, Constant, atom
+from gramloom.relational.roles import value_role
 
 _ROOT = "example"
 
@@ -21,9 +25,14 @@ def from_facts(facts: Iterable[Sequence], labels: Mapping[Any, Any], target: str
     """Facts such as `("has_car", "t1", "c1")`, and the label of each example's name, or None."""
     rows: dict[tuple[str, int], dict[tuple, None]] = defaultdict(dict)
     for fact in facts:
-        if isinstance(fact, str) or len(fact) < 2 or not isinstance(fact[0], str):
-            raise GramloomError(f"{fact!r} is not a fact; give a tuple of a name and its arguments")
+        if not isinstance(fact, list | tuple | np.ndarray) or len(fact) < 2 or not isinstance(fact[0], str):
+            raise GramloomError(
+                f"{reprlib.repr(fact)} is not a fact; give a tuple of a name and its arguments"
+            )
         rows[atom(fact[0]), len(fact) - 1][tuple(map(_constant, fact[1:]))] = None
+    if not hasattr(labels, "items"):
+        raise GramloomError('the labels are not a dictionary; give one such as {"t1": "east"}')
+    labels = dict(labels.items())
     keys = [_constant(key if isinstance(key, tuple) else (key,)) for key in labels]
     if len({len(key) for key in keys}) != 1:
         raise GramloomError("give at least one example, and name every one by the same number of constants")
@@ -39,7 +48,7 @@ def from_objects(
 
     A field that holds another such object is a link to it, and `next` links the neighbours in a list.
     """
-    examples = list(examples)
+    examples = examples.to_dict("records") if hasattr(examples, "to_dict") else list(examples)
     classes = [None] * len(examples) if labels is None else _labels(labels)
     if len(classes) != len(examples):
         raise GramloomError(
@@ -57,8 +66,8 @@ def from_objects(
     for (kind, name, linked), found in rows.items():
         own = Argument(f"{kind}.id", kind, "key" if kind == _ROOT else "object")
         other = Argument(f"{kind}.{name}", linked or f"{kind}.{name}", "object" if linked else None)
-        if not linked and any(isinstance(row[1], str | tuple) for row in found):
-            other = other._replace(role="category")
+        if not linked:
+            other = other._replace(role=value_role({value for _, value in found}))
         predicate = atom(name if uses[name] == 1 else f"{kind}_{name}")
         relations[f"{kind}.{name}" + f" to {linked}" * bool(linked)] = Relation(
             predicate, (own, other), found
@@ -70,18 +79,16 @@ def from_objects(
 def _walk(example: Any, number: int, rows: dict[tuple[str, str, str | None], list[tuple]]) -> None:
     """An object's kind is its class or, for a dictionary, the field that first leads to it."""
     seen: dict[int, tuple[Constant, str]] = {id(example): (number, _ROOT)}
-    pending = deque([example])
-    while pending:
-        thing = pending.popleft()
+    things = [example]  # it also keeps them alive, so that no id is used twice
+    for thing in things:
+        if len(things) > MAX_OBJECTS:
+            raise LimitError(
+                f"example {number} has over {MAX_OBJECTS:,} objects, or a list that holds itself"
+            )
         own, kind = seen[id(thing)]
         for name, value in (_fields(thing) or {}).items():
-            several = isinstance(value, list | tuple | set | frozenset) and _fields(value) is None
             parts = []
-            for item in (
-                (sorted(value, key=repr) if isinstance(value, set | frozenset) else value)
-                if several
-                else [value]
-            ):
+            for item in _items(value):
                 if _fields(item) is None:
                     if (constant := _constant(item)) is not None:
                         rows[kind, str(name), None].append((own, constant))
@@ -89,12 +96,30 @@ def _walk(example: Any, number: int, rows: dict[tuple[str, str, str | None], lis
                     if id(item) not in seen:
                         part = str(name) if isinstance(item, Mapping) else type(item).__name__.lower()
                         seen[id(item)] = f"o{number}_{len(seen)}", "part" if part == _ROOT else part
-                        pending.append(item)
+                        things.append(item)
                     parts.append(seen[id(item)])
                     rows[kind, str(name), parts[-1][1]].append((own, parts[-1][0]))
-            if isinstance(value, list | tuple):
+            if not isinstance(value, set | frozenset):
                 for (before, first), (after, second) in pairwise(parts):
                     rows[first, "next", second].append((before, after))
+
+
+def _items(value: Any) -> Sequence[Any]:
+    """What a field holds. An inner list of more than plain values is an object, whose field `item` has them."""
+    if not _is_list(value):
+        return [value]
+    items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+    return [{"item": item} if _is_list(item) and not all(map(_is_plain, item)) else item for item in items]
+
+
+def _is_plain(value: Any) -> bool:
+    return not _is_list(value) and _fields(value) is None
+
+
+def _is_list(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, list | tuple | set | frozenset | deque) and not hasattr(value, "_asdict")
 
 
 def _fields(thing: Any) -> Mapping | None:
@@ -104,22 +129,43 @@ def _fields(thing: Any) -> Mapping | None:
         return thing
     if is_dataclass(thing):
         return {each.name: getattr(thing, each.name) for each in fields(thing)}
-    return thing._asdict() if hasattr(thing, "_asdict") else None
+    if hasattr(thing, "_asdict"):
+        return thing._asdict()
+    if (
+        type(thing).__str__ is object.__str__ and type(thing).__repr__ is object.__repr__
+    ):  # its text says nothing
+        return {name: value for name, value in getattr(thing, "__dict__", {}).items() if name[:1] != "_"}
+    return None
 
 
-def _constant(value: Any) -> Constant:
-    if value is None or isinstance(value, str):
-        return None if value is None else atom(value)
+def _constant(value: Any, depth: int = 0) -> Constant:
+    if isinstance(value, str):
+        return atom(value)
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
-    if isinstance(value, numbers.Integral):
-        return int(value)
-    if isinstance(value, numbers.Real):
-        if math.isinf(value):
-            raise GramloomError("a value is infinite; give a finite number, or None")
-        return None if math.isnan(value) else float(value)
-    return tuple(map(_constant, value)) if isinstance(value, list | tuple) else atom(str(value))
+    if _is_missing(value):
+        return None
+    if isinstance(value, numbers.Real | Decimal):
+        if abs(value) > MAX_NUMBER:  # type: ignore[operator]
+            raise GramloomError("a value is infinite or over 1e100; give a smaller number, or None")
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if isinstance(value, date):
+        return float(value.strftime("%Y%m%d.%H%M%S"))
+    if not _is_list(value):
+        return atom(str(value))
+    if depth >= MAX_NESTING:
+        raise LimitError(f"lists are nested over {MAX_NESTING} deep")
+    return tuple(
+        _constant(each, depth + 1)
+        for each in (sorted(value, key=repr) if isinstance(value, set | frozenset) else value)
+    )
+
+
+def _is_missing(value: Any) -> bool:
+    if isinstance(value, numbers.Number):
+        return value != value
+    return value is None or type(value).__name__ in ("NAType", "NaTType")  # those of pandas
 
 
 def _labels(labels: Iterable[Any]) -> list[str | None]:
-    return [None if label is None or label != label else str(label) for label in labels]
+    return [None if _is_missing(label) else str(label) for label in labels]

@@ -6,14 +6,18 @@ from gramloom.errors import GramloomError, Place
 from gramloom.relational.facts import NEGATIVE, POSITIVE, Dataset, numbered
 from gramloom.relational.prolog import Compound, read_clauses, show
 from gramloom.relational.readers.background import Background, Predicate
+from gramloom.relational.readers.companions import companion
 
+FILES = ("bk.pl", "exs.pl", "bias.pl")
+_DECLARATIONS = ("head_pred", "body_pred", "type(", "direction(")
 _LABELS = {"pos": POSITIVE, "neg": NEGATIVE}
 
 
 def read_popper(folder: Path) -> Dataset:
-    background, examples, path = Background(), [], folder / "exs.pl"
-    background.consult(folder / "bk.pl")
-    background.files.append(folder / "bias.pl")
+    facts, path, bias = (companion(folder, name) for name in FILES)
+    background, examples = Background(), []
+    background.consult(facts)
+    background.files += [path, bias]
     for name, arguments, line, text in read_clauses(path) if path.is_file() else ():
         place = Place(str(path), line)
         if arguments is None:
@@ -22,16 +26,16 @@ def read_popper(folder: Path) -> Dataset:
             shown = text or show(Compound(name, arguments))
             raise GramloomError(f"expected a ground fact in pos(...) or neg(...):\n  {shown}.", place)
         examples.append((arguments[0], _LABELS[name], place))
-    return background.dataset(examples, _read_bias(folder / "bias.pl", background), str(folder))
+    return background.dataset(examples, _read_bias(bias, background), str(folder))
 
 
 def _read_bias(path: Path, background: Background) -> Predicate | None:
     """Record the declarations, and return the target. The file is ASP, of which only the facts matter."""
     head = None
-    for name, arguments, _, text in read_clauses(path, lenient=True) if path.is_file() else ():
+    for name, arguments, _, text in read_clauses(path, strict=_DECLARATIONS) if path.is_file() else ():
         if text or arguments is None or len(arguments) != 2:
             continue
-        predicate, detail = arguments
+        predicate, detail = show(arguments[0]), arguments[1]
         items = [show(each) for each in detail.arguments] if isinstance(detail, Compound) else [show(detail)]
         if name == "head_pred" and isinstance(detail, int):
             head = predicate, detail

@@ -37,7 +37,7 @@ def derive(
             show(Compound(name, row)) if row else name for (name, _), rows in facts.items() for row in rows
         ]
         asked = [show(Compound("query", (q.name, q.arity, q.bound + 1, tuple(q.inputs)))) for q in queries]
-        for clause in parse_clauses(_run(swipl, [*lines, *rules], asked), lenient=True):
+        for clause in parse_clauses(_run(swipl, [*lines, *rules], asked), strict=()):
             if clause.arguments is not None:
                 derived.setdefault((clause.name, len(clause.arguments)), []).append(
                     constant(clause.arguments)
@@ -51,17 +51,8 @@ def _run(swipl: str, clauses: list[str], queries: list[str]) -> str:
     with tempfile.TemporaryDirectory() as folder:
         for name, lines in [("clauses", clauses), ("queries", queries)]:
             write_text(Path(folder, name), "".join(f"{line}\n.\n" for line in lines))
-        command = [
-            swipl,
-            "-q",
-            "-f",
-            "none",
-            "-g",
-            "main",
-            "-t",
-            "halt",
-            str(Path(__file__).with_suffix(".pl")),
-        ]
+        script = Path(__file__).with_suffix(".pl")
+        command = [swipl, "-q", "-f", "none", "-g", "main", "-t", "halt", str(script)]
         try:
             done = subprocess.run(
                 command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=MAX_RULE_SECONDS

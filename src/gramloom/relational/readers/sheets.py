@@ -3,14 +3,19 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from unicodedata import normalize
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.table import Table
+from gramloom.formats.table import Table, read_table
+from gramloom.relational.prolog import Constant, atom
+from gramloom.relational.readers.cells import BLANK, as_name
 
 log = logging.getLogger(__name__)
 
+ONLY_TABLE = "table"
 _TEXT_TYPE = re.compile(r"(var)?char|text|string")
 _SQL_TYPE = re.compile(rf"{_TEXT_TYPE.pattern}|(tiny|small|big)?int|float|double|real|decimal|bool|date")
 _REFERENCE = re.compile(r"foreign key \[([^.\]]+)")
@@ -32,10 +37,34 @@ class Sheet:
     texts: set[int] = field(default_factory=set)
 
     def cells(self, column: int) -> list[str]:
-        return [row[column].strip() for row in self.table.rows]
+        return [normalize("NFC", row[column].strip()) for row in self.table.rows]
+
+    def names(self, column: int) -> list[str]:
+        """The cells as keys. A missing one is empty."""
+        return ["" if cell in BLANK else as_name(cell) for cell in self.cells(column)]
 
     def distinct(self, column: int) -> set[str]:
-        return set(self.cells(column)) - {""}
+        return set(self.names(column)) - {""}
+
+    def links(self, column: int) -> list[Constant]:
+        return [atom(name) if name else None for name in self.names(column)]
+
+    def ids(self) -> list[Constant]:
+        """Each row's key or, without one, its number."""
+        if self.key is None:
+            return list(range(1, len(self.table.rows) + 1))
+        seen = {""}
+        for name, line in zip(self.names(self.key), self.table.lines):
+            if name in seen:
+                message = f"the key {name!r} is empty or repeated; correct or delete the row"
+                raise GramloomError(message, Place(self.table.source, line))
+            seen.add(name)
+        return self.links(self.key)
+
+    def drop_faulty_key(self) -> None:
+        """For a table that nothing refers to, whose row numbers serve as well."""
+        if self.key is not None and len(self.distinct(self.key)) < len(self.table.rows):
+            self.key = None
 
     def holds_codes(self, column: int) -> bool:
         """Whether its cells name things, even if they look like numbers."""
@@ -47,16 +76,23 @@ class Sheet:
         return roles.get(f"{self.name}.{title}") or roles.get(title)
 
 
-def read_sheet(name: str, table: Table) -> Sheet:
+def read_sheets(paths: Sequence[Path]) -> list[Sheet]:
+    """A table goes by its file's name, unless it is the only one."""
+    names = [path.name.split(".")[0] for path in paths] if len(paths) > 1 else [ONLY_TABLE]
+    if twice := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
+        raise GramloomError(f"two tables are named {twice[0]!r}; rename one")
+    return [_sheet(name, read_table(path)) for name, path in zip(names, paths)]
+
+
+def _sheet(name: str, table: Table) -> Sheet:
     """Two rows under the header may give the columns' SQL types and their keys."""
-    if not table.rows:
-        raise GramloomError("has no rows under its header", Place(table.source))
     if twice := [title for title, count in Counter(table.header).items() if count > 1]:
         raise GramloomError(f"two columns are named {twice[0]!r}; rename one", Place(table.source))
-    types = [cell.strip().lower() for cell in table.rows[0]]
-    if len(table.rows) < 2 or not all(map(_SQL_TYPE.match, types)) or " key" not in "".join(table.rows[1]):
+    if len(table.rows) < 2:
         return Sheet(name, table)
-    marks = table.rows[1]
+    types, marks = ([cell.strip().casefold() for cell in row] for row in table.rows[:2])
+    if not all(map(_SQL_TYPE.match, types)) or " key" not in "".join(marks):
+        return Sheet(name, table)
     primary = [n for n, mark in enumerate(marks) if "primary key" in mark]
     return Sheet(
         name,
@@ -71,7 +107,7 @@ def read_sheet(name: str, table: Table) -> Sheet:
 def link_sheets(sheets: list[Sheet], roles: Mapping[str, str]) -> None:
     undeclared = [sheet for sheet in sheets if not sheet.declared]
     for sheet in undeclared:
-        sheet.key = _find_key(sheet, sheets, roles)
+        sheet.key = find_key(sheet, sheets, roles)
     keys = {sheet.name: (sheet, sheet.distinct(sheet.key)) for sheet in sheets if sheet.key is not None}
     for sheet in sorted(undeclared, key=lambda each: len(each.table.rows)):
         # Names that are all among another table's keys point there, though each occurs only once.
@@ -87,14 +123,28 @@ def link_sheets(sheets: list[Sheet], roles: Mapping[str, str]) -> None:
             ]
             if fits:
                 sheet.references[n] = max(fits)[1]
+    spelled = {name.casefold(): name for name in keys}
     for sheet in sheets:
         for n, name in sheet.references.items():
-            if name not in keys:
+            if name.casefold() not in spelled:
                 message = f"refers to table {name!r}, which is absent or has no key column; add it"
                 raise GramloomError(message, Place(sheet.table.source))
-            if lost := sorted(sheet.distinct(n) - keys[name][1]):
-                place = Place(sheet.table.source, sheet.table.lines[sheet.cells(n).index(lost[0])])
-                log.warning("%s: %s has no row for %r (%d such keys in all)", place, name, lost[0], len(lost))
+            sheet.references[n] = spelled[name.casefold()]
+            report_lost_keys(sheet, n, keys[sheet.references[n]][0])
+
+
+def report_lost_keys(sheet: Sheet, column: int, other: Sheet) -> None:
+    """A key that differs from a true one only in letter case, or in leading zeros, is an error."""
+    ids = set() if other.key is None else other.distinct(other.key)
+    if lost := sorted(sheet.distinct(column) - ids):
+        near = {name.casefold().lstrip("0"): name for name in sorted(ids)}
+        first = next((name for name in lost if name.casefold().lstrip("0") in near), lost[0])
+        place = Place(sheet.table.source, sheet.table.lines[sheet.names(column).index(first)])
+        if meant := near.get(first.casefold().lstrip("0")):
+            raise GramloomError(
+                f"{other.name} has {meant!r} but not {first!r}; write the key alike in both", place
+            )
+        log.warning("%s: %s has no row for %r (%d such keys in all)", place, other.name, first, len(lost))
 
 
 def _stem(title: str) -> str:
@@ -105,7 +155,7 @@ def _are_words(cells: set[str]) -> bool:
     return bool(cells) and all(cell[0].isalpha() for cell in cells)
 
 
-def _find_key(sheet: Sheet, sheets: list[Sheet], roles: Mapping[str, str]) -> int | None:
+def find_key(sheet: Sheet, sheets: list[Sheet], roles: Mapping[str, str]) -> int | None:
     """A column of distinct cells that is named like a key, or that comes first and holds names."""
     alone, header = len(sheets) == 1, sheet.table.header
     others = {_stem(other.name) for other in sheets if other is not sheet}
@@ -115,7 +165,7 @@ def _find_key(sheet: Sheet, sheets: list[Sheet], roles: Mapping[str, str]) -> in
     for n, title in enumerate(header):
         named = _IDENTIFIER.fullmatch(title) or (not alone and _stem(title) == _stem(sheet.name))
         if (named or n == 0) and given[n] not in ("number", "category") and _stem(title) not in others:
-            cells, filled = sheet.distinct(n), sum(map(bool, sheet.cells(n)))
+            cells, filled = sheet.distinct(n), sum(map(bool, sheet.names(n)))
             if named and len(cells) >= _NEARLY_ALL * len(sheet.table.rows):
                 return n
             if _are_words(cells) and len(cells) == filled >= _NEARLY_ALL * len(sheet.table.rows):

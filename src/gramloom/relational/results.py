@@ -1,0 +1,166 @@
+"""What users get back, as data, as text and as HTML for notebooks."""
+
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gramloom.relational.notebook import Bar, Code, html_table, part_of
+from gramloom.relational.patterns import Pattern
+
+_NEIGHBOURS_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`covered` has the number of training examples of each class that the clause covers, and `totals` all."""
+
+    label: str
+    clause: str
+    covered: dict[str, int]
+    totals: dict[str, int]
+    pattern: Pattern = field(repr=False)
+
+    @property
+    def own(self) -> tuple[int, int]:
+        """How many of its class the clause covers, and how many there are."""
+        return self.covered[self.label], self.totals[self.label]
+
+    @property
+    def others(self) -> tuple[int, int]:
+        return sum(self.covered.values()) - self.own[0], sum(self.totals.values()) - self.own[1]
+
+    @property
+    def coverage(self) -> str:
+        (own, size), (others, rest) = self.own, self.others
+        return f"covers {own} of the {size} in class {self.label}, and {others} of the {rest} others"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"class": self.label, "clause": self.clause, "covered": self.covered, "totals": self.totals}
+
+    def __str__(self) -> str:
+        return f"{self.clause}\n% {' '.join(self.coverage.split())}"
+
+    def _repr_html_(self) -> str:
+        return Rules([self])._repr_html_()
+
+
+class Rules(list[Rule]):
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self)) or "% No short clause describes a class."
+
+    def _repr_html_(self) -> str:
+        rows = [(rule.label, Code(rule.clause), part_of(*rule.own), part_of(*rule.others)) for rule in self]
+        titles = "class", "clause", "covers of this class", "of the others"
+        return html_table(titles, rows) if rows else "<p>No short clause describes a class.</p>"
+
+
+class Prediction(NamedTuple):
+    """`share` is the class's part of the vote. With no neighbour, an example is `unclassified`."""
+
+    example: str
+    label: str
+    share: float
+    unclassified: bool
+
+
+class Neighbour(NamedTuple):
+    example: str
+    label: str
+    share: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`neighbours` has every training example that voted, the weightiest first."""
+
+    prediction: Prediction
+    neighbours: list[Neighbour]
+    rule: Rule
+
+    @property
+    def verdict(self) -> str:
+        example, label, share, unclassified = self.prediction
+        why = "the largest class, as it has no neighbour" if unclassified else f"with {share:.0%} of the vote"
+        return f"{example} is {label}, {why}."
+
+    def to_json(self) -> dict[str, Any]:
+        neighbours = [each._asdict() for each in self.neighbours]
+        return {**self.prediction._asdict(), "neighbours": neighbours, "rule": self.rule.to_json()}
+
+    def __str__(self) -> str:
+        lines = [self.verdict, "", str(self.rule)]
+        if shown := self.neighbours[:_NEIGHBOURS_SHOWN]:
+            width = max(len(each.example) for each in shown)
+            lines += ["", f"neighbours ({len(shown)} of {len(self.neighbours)})"]
+            lines += [f"  {name:<{width}}  {share:6.1%}  {label}" for name, label, share in shown]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        shown = self.neighbours[:_NEIGHBOURS_SHOWN]
+        titles = f"neighbour ({len(shown)} of {len(self.neighbours)})", "class", "share of the vote"
+        rows = [(name, label, Bar(f"{share:.1%}", share)) for name, label, share in shown]
+        neighbours = html_table(titles, rows) if rows else ""
+        return f"<p><b>{escape(self.verdict)}</b></p>{self.rule._repr_html_()}{neighbours}"
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`confusion` is by true class and then predicted class. Unclassified examples count as the largest class.
+
+    `weights` has each view's mean say, and `grids`, if asked for, its accuracy by `ms` and `epsilons`.
+    """
+
+    labels: list[str]
+    confusion: np.ndarray
+    fold_accuracies: list[float]
+    unclassified: float
+    predictions: dict[str, str]
+    weights: dict[str, float]
+    grids: dict[str, np.ndarray]
+    ms: dict[str, list[int]]
+    epsilons: tuple[float, ...]
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of the folds' accuracies."""
+        return float(np.std(self.fold_accuracies, ddof=1))
+
+    @property
+    def baseline(self) -> float:
+        """The accuracy of always naming the largest class."""
+        return float(self.confusion.sum(1).max() / self.confusion.sum())
+
+    def to_json(self) -> dict[str, Any]:
+        figures = ("accuracy", "spread", "baseline", "unclassified", "fold_accuracies")
+        plain = {name: getattr(self, name) for name in (*figures, "labels", "weights", "ms", "epsilons")}
+        grids = {name: grid.tolist() for name, grid in self.grids.items()}
+        return plain | {"confusion": self.confusion.tolist(), "grids": grids}
+
+    def _facts(self) -> dict[str, str]:
+        return {
+            "accuracy": f"{self.accuracy:.1%} of {self.confusion.sum():,} examples",
+            "spread": f"{100 * self.spread:.1f} points over {len(self.fold_accuracies)} folds",
+            "largest class": f"{self.baseline:.1%}",
+            "unclassified": f"{self.unclassified:.1%}",
+            "views": ", ".join(f"{name} {weight:.0%}" for name, weight in self.weights.items()),
+        }
+
+    def __str__(self) -> str:
+        rows = [["true \\ predicted", *self.labels]]
+        rows += [[label, *map(str, row)] for label, row in zip(self.labels, self.confusion)]
+        first, *widths = (max(map(len, column)) for column in zip(*rows))
+        table = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)
+        return "\n".join([*(f"{name:<13}  {value}" for name, value in self._facts().items()), "", *table])
+
+    def _repr_html_(self) -> str:
+        rows: list[list[Any]] = [
+            [label, *(Bar(f"{count:,}", count / max(sum(row), 1)) for count in row)]
+            for label, row in zip(self.labels, self.confusion.tolist())
+        ]
+        return html_table((), self._facts().items()) + html_table(["true \\ predicted", *self.labels], rows)

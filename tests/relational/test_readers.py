@@ -51,6 +51,7 @@ def test_facts_as_people_write_them():
         "p(a)",
         "p('a).",
         "p(a),",
+        "/* p(a).",
         "p(Paris).",
         "p(1x).",
         "P(a).",

@@ -26,6 +26,8 @@ from gramloom.runtime.threads import Threads
 
 log = logging.getLogger(__name__)
 
+_FAR = 20  # times the range in training
+
 
 @dataclass(frozen=True, repr=False)
 class Model:
@@ -139,7 +141,22 @@ class Model:
             log.warning("the data have no values for %s, which the model was fitted with", ", ".join(absent))
         for signature in relations.keys() & vocabulary.shapes:
             relations[signature] = relations[signature].in_order_of(vocabulary.shapes[signature].arguments)
-        return build_graphs(replace(data, relations=relations), vocabulary)
+        graphs = build_graphs(replace(data, relations=relations), vocabulary)
+        self._report_far_numbers(graphs)
+        return graphs
+
+    def _report_far_numbers(self, graphs: Graphs) -> None:
+        """Other units, or dates that a spreadsheet saved as day counts, would otherwise pass unseen."""
+        for attribute, old, new in zip(
+            self.vocabulary.attributes, self.classifier.examples.graphs.values, graphs.values
+        ):
+            if attribute.form == "number" and (low := np.fmin.reduce(old)) < (high := np.fmax.reduce(old)):
+                known = new[~np.isnan(new)]
+                if len(known) and (np.abs(known - low) > _FAR * (high - low)).all():
+                    name = self.vocabulary.name(attribute)
+                    log.warning(
+                        "%s is %g, but was %g to %g in training; check its unit", name, known[0], low, high
+                    )
 
 
 def fit(

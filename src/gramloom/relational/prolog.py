@@ -23,7 +23,7 @@ _END = r"\.(?=[\s%\x1a]|/\*|[a-z]\w*\(|\Z)"
 # Nearly every clause is a fact with plain arguments, and the first alternative takes those whole.
 _CLAUSE = re.compile(
     rf"{_GAP}(?:([a-z]\w*)\(([-\w., ]+)\){_END}"
-    rf"|((?:{_QUOTED}|{_COMMENT}|=\.\.|\w+|(?!{_END})[^'\"])++){_END}|(\S[^\n]*)|\Z)"
+    rf"|((?:{_QUOTED}|{_COMMENT}|=\.\.|\w+|(?!{_END}|/\*)[^'\"])++){_END}|(\S[^\n]*)|\Z)"
 )
 _TOKEN = re.compile(rf"{_GAP}({_QUOTED}|{_NUMBER}(?!\w)|\w+|{_SYMBOL}+|\S|\Z)(\(?)")
 _IS_NUMBER = re.compile(_NUMBER, re.ASCII).fullmatch
@@ -114,7 +114,7 @@ def parse_clauses(text: str, source: str = "", strict: tuple[str, ...] = ("",)) 
             whole = f"{name}({inside})"
         try:
             if rest:
-                raise GramloomError("a quote is left open, or the last full stop is missing")
+                raise GramloomError("a quote or a comment is left open, or the last full stop is missing")
             yield _clause(whole, line, words)
         except GramloomError as error:
             if (rest or whole).startswith(strict):

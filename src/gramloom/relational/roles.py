@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast
 
-from gramloom.errors import GramloomError
+from gramloom.errors import GramloomError, LimitError
 from gramloom.relational.facts import ROLES, Argument, Dataset, Relation, Role, is_no_value
+from gramloom.relational.graphs import MAX_OBJECTS
 from gramloom.relational.prolog import Constant, plain
 
 Position = tuple[str, int]  # a signature and an argument
@@ -130,6 +131,8 @@ def _same_things(found: set, domain: set, unary: bool) -> bool:
 
 def _member_rows(lists: set) -> list[tuple]:
     ordered = sorted((each for each in lists if isinstance(each, tuple)), key=repr)
+    if any(len(set(each)) > MAX_OBJECTS for each in ordered):
+        raise LimitError(f"a list has over {MAX_OBJECTS:,} members; shorten it, or ignore its predicate")
     return [(member, each) for each in ordered for member in dict.fromkeys(each)]
 
 

@@ -1,15 +1,19 @@
 """A table's cells as constants: names, labels, numbers and dates."""
 
+import logging
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from unicodedata import normalize
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.columns import Column, read_columns
 from gramloom.formats.table import Table
 from gramloom.relational.facts import is_no_value
 from gramloom.relational.prolog import Constant, atom
+
+log = logging.getLogger(__name__)
 
 BLANK = ("", "?")
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
@@ -45,6 +49,28 @@ def as_labels(cells: Sequence[str], known: Iterable[str] = ()) -> list[str | Non
     among_numbers = all(map(_NUMBER.fullmatch, filled)) and (len(filled) > 1 or bool(spellings))
     missing = {*BLANK, "#N/A", *(set(cells) - filled - spellings.keys() if among_numbers else ())}
     return [None if cell in missing else spellings.setdefault(as_name(cell), cell) for cell in cells]
+
+
+def loosely(text: str) -> str:
+    """What two spellings of one value have in common."""
+    return as_name(" ".join(normalize("NFKC", text).casefold().removesuffix(".").split()))
+
+
+def report_spellings(table: Table, column: int) -> None:
+    """They are not merged, since Aa and AA may well differ."""
+    firsts: dict[str, str] = {}
+    cells = [normalize("NFC", row[column].strip()) for row in table.rows]
+    for cell in dict.fromkeys(cells):
+        if as_name(first := firsts.setdefault(loosely(cell), cell)) != as_name(cell):
+            place, title = Place(table.source, table.lines[cells.index(cell)]), table.header[column]
+            log.warning(
+                "%s: %r and %r count as two values of %r; if they are one, spell it alike",
+                place,
+                cell,
+                first,
+                title,
+            )
+            return
 
 
 def read_values(table: Table, numeric: Mapping[str, bool]) -> list[tuple[list[Constant], bool]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from gramloom.errors import GramloomError, Place
 from gramloom.relational.facts import Argument, Dataset, Relation
 from gramloom.relational.prolog import Constant, plain
-from gramloom.relational.readers.cells import as_labels, as_name, read_values
+from gramloom.relational.readers.cells import as_labels, loosely, read_values
 from gramloom.relational.readers.sheets import ONLY_TABLE, Sheet, find_key, read_sheets, report_lost_keys
 from gramloom.relational.vocabulary import Vocabulary
 
@@ -104,8 +104,10 @@ def _columns(
         values = columns[column][0]
         if argument.role != "number":
             known = categories[argument]
-            spellings = {_loosely(value): value for value in sorted(known, key=repr)}
-            meant = {value: spellings.get(_loosely(value), value) for value in set(values) - known - {None}}
+            spellings = {loosely(plain(value)): value for value in sorted(known, key=repr)}
+            meant = {
+                value: spellings.get(loosely(plain(value)), value) for value in set(values) - known - {None}
+            }
             values = [meant.get(value, value) for value in values]
         found[argument] = values
     return found
@@ -125,10 +127,6 @@ def _categories(vocabulary: Vocabulary) -> defaultdict[Argument, set[Constant]]:
         for position, value in zip(shape.positions("category"), link.values):
             found[shape.arguments[position]].add(value)
     return found
-
-
-def _loosely(category: Constant) -> str:
-    return as_name(plain(category)).casefold()
 
 
 def _absent(sheet: Sheet, title: str) -> GramloomError:

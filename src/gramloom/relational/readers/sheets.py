@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 ONLY_TABLE = "table"
 _TEXT_TYPE = re.compile(r"(var)?char|text|string")
 _SQL_TYPE = re.compile(rf"{_TEXT_TYPE.pattern}|(tiny|small|big)?int|float|double|real|decimal|bool|date")
+_KEY_MARKS = ("primary key", "foreign key")
 _REFERENCE = re.compile(r"foreign key \[([^.\]]+)")
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|key))|.*[a-z]I[dD]|")
 _LINK_NAMES = ("from", "to", "source", "target", "src", "dst", "parent", "child", "next")
@@ -66,6 +67,10 @@ class Sheet:
         if self.key is not None and len(self.distinct(self.key)) < len(self.table.rows):
             self.key = None
 
+    def has_any(self, titles: Sequence[str]) -> bool:
+        own = {name.casefold() for title in self.table.header for name in (title, f"{self.name}.{title}")}
+        return any(title.casefold() in own for title in titles)
+
     def holds_codes(self, column: int) -> bool:
         """Whether its cells name things, even if they look like numbers."""
         keys = {self.key, *self.references, *self.texts}
@@ -91,7 +96,7 @@ def _sheet(name: str, table: Table) -> Sheet:
     if len(table.rows) < 2:
         return Sheet(name, table)
     types, marks = ([cell.strip().casefold() for cell in row] for row in table.rows[:2])
-    if not all(map(_SQL_TYPE.match, types)) or " key" not in "".join(marks):
+    if not any(map(_SQL_TYPE.match, types)) or not any(mark.startswith(_KEY_MARKS) for mark in marks):
         return Sheet(name, table)
     primary = [n for n, mark in enumerate(marks) if "primary key" in mark]
     return Sheet(
@@ -104,15 +109,14 @@ def _sheet(name: str, table: Table) -> Sheet:
     )
 
 
-def link_sheets(sheets: list[Sheet], roles: Mapping[str, str]) -> None:
+def link_sheets(sheets: list[Sheet], roles: Mapping[str, str], targets: Sequence[str]) -> None:
+    """`targets` are names that the column of classes may have."""
     undeclared = [sheet for sheet in sheets if not sheet.declared]
     for sheet in undeclared:
         sheet.key = find_key(sheet, sheets, roles)
     keys = {sheet.name: (sheet, sheet.distinct(sheet.key)) for sheet in sheets if sheet.key is not None}
-    for sheet in sorted(undeclared, key=lambda each: len(each.table.rows)):
-        # Names that are all among another table's keys point there, though each occurs only once.
-        own = keys[sheet.name][1] if sheet.name in keys else set()
-        if _are_words(own) and any(own < ids for _, ids in keys.values()):
+    for sheet in sorted(undeclared, key=lambda each: (len(each.table.rows), each.has_any(targets))):
+        if sheet.name in keys and any(_extends(*keys[sheet.name], *other) for other in keys.values()):
             sheet.key = None
             del keys[sheet.name]
     for sheet in undeclared:
@@ -131,6 +135,14 @@ def link_sheets(sheets: list[Sheet], roles: Mapping[str, str]) -> None:
                 raise GramloomError(message, Place(sheet.table.source))
             sheet.references[n] = spelled[name.casefold()]
             report_lost_keys(sheet, n, keys[sheet.references[n]][0])
+
+
+def _extends(sheet: Sheet, own: set[str], other: Sheet, ids: set[str]) -> bool:
+    """Whether what looks like a table's own key points to another's, which it says more about."""
+    if sheet is other or not own <= ids:
+        return False
+    first, second = (_stem(each.table.header[each.key or 0]) for each in (sheet, other))
+    return bool(first and first == second) or (_are_words(own) and (own < ids or first == second))
 
 
 def report_lost_keys(sheet: Sheet, column: int, other: Sheet) -> None:
@@ -156,9 +168,10 @@ def _are_words(cells: set[str]) -> bool:
 
 
 def find_key(sheet: Sheet, sheets: list[Sheet], roles: Mapping[str, str]) -> int | None:
-    """A column of distinct cells that is named like a key, or that comes first and holds names."""
+    """A column of distinct cells that is named like a key, or that comes first and holds names or recurs."""
     alone, header = len(sheets) == 1, sheet.table.header
     others = {_stem(other.name) for other in sheets if other is not sheet}
+    elsewhere = {title.casefold() for other in sheets if other is not sheet for title in other.table.header}
     given = [sheet.role(n, roles) if alone else None for n in range(len(header))]
     if "key" in given:
         return given.index("key")
@@ -168,7 +181,9 @@ def find_key(sheet: Sheet, sheets: list[Sheet], roles: Mapping[str, str]) -> int
             cells, filled = sheet.distinct(n), sum(map(bool, sheet.names(n)))
             if named and len(cells) >= _NEARLY_ALL * len(sheet.table.rows):
                 return n
-            if _are_words(cells) and len(cells) == filled >= _NEARLY_ALL * len(sheet.table.rows):
+            if (_are_words(cells) or title.casefold() in elsewhere) and len(
+                cells
+            ) == filled >= _NEARLY_ALL * len(sheet.table.rows):
                 return n
     return None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from gramloom.errors import GramloomError, Place
 from gramloom.relational.facts import Argument, Dataset, Relation, Role, by_signature
 from gramloom.relational.prolog import atom
-from gramloom.relational.readers.cells import as_labels, read_values
+from gramloom.relational.readers.cells import as_labels, read_values, report_spellings
 from gramloom.relational.readers.sheets import Sheet, link_sheets, read_sheets
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def read_tables(
     for sheet in sheets:
         if not sheet.table.rows:
             raise GramloomError("has no rows under its header", Place(sheet.table.source))
-    link_sheets(sheets, roles)
+    link_sheets(sheets, roles, [target] if target else _TARGET_NAMES)
     main, label = _find_target(sheets, target)
     main.references.pop(label, None)
     fold = None if fold_column is None else _find_folds(main, fold_column)
@@ -32,7 +32,7 @@ def read_tables(
     skipped = {label, fold, main.key}
     if len(sheets) == 1 and not main.references:
         main.drop_faulty_key()
-    titles = Counter(title for sheet in sheets for title in sheet.table.header)
+    titles = Counter(title.casefold() for sheet in sheets for title in sheet.table.header)
     relations = []
     for sheet in _joined_to(main, sheets):
         relations += _relations(
@@ -41,6 +41,7 @@ def read_tables(
     title = main.table.header[label]
     head = Relation(atom(title), (Argument(f"{main.name}.{title}", main.name),), [(x,) for x in main.ids()])
     labels, folds = as_labels(main.cells(label)), None if fold is None else main.names(fold)
+    report_spellings(main.table, label)
     return Dataset(head, labels, by_signature(relations), main.table.source, folds, tuple(paths))
 
 
@@ -106,6 +107,8 @@ def _relations(
         elif n not in skipped:
             role: Role = "number" if are_numbers else "category"
             columns[header[n]] = Argument(name, name, role), values
+            if not are_numbers and given[n] != "ignore":
+                report_spellings(sheet.table, n)
     if sheet.key is None and not main:
         arguments, contents = zip(*columns.values())
         if len(sheet.references) == 2:  # a few whole numbers on a link are its labels, as a bond's type is
@@ -118,7 +121,7 @@ def _relations(
     own = Argument(f"{sheet.name}.{'row' if sheet.key is None else header[sheet.key]}", sheet.name)
     return [
         Relation(
-            atom(title if titles[title] == 1 else f"{sheet.name}_{title}"),
+            atom(title if titles[title.casefold()] == 1 else f"{sheet.name}_{title}"),
             (own, argument),
             [row for row in zip(ids, values) if row[1] is not None],
         )

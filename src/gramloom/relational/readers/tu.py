@@ -83,13 +83,14 @@ def _numbers(path: Path, width: int | None) -> dict[int, tuple]:
     rows = {}
     for line, text in enumerate(read_text(path).split("\n"), 1):
         if cells := text.replace(",", " ").split():
-            width = width or len(cells)
             try:
                 row = list(map(float, cells))
             except ValueError:
                 row = []
-            if len(row) != width or any(map(math.isinf, row)) or _DECIMAL_COMMAS(text):
-                message = f"expected {width} numbers with commas between and decimal points, and found {text[:80]!r}"
+            width = width or len(row)
+            if not row or len(row) != width or any(map(math.isinf, row)) or _DECIMAL_COMMAS(text):
+                wanted = "one number" if width == 1 else f"{width or 'some'} numbers, such as 0.5, 2"
+                message = f"expected {wanted}, and found {text[:80]!r}"
                 raise GramloomError(message, Place(str(path), line))
             rows[line] = tuple(int(x) if x.is_integer() else None if math.isnan(x) else x for x in row)
     return rows

@@ -1,11 +1,17 @@
+import itertools
 import json
+import multiprocessing
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import gramloom
+from gramloom.categorial import load_lexicon
+from gramloom.categorial.experiments import run_experiments
+from gramloom.categorial.inference import Inference
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "ccg"
 ENGLISH, NOUNS = EXAMPLES / "english.ccg", EXAMPLES / "nouns.ccg"
@@ -71,3 +77,33 @@ def test_other_grammars_load_without_the_categorial_package(tmp_path):
         "import sys, gramloom; gramloom.load_grammar('g.gram'); print('gramloom.categorial' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "False\n"
+
+
+@pytest.fixture
+def ctrl_c(monkeypatch):
+    """Ctrl-C lands in the learner, once it has learned a few words."""
+    candidates, calls = Inference.candidates, itertools.count()
+
+    def interrupted(*arguments):
+        if next(calls) == 5:
+            raise KeyboardInterrupt
+        return candidates(*arguments)
+
+    monkeypatch.setattr(Inference, "candidates", interrupted)
+
+
+def test_ctrl_c_ends_the_experiments(command, ctrl_c):
+    assert command("ccg", "experiment")[:2] == (130, "")
+
+
+def test_ctrl_c_keeps_what_was_learned(command, ctrl_c):
+    line = "ccg", "learn", EXAMPLES / "sentences.txt", "--lexicon", NOUNS, "--paper", "-o", "some.ccg"
+    assert command(*line)[0] == 130
+    assert 4 < len(load_lexicon("some.ccg").entries) < 17
+
+
+def test_an_experiment_can_run_in_another_process():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        [there] = run_experiments("fronting", executor=pool)
+    assert str(there) == str(run_experiments("fronting")[0])
+    assert "<td" in there.learned._repr_html_()

@@ -40,6 +40,14 @@ def test_an_input_is_not_overwritten(command, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "line", [["cv", TRAINS, "--plot", "no/grid.png"], ["fit", TRAINS, "-o", "no/m.json"]]
+)
+def test_an_output_is_checked_before_the_run(command, line):
+    status, out, err = command("still", *line)
+    assert (status, out, "Roles" in err, "its folder does not exist" in err) == (2, "", False, True)
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["nowhere"], "does not exist"),

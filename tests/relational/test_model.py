@@ -122,6 +122,15 @@ def test_an_explanation_has_neighbours_and_the_concept(model):
     json.dumps(found.to_json())
 
 
+def test_results_draw_themselves_and_keep_texts_as_text():
+    examples, labels = random_trains(40, long_behind_closed)
+    data = from_objects(examples, [f"<{label}>" for label in labels])
+    model = fit(data)
+    for result in model, model.rules(), model.explain(data, 0), cross_validate(data, 2):
+        page = result._repr_html_()
+        assert ("<table" in page, "&lt;yes&gt;" in page, "<yes>" in page) == (True, True, False)
+
+
 def test_pairs_are_tested_on_things_unseen_in_training():
     rng = random.Random(0)
     strength = {f"d{n}": rng.random() for n in range(16)}

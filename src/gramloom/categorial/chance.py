@@ -48,10 +48,8 @@ class Chance:
         return np.bincount(language.lengths, chances, language.reach + 1)[1:].astype(float)
 
     def _enumerate(self, classes: tuple[Cell, ...]) -> _Language:
-        strings: list[dict[State, set[str]]] = [
-            {},
-            defaultdict(set),
-        ]  # by length; a character is a word class
+        # By length, and with a character for each word class.
+        strings: list[dict[State, set[str]]] = [{}, defaultdict(set)]
         for number, cell in enumerate(classes):
             for state in cell.states:
                 strings[1][state].add(chr(number))

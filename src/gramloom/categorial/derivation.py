@@ -75,3 +75,12 @@ class Derivation:
 def to_svg(derivations: list[Derivation]) -> str:
     """Several derivations in one picture, one below another."""
     return drawing.svg([derivation._bars() for derivation in derivations])
+
+
+def draw(derivations: list[Derivation], style: str) -> str:
+    """A whole file, as "svg", "latex" or "text"."""
+    if style == "svg":
+        return to_svg(derivations)
+    if style == "latex":
+        return "\n\n\\bigskip\n".join(each.to_latex() for each in derivations) + "\n"
+    return "\n\n".join(map(str, derivations)) + "\n"

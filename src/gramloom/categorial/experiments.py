@@ -2,7 +2,10 @@
 
 import random
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 from typing import Any, NamedTuple
 
 from gramloom.categorial.conversion import sample
@@ -11,6 +14,7 @@ from gramloom.categorial.lexicon import Lexicon
 from gramloom.categorial.notation import read_lexicon
 from gramloom.categorial.parser import CCGParser
 from gramloom.errors import GramloomError
+from gramloom.runtime.tasks import completed
 
 _TARGET = {
     "NP": "Peter Mary",
@@ -142,6 +146,8 @@ def _run(
     unseen = {sentence.lower() for sentence in tests}
     training = [line for line in training if line.partition(" => ")[0].lower() not in unseen]
     learned = learn(training, given, paper=paper)
+    if learned.stopped == "interrupted":
+        raise KeyboardInterrupt  # half a lexicon would be reported as a failed experiment
     parser = CCGParser(learned.lexicon)
     checks = [
         Check(s, parser.parse(s).count if parser.accepts(s) else 0, wanted) for s, wanted in tests.items()
@@ -172,14 +178,11 @@ def fronting(paper: bool = False) -> Experiment:
 
 def word_order(paper: bool = False) -> Experiment:
     """Put three auxiliaries in order, having seen two at most."""
-    subjects, verbs = (
-        ["I"],
-        [("go", "gone", "going"), ("eat", "eaten", "eating"), ("fall", "fallen", "falling")],
-    )
+    verbs = [("go", "gone", "going"), ("eat", "eaten", "eating"), ("fall", "fallen", "falling")]
     words = {f"S[{form}]\\NP": " ".join(each) for form, each in zip(["b", "pt", "ng"], zip(*verbs))}
-    given = _lexicon({"NP": " ".join(subjects), **words}, "# gramloom goals: S[dcl]")
+    given = _lexicon({"NP": "I", **words}, "# gramloom goals: S[dcl]")
     forms = ["should {0}", "have {1}", "am {2}", "have been {2}", "should have {1}", "should be {2}"]
-    training = [f"{subject} {form.format(*verb)}" for subject in subjects for verb in verbs for form in forms]
+    training = [f"I {form.format(*verb)}" for verb in verbs for form in forms]
     tests = {
         "I should have been going": 1,
         "I have should been going": 0,
@@ -187,3 +190,23 @@ def word_order(paper: bool = False) -> Experiment:
         "I should am going": 0,
     }
     return _run("order", given, training, tests, paper)
+
+
+def run_experiments(
+    name: str = "all",
+    *,
+    paper: bool = False,
+    seed: int = 0,
+    sentences: int = 200,
+    shuffled: float = 0.0,
+    executor: Executor | None = None,
+) -> list[Experiment]:
+    """One experiment, or all. With `executor`, each is a task there."""
+    every = {
+        "artificial": partial(artificial, paper, seed, sentences, shuffled),
+        "fronting": partial(fronting, paper),
+        "order": partial(word_order, paper),
+    }
+    runs = list(every.values()) if name == "all" else [every[name]]
+    done = dict(completed(call, runs, executor) if executor else enumerate(map(call, runs)))
+    return [done[number] for number in range(len(runs))]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from gramloom.categorial.chart import Combiner
 from gramloom.categorial.evidence import complexity
 from gramloom.categorial.forest import Forest
 from gramloom.categorial.inference import Inference
-from gramloom.categorial.lexicon import Lexicon, Sentence, Tagged, split_words
+from gramloom.categorial.lexicon import STOPS, Lexicon, Sentence, Tagged, split_words
 from gramloom.categorial.neighbours import Neighbours
 from gramloom.categorial.spelling import Spelling
 from gramloom.errors import GramloomError, LimitError
@@ -19,7 +20,7 @@ from gramloom.errors import GramloomError, LimitError
 MAX_GUESSED_WORDS = 60
 _MOST_TRIED, _MOST_TRIED_ELSEWHERE = 40, 6  # categories for the word in question, and for other unknown words
 _MOST_OTHERS = 3  # unknown words beside the one in question, for which new categories are inferred
-_STOPS = (".", "?", "!")
+_STOPS = tuple(STOPS)
 _RARE_USE = 0.01
 _NO_PARSE = 0.01  # the odds left to a category that gives no parse, as real lexicons have gaps
 _LARGE_INVENTORY = 40  # with this many categories, a new word is unlikely to need a new one
@@ -47,10 +48,9 @@ class Guesser:
         for entry in lexicon.entries:
             self._counts[entry.word.lower()][entry.category] += entry.weight
         listed = set(self._counts)
-        for word, category in (
-            token for sentence in sentences for token in sentence if token[0] not in listed
-        ):
-            self._counts[word][category] += 1
+        for word, category in chain.from_iterable(sentences):
+            if word not in listed:
+                self._counts[word][category] += 1
         used = {category for sentence in sentences for _, category in sentence}
         self.inventory = sorted(used.union(*self._counts.values()))
         self._spelling = Spelling(self._counts, self.inventory)

@@ -39,16 +39,17 @@ class Entry:
 
 @dataclass(frozen=True)
 class Lexicon:
-    """A sentence is a phrase that fits one of `goals`. `declared` names atoms, even ones that no entry has."""
+    """A sentence is a phrase that fits one of `goals`. `declared` names atoms, even ones that no entry has.
+
+    `tagged` is the corpus that the entries were counted in, if any.
+    """
 
     entries: tuple[Entry, ...]
     goals: tuple[Category, ...] = (atom("S"),)
     rules: Rules = field(default_factory=Rules)
     declared: tuple[str, ...] = field(default=(), compare=False)
     source: str = field(default="", compare=False)
-    tagged: tuple[Tagged, ...] = field(
-        default=(), compare=False, repr=False
-    )  # the corpus, if counted from one
+    tagged: tuple[Tagged, ...] = field(default=(), compare=False, repr=False)
 
     @cached_property
     def words(self) -> dict[str, list[Entry]]:

@@ -9,16 +9,27 @@ from gramloom.runtime.budget import Budget
 
 
 def learn_as_published(examples: list[Example], known: Lexicon, budget: Budget) -> dict[str, set[Category]]:
+    """The learned categories of each word. On Ctrl-C, those so far."""
+    learned: dict[str, set[Category]] = {}
+    try:
+        _learn(examples, known, budget, learned)
+    except KeyboardInterrupt:
+        budget.interrupted = True
+    return learned
+
+
+def _learn(
+    examples: list[Example], known: Lexicon, budget: Budget, learned: dict[str, set[Category]]
+) -> None:
     """Short sentences go first, and those with several unknown words wait for a later pass."""
     combiner = Combiner(known.rules.context_free())
     inference = Inference(combiner, paper=True)
-    learned: dict[str, set[Category]] = {}
     waiting = sorted(dict.fromkeys(examples), key=lambda example: len(example.words))
     while True:
         deferred = []
         for example in waiting:
             if budget.spent:
-                return learned
+                return
             words, goals = example.words, example.goals or known.goals
             cells = [combiner.word(learned.get(word) or known.categories(word)) for word in words]
             unknown = [at for at, cell in enumerate(cells) if not cell.states]
@@ -33,7 +44,7 @@ def learn_as_published(examples: list[Example], known: Lexicon, budget: Budget) 
                 else:
                     deferred.append(example)
         if len(deferred) == len(waiting):
-            return learned
+            return
         waiting = deferred
 
 

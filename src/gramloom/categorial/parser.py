@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gramloom.categorial import semantics
 from gramloom.categorial.category import VARIABLE, Category
@@ -41,6 +41,10 @@ class NoParseError(ParseError):
         super().__init__(message, position)
         self.unknown = unknown
         self.pieces = pieces
+
+    def to_json(self) -> dict[str, Any]:
+        pieces = [{"words": words, "categories": list(map(str, found))} for words, found in self.pieces]
+        return {"accepted": False, "parses": 0, "unknown": self.unknown, "pieces": pieces}
 
 
 class CCGParser:

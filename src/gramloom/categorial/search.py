@@ -145,14 +145,11 @@ class _Search:
         needed, found = max(2, 0.6 * len(failing)), []
         counts = Counter(word for n in failing for word in dict.fromkeys(evidence.examples[n].words))
         for word in self.open:
-            for change in (
-                self._proposals.for_word(word) if counts[word] >= needed and not self._budget.spent else ()
-            ):
-                cells, adds_one = (
-                    evidence.cells_after(change),
-                    len(change[word] - evidence.learned[word]) == 1,
-                )
-                is_addition = adds_one and change[word] > evidence.learned[word]
+            if counts[word] < needed or self._budget.spent:
+                continue
+            for change in self._proposals.for_word(word):
+                own, cells = evidence.learned[word], evidence.cells_after(change)
+                is_addition = change[word] > own and len(change[word] - own) == 1
                 if is_addition and (count := sum(evidence.parses(n, cells) for n in failing)) >= needed:
                     found.append((count, round(evidence.gain(change), 6), change))
         if found:
@@ -190,8 +187,10 @@ class _Search:
                 reach = min(len(totals), len(most)) - 1
                 if totals[reach] > most[reach] + _ENOUGH:
                     best, most = dict(evidence.learned), totals
-        finally:
-            evidence.restore(best)
+        except KeyboardInterrupt:
+            evidence.learned = best  # nothing else is read again, and restoring would parse the corpus
+            raise
+        evidence.restore(best)
 
     def _settle(self) -> None:
         for _ in range(_MOST_SWEEPS):

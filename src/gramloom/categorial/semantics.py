@@ -55,9 +55,7 @@ def read_term(text: str, place: Place = NOWHERE) -> Term:
 
 @cache
 def _read(text: str) -> Term:
-    from gramloom.formats.syntax import (
-        parse_notation,
-    )  # Lark is slow to load, and most lexicons do without it
+    from gramloom.formats.syntax import parse_notation  # Lark is slow to load, and seldom needed
 
     return _convert(parse_notation(_SYNTAX, text, "", ""))
 
@@ -87,7 +85,7 @@ def combine(rule: str, parts: list[Term], arity: int) -> Term:
         names = [f"x {number}" for number in range(arity)]
         body = (parts[0], apply("P ", *names), apply(parts[1], *names))
         return reduce(lambda term, name: (LAMBDA, name, term), reversed(["P ", *names]), body)
-    function, other = parts[:: -1 if rule[0] == "<" else 1][0], parts[0 if rule[0] == "<" else -1]
+    function, other = (parts[-1], parts[0]) if rule[0] == "<" else (parts[0], parts[-1])
     match rule[1:2] if rule != "lex" else "P":
         case "T":
             return LAMBDA, "P ", apply("P ", other)

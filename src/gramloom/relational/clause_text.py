@@ -102,9 +102,8 @@ class ClauseWriter:
         relations = [vocabulary.links[n].relation for n in step.links]
         for test in tests:
             attribute = vocabulary.attributes[test.attribute]
-            relations += [attribute.relation] * (attribute.position != FLAG or bool(test.value))
-            if attribute.relation == HEAD and not test.value:
-                relations.pop()
+            if (attribute.position != FLAG and attribute.relation != HEAD) or test.value:
+                relations.append(attribute.relation)
         if any(each == HEAD or vocabulary.shapes[each].positions("key") for each in relations):
             return True
         below = [n for n, node in enumerate(pattern) if node.parent == at and node.step.links]
@@ -146,10 +145,8 @@ class ClauseWriter:
 
     def _link(self, source: _Thing, target: _Thing, step: Step) -> None:
         link = self.vocabulary.links[step.links[0]]
-        shape, (first, second) = (
-            self.vocabulary.shapes[link.relation],
-            (source, target)[:: step.direction or 1],
-        )
+        shape = self.vocabulary.shapes[link.relation]
+        first, second = (target, source) if step.direction < 0 else (source, target)
         if shape.layout == "record":
             argument = self._literal(first, link.relation)[link.position]
             if second is target and target.name not in self._heads:
@@ -195,18 +192,18 @@ class ClauseWriter:
     def _test(self, thing: _Thing, test: Test) -> None:
         attributes, shapes = self.vocabulary.attributes, self.vocabulary.shapes
         attribute = attributes[test.attribute] if test.attribute < len(attributes) else None
-        if attribute is None and not isinstance(
-            clause := self.derived[test.attribute - len(attributes)], Summary
-        ):
+        clause = self.derived[test.attribute - len(attributes)] if attribute is None else None
+        if clause is not None and not isinstance(clause, Summary):
             self._checks.append(f"\\+ ({self._body(clause)[0]})")
         elif attribute is None or attribute.form == "number":
             right = number_text(test.value) if test.other == NONE else self._value(thing, test.other)
             self._compare(test.attribute, self._value(thing, test.attribute), test.operator, right)
         elif attribute.form == "category":
             value, constant = self._value(thing, test.attribute), show(attribute.categories[int(test.value)])
-            self._equate(value, constant) if test.operator == "=" else self._checks.append(
-                f"{value} \\== {constant}"
-            )
+            if test.operator == "=":
+                self._equate(value, constant)
+            else:
+                self._checks.append(f"{value} \\== {constant}")
         elif attribute.relation == HEAD:
             if not test.value or thing.name != self._heads[attribute.position]:
                 sign = "==" if test.value else "\\=="

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
+from gramloom.formats.html_tables import Bar, html_table
 from gramloom.formats.text import PathLike
 from gramloom.relational import storage
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.examples import prepare
 from gramloom.relational.facts import Dataset
 from gramloom.relational.graphs import Graphs, build_graphs
-from gramloom.relational.notebook import Bar, html_table
 from gramloom.relational.prolog import plain
 from gramloom.relational.readers import load_like
 from gramloom.relational.reasons import Reasoner

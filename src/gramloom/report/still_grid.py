@@ -1,15 +1,19 @@
 """Cross-validated accuracy under every epsilon and M, as a picture."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.text import PathLike, suffix
+from gramloom.formats.text import PathLike
 from gramloom.relational.results import Validation
 
 
 def check_picture(path: PathLike) -> None:
     """Fail now, not after a long run, if the picture cannot be drawn."""
-    if suffix(path) not in ("png", "svg", "pdf"):
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise GramloomError("a picture's name must end with .png, .svg or .pdf", Place(str(path)))
     try:
         import matplotlib  # noqa: F401
@@ -40,4 +44,15 @@ def save_grid(result: Validation, path: PathLike) -> None:
         axes.set(title=f"{name} (weight {result.weights[name]:.0%})", xlabel="epsilon", ylabel="M")
     figure.colorbar(image, ax=figure.axes, label="accuracy, %", extend="min")
     figure.suptitle(f"Held-out accuracy by setting (model: {result.accuracy:.1%})")
-    figure.savefig(path, dpi=110)
+    _save(figure, Path(path).resolve())
+
+
+def _save(figure: Any, path: Path) -> None:
+    """The file is at every moment either the old picture or the whole new one."""
+    try:
+        with TemporaryDirectory(".tmp", ".gramloom-", path.parent) as folder:
+            figure.savefig(draft := Path(folder, path.name), dpi=110)
+            draft.replace(path)
+    except OSError as error:
+        message = f"cannot be written ({(error.strerror or '').lower()}); choose another output"
+        raise GramloomError(message, Place(str(path))) from None

@@ -113,13 +113,9 @@ def _number(value: Any) -> float | None:
             getattr(value, part, 0) * size for part, size in [("hour", 3600), ("minute", 60), ("second", 1)]
         )
         return (value.toordinal() - 719_163) * 86_400.0 + seconds  # since 1970
-    return (
-        value.total_seconds()
-        if hasattr(value, "total_seconds")
-        else float(value)
-        if hasattr(value, "__float__")
-        else None
-    )
+    if hasattr(value, "total_seconds"):
+        return value.total_seconds()
+    return float(value) if hasattr(value, "__float__") else None
 
 
 def _numbers(column: np.ndarray, name: str) -> np.ndarray:

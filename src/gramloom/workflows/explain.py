@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import NOWHERE, GramloomError, ParseError
+from gramloom.formats.html_tables import Code, html_table, part_of
 from gramloom.grammar.flat import Text
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import quote
@@ -20,7 +21,6 @@ from gramloom.relational.classifier import VIEWS, Settings
 from gramloom.relational.examples import Examples, number_classes
 from gramloom.relational.features import find_features
 from gramloom.relational.index import Index
-from gramloom.relational.notebook import Code, html_table, part_of
 from gramloom.relational.reasons import Reasoner
 from gramloom.relational.results import Rule, Validation
 from gramloom.relational.splits import stratified

@@ -115,11 +115,8 @@ def tree_graphs(trees: Sequence[Tree]) -> TreeGraphs:
         values[row] = [codes[each] for each in column]
     numbers = {text: float(text.replace(" ", "")) for text in categories[TEXT] if _NUMBER.fullmatch(text)}
     values[VALUE] = [numbers.get(text or "", math.nan) for text in nodes.texts]
-    values[WIDTH], values[CHILDREN], values[NESTING] = (
-        nodes.widths,
-        list(map(len, nodes.children)),
-        nodes.nestings,
-    )
+    values[WIDTH], values[NESTING] = nodes.widths, nodes.nestings
+    values[CHILDREN] = list(map(len, nodes.children))
     for row, terminal in enumerate(terminals, len(ATTRIBUTES)):
         values[row, nodes.holders[terminal]] = 1
     values[:, kinds == 0] = math.nan

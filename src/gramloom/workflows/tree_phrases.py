@@ -66,13 +66,7 @@ class Phrases:
             for n, node in enumerate(pattern)
             if node.parent == at
         ]
-        return (
-            f"{own} {below[0]}"
-            if len(below) == 1
-            else ", ".join([own, ", and ".join(below)])
-            if below
-            else own
-        )
+        return f"{own}, {', and '.join(below)}" if len(below) > 1 else " ".join([own, *below])
 
     def _neighbour(self, pattern: Pattern, at: int, bindings: list[np.ndarray]) -> str:
         text = self._article(self._node(pattern, at, bindings))
@@ -82,13 +76,9 @@ class Phrases:
         return text + self._constraint(pattern[at].step)
 
     def _constraint(self, step: Step) -> str:
-        return (
-            ""
-            if step.attribute == NONE
-            else " of the same text"
-            if step.operator == "="
-            else " of another text"
-        )
+        if step.attribute == NONE:
+            return ""
+        return " of the same text" if step.operator == "=" else " of another text"
 
     def _names(self, members: np.ndarray, tests: tuple[Test, ...]) -> str:
         """The symbols that the node stands for in the inputs, whether or not the pattern has to name them."""

@@ -1,5 +1,6 @@
 import json as json_module
 import logging
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
@@ -14,11 +15,21 @@ from gramloom.cli.console import (
     showing_progress,
 )
 from gramloom.cli.lengths import length_range
-from gramloom.cli.options import Json, Quiet, SampleFiles, SampleFormat, Seed, TimeLimit
-from gramloom.errors import GramloomError
+from gramloom.cli.options import (
+    COUNT,
+    OUTPUT,
+    Flag,
+    Json,
+    Quiet,
+    SampleFiles,
+    SampleFormat,
+    Scheduler,
+    Seed,
+    TimeLimit,
+)
+from gramloom.errors import GramloomError, Place
 
 if TYPE_CHECKING:
-    from gramloom.categorial.derivation import Derivation
     from gramloom.categorial.lexicon import Lexicon
 
 log = logging.getLogger(__name__)
@@ -26,8 +37,8 @@ ccg = App(name="ccg", help="Categorial grammar: parse with a lexicon, and learn 
 
 LexiconFile = Annotated[str, Parameter(help="A lexicon file, or a corpus tagged word|category.")]
 Text = Annotated[str, Parameter(help="The sentence.", allow_leading_hyphen=True)]
-Count = Annotated[int, Parameter(name=["--count", "-n"])]
-Output = Annotated[str | None, Parameter(name=["--output", "-o"])]
+Count = Annotated[int, COUNT]
+Output = Annotated[str | None, OUTPUT]
 Goals = Annotated[str | None, Parameter(help="What a sentence must be, such as 'S[dcl], S[q]'.")]
 RuleNames = Annotated[
     str | None,
@@ -44,26 +55,13 @@ _PICTURES = {"svg": "svg", "tex": "latex", "txt": "text", "": "text"}
 
 
 def _load(path: str, goal: str | None, rules: str | None = None, unary: list[str] | None = None) -> "Lexicon":
-    from dataclasses import replace
-
     from gramloom.categorial.notation import load_lexicon, read_categories
-    from gramloom.errors import Place
 
     lexicon = load_lexicon(path)
     chosen = (lexicon.rules.choose(rules) if rules else lexicon.rules).with_unary(unary or ())
     return replace(
         lexicon, rules=chosen, goals=read_categories(goal, Place("--goal")) if goal else lexicon.goals
     )
-
-
-def _draw(derivations: "list[Derivation]", format: str) -> str:
-    from gramloom.categorial.derivation import to_svg
-
-    if format == "svg":
-        return to_svg(derivations)
-    if format == "latex":
-        return "\n\n\\bigskip\n".join(each.to_latex() for each in derivations) + "\n"
-    return "\n\n".join(map(str, derivations)) + "\n"
 
 
 @ccg.command
@@ -88,6 +86,7 @@ def parse(
         format: How to draw them. By default, text, or what the output's extension names.
         output: Write the drawing to this .svg, .tex or .txt file.
     """
+    from gramloom.categorial.derivation import draw
     from gramloom.categorial.parser import CCGParser, NoParseError
     from gramloom.formats.text import check_output, suffix, write_text
 
@@ -103,13 +102,12 @@ def parse(
         parses = CCGParser(_load(lexicon, goal, rules, unary)).parse(text)
     except NoParseError as error:
         if json:
-            pieces = [{"words": words, "categories": list(map(str, found))} for words, found in error.pieces]
-            print_json({"accepted": False, "parses": 0, "unknown": error.unknown, "pieces": pieces})
+            print_json(error.to_json())
         remark(f"rejected: {error}")
         return NEGATIVE
     shown = parses.top(count)
     if output:
-        write_text(output, _draw(shown, style))
+        write_text(output, draw(shown, style))
     summary = f"readings: {parses.count}" + f"; drew the first {len(shown)}" * (0 < len(shown) < parses.count)
     if json:
         print_json(
@@ -118,9 +116,9 @@ def parse(
     elif output or not shown:
         print(summary)
     elif style == "text":
-        print(f"{_draw(shown, style)}\n{summary}")
+        print(f"{draw(shown, style)}\n{summary}")
     else:
-        print(_draw(shown, style), end="")
+        print(draw(shown, style), end="")
         log.info("%s", summary)
     return DONE
 
@@ -177,7 +175,7 @@ def sample(
     count: Count = 10,
     length: str | None = None,
     goal: Goals = None,
-    jsonl: bool = False,
+    jsonl: Flag = False,
     seed: Seed = 0,
     json: Json = False,
     quiet: Quiet = False,
@@ -278,6 +276,7 @@ def experiment(
     sentences: int = 200,
     shuffled: float = 0.0,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> int:
@@ -288,13 +287,12 @@ def experiment(
         sentences: How many sentences of the artificial grammar to learn from.
         shuffled: The share of them, from 0 to 1, whose words are put in random order.
     """
-    from gramloom.categorial import experiments
+    from gramloom import cluster
+    from gramloom.categorial.experiments import run_experiments
 
-    runs = {
-        "artificial": lambda: experiments.artificial(paper, seed, sentences, shuffled),
-        "fronting": lambda: experiments.fronting(paper),
-        "order": lambda: experiments.word_order(paper),
-    }
-    results = [run() for each, run in runs.items() if name in ("all", each)]
+    with cluster(scheduler) as executor:
+        results = run_experiments(
+            name, paper=paper, seed=seed, sentences=sentences, shuffled=shuffled, executor=executor
+        )
     print_json([result.to_json() for result in results]) if json else print("\n\n".join(map(str, results)))
     return DONE if all(result.passed for result in results) else NEGATIVE

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 
 from gramloom.cli.console import print_json, print_lines, showing_progress
-from gramloom.cli.options import Jobs, Json, Quiet, Scheduler, Seed
+from gramloom.cli.options import OUTPUT, Jobs, Json, Quiet, Scheduler, Seed
 from gramloom.errors import GramloomError
 
 log = logging.getLogger(__name__)
@@ -121,7 +121,7 @@ def cv(
 @still.command
 def fit(
     *data: Data,
-    output: Annotated[str, Parameter(name=["--output", "-o"], help="The model file to write.")],
+    output: Annotated[str, OUTPUT, Parameter(help="The model file to write.")],
     learning: Learning = _DEFAULTS,
     json: Json = False,
     quiet: Quiet = False,

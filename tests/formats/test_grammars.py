@@ -142,7 +142,11 @@ def test_version_1_files_open():
         ("cfg", "S -> 'a'\nT => 'b'", "line 2: unexpected '='"),
         ("lark", r"start: /(a+)b\1/", "back-reference"),
         ("lark", "start: A\nA: /a(?=b)/", "line 2: /a(?=b)/ has a look-ahead"),
-        ("lark", "start: /a+?b*/", "lazy repetition"),
+        ("lark", "start: /(?<!a)b/", "sees text before its terminal"),
+        ("lark", "start: /ab(?<!ab)/", "look-behind of other than one"),
+        ("lark", 'start: "a"\n%ignore " "\n%ignore /^\\n/', r"line 3: /^\n/ has an anchor"),
+        ("lark", "start: /a(?<!a)b/", "matches no text"),
+        ("lark", "start: /.*?a.{20}/", "over 500 states"),
         ("lark", 'start: "a" _INDENT\n%declare _INDENT', "%declare"),
         ("lark", 'start: "a"\n  | other', "line 2: Rule 'other' used but not defined"),
         ("lark", 'start: t{"a"}\nt{x}: x | t{t{x}}', "without end"),
@@ -158,7 +162,7 @@ def test_bad_grammars_name_the_cause(suffix, text, message):
 
 def test_nltk_probabilities_and_directives():
     grammar = read_grammar(
-        "# about\n%start S\nN -> 'a' [0.2] | \\\n 'b' [0.8]\n\nS -> N N/x [1.0]\nN/x -> [1.0]", "cfg"
+        "# about\n% start S\nN -> 'a' [0.2] | \\\n 'b' [0.8]\n\nS -> N N/x [1.0]\nN/x -> [1.0]", "cfg"
     )
     assert (grammar.start, [rule.weight for rule in grammar.rules]) == ("S", [0.2, 0.8, 1, 1])
 
@@ -200,6 +204,42 @@ def test_regular_expressions_match_as_in_python(pattern):
     texts = ["".join(rng.choices("aabBc1٣. \né", k=rng.randint(1, 4))) for _ in range(1000)]
     expected = [re.fullmatch(pattern, text) is not None for text in texts]
     assert Parser(read_grammar(f"start: /{pattern}/", "lark")).accepts_all(texts) == expected
+
+
+def random_pattern(rng, depth=2):
+    def piece():
+        choice = depth and rng.random() < 0.3
+        item = (
+            f"({'|'.join(random_pattern(rng, depth - 1) for _ in 'ab')})"
+            if choice
+            else rng.choice(["a", "b", ".", "[^a]"])
+        )
+        return item + rng.choice(["", "", "*", "?", "*?", "+?", "??", "{1,2}?"])
+
+    return rng.choice(["a", "b", "."]) + "".join(
+        piece() + rng.choice(["", "", "", "(?<!a)"]) for _ in range(rng.randint(0, 2))
+    )
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_lazy_terminals_end_where_python_ends_them(seed):
+    pattern, texts = f"c{random_pattern(random.Random(seed))}.*?b", [f"c{t}" for t in all_strings(6, "abc")]
+    expected = [bool(found := re.match(pattern, text)) and found[0] == text for text in texts]
+    if any(expected):
+        assert Parser(read_grammar(f"start: /{pattern}/", "lark")).accepts_all(texts) == expected
+    else:
+        with pytest.raises(GramloomError, match="matches no text"):
+            read_grammar(f"start: /{pattern}/", "lark")
+
+
+def test_a_lazy_terminal_may_be_made_of_others():
+    text = r"""
+    start: STRING+
+    STRING: "r"i? "'" _INNER /(?<!\\)(\\\\)*?/ "'"
+    _INNER: /(.|\r?\n)*?/
+    """
+    texts, peer = all_strings(6, "'\\R"), lark.Lark(text)
+    assert Parser(read_grammar(text, "lark")).accepts_all(texts) == [lark_accepts(peer, t) for t in texts]
 
 
 def test_public_lark_grammars_accept_their_samples(shared_data):

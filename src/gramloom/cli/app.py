@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from pkgutil import iter_modules, resolve_name
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from gramloom.cli import commands
 from gramloom.cli.console import BAD_INPUT, DONE, INTERRUPTED, remark, showing_remarks
@@ -46,7 +46,10 @@ def run(arguments: Sequence[str]) -> int:
         return status or DONE
     except CycloptsError as error:
         error.verbose = False
-        remark(f"error: {error} See --help.")
+        advice = (
+            "Put a text with spaces in quotes, or see" if isinstance(error, UnusedCliTokensError) else "See"
+        )
+        remark(f"error: {error} {advice} --help.")
     except GramloomError as error:
         remark(f"error: {error}")
     except MemoryError:

@@ -14,9 +14,10 @@ from gramloom.grammar.rewriting import listed
 
 _SYNTAX = r"""
 start: _NEWLINE? ((root | definition) _NEWLINE)*
-root: "%start" NAME
+root: _START NAME
 definition: NAME "->" alternative ("|" alternative)*
 alternative: (NAME | STRING)* [PROBABILITY]
+_START: /%[ \t]*start/
 NAME: /[\w\/]([\w\/^<>]|-(?!>))*/
 STRING: /"[^"\n]*"|'[^'\n]*'/
 PROBABILITY: /\[([0-9]+\.?[0-9]*|\.[0-9]+)([eE]-?[0-9]+)?\]/

@@ -2,16 +2,18 @@
 
 import re
 import warnings
+from copy import deepcopy
 from dataclasses import replace
 from importlib import resources
 from typing import Any
 
 from lark import Tree
 from lark.exceptions import LarkError
-from lark.load_grammar import _literal_to_pattern, load_grammar
+from lark.load_grammar import PrepareLiterals, TerminalTreeToPattern, _literal_to_pattern, load_grammar
 
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.regex import regex_body, settle_lazy
+from gramloom.formats.backtracking import as_matched, backtracks
+from gramloom.formats.regex import regex_body
 from gramloom.formats.syntax import LARK_WORD_END, commented_mode, rename
 from gramloom.grammar.model import (
     Body,
@@ -89,6 +91,8 @@ class _Reader:
         for number, line in enumerate(text.split("\n"), 1):
             if head := re.match(r"\s*[?!]*(\w+)[^:|\"/]*:", line):
                 self.lines.setdefault(head[1], number)
+        ignoring = (n for n, line in enumerate(text.split("\n"), 1) if line.lstrip().startswith("%ignore"))
+        self.lines = dict(zip(map(str, loaded.ignore), ignoring)) | self.lines
         self.rules: dict[str, list[Rule]] = {}
         self.pending: list[tuple[str, Any, dict[str, Body], int]] = []
         self.place = Place(source)
@@ -108,8 +112,11 @@ class _Reader:
             self._need(name, self.templates[name][1], {})
         for name, tree, arguments, line in self.pending:  # grows as it is read
             self.place = Place(self.source, line)
-            options = self._options(tree, arguments, name in self.terminals)
-            bodies = map(self._token, options) if name in self.terminals else options
+            bodies = (
+                map(self._token, tree.children)
+                if name in self.terminals
+                else self._options(tree, arguments, False)
+            )
             self.rules[name] += [Rule(name, body, line=line) for body in bodies]
         order = sorted(self.rules, key=lambda name: (name != start, name not in names))
         rules = [rule for name in order for rule in self.rules[name]]
@@ -123,7 +130,7 @@ class _Reader:
 
     def _ignored(self, name: str) -> Body:
         self.place = Place(self.source, self.lines.get(name, 0))
-        body = self._token(self._convert(self._terminal(name), {}, lexical=True))
+        body = self._token(self._terminal(name))
         match body:
             case (Repeat(item, 1, None),):  # repeated once more, it would be needlessly ambiguous
                 return (item,)
@@ -146,8 +153,14 @@ class _Reader:
             self.pending.append((name, tree, arguments, self.lines.get(name, self.place.line)))
         return NonTerminal(name)
 
-    def _token(self, body: Body) -> Body:
-        body, rules = settle_lazy(body, lambda: self._new_name("UNTIL"), self.place)
+    def _token(self, tree: Any) -> Body:
+        if not any(backtracks(self._leaf(leaf)) for leaf in tree.find_data("literal")):
+            return self._convert(tree, {}, lexical=True)
+        # The parts of such a terminal have no meaning apart, so take the one expression that Lark makes of them.
+        whole = (PrepareLiterals() * TerminalTreeToPattern()).transform(deepcopy(tree)).to_regexp()
+        body, rules = as_matched(
+            regex_body(whole, "", self.place), lambda: self._new_name("REST"), self.place
+        )
         for rule in rules:
             self.rules[rule.head].append(rule)
         return body
@@ -177,8 +190,7 @@ class _Reader:
                 )
             case "template_usage":
                 return (self._instance(node, arguments),)
-        body = self._leaf(node)
-        return body if lexical else self._token(body) + self.gap
+        return self._leaf(node) if lexical else self._token(node) + self.gap
 
     def _leaf(self, node: Any) -> Body:
         patterns = [_literal_to_pattern(token) for token in node.children]

@@ -2,30 +2,19 @@
 
 import re
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from re import _parser
 from typing import Any
 
 from gramloom.errors import GramloomError, Place
-from gramloom.grammar.model import (
-    Body,
-    CharClass,
-    Group,
-    Literal,
-    NonTerminal,
-    Repeat,
-    Rule,
-    Symbol,
-    sequence,
-    walk,
-)
+from gramloom.grammar.model import Body, CharClass, Group, Literal, Repeat, sequence
 from gramloom.grammar.rewriting import join_literals
 
+_ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 _REFUSED = {
-    "ASSERT": "a look-ahead or look-behind",
-    "ASSERT_NOT": "a negative look-ahead or look-behind",
+    "ASSERT": "a look-ahead",
+    "ASSERT_NOT": "a negative look-ahead",
     "FAILURE": "a negative look-ahead",
     "AT": "an anchor or word boundary",
     "GROUPREF": "a back-reference",
@@ -36,12 +25,17 @@ _REFUSED = {
 
 
 @dataclass(frozen=True, slots=True)
-class _Lazy(Repeat):
-    """`*?` and its kin, until `settle_lazy` has seen what follows."""
+class Lazy(Repeat):
+    """`*?` and its kin."""
+
+
+@dataclass(frozen=True, slots=True)
+class Behind(CharClass):
+    """A look-behind: it reads nothing, and the character before it is one of these."""
 
 
 def regex_body(pattern: str, flags: str, place: Place) -> Body:
-    """The strings that `pattern` matches whole. Pass the token's finished body to `settle_lazy`."""
+    """The strings that `pattern` matches whole. A body with `Lazy` or `Behind` is for `backtracking` to finish."""
     try:
         parsed = _parser.parse(pattern, sum(getattr(re, flag.upper()) for flag in set(flags) - {"l"}))
     except (re.error, OverflowError) as error:
@@ -51,7 +45,7 @@ def regex_body(pattern: str, flags: str, place: Place) -> Body:
         return join_literals(symbol for kind, value in nodes for symbol in part(str(kind), value, active))
 
     def part(kind: str, value: Any, active: int) -> Body:
-        if kind in ("LITERAL", "NOT_LITERAL", "ANY", "IN"):
+        if kind in _ONE_CHARACTER:
             chars = _char_class(kind, value, active)
             return (Literal(next(iter(chars))) if len(chars) == 1 else chars,)
         if kind == "SUBPATTERN":
@@ -60,58 +54,20 @@ def regex_body(pattern: str, flags: str, place: Place) -> Body:
             return (Group(tuple(convert(option, active) for option in value[1])),)
         if kind in ("MAX_REPEAT", "MIN_REPEAT"):
             least, most, item = value[0], value[1], sequence(convert(value[2], active))
-            repeat = Repeat if kind == "MAX_REPEAT" or least == most else _Lazy
+            repeat = Repeat if kind == "MAX_REPEAT" or least == most else Lazy
             return (repeat(item, least, None if most == _parser.MAXREPEAT else most),)
-        message = f"/{pattern}/ has {_REFUSED.get(kind, kind)}, which a context-free rule cannot express"
-        raise GramloomError(f"{message}; write the terminal without it", place)
+        if kind in ("ASSERT", "ASSERT_NOT") and value[0] < 0:
+            if len(value[1]) != 1 or (inner := str(value[1][0][0])) not in _ONE_CHARACTER:
+                raise refusal("a look-behind of other than one character")
+            chars = _char_class(inner, value[1][0][1], active)
+            return (Behind((chars if kind == "ASSERT" else chars.complement()).ranges),)
+        raise refusal(f"{_REFUSED.get(kind, kind)}, which a context-free rule cannot express")
+
+    def refusal(construct: str) -> GramloomError:
+        shown = pattern.replace("\n", r"\n")
+        return GramloomError(f"/{shown}/ has {construct}; write the terminal without it", place)
 
     return convert(parsed, parsed.state.flags)
-
-
-def settle_lazy(body: Body, new_name: Callable[[], str], place: Place) -> tuple[Body, list[Rule]]:
-    """Give a token that ends like `.*?-->` its meaning: up to the first closer. Returns the rules it needs."""
-    rules: list[Rule] = []
-    match body:
-        case (*before, _Lazy(item, least, None), Literal(closer)) if (chars := _one_char(item)) is not None:
-            states = [new_name() for _ in closer]
-            rules = _until(chars, closer, states, place.line)
-            body = (*before, *[chars] * least, NonTerminal(states[0]))
-    if any(isinstance(symbol, _Lazy) for symbol in walk(body)):
-        message = "a lazy repetition such as *? is read only where fixed text follows it and ends the token"
-        raise GramloomError(f"{message}; use a class that leaves out what comes next", place)
-    return body, rules
-
-
-def _until(chars: CharClass, closer: str, states: list[str], line: int) -> list[Rule]:
-    """State n has just read the first n characters of `closer`."""
-    if not all(char in chars for char in closer[:-1]):
-        raise GramloomError(f"a lazy repetition cannot match the start of {closer!r}; make it greedy")
-    rules = []
-    special = sorted(set(closer))
-    others = CharClass.of([*chars.complement().ranges, *CharClass.of_chars(special).ranges]).complement()
-    for seen, state in enumerate(states):
-        if len(others):
-            rules.append(Rule(state, (others, NonTerminal(states[0])), line=line))
-        for char in special:
-            reached = max(n for n in range(seen + 2) if (closer[:seen] + char).endswith(closer[:n]))
-            if reached == len(closer):
-                rules.append(Rule(state, (Literal(char),), line=line))
-            elif char in chars:
-                rules.append(Rule(state, (Literal(char), NonTerminal(states[reached])), line=line))
-    return rules
-
-
-def _one_char(symbol: Symbol) -> CharClass | None:
-    match symbol:
-        case CharClass():
-            return symbol
-        case Literal(text) if len(text) == 1:
-            return CharClass.of_chars(text)
-        case Group(options):
-            parts = [_one_char(option[0]) if len(option) == 1 else None for option in options]
-            if None not in parts:
-                return CharClass.of(span for part in parts if part for span in part.ranges)
-    return None
 
 
 def _char_class(kind: str, value: Any, flags: int) -> CharClass:

@@ -14,9 +14,8 @@ _LONGEST_EXAMPLE = 200
 def grammar_facts(grammar: Grammar) -> dict[str, str]:
     found, name = analyse(grammar), Notation().name
     unit = "words" if grammar.tokens == "words" else "characters"
-    lengths = f"{_size(found.shortest)} " + (
-        "or more" if found.longest == math.inf else f"to {_size(found.longest)}"
-    )
+    further = " or more" if found.longest == math.inf else f" to {_size(found.longest)}"
+    lengths = _size(found.shortest) + further * (found.longest > found.shortest)
     reach = min(found.shortest + 30, _LONGEST_EXAMPLE)
     facts = {
         "start symbol": name(grammar.start),

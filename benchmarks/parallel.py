@@ -62,6 +62,7 @@ def cores():
         "evolve, parity5": evolving("parity5", generations=100),
         "evolve, ant": evolving("ant", generations=80),
         "evolve, parity5, population 10,000": evolving("parity5", generations=20, population=10_000),
+        "evolve, boston, 1,000 generations": evolving("boston", generations=1000),
         "study, --paper": lambda jobs: gramloom.study(
             problems=["parity5", "quartic"], seeds=1, paper=True, jobs=jobs
         ),

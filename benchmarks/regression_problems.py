@@ -46,6 +46,10 @@ def circuit(b1, b2, f, c1, c2, beta):
     return ((12 * b2 / (b1 + b2) + 0.74) * gain + 11.35 * f + 0.74 * f * gain / c1) / (gain + f)
 
 
+def salustowicz(x, y):
+    return exp(-x) * x**3 * cos(x) * sin(x) * (cos(x) * sin(x) ** 2 - 1) * (y - 5)
+
+
 REPORTED = {
     "Friedman 1": generated(datasets.make_friedman1),
     "Friedman 2": generated(datasets.make_friedman2),
@@ -69,4 +73,15 @@ DEVELOPMENT = {
     "damped wave": formula(lambda t, k, w: exp(-k * t) * cos(w * t), (0, 4), (0.2, 1), (1, 3)),
     "noisy line": generated(partial(datasets.make_regression, n_features=12, n_informative=7, noise=130)),
     "two resistors": formula(lambda a, b, n, d: 1 / (1 / a + n / b), *[(1, 5)] * 4),
+    "Salustowicz": formula(salustowicz, (0.05, 10), (0.05, 10)),
+    "rational 3D": formula(
+        lambda x, y, z: (x - 1) * (z - 1) / (y**2 * (x - 10)), (0.05, 2), (1, 2), (0.05, 2)
+    ),
+    "rational 2D": formula(
+        lambda x, y: ((x - 3) ** 4 + (y - 3) ** 3 - y + 3) / ((y - 2) ** 4 + 10), *[(0, 6)] * 2
+    ),
+    "ripple": formula(lambda x, y: (x - 3) * (y - 3) + 2 * sin((x - 4) * (y - 4)), *[(0.05, 6.05)] * 2),
+    "Planck": formula(lambda w, t, c: w**3 / (c**2 * (exp(w / t) - 1)), *[(1, 5)] * 3),
+    "cosine rule": formula(lambda a, b, c, d: sqrt(a**2 + b**2 - 2 * a * b * cos(c - d)), *[(1, 5)] * 4),
+    "resonance": formula(lambda w, v, g: 1 / sqrt((w**2 - v**2) ** 2 + (g * w) ** 2), *[(1, 3)] * 3),
 }

@@ -29,7 +29,7 @@ _HOMES = {
     "load_grammar": "workflows.loading",
     "load_model": "evolution.model_files",
     "load_samples": "formats.samples",
-    "locality": "evolution.locality",
+    "locality": "evolution.studies.locality",
     "near_misses": "parsing.near_misses",
     "network_problem": "evolution.problems",
     "problem": "evolution.problems",
@@ -53,13 +53,13 @@ if TYPE_CHECKING:
     from gramloom.evolution.evaluators.callbacks import FunctionFitness as FunctionFitness
     from gramloom.evolution.evaluators.networks import NetworkFitness as NetworkFitness
     from gramloom.evolution.evaluators.table import TableFitness as TableFitness
-    from gramloom.evolution.locality import locality as locality
     from gramloom.evolution.model_files import load_model as load_model
     from gramloom.evolution.model_files import save_model as save_model
     from gramloom.evolution.modelling import fit_model as fit_model
     from gramloom.evolution.problems import network_problem as network_problem
     from gramloom.evolution.problems import problem as problem
     from gramloom.evolution.run import evolve as evolve
+    from gramloom.evolution.studies.locality import locality as locality
     from gramloom.evolution.studies.study import study as study
     from gramloom.formats.folders import save_texts as save_texts
     from gramloom.formats.grammars import read_grammar as read_grammar

@@ -1,8 +1,10 @@
 import math
+import re
 import sys
 import threading
 import time
 from itertools import pairwise
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -100,6 +102,7 @@ def test_a_population_that_stands_still_starts_again():
         (lambda: -math.inf, "was -inf"),
         (lambda: None, "was None"),
         (lambda: "3", "was '3'"),
+        (lambda: (1, "2"), "which is no finite number"),
         (lambda: 10**5000, "vast integer"),
     ],
 )
@@ -225,3 +228,13 @@ def test_a_crew_passes_on_errors_and_leaves_no_thread():
     for helper in helpers:
         helper.join(60)
     assert len(helpers) == 2 and not any(helper.is_alive() for helper in helpers)
+
+
+@pytest.mark.parametrize("scale", [0, 1, -1e200, 1e-320])
+def test_a_result_draws_itself_and_its_text_stays_text(scale):
+    grammar = read_grammar('s ::= "<b>" [a-z&]+')
+    result = evolve(grammar, lambda text: scale * len(set(text)) ** -3, population=20, generations=5)
+    page = ElementTree.fromstring(f"<div>{result._repr_html_()}</div>")
+    assert page.find("pre").text == result.best
+    assert "evaluations" in page.itertext()
+    assert not re.search(r"\b(nan|inf)\b", " ".join(each.get("d", "") for each in page.iter()))

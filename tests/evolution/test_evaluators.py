@@ -10,7 +10,6 @@ from reference.evolution import food_left, python_values, rrse
 import gramloom
 from gramloom import GramloomError, TableFitness, evolve, functions, problem, read_grammar, sample
 from gramloom.evolution.evaluators.base import Aim, Scores
-from gramloom.evolution.evaluators.language import OPERATORS, PUNCTUATION, Language
 from gramloom.evolution.evaluators.numbers import Machine, run
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.problems import ANT_STEPS, santa_fe_trail
@@ -95,11 +94,11 @@ def test_vector_functions_match_numpy(name):
     a = np.append(rng.normal(size=2000) * 10 ** rng.uniform(-6, 6, 2000), odd)
     columns = np.array([a, np.append(rng.normal(size=2000), odd[::-1])])
     binary = name in ("aq", "maximum", "minimum", "pdiv", "pfloordiv", "pmod", "power", "ppow", "ppow2")
-    data = TableFitness({"a": [1, 2], "b": [1, 2], "y": [0.5, 2]}).data
+    language = TableFitness({"a": [1, 2], "b": [1, 2], "y": [0.5, 2]}).language
     text = f"{name}(a, b)" if binary else f"{name}(a)"
     out = np.empty(len(a))
     run(
-        Language(PUNCTUATION | OPERATORS, data.resolve).compile(text),
+        language.compile(text),
         columns,
         Machine.of_height(2),
         False,
@@ -117,6 +116,7 @@ def test_peers_spellings_and_protection():
         "_log_(x[:, 0])*np.sin(_inv_(V))": "safe_log(u) * sin(pinv(v))",
         "add(mul(u,neg(v)),sub(c[1],max(u,v,1)))": "u * -v + (1.0 - maximum(u, maximum(v, 1)))",
         "if_(and_(u,less_than_or_equal(v,1)),nor_(u,v),~u)": "where(u != 0 and v <= 1, not (u or v), not u)",
+        "u - -2**v + -1.5*v": "u - -power(2, v) - 1.5 * v",
         "-2**-v**2": "-power(2, -v ** 2)",
     }
     for (text, meaning), value in zip(meanings.items(), scored(fitness, list(meanings)).fitness):

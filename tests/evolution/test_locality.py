@@ -6,7 +6,7 @@ import pytest
 from reference.tree_distance import forest_distance, nested
 
 import gramloom
-from gramloom.evolution.tree_distance import Shape, distance
+from gramloom.evolution.studies.tree_distance import Shape, distance
 
 ARITIES = np.array([0, 0, 0, 1, 2, 3])
 

@@ -169,3 +169,11 @@ def test_sums_of_conditions_work_on_whole_columns(text, scaling):
         gramloom.read_grammar(f's ::= "{text}"'), fitness, population=2, generations=0
     ).best
     np.testing.assert_allclose(eval(best, {"a": a, "b": b}), y, atol=1e-9)
+
+
+def test_a_few_rows_give_the_law_and_no_term_for_their_rounding():
+    distances = [0.387, 0.723, 1, 1.524, 5.203, 9.537, 19.19, 30.07]
+    years = [0.241, 0.615, 1, 1.881, 11.86, 29.46, 84.01, 164.8]
+    model = gramloom.fit_model({"a": distances, "years": years}).model
+    assert model.size <= 8
+    assert model.predict({"a": [400.0]}) == pytest.approx([8000], rel=0.01)

@@ -4,6 +4,7 @@ import math
 import random
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -237,3 +238,12 @@ def test_a_damaged_plan_runs_or_gives_an_error_of_ours(tmp_path):
         except gramloom.GramloomError:
             refused += 1
     assert 100 < refused < 150
+
+
+def test_a_study_draws_itself_with_a_row_and_a_curve_for_each_method():
+    result = gramloom.study(
+        {"ge": {}, "<b>": {"method": "cfggp"}}, "quartic", 2, population=10, generations=3
+    )
+    page = ElementTree.fromstring(f"<div>{result._repr_html_()}</div>")
+    assert [[cell.text or "" for cell in row] for row in page.iter("tr")] == result.table()
+    assert list(page.itertext()).count("<b>") == 2

@@ -10,7 +10,7 @@ import numpy as np
 from gramloom import functions
 from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators import formula
-from gramloom.evolution.evaluators.language import INFIXES
+from gramloom.evolution.evaluators.tokens import INFIXES
 from gramloom.evolution.features import Columns
 
 COLUMN, CONSTANT = "column", "constant"

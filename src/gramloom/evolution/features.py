@@ -1,5 +1,8 @@
 """A table's columns as complete numbers: gaps filled and flagged, and texts as yes or no."""
 
+import logging
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -7,13 +10,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gramloom import functions
-from gramloom.evolution.evaluators.dataset import quoted
 from gramloom.evolution.evaluators.formula import rounded
+from gramloom.evolution.evaluators.tokens import quoted
 
 # Numbers with NaN in the gaps, or objects: texts with None in the gaps.
 Columns = Mapping[str, np.ndarray]
 
 MAX_CATEGORIES = 50
+_ROW_LABEL = re.compile(r"|(?i:unnamed: 0|rownames|(.*[ _.])?id)|.*[a-z]I[dD]")
+
+log = logging.getLogger(__name__)
 
 
 class Feature(NamedTuple):
@@ -65,6 +71,42 @@ def features(columns: Columns) -> list[Feature]:
         if 1 < gaps.sum() < len(cells):
             found.append(Feature(name, "missing"))
     return found
+
+
+def row_labels(columns: Columns) -> list[str]:
+    """Columns that only number the rows. In a sorted table they would give the target away."""
+    return [
+        name
+        for name, cells in columns.items()
+        if _ROW_LABEL.fullmatch(name)
+        and cells.dtype != object
+        and not (cells % 1).any()
+        and len(np.unique(cells)) == len(cells)
+    ]
+
+
+def remark_on_texts(columns: Columns) -> None:
+    """Say where a model can make little of a column of text, or would take two spellings for two values."""
+    for name, cells in columns.items():
+        if cells.dtype == object and (counts := Counter(filter(None, cells.tolist()))):
+            covered = sum(count for _, count in counts.most_common(MAX_CATEGORIES) if count > 1)
+            spellings: dict[str, str] = {}
+            twins = [
+                (first, text)
+                for text in counts
+                if (first := spellings.setdefault(folded(text), text)) != text
+            ]
+            if covered < counts.total() / 2:
+                message = (
+                    "%r is text, such as %r, and few of its values repeat, so a model can make little of it"
+                )
+                log.warning(message, name, next(iter(counts))[:40])
+            elif twins:
+                log.warning("%r has both %r and %r, which count as different values", name, *twins[0])
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def usual(cells: np.ndarray) -> float:

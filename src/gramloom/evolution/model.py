@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from html import escape
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.evolution import drawing
-from gramloom.evolution.evaluators.dataset import TRUTHS
+from gramloom.evolution.evaluators.formula import rrse
+from gramloom.evolution.evaluators.tokens import TRUTHS
 from gramloom.evolution.expression import CONSTANT, Term, parse
 from gramloom.evolution.features import Columns
 from gramloom.evolution.network import Network, softmax, winners
@@ -95,10 +95,7 @@ class Model:
     def error(self, table: Mapping[str, Any], target: np.ndarray) -> float:
         """The RRSE or, where `target` has the classes' names, the error rate."""
         found = self.predict(table, len(target))
-        if self.classes:
-            return float(np.mean(found != target))
-        with np.errstate(all="ignore"):
-            return float(np.sqrt(np.mean((found - target) ** 2) / target.var()))
+        return float(np.mean(found != target)) if self.classes else rrse(found, target)
 
     def settled(self, table: Mapping[str, Any], positions: np.ndarray, rows: int) -> "Model":
         """With `sharpness` and `guarded` found on the training rows, whose classes are at `positions`."""
@@ -139,7 +136,7 @@ class Model:
     def _repr_html_(self) -> str:
         if self.network:
             return self.svg()
-        return f'<pre style="white-space:pre-wrap">{escape(self.target)} = {escape(self.formula)}</pre>'
+        return drawing.code_html(f"{self.target} = {self.formula}")
 
     def __str__(self) -> str:
         return self.formula

@@ -2,20 +2,18 @@
 
 import json
 import logging
-import unicodedata
 from collections import Counter
-from contextlib import suppress
 from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.evolution.features import Feature
+from gramloom.evolution.features import Feature, folded
 from gramloom.evolution.model import Input, Label, Model
 from gramloom.evolution.network import Network, Node
 from gramloom.formats.columns import Column, read_columns
-from gramloom.formats.table import Table, read_table
+from gramloom.formats.table import Table, read_table_with
 from gramloom.formats.text import PathLike, read_text, source_name, write_text
 
 log = logging.getLogger(__name__)
@@ -84,10 +82,7 @@ def _network(inputs: list, spreads: list, nodes: list, outputs: int) -> Network:
 
 def read_rows(model: Model, path: PathLike) -> Rows:
     """Columns are found by name, and read as they were in training, whatever their cells look like now."""
-    table = read_table(path)
-    if model.inputs and table.find(model.inputs[0].name) is None:
-        with suppress(GramloomError):  # the missing columns are named below
-            table = read_table(path, model.inputs[0].name)
+    table = read_table_with(path, model.inputs[0].name if model.inputs else None)
     places = {each.name: table.find(each.name) for each in model.inputs}
     if absent := [repr(name) for name, place in places.items() if place is None]:
         message = f"the model needs {', '.join(absent)}, and the table has {', '.join(table.header[:20])}"
@@ -108,9 +103,9 @@ def read_rows(model: Model, path: PathLike) -> Rows:
 
 def _as_known(column: Column, known: Input, table: Table) -> np.ndarray:
     """Texts spelled as in training, where only letter case or width differs."""
-    counts = Counter(map(_folded, known.texts))
-    spellings = {_folded(text): text for text in known.texts if counts[_folded(text)] == 1}
-    texts = [text and spellings.get(_folded(text), text) for text in column.texts]
+    counts = Counter(map(folded, known.texts))
+    spellings = {folded(text): text for text in known.texts if counts[folded(text)] == 1}
+    texts = [text and spellings.get(folded(text), text) for text in column.texts]
     usual = {*known.texts, *[None] * known.gaps}
     if known.texts and (odd := [row for row, text in enumerate(texts) if text not in usual]):
         message = (
@@ -118,7 +113,3 @@ def _as_known(column: Column, known: Input, table: Table) -> np.ndarray:
         )
         log.warning(message, known.name, f"{len(odd):,}", texts[odd[0]] or "", table.lines[odd[0]])
     return np.array(texts, object)
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()

@@ -1,7 +1,9 @@
 """`fit_model`: from a table to a model, with a grammar made to suit it if none is given."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -14,14 +16,17 @@ from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.dataset import Dataset, Task
 from gramloom.evolution.evaluators.table import SEARCH_ROWS, TableFitness
 from gramloom.evolution.expression import excerpt, parse, substitute
-from gramloom.evolution.features import Feature, features, usual
+from gramloom.evolution.features import Feature, features, remark_on_texts, row_labels, usual
 from gramloom.evolution.model import Input, Label, Model, margin
 from gramloom.evolution.network import Network, decision
 from gramloom.evolution.problems import network_problem
-from gramloom.evolution.run import Evolved, Member, evolve
+from gramloom.evolution.result import Evolved, Member
+from gramloom.evolution.run import evolve
 from gramloom.evolution.series import Search, as_one, front_of, run_in_turn
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, Literal
+
+log = logging.getLogger(__name__)
 
 MAX_CLASSES = 100
 _POPULATION, _GENERATIONS, _LEAST_GENERATIONS = 500, 1_000, 20
@@ -63,6 +68,10 @@ class Fitted:
         measure = "training error rate" if self.model.classes else "training RRSE"
         return front_svg(self.result.front, (self.result.size, self.result.fitness), measure)
 
+    def _repr_html_(self) -> str:
+        formula = "" if self.model.network else self.model._repr_html_()
+        return f"<p>{escape(self.summary())}</p>{formula}{self.svg()}"
+
     def to_json(self) -> dict[str, Any]:
         finite = self.held_error is not None and np.isfinite(self.held_error)
         held = {"rows": self.held_rows, "error": self.held_error if finite else None}
@@ -97,6 +106,7 @@ def fit_model(
     if len(data.classes) > MAX_CLASSES and (adapt or network):
         count = f"{data.target_name!r} has {len(data.classes):,} classes, and the limit is {MAX_CLASSES}"
         raise LimitError(f"{count}; choose another target, or merge some")
+    data = data if grammar else _useful(data)
     data, held = data.split(holdout, settings.get("seed", 0))
     maker = _Maker(data, dict(options or {}), settings)
     result = maker.networks(grammar) if network else maker.formulas(grammar, adapt)
@@ -106,6 +116,18 @@ def fit_model(
     if held is None:
         return fitted
     return replace(fitted, held_rows=held.rows, held_error=model.error(held.cells(), held.answers()))
+
+
+def _useful(data: Dataset) -> Dataset:
+    """The table without the columns that only label its rows."""
+    cells = data.cells()
+    remark_on_texts(cells | ({data.target_name: data.answers()} if data.kind == b.TEXT else {}))
+    labels = row_labels(cells)
+    if len(labels) == len(cells):
+        return data
+    for name in labels:
+        log.info("Leaving out %s, which only labels the rows.", repr(name) if name else "the unnamed column")
+    return data.without(labels)
 
 
 class _Maker:

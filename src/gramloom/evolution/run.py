@@ -4,8 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
 from gramloom.evolution.front import undominated
 from gramloom.evolution.journal import Journal
-from gramloom.evolution.settings import Settings
+from gramloom.evolution.result import Ending, Evolved, Member, Step
 from gramloom.evolution.turns import Stop, never
 from gramloom.formats.samples import Samples
 from gramloom.formats.text import PathLike
@@ -27,68 +26,12 @@ from gramloom.runtime.seeds import kernel_seed
 
 log = logging.getLogger(__name__)
 
-Ending = Literal["solved", "converged", "step limit", "time limit", "interrupted"]
-
 _EXAMPLES = 500
 _SHRINKING = 20  # once solved, the search goes on until this many generations find nothing smaller
 _BARREN = 50  # this many generations with no new program mean that the language is used up
 _HOPELESS = 2_000  # with no success, a run ends after this many failures, or sooner if they are slow
 _SLOW_FAILURES, _SLOW_SECONDS = 3, 25
 _SECONDS_BETWEEN_EVENTS = 0.1
-_ENDINGS = {
-    "solved": "Found a perfect program",
-    "converged": "Found no more new programs",
-    "step limit": "Ran all generations",
-    "time limit": "Reached the time limit",
-    "interrupted": "Interrupted",
-}
-
-
-class Member(NamedTuple):
-    """A program on the front. `size` counts the nodes of its derivation."""
-
-    size: int
-    fitness: float
-    text: str
-
-
-class Step(NamedTuple):
-    """The best program so far, as the grammar derives it, after a generation in which it changed."""
-
-    generation: int
-    evaluations: int
-    seconds: float
-    fitness: float
-    text: str
-
-
-@dataclass(frozen=True)
-class Evolved:
-    """The best program, and how the search went. Duplicates are not counted as evaluations."""
-
-    best: str
-    fitness: float
-    size: int
-    evaluations: int
-    duplicates: int
-    invalid: int
-    failures: int
-    first_failure: str
-    generations: int
-    seconds: float
-    stopped: Ending
-    front: tuple[Member, ...] = field(repr=False)
-    history: tuple[Step, ...] = field(repr=False)
-    settings: Settings = field(repr=False)
-
-    def summary(self) -> str:
-        work = f"{self.generations:,} generations, {self.evaluations:,} evaluations, {self.duplicates:,} duplicates"
-        work += f", {self.invalid:,} individuals invalid" * bool(self.invalid)
-        return f"Fitness {self.fitness:.6g}. {_ENDINGS[self.stopped]} in {self.seconds:.1f} s: {work}."
-
-    def to_json(self) -> dict[str, Any]:
-        rows = {name: [row._asdict() for row in getattr(self, name)] for name in ("front", "history")}
-        return vars(self) | rows | {"settings": vars(self.settings)}
 
 
 def evolve(

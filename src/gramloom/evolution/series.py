@@ -9,7 +9,8 @@ import numpy as np
 
 from gramloom.evolution.evaluators.table import TableFitness
 from gramloom.evolution.front import undominated
-from gramloom.evolution.run import Evolved, Member, Step, evolve
+from gramloom.evolution.result import Evolved, Member
+from gramloom.evolution.run import evolve
 from gramloom.grammar.model import Grammar
 
 _TOTALS = ("evaluations", "duplicates", "invalid", "failures", "generations", "seconds")
@@ -57,22 +58,21 @@ def as_one(results: Sequence[Evolved], front: tuple[Member, ...], best: Member) 
     history = []
     for result in results:
         history += [
-            Step(
-                totals["generations"] + generation,
-                totals["evaluations"] + done,
-                totals["seconds"] + seconds,
-                fitness,
-                text,
+            step._replace(
+                generation=totals["generations"] + step.generation,
+                evaluations=totals["evaluations"] + step.evaluations,
+                seconds=totals["seconds"] + step.seconds,
             )
-            for generation, done, seconds, fitness, text in result.history
+            for step in result.history
         ]
         totals = {name: total + getattr(result, name) for name, total in totals.items()}
     last = next((result for result in results if result.stopped == "interrupted"), results[-1])
-    found: dict[str, Any] = {
-        "best": best.text,
-        "fitness": best.fitness,
-        "size": best.size,
-        "front": front,
-        "history": tuple(history),
-    }
-    return replace(last, **found | totals)
+    return replace(
+        last,
+        best=best.text,
+        fitness=best.fitness,
+        size=best.size,
+        front=front,
+        history=tuple(history),
+        **totals,
+    )

@@ -4,13 +4,15 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.text import MAX_FILE_BYTES, PathLike, read_text, source_name
+from gramloom.formats.text import MAX_FILE_BYTES, PathLike, read_text, source_name, suffix
 
 _DELIMITERS = ",;\t|"
+_NOT_TEXT = ("xlsx", "xlsm", "ods", "numbers", "parquet", "feather")
 _ROWS_INSPECTED = 200
 
 Row = tuple[int, list[str]]  # a line number and the cells
@@ -40,6 +42,8 @@ def read_table(path: PathLike, column: str | None = None) -> Table:
 
     The header is the first row that names `column` or, without one, the first row of full width.
     """
+    if suffix(path) in _NOT_TEXT:
+        raise GramloomError("is not a text file; save the table as CSV", Place(source_name(path)))
     source, text = source_name(path), read_text(path)
     csv.field_size_limit(MAX_FILE_BYTES)
     delimiter, start = _find_header(text, source, column)
@@ -54,9 +58,19 @@ def read_table(path: PathLike, column: str | None = None) -> Table:
         if len(cells) < len(header) or "".join(cells[len(header) :]).strip():
             message = f"the row has {len(cells)} cells and the header {len(header)}"
             advice = f"fill it up, or put quotes around a cell that holds {delimiter!r}"
+            advice += ", or delete it if it is a note" * (len(cells) == 1)
             raise GramloomError(f"{message}; {advice}", Place(source, line))
         table.rows.append(cells[: len(header)])
         table.lines.append(line)
+    return table
+
+
+def read_table_with(path: PathLike, column: str | None) -> Table:
+    """Like `read_table`, but a table that lacks `column` is read too, so that the caller can say what it has."""
+    table = read_table(path)
+    if column and table.find(column) is None:
+        with suppress(GramloomError):
+            return read_table(path, column)
     return table
 
 

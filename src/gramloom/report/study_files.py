@@ -9,9 +9,9 @@ from pathlib import Path
 from markupsafe import Markup
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.locality import Drift
+from gramloom.evolution.studies.locality import Drift
+from gramloom.evolution.studies.outcome import Study
 from gramloom.evolution.studies.statistics import LEVEL, Comparison, Summary
-from gramloom.evolution.studies.study import Study
 from gramloom.evolution.studies.trials import Point, Run
 from gramloom.formats.folders import check_folder
 from gramloom.formats.text import PathLike, check_output, write_text
@@ -51,12 +51,7 @@ def save_study(study: Study, folder: PathLike, *, overwrite: bool = False) -> Pa
     """Write the runs and their curves, and then the statistics, the pictures and the page, whose path is returned."""
     prepare_folder(folder, STUDY_FILES, overwrite, study.runs)
     save_runs(study, folder)
-    timed = {
-        problem
-        for problem, methods in study.settings.items()
-        if all("time_limit" in each for each in methods.values())
-    }
-    pictures = {name: problem_picture(name, cells, name in timed) for name, cells in study.cells.items()}
+    pictures = {name: problem_picture(name, cells, study.timed(name)) for name, cells in study.cells.items()}
     files = {
         _picture_name(number, name): picture for number, (name, picture) in enumerate(pictures.items(), 1)
     }

@@ -9,14 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from gramloom.evolution.locality import Drift
-from gramloom.evolution.settings import METHODS
-from gramloom.evolution.studies.statistics import Measure, band, measures, values
+from gramloom.evolution.drawing import COLOURS, colour_places
+from gramloom.evolution.studies.locality import Drift
+from gramloom.evolution.studies.statistics import Measure, band, grids, measures, values
 from gramloom.evolution.studies.trials import Run
 from gramloom.runtime.seeds import generator
 
-# Okabe and Ito's colours, which the colour-blind can tell apart. The first five are those of METHODS.
-_COLOURS = ("#7f7f7f", "#d55e00", "#009e73", "#0072b2", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", ":", "-.")
 _STYLE = {
     "text.parse_math": False,
@@ -29,7 +27,6 @@ _STYLE = {
     "legend.frameon": False,
 }
 _PANEL = 4.6, 2.9
-_POINTS = 100
 _GRAMMARS_IN_A_ROW = 5
 
 Cells = Mapping[str, Sequence[Run]]
@@ -43,7 +40,7 @@ def problem_picture(problem: str, cells: Cells, timed: bool = False) -> str:
             lines = _curves(left, cells, measure, "seconds" if timed else "individuals")
             _ends(right, cells, measure)
         figure.legend(lines, list(cells), loc="outside upper right", ncols=min(len(cells), 5))
-        figure.suptitle(problem, x=0.01, ha="left", fontweight="bold")
+        figure.suptitle(problem, x=0.01, ha="left", fontweight="bold", gid="problem")
         return _svg(figure)
 
 
@@ -82,20 +79,13 @@ def _drift(axes: Any, points: Sequence[tuple[Any, ...]], style: dict[str, str]) 
 
 
 def _curves(axes: Any, cells: Cells, measure: Measure, axis: str) -> list[Any]:
-    every = [run for runs in cells.values() for run in runs]
-    first, last = min(getattr(run.curve[0], axis) for run in every), max(getattr(run, axis) for run in every)
-    grid = np.linspace(first, last, _POINTS)
-    if axis == "individuals" and (last - first) // first < _POINTS:
-        grid = np.arange(first, last + 1, first)  # a point for each generation
     lines = []
-    for style, runs in zip(_styles(list(cells)), cells.values()):
-        # A method that was given fewer generations ends where its runs did.
-        solved = any(run.stopped in ("solved", "converged") for run in runs)
-        own = grid if solved or axis == "seconds" else grid[grid <= max(run.individuals for run in runs)]
+    for style, runs, own in zip(_styles(list(cells)), cells.values(), grids(cells, axis).values()):
         middle, low, high = band(runs, measure, axis, own)
         lines += axes.plot(own, middle, marker="o" * (len(own) == 1), **style)
         axes.fill_between(own, low, high, color=style["color"], alpha=0.18, lw=0)
     axes.set(xlabel=axis, ylabel="median test error" if measure == "test" else "mean best fitness")
+    _spread_out(axes, np.concatenate([line.get_ydata() for line in lines]))
     axes.xaxis.set_major_formatter("{x:,.10g}")
     axes.xaxis.get_major_locator().set_params(nbins=6)
     return lines
@@ -118,25 +108,24 @@ def _ends(axes: Any, cells: Cells, measure: Measure) -> None:
         )
         axes.plot(spread[~wild], ends[~wild], ".", color=style["color"], alpha=0.6, markersize=4)
         axes.plot(spread[wild], np.full(wild.sum(), top), "^", color=style["color"], markersize=4)
+    _spread_out(axes, np.minimum(every, top))
     slanted = {"rotation": 30, "ha": "right"} if sum(map(len, cells)) > 32 else {}
     axes.set_xticks(range(len(cells)), list(cells), **slanted)
     axes.set(ylabel="final test error" if measure == "test" else "final fitness")
 
 
+def _spread_out(axes: Any, shown: np.ndarray) -> None:
+    """A logarithmic scale, where a linear one would press most values against 0."""
+    shown = shown[np.isfinite(shown)]
+    if len(shown) and 0 < 20 * shown.min() < shown.max() < 1e6 * shown.min():
+        axes.set_yscale("log")
+        axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
+
+
 def _styles(names: Sequence[str]) -> list[dict[str, str]]:
-    """A built-in method has the same colour in every picture."""
-    free = (
-        place
-        for place in range(len(names) + len(METHODS))
-        if place >= len(METHODS) or METHODS[place] not in names
-    )
-    places = [METHODS.index(name) if name in METHODS else next(free) for name in names]
     return [
-        {
-            "color": _COLOURS[place % len(_COLOURS)],
-            "linestyle": _DASHES[place // len(_COLOURS) % len(_DASHES)],
-        }
-        for place in places
+        {"color": COLOURS[place % len(COLOURS)], "linestyle": _DASHES[place // len(COLOURS) % len(_DASHES)]}
+        for place in colour_places(names)
     ]
 
 

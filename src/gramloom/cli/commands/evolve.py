@@ -1,13 +1,13 @@
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-from cyclopts import Group, Parameter
+from typing import TYPE_CHECKING, Any
 
 from gramloom.cli.console import DONE, INTERRUPTED, print_json, print_lines, showing_progress
+from gramloom.cli.evolve_options import Fitness, Limits, Modelling, Search
 from gramloom.cli.options import (
     Checkpoint,
     Dialect,
+    Flag,
     Jobs,
     Json,
     Quiet,
@@ -19,66 +19,28 @@ from gramloom.cli.options import (
 from gramloom.errors import GramloomError
 
 if TYPE_CHECKING:
+    from gramloom.evolution.evaluators.base import Evaluator
+    from gramloom.evolution.evaluators.dataset import Dataset
     from gramloom.evolution.modelling import Fitted
+    from gramloom.grammar.model import Grammar
 
 log = logging.getLogger(__name__)
 
-FITNESS, MODEL, SEARCH, LIMITS = (
-    Group(name, sort_key=at)
-    for at, name in enumerate(["What is good", "Models of a table", "Search", "Limits"])
-)
 _HOLDOUT, _ROWS_FOR_HOLDOUT = 0.2, 25
-Off = Annotated[bool, Parameter(show_default=False)]
 
 
 def evolve(
     grammar: str | None = None,
     /,
     *,
-    problem: Annotated[
-        Literal["multiplexer11", "parity5", "ant", "quartic", "boston"] | None, Parameter(group=FITNESS)
-    ] = None,
-    data: Annotated[str | None, Parameter(group=FITNESS)] = None,
-    target: Annotated[str | None, Parameter(group=FITNESS)] = None,
-    task: Annotated[Literal["regression", "classification"] | None, Parameter(group=FITNESS)] = None,
-    no_scaling: Annotated[Off, Parameter(group=FITNESS)] = False,
-    no_constants: Annotated[Off, Parameter(group=FITNESS)] = False,
-    rows: Annotated[int | None, Parameter(group=FITNESS)] = None,
-    fitness: Annotated[str | None, Parameter(group=FITNESS)] = None,
-    batch: Annotated[Off, Parameter(group=FITNESS)] = False,
-    command: Annotated[str | None, Parameter(group=FITNESS)] = None,
-    timeout: Annotated[float, Parameter(group=FITNESS)] = 10,
-    maximize: Annotated[Off, Parameter(group=FITNESS)] = False,
-    no_cache: Annotated[Off, Parameter(group=FITNESS)] = False,
-    output: Annotated[str | None, Parameter(name=["--output", "-o"], group=MODEL)] = None,
-    holdout: Annotated[float | None, Parameter(group=MODEL)] = None,
-    network: Annotated[Off, Parameter(group=MODEL)] = False,
-    layers: Annotated[int | None, Parameter(group=MODEL)] = None,
-    draw: Annotated[str | None, Parameter(group=MODEL)] = None,
-    method: Annotated[Literal["random", "ge", "cfggp", "sge", "dsge"], Parameter(group=SEARCH)] = "cfggp",
-    paper: Annotated[Off, Parameter(group=SEARCH)] = False,
-    start_from: Annotated[list[str] | None, Parameter(group=SEARCH)] = None,
-    population: Annotated[int | None, Parameter(group=SEARCH)] = None,
-    selection: Annotated[
-        Literal["tournament", "lexicase", "epsilon-lexicase"] | None, Parameter(group=SEARCH)
-    ] = None,
-    tournament: Annotated[int | None, Parameter(group=SEARCH)] = None,
-    elite: Annotated[float | None, Parameter(group=SEARCH)] = None,
-    crossover: Annotated[float | None, Parameter(group=SEARCH)] = None,
-    mutation: Annotated[float | None, Parameter(group=SEARCH)] = None,
-    codon_bits: Annotated[int | None, Parameter(group=SEARCH)] = None,
-    wraps: Annotated[int | None, Parameter(group=SEARCH)] = None,
-    codon_for_single: Annotated[Off, Parameter(group=SEARCH)] = False,
-    generations: Annotated[int | None, Parameter(group=LIMITS)] = None,
-    time_limit: Annotated[float | None, Parameter(group=LIMITS)] = None,
-    goal: Annotated[float | None, Parameter(group=LIMITS)] = None,
-    max_size: Annotated[int | None, Parameter(group=LIMITS)] = None,
-    max_depth: Annotated[int | None, Parameter(group=LIMITS)] = None,
-    recursion: Annotated[int | None, Parameter(group=LIMITS)] = None,
+    good: Fitness = Fitness(),  # noqa: B008
+    model: Modelling = Modelling(),  # noqa: B008
+    search: Search = Search(),  # noqa: B008
+    limits: Limits = Limits(),  # noqa: B008
     dialect: Dialect = None,
     variables: Variables = None,
     format: SampleFormat = None,
-    front: Off = False,
+    front: Flag = False,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -93,115 +55,32 @@ def evolve(
 
     Args:
         grammar: A grammar file; its extension names the format. A problem brings its own, and one is made for a table.
-        problem: A benchmark problem. boston needs its table as --data.
-        data: A table. Programs are expressions over its columns, scored by RRSE or error rate.
-        target: The column to predict. The last by default.
-        task: By default, a target of text or of two whole numbers is classified.
-        no_scaling: Score formulas as the grammar derives them, with nothing fitted.
-        no_constants: Weigh a formula's terms, but leave the numbers inside them as they are.
-        rows: Search on about this many rows, 10,000 by default. The result is scored on all.
-        fitness: FILE.py:FUNCTION, which takes the text and returns a number, or a list of errors.
-        batch: The function takes a list of texts and returns a list.
-        command: A command that gets the text on standard input, or in a file where {} stands, and prints a number.
-        timeout: Seconds that the function or the command may take for one text.
-        maximize: A higher fitness is better.
-        no_cache: Score a text again each time it occurs, for a fitness that is noisy.
-        output: Save the model in this file, for `gramloom predict`.
-        holdout: The share of the rows kept back to score the model: 0.2 by default, or 0 with a grammar of yours.
-        network: Evolve a neural network that classifies the rows, in place of a formula.
-        layers: The most hidden layers of a network: 2 by default, or 1 with --paper.
-        draw: Draw the network, or a formula's front, in this .svg file.
-        method: The representation, or random search.
-        paper: Use the plain settings of the structured GE papers.
-        start_from: A file or folder of texts for the first population. May be given more than once.
-        population: Individuals in each generation.
-        selection: By default, lexicase for logic and for lists of errors, and otherwise tournament.
-        tournament: Individuals in each tournament.
-        elite: The share of the population that survives unchanged.
-        crossover: The share of children with two parents.
-        mutation: The rate for each codon (ge), tree (cfggp), list (sge) or gene (dsge).
-        codon_bits: The width of a codon in ge, 8 by default.
-        wraps: How often ge may start its codons again, 0 by default.
-        codon_for_single: In ge, a rule with one alternative takes a codon too, as in PonyGE2.
-        generations: Stop after this many generations. Unlike a time limit, this repeats exactly.
-        time_limit: Search for this many seconds.
-        goal: Stop at this fitness.
-        max_size: The most nodes in a derivation.
-        max_depth: The greatest depth of a derivation.
-        recursion: In sge and dsge, how often a non-terminal may recur inside itself.
         front: Print the best program of each size, not only the best of all.
     """
     import gramloom
-    from gramloom.evolution.evaluators.base import Evaluator
-    from gramloom.runtime.user_code import FileFunction
+    from gramloom.evolution.evaluators.dataset import Dataset
 
-    _check_sources(grammar, problem, data, fitness, command)
-    table: dict[str, Any] = {"target": target, "task": task, "rows": rows}
-    table |= {"scaling": False if no_scaling else None, "constants": False if no_constants else None}
-    table = {name: value for name, value in table.items() if value is not None}
-    if table and not data and (problem in (None, "ant") or target):
-        raise GramloomError(
-            "--target, --task, --rows, --no-scaling and --no-constants are for a table; add --data"
-        )
-    if batch and not fitness:
-        raise GramloomError("--batch is for a Python function; add --fitness")
-    _check_model(data, problem, output, holdout, network, layers, draw, table, grammar)
-    if checkpoint and Path(checkpoint).resolve() in [Path(path).resolve() for path in (output, draw) if path]:
-        raise GramloomError(f"{checkpoint} is both the checkpoint and an output; give each a file of its own")
-    evaluator: Evaluator
-    rules = None
-    if problem:
-        rules, evaluator = gramloom.problem(problem, data, **table)
-    elif data:
-        evaluator = gramloom.TableFitness(data, **table)
-    elif fitness:
-        evaluator = gramloom.FunctionFitness(
-            FileFunction(fitness), batch=batch, timeout=timeout, processes=True
-        )
-    else:
-        evaluator = gramloom.CommandFitness(command or "", timeout=timeout)
+    _check_fitness(good, grammar)
+    _check_model(model, good)
+    _check_outputs(model, [good.data, grammar, *(search.start_from or ())], checkpoint)
+    table = Dataset.load(good.data, good.target, good.task, good.ignore) if good.data else None
+    rules, evaluator = _evaluator(good, table)
     if grammar:
-        sizes = evaluator.data.sizes if hasattr(evaluator, "data") and variables is None else variables
+        known = table or getattr(evaluator, "data", None)
+        sizes = known.sizes if known and variables is None else variables
         rules = gramloom.load_grammar(grammar, dialect=dialect, variables=sizes)
-    settings: dict[str, Any] = dict(  # noqa: C408
-        method=method,
-        population=population,
-        generations=generations,
-        time_limit=time_limit,
-        maximize=maximize,
-        goal=goal,
-        start_from=gramloom.load_samples(*(start_from or ()), format=format),
-        seed=seed,
-        jobs=jobs,
-        paper=paper,
-        selection=selection,
-        tournament=tournament,
-        elite=elite,
-        crossover=crossover,
-        mutation=mutation,
-        codon_bits=codon_bits,
-        wraps=wraps,
-        codon_for_single=codon_for_single,
-        max_size=max_size,
-        max_depth=max_depth,
-        recursion=recursion,
-        cache=not no_cache,
-        checkpoint=checkpoint,
+    settings: dict[str, Any] = (
+        vars(search) | vars(limits) | {"seed": seed, "jobs": jobs, "checkpoint": checkpoint}
     )
-    fitted = None
-    with gramloom.cluster(scheduler) as executor, showing_progress(quiet) as progress:
-        settings["executor"] = executor
-        if isinstance(evaluator, gramloom.TableFitness) and not problem:
-            if holdout is None:
-                holdout = _HOLDOUT * (not grammar and evaluator.data.rows >= _ROWS_FOR_HOLDOUT)
-            options = {name: value for name, value in table.items() if name not in ("target", "task")}
-            options |= {"layers": layers} if network else {}
-            settings |= {"network": network, "holdout": holdout, "adapt": not grammar, "options": options}
-            fitted = gramloom.fit_model(evaluator.data, grammar=rules, progress=progress, **settings)
-            result = fitted.result
+    settings |= {"maximize": good.maximize, "cache": not good.no_cache}
+    settings["start_from"] = gramloom.load_samples(*(search.start_from or ()), format=format)
+    with gramloom.cluster(scheduler) as settings["executor"], showing_progress(quiet) as settings["progress"]:
+        if rules and evaluator:
+            fitted, result = None, gramloom.evolve(rules, evaluator, **settings)
         else:
-            assert rules
-            result = gramloom.evolve(rules, evaluator, progress=progress, **settings)
+            assert table
+            fitted = _fit(table, rules, good, model, settings)
+            result = fitted.result
     if json:
         print_json((fitted or result).to_json())
     elif front:
@@ -212,19 +91,58 @@ def evolve(
     log.info("%s", result.summary())
     if fitted:
         log.info("%s", fitted.summary())
-        _save(fitted, output, draw)
+        _save(fitted, model)
     return INTERRUPTED if result.stopped == "interrupted" else DONE
 
 
-def _check_sources(
-    grammar: str | None, problem: str | None, data: str | None, fitness: str | None, command: str | None
-) -> None:
-    sources = {
-        "--problem": problem,
-        "--data": None if problem else data,
-        "--fitness": fitness,
-        "--command": command,
-    }
+def _table_options(good: Fitness) -> dict[str, Any]:
+    options = {"scaling": False} if good.no_scaling else {}
+    options |= {"constants": False} if good.no_constants else {}
+    return options | ({} if good.rows is None else {"rows": good.rows})
+
+
+def _evaluator(good: Fitness, table: "Dataset | None") -> "tuple[Grammar | None, Evaluator | None]":
+    """A problem's grammar, and the evaluator unless a model of the table is wanted."""
+    import gramloom
+    from gramloom.runtime.user_code import FileFunction
+
+    if good.problem:
+        return gramloom.problem(good.problem, table, task=good.task, **_table_options(good))
+    if good.fitness:
+        function = FileFunction(good.fitness)
+        return None, gramloom.FunctionFitness(
+            function, batch=good.batch, timeout=good.timeout, processes=True
+        )
+    return None, gramloom.CommandFitness(good.command, timeout=good.timeout) if good.command else None
+
+
+def _fit(
+    table: "Dataset", rules: "Grammar | None", good: Fitness, model: Modelling, settings: dict[str, Any]
+) -> "Fitted":
+    import gramloom
+
+    values = set(table.target.tolist())
+    if not (good.task or model.network or len(table.classes)) and len(values) <= min(10, table.rows / 10):
+        message = "%r has %d values, and is predicted as a number; for classes, add --task classification"
+        log.info(message, table.target_name, len(values))
+    holdout = model.holdout
+    if holdout is None:
+        holdout = _HOLDOUT * (not rules and table.rows >= _ROWS_FOR_HOLDOUT)
+    options = _table_options(good) | ({"layers": model.layers} if model.network else {})
+    return gramloom.fit_model(
+        table,
+        grammar=rules,
+        network=model.network,
+        holdout=holdout,
+        adapt=not rules,
+        options=options,
+        **settings,
+    )
+
+
+def _check_fitness(good: Fitness, grammar: str | None) -> None:
+    sources = {"--problem": good.problem, "--data": not good.problem and good.data}
+    sources |= {"--fitness": good.fitness, "--command": good.command}
     given = [name for name, value in sources.items() if value]
     if not given:
         raise GramloomError(
@@ -232,42 +150,47 @@ def _check_sources(
         )
     if len(given) > 1:
         raise GramloomError(f"{' and '.join(given)} each say what is good; give one of them")
-    if not grammar and not problem and not data:
+    if not (grammar or good.problem or good.data):
         raise GramloomError(f"{given[0]} needs a grammar to search; name its file first")
+    tabular = good.problem not in (None, "ant")
+    if not good.data and (
+        good.target or good.ignore or ((good.task or _table_options(good)) and not tabular)
+    ):
+        options = "--target, --ignore, --task, --rows, --no-scaling and --no-constants"
+        raise GramloomError(f"{options} are for a table; add --data")
+    if good.batch and not good.fitness:
+        raise GramloomError("--batch is for a Python function; add --fitness")
 
 
-def _check_model(
-    data: str | None,
-    problem: str | None,
-    output: str | None,
-    holdout: float | None,
-    network: bool,
-    layers: int | None,
-    draw: str | None,
-    table: dict[str, Any],
-    grammar: str | None,
-) -> None:
-    from gramloom.formats.text import check_output
-
-    if (problem or not data) and (output or holdout or network or draw):
+def _check_model(model: Modelling, good: Fitness) -> None:
+    if (good.problem or not good.data) and (model.output or model.holdout or model.network or model.draw):
         raise GramloomError(
             "-o, --holdout, --network and --draw are for a table; give --data, and no --problem"
         )
-    if layers is not None and not network:
+    if model.layers is not None and not model.network:
         raise GramloomError("--layers is for a network; add --network")
-    if network and (table.keys() & {"scaling", "constants"} or table.get("task") == "regression"):
+    if model.network and (good.no_scaling or good.no_constants or good.task == "regression"):
         raise GramloomError("a network classifies; leave out --task, --no-scaling and --no-constants")
-    if draw and (not draw.lower().endswith(".svg") or draw == output):
-        raise GramloomError(f"--draw needs a file of its own whose name ends with .svg, and got {draw}")
-    for path in filter(None, [output, draw]):
-        check_output(path, filter(None, [data, grammar]))
 
 
-def _save(fitted: "Fitted", output: str | None, draw: str | None) -> None:
+def _check_outputs(model: Modelling, inputs: list[str | None], checkpoint: str | None) -> None:
+    from gramloom.formats.text import check_output
+
+    if model.draw and (not model.draw.lower().endswith(".svg") or model.draw == model.output):
+        raise GramloomError(f"--draw needs a file of its own whose name ends with .svg, and got {model.draw}")
+    for path in filter(None, [model.output, model.draw]):
+        check_output(path, filter(None, inputs))
+        if checkpoint and Path(checkpoint).resolve() == Path(path).resolve():
+            raise GramloomError(
+                f"{checkpoint} is both the checkpoint and an output; give each a file of its own"
+            )
+
+
+def _save(fitted: "Fitted", model: Modelling) -> None:
     from gramloom.evolution.model_files import save_model
     from gramloom.formats.text import write_text
 
-    if output:
-        save_model(fitted.model, output)
-    if draw:
-        write_text(draw, fitted.svg())
+    if model.output:
+        save_model(fitted.model, model.output)
+    if model.draw:
+        write_text(model.draw, fitted.svg())

@@ -3,10 +3,8 @@ import re
 from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
-
 from gramloom.cli.console import print_json, print_lines
-from gramloom.cli.options import Json, Quiet
+from gramloom.cli.options import OUTPUT, Flag, Json, Quiet
 
 if TYPE_CHECKING:
     from gramloom.evolution.model import Model
@@ -20,8 +18,8 @@ def predict(
     data: str,
     /,
     *,
-    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
-    probabilities: Annotated[bool, Parameter(show_default=False)] = False,
+    output: Annotated[str | None, OUTPUT] = None,
+    probabilities: Flag = False,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -83,6 +81,8 @@ def _signed(cell: Any) -> Any:
 def _score(model: "Model", found: list[Any], target: "Column") -> dict[str, float]:
     import numpy as np
 
+    from gramloom.evolution.evaluators.formula import rrse
+
     known = [row for row, text in enumerate(target.texts) if text is not None]
     if model.classes and known:
         accuracy = float(np.mean([_same(found[row], target.texts[row]) for row in known]))
@@ -92,8 +92,8 @@ def _score(model: "Model", found: list[Any], target: "Column") -> dict[str, floa
         return {"accuracy": accuracy}
     if target.numbers is None or len(set(target.numbers[known])) < 2 or None in found:
         return {}
-    with np.errstate(all="ignore"):
-        r2 = float(1 - np.mean((np.array(found) - target.numbers)[known] ** 2) / target.numbers[known].var())
+    error = rrse(np.array(found)[known], target.numbers[known])
+    r2 = 1 - error * error
     log.info("R² %.4g on the %s rows that have %r.", r2, f"{len(known):,}", target.name)
     return {"r2": r2} if np.isfinite(r2) else {}
 

@@ -1,5 +1,4 @@
 import logging
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -7,18 +6,28 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import App, Parameter
 
 from gramloom.cli.console import DONE, INTERRUPTED, print_json, print_table, showing_progress
-from gramloom.cli.options import Checkpoint, Dialect, Jobs, Json, Quiet, Scheduler, Seed, Variables
+from gramloom.cli.options import (
+    OUTPUT,
+    Checkpoint,
+    Dialect,
+    Flag,
+    Jobs,
+    Json,
+    Quiet,
+    Scheduler,
+    Seed,
+    Variables,
+)
 from gramloom.errors import GramloomError
 
 if TYPE_CHECKING:
-    from gramloom.evolution.locality import Drift
-    from gramloom.evolution.studies.study import Study
+    from gramloom.evolution.studies.locality import Drift
+    from gramloom.evolution.studies.outcome import Study
 
 log = logging.getLogger(__name__)
 
 study = App(help="Compare methods of evolution over problems and seeds, with curves and rank tests.")
 
-Off = Annotated[bool, Parameter(show_default=False)]
 Methods = Annotated[
     list[str] | None,
     Parameter(
@@ -35,11 +44,9 @@ Problems = Annotated[
         help="Of multiplexer11, parity5, ant, quartic and boston.",
     ),
 ]
-Folder = Annotated[
-    str, Parameter(name=["--output", "-o"], help="The folder for the tables, pictures and page.")
-]
-Overwrite = Annotated[Off, Parameter(help="Replace the results that are in that folder.")]
-Paper = Annotated[Off, Parameter(help="Use the plain settings of the structured GE papers.")]
+Folder = Annotated[str, OUTPUT, Parameter(help="The folder for the tables, pictures and page.")]
+Overwrite = Annotated[Flag, Parameter(help="Replace the results that are in that folder.")]
+Paper = Annotated[Flag, Parameter(help="Use the plain settings of the structured GE papers.")]
 Seeds = Annotated[int | None, Parameter(help="Runs of each method on each problem, 30 by default.")]
 
 _DRIFT_COLUMNS = ("invalid", "distance", "relative")
@@ -59,7 +66,7 @@ def compare(
     test_share: float | None = None,
     fitness: str | None = None,
     command: str | None = None,
-    maximize: Off = False,
+    maximize: Flag = False,
     paper: Paper = False,
     population: int | None = None,
     generations: int | None = None,
@@ -89,33 +96,18 @@ def compare(
         generations: Generations in each run.
         time_limit: Seconds for each run. Curves are then drawn against time.
     """
-    from gramloom.evolution.studies.plan import load_plan
+    from gramloom.evolution.studies.plan import amended, load_plan
 
-    given = load_plan(plan) if plan else {}
     own = _given(grammar=grammar, data=data, target=target, test_share=test_share, dialect=dialect)
     own |= _given(fitness=fitness, command=command, maximize=maximize)
-    chosen = {
-        "methods": _chosen(given.get("methods"), methods),
-        "problems": _chosen(given.get("problems"), problems),
-    }
-    if own:
-        if not grammar and "boston" not in chosen["problems"]:
-            raise GramloomError(
-                f"--{next(iter(own)).replace('_', '-')} needs a grammar to search; add --grammar"
-            )
-        name = Path(grammar).name if grammar else "boston"
-        chosen["problems"][name] = chosen["problems"].get(name, {}) | own
-    if not chosen["problems"]:
-        raise GramloomError("a study needs problems; give a TOML file, --problems or --grammar")
-    given |= {key: value for key, value in chosen.items() if value} | _given(
-        seeds=seeds, seed=seed, paper=paper
-    )
+    given = amended(load_plan(plan) if plan else {}, _names(methods), _names(problems), own)
+    given |= _given(seeds=seeds, seed=seed, paper=paper)
     given |= _given(population=population, generations=generations, time_limit=time_limit)
     _prepare(output, overwrite, checkpoint, given)
     result = _run(given, output, jobs, scheduler, checkpoint, quiet)
     if result.interrupted:
         return INTERRUPTED
-    print_json(_as_json(result)) if json else _print_study(result)
+    print_json(result.to_json()) if json else print_table(result.table())
     return DONE
 
 
@@ -130,7 +122,7 @@ def locality(
     dialect: Dialect = None,
     variables: Variables = None,
     output: Annotated[
-        str | None, Parameter(name=["--output", "-o"], help="A folder for a table, a picture and a page.")
+        str | None, OUTPUT, Parameter(help="A folder for a table, a picture and a page.")
     ] = None,
     overwrite: Overwrite = False,
     seed: Seed = 0,
@@ -204,9 +196,9 @@ def slides(
         result = _run(plan, Path(output, part), jobs, scheduler, checkpoint, quiet)
         if result.interrupted:
             return INTERRUPTED
-        found[part] = _as_json(result)
+        found[part] = result.to_json()
         if not json:
-            _print_study(result)
+            print_table(result.table())
     if grammars:
         drifts = _measure(
             grammars, {"paper": True, "seed": seed, "programs": 1000}, Path(output, "locality"), quiet
@@ -225,14 +217,6 @@ def _given(**options: Any) -> dict[str, Any]:
 
 def _names(words: Iterable[str] | None) -> list[str]:
     return [name.strip() for word in words or () for name in word.split(",") if name.strip()]
-
-
-def _chosen(planned: Any, words: Sequence[str] | None) -> dict[str, Any]:
-    """Those named on the command line, with any settings that the plan has for them; or all of the plan's."""
-    from gramloom.evolution.studies.study import named
-
-    known = dict(named(planned, "name")) if planned else {}
-    return {name: known.get(name, {}) for name in _names(words)} or known
 
 
 def _prepare(folder: str | Path, overwrite: bool, checkpoint: str | None, plan: Mapping[str, Any]) -> None:
@@ -283,37 +267,8 @@ def _measure(
     return drifts
 
 
-def _as_json(result: "Study") -> dict[str, Any]:
-    def plain(row: Any) -> dict[str, Any]:
-        return {
-            name: None if value == math.inf else value
-            for name, value in row._asdict().items()
-            if name != "curve"
-        }
-
-    parts: dict[str, Any] = {"summary": result.summaries, "tests": result.comparisons, "runs": result.runs}
-    return {name: list(map(plain, rows)) for name, rows in parts.items()} | {"seconds": result.seconds}
-
-
 def _drifts_as_json(drifts: "Mapping[str, Sequence[Drift]]") -> dict[str, Any]:
     return {name: [drift._asdict() for drift in found] for name, found in drifts.items()}
-
-
-def _print_study(result: "Study") -> None:
-    tested = any(each.median_test is not None for each in result.summaries)
-    rows = [
-        ["problem", "method", "solved", "mean", "median", *["test"] * tested, "significantly better than"]
-    ]
-    for each in result.summaries:
-        measure = "fitness" if each.median_test is None else "test"
-        beaten = [
-            pair.rival if pair.method == each.method else pair.method
-            for pair in result.comparisons
-            if (pair.problem, pair.measure, pair.better) == (each.problem, measure, each.method)
-        ]
-        figures = [_figure(value) for value in [each.mean, each.median, *[each.median_test] * tested]]
-        rows.append([each.problem, each.method, f"{each.solved}/{each.runs}", *figures, ", ".join(beaten)])
-    print_table(rows)
 
 
 def _print_drifts(drifts: "Mapping[str, Sequence[Drift]]") -> None:
@@ -330,12 +285,12 @@ def _print_drifts(drifts: "Mapping[str, Sequence[Drift]]") -> None:
         for first, last in zip(found[::most], found[most - 1 :: most]):
             rows.append([name, first.method, f"{first.unchanged:.1%}"])
             for each in (first, last)[:most]:
-                rows[-1] += [f"{each.invalid:.0%}", _figure(each.mean, ".1f"), f"{each.relative:.2f}"]
+                rows[-1] += [
+                    f"{each.invalid:.0%}",
+                    "" if each.mean is None else f"{each.mean:.1f}",
+                    f"{each.relative:.2f}",
+                ]
     print_table(rows)
     log.info(
         "In brackets: the number of mutations. Distance is over valid programs; relative counts the invalid as 1."
     )
-
-
-def _figure(value: float | None, form: str = ".4g") -> str:
-    return "" if value is None else format(value, form)

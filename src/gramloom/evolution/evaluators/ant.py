@@ -6,14 +6,15 @@ from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, refuse_maximum
 from gramloom.evolution.evaluators.compiler import SIZE, Batch, Desk, compile_next
-from gramloom.evolution.evaluators.language import FAULTS, PUNCTUATION, Language, Token
+from gramloom.evolution.evaluators.language import FAULTS, Language
+from gramloom.evolution.evaluators.tokens import PUNCTUATION, Token
 from gramloom.evolution.kernels import Programs, copy, private
 from gramloom.evolution.turns import ALONE, NO_TURN, Pace, Stop
 from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.threads import Threads
 
 _CALLS = {"move": b.MOVE, "left": b.LEFT, "right": b.RIGHT, "food_ahead": b.FOOD_AHEAD}
-_MOST, _LOT = 50_000, 16
+_MOST, _LOT = 10_000, 16
 
 # A node of the program as a graph. `after` is the node that follows it, and `table` where its moves start.
 # `action` is the first action from it on, with no food ahead and with some. `then` is the same for `after`.

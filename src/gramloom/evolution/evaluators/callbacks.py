@@ -170,13 +170,12 @@ def _numbers(outcome: Any) -> np.ndarray | str:
     if isinstance(outcome, Finished):
         if outcome.status:
             complaint = outcome.errors.strip().rpartition("\n")[2][:200]
-            return f"the command ended with exit status {outcome.status}" + f" ({complaint})" * bool(
-                complaint
-            )
+            ending = f" ({complaint})" if complaint else ""
+            return f"the command ended with exit status {outcome.status}{ending}"
         line = outcome.output.strip().rpartition("\n")[2]
         value, fault = line.split(), f"the command's last line was {line[:60]!r}, which is no finite number"
     try:
-        if not isinstance(value, str | bytes | complex):
+        if isinstance(outcome, Finished) or np.asarray(value).dtype.kind in "biufO":
             values = np.asarray(value, np.float64).ravel()
             if len(values) and math.isfinite(values.sum()):
                 return values

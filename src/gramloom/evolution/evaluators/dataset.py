@@ -1,35 +1,27 @@
-"""A table as numbers, and the names by which programs refer to it."""
+"""A table as numbers."""
 
-import ast
 import copy
 import keyword
 import math
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from difflib import get_close_matches
 from typing import Any, Literal, cast
 
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.evaluators.language import FUNCTIONS, SPELLINGS, Token
+from gramloom.evolution.evaluators.tokens import SPELLINGS, TRUTHS, quoted
 from gramloom.formats.bnf_dialects import DataSizes
 from gramloom.formats.columns import read_columns
-from gramloom.formats.table import read_table
+from gramloom.formats.table import read_table_with
 from gramloom.formats.text import PathLike
 from gramloom.runtime.seeds import generator
 
 Task = Literal["regression", "classification"]
 
 _FIRST_TEXT, _TEXT_STEP = 2.0**70, 2.0**18  # texts are numbered where no formula's value falls by chance
-TRUTHS = {"false": 0.0, "true": 1.0}
-_POSITION = re.compile(r"[xX]\[\s*(?::\s*,\s*)?(\d+)\s*\]")
-_MODULE = re.compile(r"^(np|numpy|math)\.")
-_CONSTANTS = {"pi": math.pi, "e": math.e}
 
 
 class Dataset:
@@ -45,38 +37,47 @@ class Dataset:
     ) -> None:
         self._source, self._lines, self.texts = source, lines, dict[str, float]()
         if target not in columns:
-            raise GramloomError(f"there is no column {target!r}; use {_listed(list(columns))}", Place(source))
+            raise GramloomError(f"there is no column {target!r}; use {listed(list(columns))}", Place(source))
         self.truths: dict[str, dict[float, str]] = {}  # how the columns of true and false spell them
-        self._titles = {str(name): name for name in columns if name != target}
-        self.names, self.target_name = list(self._titles), target
-        if not self.names or not len(columns[target]):
-            raise GramloomError("the table needs rows, and a column besides the target", Place(source))
+        titles = {str(name): name for name in columns if name != target}
+        self.names, self.target_name = list(titles), target
+        if not self.names:
+            advice = "add one, or separate the cells by commas, semicolons or tabs"
+            raise GramloomError(f"the table has no column besides the target; {advice}", Place(source))
+        if not len(columns[target]):
+            raise GramloomError("the table has no rows; add some below the column names", Place(source))
         self.target, self.kind = self._encode(columns[target], target, sort=True)
-        encoded = [self._encode(columns[title], name) for name, title in self._titles.items()]
+        encoded = [self._encode(columns[title], name) for name, title in titles.items()]
         self.columns, self.kinds = [values for values, _ in encoded], [kind for _, kind in encoded]
         if any(values.shape != self.target.shape for values in self.columns):
             raise GramloomError("the columns differ in length; give each one value a row", Place(source))
-        self._require_complete(self.target, target)
+        self.require_complete(self.target, target)
         self.classes = self._classes(task)
-        self._called: set[int] = set()  # the operations that programs have named
+        self.called: set[int] = set()  # the operations that programs have named
 
     @classmethod
-    def load(cls, path: PathLike, target: str | None = None, task: Task | None = None) -> "Dataset":
-        """Read a CSV file or one of its relatives. The target defaults to the last column."""
-        table = read_table(path)
-        if target and table.find(target) is None:
-            with suppress(GramloomError):  # the constructor names the columns that there are
-                table = read_table(path, target)
-        for name, count in Counter(table.header).items():
+    def load(
+        cls, path: PathLike, target: str | None = None, task: Task | None = None, ignore: Sequence[str] = ()
+    ) -> "Dataset":
+        """Read a CSV file or one of its relatives. The target defaults to the last column that is not ignored."""
+        table, ignored = read_table_with(path, target), set()
+        for name in ignore:
+            if (found := table.find(name)) is None:
+                message = f"there is no column {name!r} to ignore; use {listed(table.header)}"
+                raise GramloomError(message, Place(table.source))
+            ignored.add(table.header[found])
+        read = [
+            each for each in read_columns(table, dict.fromkeys(ignored, False)) if each.name not in ignored
+        ]
+        for name, count in Counter(each.name for each in read).items():
             if count > 1:
                 raise GramloomError(f"two columns are named {name!r}; rename one", Place(table.source))
-        found = table.find(target) if target else -1
-        columns = {
-            each.name: each.texts if each.numbers is None else each.numbers for each in read_columns(table)
-        }
-        return cls(
-            columns, str(target) if found is None else table.header[found], task, table.source, table.lines
-        )
+        columns = {each.name: each.texts if each.numbers is None else each.numbers for each in read}
+        if not target:
+            target = next(reversed(columns), "")
+        elif (found := table.find(target)) is not None:
+            target = table.header[found]
+        return cls(columns, target, task, table.source, table.lines)
 
     @classmethod
     def of(
@@ -109,6 +110,15 @@ class Dataset:
         task: Task = "classification" if len(self.classes) else "regression"
         columns = {**cells, self.target_name: self.answers(named=False)}
         return Dataset(columns, self.target_name, task, self._source, self._lines)
+
+    def without(self, names: Sequence[str]) -> "Dataset":
+        part, kept = copy.copy(self), [at for at, name in enumerate(self.names) if name not in names]
+        part.names, part.columns, part.kinds = (
+            [self.names[at] for at in kept],
+            [self.columns[at] for at in kept],
+            [self.kinds[at] for at in kept],
+        )
+        return part
 
     def shuffled(self, seed: int) -> np.ndarray:
         """The rows in a random order. Every beginning of it has each class in about its share, and early."""
@@ -169,7 +179,7 @@ class Dataset:
 
     def references(self, operations: Iterable[int] = SPELLINGS) -> list[str]:
         """How a formula with these operations names each column. A bare name must not hide a function."""
-        taken = {name for op in {*operations, *self._called} for name in SPELLINGS.get(op, "").split()}
+        taken = {name for op in {*operations, *self.called} for name in SPELLINGS.get(op, "").split()}
         taken |= {"fill", "missing", "highest"}
         bare = {name for name in self.names if _is_identifier(name)} - taken
         bare -= {"x"} if len(bare) < len(self.names) else set()
@@ -178,52 +188,7 @@ class Dataset:
     def text_of(self, value: float) -> str:
         return list(self.texts)[round((value - _FIRST_TEXT) / _TEXT_STEP)]
 
-    def resolve(self, token: str, called: bool) -> Token:
-        """What a name or a string in a program stands for."""
-        bare = _MODULE.sub("", token)
-        if (column := self._column(token)) is not None and not (called and bare in FUNCTIONS):
-            self._require_complete(self.columns[column], self.names[column])
-            return Token(b.VALUE, b.COLUMN, kind=self.kinds[column], argument=column)
-        if bare in FUNCTIONS:
-            self._called.add(FUNCTIONS[bare].op)
-            return FUNCTIONS[bare]
-        if bare in _CONSTANTS:
-            return Token(b.VALUE, b.CONSTANT, argument=b.REAL, value=_CONSTANTS[bare])
-        if re.fullmatch(r"c\[\d+\]", token):  # PonyGE2's constants, which are there to be fitted
-            return Token(b.VALUE, b.CONSTANT, argument=b.REAL, value=1.0)
-        if (text := _string(token)) is not None:
-            return Token(b.VALUE, b.CONSTANT, kind=b.TEXT, value=self._number_of(text))
-        raise self._unknown(token, called)
-
-    def _column(self, token: str) -> int | None:
-        name = _string(token[2:-1].strip()) if token[:2] == "x[" else token
-        if name in self.names:
-            return self.names.index(name)
-        if position := _POSITION.fullmatch(token):
-            return int(position[1]) if int(position[1]) < len(self.names) else None
-        alike = [at for at, title in enumerate(self.names) if name and title.casefold() == name.casefold()]
-        if len(alike) == 1 and token not in FUNCTIONS and token not in _CONSTANTS:
-            return alike[0]
-        return 0 if token == "x" and len(self.names) == 1 and self.target_name != "x" else None
-
-    def _unknown(self, token: str, called: bool) -> GramloomError:
-        otherwise = "to score any text, give your own function with --fitness"
-        if self.target_name in (token, _string(token[2:-1])):
-            return GramloomError(f"the grammar uses {token}, which is the target; take it out")
-        if _POSITION.fullmatch(token):
-            return GramloomError(f"the grammar uses {token}, but the inputs end at x[{len(self.names) - 1}]")
-        if called:
-            close = get_close_matches(token, FUNCTIONS, n=1, cutoff=0.8)
-            hint = f" (did you mean {close[0]}?)" if close else ""
-            return GramloomError(
-                f"the grammar calls {token}, which is not a built-in function{hint}; {otherwise}"
-            )
-        if token[0].isidentifier() and not keyword.iskeyword(token):
-            inputs = _listed(self.references(()))
-            return GramloomError(f"the grammar uses {token}, which is not a column; the inputs are {inputs}")
-        return GramloomError(f"the grammar uses {token!r}, which has no place in a formula; {otherwise}")
-
-    def _number_of(self, text: str) -> float:
+    def number_of(self, text: str) -> float:
         return self.texts.setdefault(text, _FIRST_TEXT + _TEXT_STEP * len(self.texts))
 
     def _encode(self, column: Any, name: str, sort: bool = False) -> tuple[np.ndarray, int]:
@@ -243,12 +208,12 @@ class Dataset:
             self.truths[name] = {number: cell for cell, number in numbers.items()}
         else:
             numbers, kind = (
-                {cell: self._number_of(cell) for cell in (sorted(distinct) if sort else distinct)},
+                {cell: self.number_of(cell) for cell in (sorted(distinct) if sort else distinct)},
                 b.TEXT,
             )
         return np.array([numbers.get(cell, math.nan) for cell in cells]), kind  # type: ignore[arg-type]
 
-    def _require_complete(self, values: np.ndarray, name: str) -> None:
+    def require_complete(self, values: np.ndarray, name: str) -> None:
         for row in np.flatnonzero(~np.isfinite(values))[:1]:
             place = Place(self._source, self._lines[row]) if self._lines else Place(f"row {row}")
             raise GramloomError(f"column {name!r} has no value; fill the cell in, or remove the row", place)
@@ -269,24 +234,10 @@ class Dataset:
         )
 
 
-def quoted(text: str) -> str:
-    """A Python string, in double quotes where that needs no escape."""
-    return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'
-
-
-def _string(token: str) -> str | None:
-    if not re.fullmatch(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", token):
-        return None
-    try:
-        return ast.literal_eval(token)
-    except (SyntaxError, ValueError):
-        return None
-
-
 def _is_identifier(name: str) -> bool:
     normal = unicodedata.is_normalized("NFKC", name)  # Python would read µ as another letter
     return name.isidentifier() and normal and not keyword.iskeyword(name)
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     return ", ".join(map(str, names[:20])) + ", …" * (len(names) > 20)

@@ -2,17 +2,21 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gramloom import functions
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.evaluators.dataset import Dataset, quoted
-from gramloom.evolution.evaluators.language import INFIXES, SPELLINGS
+from gramloom.evolution.evaluators.tokens import INFIXES, SPELLINGS, quoted
 
+if TYPE_CHECKING:  # applying a saved model needs no compiler
+    from gramloom.evolution.evaluators.dataset import Dataset
+
+_NEGATIVE = re.compile(r"-\d")
 _PROTECTED = (b.DIVIDE, b.FLOOR_DIVIDE, b.MODULO)
 _SYMBOLS = {op: (text, precedence) for text, (op, precedence) in INFIXES.items() if op not in _PROTECTED}
 
@@ -67,12 +71,12 @@ def rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
-def phrase(code: np.ndarray, data: Dataset, names: Sequence[str]) -> Phrase:
+def phrase(code: np.ndarray, data: "Dataset", names: Sequence[str]) -> Phrase:
     """`names` says how to refer to each column."""
     return _fold(code, partial(_leaf, data, names), _say)
 
 
-def product(code: np.ndarray, data: Dataset, names: Sequence[str], digits: int) -> Product:
+def product(code: np.ndarray, data: "Dataset", names: Sequence[str], digits: int) -> Product:
     """Like `phrase`, but the numbers in a product become one, and so does a part with no column in it."""
 
     def spoken(part: Product) -> Phrase:
@@ -98,7 +102,7 @@ def product(code: np.ndarray, data: Dataset, names: Sequence[str], digits: int) 
     return _fold(code, leaf, combined)
 
 
-def _leaf(data: Dataset, names: Sequence[str], step: Step) -> Phrase:
+def _leaf(data: "Dataset", names: Sequence[str], step: Step) -> Phrase:
     if step.op == b.COLUMN:
         return Phrase(names[step.argument])
     if step.kind == b.TEXT:
@@ -112,6 +116,8 @@ def _say(op: int, *operands: Phrase) -> Phrase:
     first, last = operands[0], operands[-1]
     if op in (b.ADD, b.SUBTRACT, b.NEGATE) and first.truth and last.truth:
         first = _say(b.MULTIPLY, Phrase("1"), first)  # on arrays of truths, + is `or` and - is an error
+    if op in (b.ADD, b.SUBTRACT) and last.precedence >= b.P_PRODUCT and _NEGATIVE.match(last.text):
+        return _say(b.ADD + b.SUBTRACT - op, first, last._replace(text=last.text[1:]))
     if op == b.NEGATE:
         return Phrase(f"-{first.within(b.P_SIGN)}", b.P_SIGN)
     if op == b.NOT:
@@ -201,3 +207,8 @@ def values(code: np.ndarray, columns: Sequence[np.ndarray] | np.ndarray) -> np.n
         return columns[step.argument] if step.op == b.COLUMN else step.value
 
     return np.broadcast_to(_fold(code, leaf, apply), len(columns[0]))
+
+
+def rrse(predictions: np.ndarray, target: np.ndarray) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.sqrt(np.mean((predictions - target) ** 2) / target.var()))

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,14 @@ from gramloom.evolution.evaluators.base import (
     refuse_maximum,
 )
 from gramloom.evolution.evaluators.compiler import Batch, Desk
-from gramloom.evolution.evaluators.dataset import Dataset, Task, quoted
+from gramloom.evolution.evaluators.dataset import Dataset, Task
 from gramloom.evolution.evaluators.fitting import Fit, Sheet
-from gramloom.evolution.evaluators.language import FAULTS, OPERATORS, PUNCTUATION, Language
-from gramloom.evolution.evaluators.models import model_text
+from gramloom.evolution.evaluators.language import FAULTS, Language
+from gramloom.evolution.evaluators.model_text import model_text
+from gramloom.evolution.evaluators.names import resolve
 from gramloom.evolution.evaluators.numbers import Machine, run
 from gramloom.evolution.evaluators.sheets import make_sheet
+from gramloom.evolution.evaluators.tokens import OPERATORS, PUNCTUATION, quoted
 from gramloom.evolution.front import records
 from gramloom.evolution.kernels import Programs, private
 from gramloom.evolution.selection import ranking
@@ -33,7 +36,8 @@ from gramloom.formats.text import PathLike
 from gramloom.runtime.threads import Threads
 
 SEARCH_ROWS = 10_000
-_ROUND_CELLS = 10_000_000  # programs times rows between two looks at the clock
+_ROUND_WORK = 500_000_000  # bytes of text times rows, between two looks at the clock
+_COMPILING = 25  # costs as much as this many rows
 _REFINED_SHARE = 0.02  # of each generation, the best, the concise and a few others have constants fitted
 _STEPS, _LAST_STEPS = 6, 100
 
@@ -70,7 +74,7 @@ class TableFitness(Evaluator):
             raise GramloomError(f"the number of rows to search on is {rows}; give 2 or more")
         self.data = Dataset.of(data, target, task)
         self._wishes = scaling, constants, rows
-        self.language = Language(PUNCTUATION | OPERATORS, self.data.resolve)
+        self.language = Language(PUNCTUATION | OPERATORS, partial(resolve, self.data))
         self.slow_to_finish = self.data.rows > SEARCH_ROWS
         truth = np.array(
             [((column == 0) | (column == 1)).all() for column in [*self.data.columns, self.data.target]]
@@ -101,12 +105,15 @@ class TableFitness(Evaluator):
             self._score_numbers(first, np.arange(first.total), Scores.pending(1), 0, ALONE)
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
-        most = min(10_000, _ROUND_CELLS // len(self._sheet.target))
-        pace = Pace(threads, stop, most, 8 if most > 2_000 else 1)
+        rows, length = len(self._sheet.target), 20 + len(programs.data) // max(programs.total, 1)
+        most = _ROUND_WORK // (length * (_COMPILING + rows))
+        pace = Pace(threads, stop, most, 8 if rows < 2_000 else 1)
         if self._bits is None:
             faults = self._score_numbers(programs, np.arange(programs.total), scores, 0, pace)
         else:
-            faults = self._score_logic(programs, scores, pace._replace(most=min(10_000, 64 * most)))
+            faults = self._score_logic(
+                programs, scores, pace._replace(most=_ROUND_WORK // (length * (_COMPILING + rows // 64)))
+            )
             if len(others := np.flatnonzero(faults == b.NOT_LOGIC)):
                 faults[others] = self._score_numbers(programs, others, scores, 0, pace)[others]
         scores.loss[faults != 0] = np.inf
@@ -134,15 +141,16 @@ class TableFitness(Evaluator):
         errors = np.array([fitness for _, fitness in front])
         if not self._sheet.scaling or errors[-1] <= EXACT:
             return len(front) - 1
-        if len(self.data.classes):
-            errors = np.minimum(errors, 1 - 1 / len(self.data.classes))
-            surprise = -errors * np.log(errors / (len(self.data.classes) - 1)) - (1 - errors) * np.log1p(
-                -errors
+        codes = [self.language.compile(text) for text, _ in front]
+        if classes := len(self.data.classes):
+            errors = np.minimum(errors, 1 - 1 / classes)
+            nats = -self.data.rows * (
+                errors * np.log(errors / (classes - 1)) + (1 - errors) * np.log1p(-errors)
             )
-        else:
-            surprise = np.log(errors)
-        sizes = np.array([len(self.language.compile(text)) for text, _ in front])
-        return int(np.argmin(self.data.rows * surprise + self.nats_a_node * sizes))
+        else:  # a constant must be given as exactly as a row is
+            constants = [np.sum((code["op"] == b.CONSTANT) & (code["argument"] == b.REAL)) for code in codes]
+            nats = np.maximum(self.data.rows - np.array(constants), 0) * np.log(errors)
+        return int(np.argmin(nats + self.nats_a_node * np.array(list(map(len, codes)))))
 
     def score(self, model: str) -> float:
         """The fitness on this table of a finished model as it stands, with nothing fitted."""
@@ -152,8 +160,7 @@ class TableFitness(Evaluator):
         )
         if len(self.data.classes):
             return float(np.mean(predictions != target))
-        with np.errstate(all="ignore"):
-            return float(np.sqrt(np.mean((predictions - target) ** 2) / target.var()))
+        return formula.rrse(predictions, target)
 
     def _score_logic(self, programs: Programs, scores: Scores, pace: Pace) -> np.ndarray:
         def work(batch: Batch, desk: Desk) -> None:

@@ -2,10 +2,12 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from gramloom.errors import GramloomError, Place
+from gramloom.evolution.studies.study import named
 from gramloom.evolution.studies.subjects import SETTINGS, check_keys
 from gramloom.formats.text import PathLike, read_text, source_name
 
@@ -31,3 +33,28 @@ def load_plan(path: PathLike) -> dict[str, Any]:
             if key in given:
                 given[key] = str(Path(path).parent / Path(str(given[key])).expanduser())
     return plan
+
+
+def amended(
+    plan: dict[str, Any], methods: Sequence[str], problems: Sequence[str], own: dict[str, Any]
+) -> dict[str, Any]:
+    """The plan, kept to any methods and problems that are named, and with the problem that `own` describes."""
+    chosen = {
+        "methods": _chosen(plan.get("methods"), methods),
+        "problems": _chosen(plan.get("problems"), problems),
+    }
+    if own:
+        if "grammar" not in own and "boston" not in chosen["problems"]:
+            raise GramloomError(
+                f"--{next(iter(own)).replace('_', '-')} needs a grammar to search; add --grammar"
+            )
+        name = Path(own["grammar"]).name if "grammar" in own else "boston"
+        chosen["problems"][name] = chosen["problems"].get(name, {}) | own
+    if not chosen["problems"]:
+        raise GramloomError("a study needs problems; give a TOML file, --problems or --grammar")
+    return plan | {key: value for key, value in chosen.items() if value}
+
+
+def _chosen(planned: Any, names: Sequence[str]) -> dict[str, Any]:
+    known = dict(named(planned, "name")) if planned else {}
+    return {name: known.get(name, {}) for name in names} or known

@@ -11,11 +11,7 @@ from gramloom.grammar.model import Grammar
 
 NETWORK_TABLES = ("flame", "wdbc", "ionosphere", "sonar")
 NETWORK_METHODS = ("ge", "sge", "dsge")
-_PAPER = {
-    "paper": True,
-    "population": 1000,
-    "generations": 49,
-}  # with the first population, 50,000 individuals
+_PAPER = {"paper": True, "population": 1000, "generations": 49}  # with the first, 50,000 individuals
 
 
 def comparison_plan(folder: PathLike) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from gramloom.evolution.studies.trials import Run
 from gramloom.runtime.seeds import generator
 
 LEVEL = 0.05
-_RESAMPLES = 1_000
+_RESAMPLES, _POINTS = 1_000, 100
 _EFFECTS = [(0.21, "large"), (0.14, "medium"), (0.06, "small"), (0.0, "negligible")]  # Vargha and Delaney's
 _DIGITS = 12  # values that agree this far are tied, or rounding would rank exact solutions
 
@@ -71,6 +71,23 @@ def summarise(runs: Sequence[Run]) -> Summary:
         median_size=float(np.median([run.size for run in runs])),
         median_seconds=float(np.median([run.seconds for run in runs])),
     )
+
+
+def grids(cells: Mapping[str, Sequence[Run]], axis: str) -> dict[str, np.ndarray]:
+    """For each method, the points along `axis` at which its curve is drawn."""
+    every = [run for runs in cells.values() for run in runs]
+    first, last = min(getattr(run.curve[0], axis) for run in every), max(getattr(run, axis) for run in every)
+    grid = np.linspace(first, last, _POINTS)
+    if axis == "seconds":
+        return dict.fromkeys(cells, grid)
+    if (last - first) // first < _POINTS:
+        grid = np.arange(first, last + 1, first)  # a point for each generation
+    return {  # a method that was given fewer generations ends where its runs did
+        method: grid
+        if all(run.stopped in ("solved", "converged") for run in runs)
+        else grid[grid <= max(run.individuals for run in runs)]
+        for method, runs in cells.items()
+    }
 
 
 def band(runs: Sequence[Run], measure: Measure, axis: str, grid: np.ndarray) -> np.ndarray:

@@ -6,13 +6,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from gramloom.errors import GramloomError, LimitError
 from gramloom.evolution.settings import METHODS, Settings
-from gramloom.evolution.studies.statistics import Comparison, Summary, compare, summarise
+from gramloom.evolution.studies.outcome import Study
 from gramloom.evolution.studies.subjects import SETTINGS, check_keys, read_subject
 from gramloom.evolution.studies.trials import Point, Run, Trial, attempt
 from gramloom.formats.checkpoint import Checkpoint
@@ -26,34 +25,6 @@ SEEDS, MAX_RUNS = 30, 1_000_000
 Named = str | Sequence[str] | Mapping[str, Mapping[str, Any]]
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Study:
-    """Runs in order of problem, method and seed. `settings` has those given for each problem and method."""
-
-    runs: list[Run] = field(repr=False)
-    maximized: frozenset[str]  # the problems on which more is better
-    settings: dict[str, dict[str, dict[str, Any]]] = field(repr=False)
-    seconds: float
-    interrupted: bool = False
-
-    @cached_property
-    def cells(self) -> dict[str, dict[str, list[Run]]]:
-        """The runs by problem and then by method."""
-        found: dict[str, dict[str, list[Run]]] = {}
-        for run in self.runs:
-            found.setdefault(run.problem, {}).setdefault(run.method, []).append(run)
-        return found
-
-    @cached_property
-    def summaries(self) -> list[Summary]:
-        return [summarise(runs) for methods in self.cells.values() for runs in methods.values()]
-
-    @cached_property
-    def comparisons(self) -> list[Comparison]:
-        """A rank test for each pair of methods on each problem. This needs SciPy."""
-        return compare(self.cells, self.maximized)
 
 
 def study(

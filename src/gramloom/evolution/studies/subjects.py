@@ -37,21 +37,8 @@ _KINDS: dict[str, tuple[Any, str]] = {
     "folds": (_PATH, "a file's name"),
     "command": (str, "a command in quotes"),
 }
-_KEYS = (
-    "problem",
-    "grammar",
-    "dialect",
-    "data",
-    "target",
-    "task",
-    "network",
-    "test_share",
-    "folds",
-    "fitness",
-    "command",
-    "timeout",
-    "maximize",
-)
+_TABLE_KEYS = ("target", "task", "network", "test_share", "folds")
+_KEYS = ("problem", "grammar", "dialect", "data", *_TABLE_KEYS, "fitness", "command", "timeout", "maximize")
 
 
 @dataclass(frozen=True)
@@ -110,7 +97,7 @@ def read_subject(name: str, given: Mapping[str, Any]) -> Subject:
     sources = [*own, *["problem"] * bool(builtin), *["data"] * (get("data") is not None)]
     if len(sources) > 1 and sources not in (["problem", "data"], ["network", "data"]):
         raise GramloomError(f"{' and '.join(sources)} each say what is good; give one of them")
-    if get("data") is None and (stray := {"network", "target", "task", "test_share", "folds"} & set(given)):
+    if get("data") is None and (stray := given.keys() & _TABLE_KEYS):
         raise GramloomError(f"{min(stray)} is for a table; add data")
     task: Any = "classification" if get("network") else get("task")
     data = None if get("data") is None else Dataset.of(given["data"], get("target"), task)

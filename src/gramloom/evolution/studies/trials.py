@@ -9,7 +9,8 @@ from gramloom.evolution.evaluators.base import Evaluator
 from gramloom.evolution.evaluators.dataset import Dataset
 from gramloom.evolution.evaluators.networks import NetworkFitness
 from gramloom.evolution.evaluators.table import TableFitness
-from gramloom.evolution.run import Step, evolve
+from gramloom.evolution.result import Step
+from gramloom.evolution.run import evolve
 from gramloom.evolution.studies.subjects import Subject
 from gramloom.evolution.turns import Stop, never
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramloom.errors import GramloomError, LimitError
-from gramloom.evolution.mutations import Mutator
 from gramloom.evolution.productions import Productions
 from gramloom.evolution.settings import METHODS, settle
-from gramloom.evolution.tree_distance import Shape, distance
+from gramloom.evolution.studies.mutations import Mutator
+from gramloom.evolution.studies.tree_distance import Shape, distance
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.runtime.seeds import generator

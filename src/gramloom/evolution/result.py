@@ -1,0 +1,78 @@
+"""What a search found, and how it went."""
+
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any, Literal, NamedTuple
+
+from gramloom.evolution.drawing import code_html, counted, curves_svg, front_svg
+from gramloom.evolution.settings import Settings
+
+Ending = Literal["solved", "converged", "step limit", "time limit", "interrupted"]
+
+_ENDINGS = {
+    "solved": "Found a perfect program",
+    "converged": "Found no more new programs",
+    "step limit": "Ran all generations",
+    "time limit": "Reached the time limit",
+    "interrupted": "Interrupted",
+}
+
+
+class Member(NamedTuple):
+    """A program on the front. `size` counts the nodes of its derivation."""
+
+    size: int
+    fitness: float
+    text: str
+
+
+class Step(NamedTuple):
+    """The best program so far, as the grammar derives it, after a generation in which it changed."""
+
+    generation: int
+    evaluations: int
+    seconds: float
+    fitness: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Evolved:
+    """The best program, and how the search went. Duplicates are not counted as evaluations."""
+
+    best: str
+    fitness: float
+    size: int
+    evaluations: int
+    duplicates: int
+    invalid: int
+    failures: int
+    first_failure: str
+    generations: int
+    seconds: float
+    stopped: Ending
+    front: tuple[Member, ...] = field(repr=False)
+    history: tuple[Step, ...] = field(repr=False)
+    settings: Settings = field(repr=False)
+
+    def summary(self) -> str:
+        counts = {
+            "generation": self.generations,
+            "evaluation": self.evaluations,
+            "duplicate": self.duplicates,
+        }
+        work = ", ".join(counted(count, noun) for noun, count in counts.items())
+        work += f", {self.invalid:,} individuals invalid" * bool(self.invalid)
+        return f"Fitness {self.fitness:.6g}. {_ENDINGS[self.stopped]} in {self.seconds:.1f} s: {work}."
+
+    def _repr_html_(self) -> str:
+        curve = [(step.evaluations, step.fitness) for step in self.history]
+        curve.append((self.evaluations, curve[-1][1]))
+        pictures = curves_svg({"": curve}, "evaluations", "best fitness") if curve[0] != curve[-1] else ""
+        if len(self.front) > 1:
+            pictures += front_svg(self.front, (self.size, self.fitness), "fitness")
+        return f"{code_html(self.best)}<p>{escape(self.summary())}</p><div>{pictures}</div>"
+
+    def to_json(self) -> dict[str, Any]:
+        rows = {name: [row._asdict() for row in getattr(self, name)] for name in ("front", "history")}
+        return vars(self) | rows | {"settings": vars(self.settings)}

@@ -12,7 +12,7 @@ import pytest
 from gramloom import CommandFitness, Evolution, FunctionFitness, GramloomError, evolve, read_grammar
 from gramloom.evolution import cache, selection
 from gramloom.evolution.settings import METHODS
-from gramloom.evolution.turns import Crew
+from gramloom.evolution.turns import NO_TURN, Crew, Pace, in_turns, never, next_turn
 
 LETTERS = read_grammar("s ::= c | c s\nc ::= [a-h]")
 TARGET = "cabbage"
@@ -238,3 +238,17 @@ def test_a_result_draws_itself_and_its_text_stays_text(scale):
     assert page.find("pre").text == result.best
     assert "evaluations" in page.itertext()
     assert not re.search(r"\b(nan|inf)\b", " ".join(each.get("d", "") for each in page.iter()))
+
+
+@pytest.mark.parametrize(("count", "most", "lot"), [(0, 5, 1), (1, 5, 16), (37, 3, 4), (1000, 1000, 16)])
+def test_each_item_is_taken_once(count, most, lot):
+    taken = []
+
+    def work(turns):
+        item = NO_TURN
+        while (item := next_turn(turns, item)) != NO_TURN:
+            taken.append(item)
+
+    with Crew(3) as crew:
+        assert in_turns(work, count, Pace(crew, never, most, lot)) == count
+    assert sorted(taken) == list(range(count))

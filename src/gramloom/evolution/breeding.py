@@ -12,7 +12,7 @@ from gramloom.evolution.productions import Productions
 from gramloom.evolution.representations import codons, lists, trees
 from gramloom.evolution.selection import Contest, tournament
 from gramloom.evolution.settings import METHODS, Settings
-from gramloom.evolution.turns import Pace, Stop, in_turns, never
+from gramloom.evolution.turns import Pace, Stop, Turns, in_turns, never
 from gramloom.runtime.threads import Threads
 
 MAX_GENES = 1 << 28
@@ -94,7 +94,7 @@ class Breeder:
     ) -> Individuals:
         """A child for each row of `couples`: a mother, and a father or one of the orders in `offspring`."""
 
-        def fill(turns: np.ndarray) -> None:
+        def fill(turns: Turns) -> None:
             self._kernel(self.tables, self.plan, self.work, brood, contest.room(), turns)
 
         count, pace = len(couples), Pace(threads, stop, _ROUND_NODES // self.plan.max_size, LOT)

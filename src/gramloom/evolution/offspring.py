@@ -8,7 +8,7 @@ import numpy as np
 from gramloom.evolution.derivation import ANY_SIZE, GE, INVALID, Plan, Tables, Work, grow, spell
 from gramloom.evolution.kernels import Programs, Ragged, copy, prefetch, probe, reserve, text_hash
 from gramloom.evolution.selection import Contest, winner
-from gramloom.evolution.turns import NO_TURN, next_turn
+from gramloom.evolution.turns import NO_TURN, Turns, next_turn
 from gramloom.runtime.jit import jit_bare, jit_inline
 from gramloom.runtime.seeds import below, start_stream
 
@@ -73,7 +73,7 @@ def fill_brood(
     work: Work,
     brood: Brood,
     room: np.ndarray,
-    turns: np.ndarray,
+    turns: Turns,
 ) -> None:
     """Make a child of each couple. `make` writes one to `work`, and returns its genome's length and its size.
 

@@ -1,4 +1,4 @@
-"""Shares a generation's work among threads. Each calls the kernel once, and takes items from a common counter."""
+"""Shares a generation's work among threads. Each calls the kernel once, and takes items until none is left."""
 
 import threading
 import weakref
@@ -15,7 +15,7 @@ from gramloom.runtime.threads import Result, Task, Threads
 Stop = Callable[[], bool]
 
 NO_TURN = -1
-_END, _LOT, _NEXT = 0, 1, 16  # the counter has a cache line of its own
+_APART = 16  # words between counters, so that each has a cache line of its own
 
 
 def never() -> bool:
@@ -79,21 +79,43 @@ class Pace(NamedTuple):
 ALONE = Pace(Threads(1))
 
 
+class Turns(NamedTuple):
+    """Each thread has a range of the items, as the next one and the end. One that is done helps the others.
+
+    So a child is mostly scored by the core that bred it, and cores seldom write to the same cache line.
+    """
+
+    ranges: np.ndarray
+    own: int
+    lot: int
+    end: int
+
+
 @jit_bare_inline
-def next_turn(turns: np.ndarray, last: int) -> int:
+def next_turn(turns: Turns, last: int) -> int:
     """This thread's next item, or NO_TURN when none is left. `last` is NO_TURN at first."""
-    item = last + 1 if (last + 1) & (turns[_LOT] - 1) else reserve(turns, _NEXT, turns[_LOT])
-    return item if item < turns[_END] else NO_TURN
+    if (last + 1) & (turns.lot - 1) and last + 1 < turns.end:
+        return last + 1
+    for step in range(0, len(turns.ranges), _APART):
+        at = (turns.own * _APART + step) % len(turns.ranges)
+        item = reserve(turns.ranges, at, turns.lot)
+        if item < turns.ranges[at + 1]:
+            return item
+    return NO_TURN
 
 
-def in_turns(work: Callable[[np.ndarray], Any], count: int, pace: Pace) -> int:
-    """Call `work` on each thread with an argument for `next_turn`, and return how many items were done."""
+def in_turns(work: Callable[[Turns], Any], count: int, pace: Pace) -> int:
+    """Call `work` on each thread, and return how many items were done."""
     threads, stop, most, lot = pace
     step = -(-max(most, 1) // lot) * lot * threads.jobs
     for start in range(0, count, step):
         if start and stop():
             return start
-        turns, end = private(_NEXT + 1), min(start + step, count)
-        turns[_END], turns[_LOT], turns[_NEXT] = end, lot, start
-        threads.map(work, [turns] * min(threads.jobs, -(-(end - start) // lot)))
+        end = min(start + step, count)
+        lots = -(-(end - start) // lot)
+        jobs = min(threads.jobs, lots)
+        bounds = [min(start + lot * (lots * job // jobs), end) for job in range(jobs + 1)]
+        ranges = private(_APART * jobs)
+        ranges[::_APART], ranges[1::_APART] = bounds[:-1], bounds[1:]
+        threads.map(work, [Turns(ranges, job, lot, end) for job in range(jobs)])
     return count

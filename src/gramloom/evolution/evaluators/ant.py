@@ -14,7 +14,7 @@ from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.threads import Threads
 
 _CALLS = {"move": b.MOVE, "left": b.LEFT, "right": b.RIGHT, "food_ahead": b.FOOD_AHEAD}
-_MOST, _LOT = 10_000, 16
+_MOST, _LOT = 10_000, 4
 
 # A node of the program as a graph. `after` is the node that follows it, and `table` where its moves start.
 # `action` is the first action from it on, with no food ahead and with some. `then` is the same for `after`.

@@ -6,7 +6,7 @@ import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.kernels import WORD, Programs, load_word, ones, probe, text_hash
-from gramloom.evolution.turns import NO_TURN, next_turn
+from gramloom.evolution.turns import NO_TURN, Turns, next_turn
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
 
 PENDING = np.dtype([(name, "i4") for name in ("op", "precedence", "arguments")])
@@ -37,7 +37,7 @@ class Batch(NamedTuple):
     programs: Programs
     chosen: np.ndarray
     faults: np.ndarray
-    turns: np.ndarray
+    turns: Turns
 
 
 @jit_bare_inline

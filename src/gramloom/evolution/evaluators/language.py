@@ -19,7 +19,7 @@ from gramloom.evolution.evaluators.compiler import (
 )
 from gramloom.evolution.evaluators.tokens import Token
 from gramloom.evolution.kernels import Programs, private, probe, text_hash
-from gramloom.evolution.turns import NO_TURN, Pace, in_turns
+from gramloom.evolution.turns import NO_TURN, Pace, Turns, in_turns
 
 FAULTS = {
     b.BAD_SYNTAX: "the text is not a Python expression",
@@ -64,7 +64,7 @@ class Language:
         """Call `work` on each thread, for a kernel that uses `compile_next`. Returns each program's fault, or 0."""
         faults, few = np.zeros(programs.total, np.int64), 16
 
-        def call(turns: np.ndarray) -> None:
+        def call(turns: Turns) -> None:
             work(Batch(programs, chosen, faults, turns), self.desk())
 
         while len(chosen):

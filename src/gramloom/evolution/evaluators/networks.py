@@ -17,7 +17,7 @@ from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
 from gramloom.evolution.features import features
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.network import Network, Node, average, winners
-from gramloom.evolution.turns import ALONE, Pace, Stop, in_turns
+from gramloom.evolution.turns import ALONE, Pace, Stop, Turns, in_turns
 from gramloom.formats.text import PathLike
 from gramloom.runtime.threads import Threads
 
@@ -147,7 +147,7 @@ class NetworkFitness(Evaluator):
         return Lesson.of_rows(inputs, self._classes[rows], len(self.data.classes), net)
 
     def _score(self, programs: Programs, losses: np.ndarray, steps: int, pace: Pace) -> np.ndarray:
-        def work(turns: np.ndarray) -> None:
+        def work(turns: Turns) -> None:
             room = self._scratch.net, self._scratch.lesson
             training.score(programs, turns, *room, float(self.decay), steps, self._link_cost, losses)
 

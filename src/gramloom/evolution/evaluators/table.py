@@ -44,7 +44,12 @@ _STEPS, _LAST_STEPS = 6, 100
 
 class _Scratch(threading.local):
     def __init__(self, sheet: Sheet) -> None:
-        self.fit = Fit.of_sheet(sheet)
+        self.fit, self._machine = Fit.of_sheet(sheet), Machine.of_height(1)
+
+    def machine(self, height: int) -> Machine:
+        if len(self._machine.places) < height:
+            self._machine = Machine.of_height(height)
+        return self._machine
 
 
 class TableFitness(Evaluator):
@@ -107,7 +112,7 @@ class TableFitness(Evaluator):
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
         rows, length = len(self._sheet.target), 20 + len(programs.data) // max(programs.total, 1)
         most = _ROUND_WORK // (length * (_COMPILING + rows))
-        pace = Pace(threads, stop, most, 8 if rows < 2_000 else 1)
+        pace = Pace(threads, stop, most, 4 if rows < 2_000 else 1)
         if self._bits is None:
             faults = self._score_numbers(programs, np.arange(programs.total), scores, 0, pace)
         else:
@@ -175,7 +180,7 @@ class TableFitness(Evaluator):
         self, programs: Programs, chosen: np.ndarray, scores: Scores, steps: int, pace: Pace
     ) -> np.ndarray:
         def work(batch: Batch, desk: Desk) -> None:
-            room = Machine.of_height(desk.height), self._scratch.fit
+            room = self._scratch.machine(desk.height), self._scratch.fit
             fitting.score(batch, desk, self._sheet, *room, steps, scores.fitness, scores.loss, scores.cases)
 
         return self.language.run(work, programs, chosen, pace)
@@ -183,7 +188,7 @@ class TableFitness(Evaluator):
     def _on_sheet(self, text: str) -> np.ndarray:
         """A formula's value on each row that the search sees."""
         code, values = self.language.compile(text), np.empty(len(self._sheet.target))
-        run(code, self._sheet.columns, Machine.of_height(int(code["need"][-1])), False, values)
+        run(code, self._sheet.columns, self._scratch.machine(int(code["need"][-1])), False, values)
         return values
 
     def _misfit(self, text: str) -> str:

@@ -9,7 +9,7 @@ from gramloom.evolution.evaluators.least_squares import combine, dot
 from gramloom.evolution.evaluators.numbers import LANES, aligned
 from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
 from gramloom.evolution.kernels import Programs, copy
-from gramloom.evolution.turns import NO_TURN, next_turn
+from gramloom.evolution.turns import NO_TURN, Turns, next_turn
 from gramloom.runtime.jit import jit_bare, jit_bare_sums
 
 _MEMORY = 6  # steps that L-BFGS remembers
@@ -199,7 +199,7 @@ def loosen(net: Wiring, nodes: int) -> None:
 @jit_bare
 def score(
     programs: Programs,
-    turns: np.ndarray,
+    turns: Turns,
     net: Wiring,
     lesson: Lesson,
     decay: float,

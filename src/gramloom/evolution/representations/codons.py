@@ -7,6 +7,7 @@ import numpy as np
 from gramloom.evolution.derivation import INVALID, Plan, Tables, Work, begin, expand
 from gramloom.evolution.kernels import copy
 from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Brood, fill_brood, first_tree
+from gramloom.evolution.turns import Turns
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline, widen
 from gramloom.runtime.seeds import below, uniform
 
@@ -115,5 +116,5 @@ def _make(
 
 
 @jit_bare
-def breed(tables: Tables, plan: Plan, work: Work, brood: Brood, room: np.ndarray, turns: np.ndarray) -> None:
+def breed(tables: Tables, plan: Plan, work: Work, brood: Brood, room: np.ndarray, turns: Turns) -> None:
     fill_brood(_make, tables, plan, work, brood, room, turns)

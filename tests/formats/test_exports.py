@@ -110,6 +110,19 @@ def test_an_ambiguous_list_becomes_a_repetition():
     assert Parser(grammar).count("x,-x,(x,x,x),x") == 1
 
 
+def test_llguidance_does_not_read_a_large_rule_too_far(tmp_path):
+    words = " | ".join(f'"w{number}"' for number in range(600))
+    save_grammar(read_grammar(f'S ::= word "1!" | "(" S ")"  word ::= {words}'), path := tmp_path / "g.gbnf")
+    assert exports.llguidance_verdicts(path, ["w21!", "(w211!)", "w2!"]) == [True, True, False]
+
+
+def test_much_used_white_space_is_written_out_once(tmp_path):
+    rules = " | ".join(f'"{letter}" gap* S?' for letter in "abcdefghijkl")
+    save_grammar(read_grammar(f'S ::= {rules}  gap ::= "_" | "_a!"'), path := tmp_path / "g.gbnf")
+    assert path.read_text().count("!") == 1
+    assert exports.llguidance_verdicts(path, ["b_a", "b__a!_c", "b!"]) == [True, True, False]
+
+
 def test_antlr(tmp_path):
     jar = os.environ.get("ANTLR_JAR")
     if not (jar and shutil.which("java")):

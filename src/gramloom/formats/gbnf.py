@@ -1,18 +1,25 @@
 """GBNF, which constrains language models in llama.cpp and llguidance."""
 
-from collections import defaultdict
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Container
+from dataclasses import replace
 
 from gramloom.formats.syntax import rename, snake_case
 from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.empty import choice
 from gramloom.grammar.left_recursion import without_left_recursion
 from gramloom.grammar.lexical import Automaton, Lexis
-from gramloom.grammar.model import Grammar, Group, Literal, NonTerminal, Repeat, Symbol, sequence
+from gramloom.grammar.model import Grammar, Group, Literal, NonTerminal, Repeat, Rule, Symbol, sequence, walk
 from gramloom.grammar.notation import LINE_WIDTH, Notation, escape
-from gramloom.grammar.rewriting import substitute, without_unreachable
+from gramloom.grammar.rewriting import Names, substitute, without_unreachable
 from gramloom.grammar.words import spell_words
 
+log = logging.getLogger(__name__)
+
 _MAX_COUNT = 1_000  # llama.cpp stops at 2,000
+_LARGEST_CHECKED = 10_000  # characters in a rule, when it is written out
+_MOST_COPIES = 10
 
 
 def write_gbnf(grammar: Grammar) -> str:
@@ -32,7 +39,7 @@ def write_gbnf(grammar: Grammar) -> str:
 def _without_overruns(grammar: Grammar) -> Grammar:
     """llguidance lexes literals, and rules that reach no recursion, greedily. Break up those that read too far."""
     while True:
-        lexis = Lexis(grammar)
+        lexis = Lexis(grammar, _LARGEST_CHECKED)
         tokens: dict[Symbol, int] = defaultdict(int)
         for head, options in lexis.options.items():
             if head == grammar.start or not lexis.is_regular(NonTerminal(head)):
@@ -41,8 +48,21 @@ def _without_overruns(grammar: Grammar) -> Grammar:
                         tokens[leaf] |= follow
         pieces = {token: _pieces(token, lexis) for token in _overrunning(tokens, lexis)}
         if not pieces:
+            for head in sorted(lexis.oversized - {grammar.start}):
+                log.warning("<%s> is too large to check; llguidance may read it too greedily", head)
             return grammar
-        grammar = without_unreachable(substitute(grammar, pieces))
+        grammar = without_unreachable(substitute(_with_runs_named(grammar, pieces), pieces))
+
+
+def _with_runs_named(grammar: Grammar, tokens: Container[Symbol]) -> Grammar:
+    """Give a much used `token*`, such as white space, one recursive rule, so that the token is written out once."""
+    runs = Counter(s for rule in grammar.rules for s in walk(rule.body) if isinstance(s, Repeat))
+    names, rules, named = Names(grammar.alternatives), [], dict[Symbol, Symbol]()
+    for run, uses in runs.items():
+        if uses > _MOST_COPIES and run == Repeat(run.item) and run.item in tokens:
+            named[run] = Repeat(NonTerminal(name := names.new("run")), 0, 1)
+            rules.append(Rule(name, (run.item, named[run])))
+    return replace(grammar, rules=(*substitute(grammar, named).rules, *rules))
 
 
 def _overrunning(tokens: dict[Symbol, int], lexis: Lexis) -> set[Symbol]:

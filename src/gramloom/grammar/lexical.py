@@ -11,9 +11,8 @@ from operator import or_
 from gramloom.grammar.analysis import checked, components
 from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat, Symbol, walk
 
-MAX_TOKEN_SIZE = 2_000
 MAX_TOKEN_DEPTH = 30
-_TOO_LARGE = (MAX_TOKEN_SIZE + 1, 0)
+_TOO_LARGE = (0, MAX_TOKEN_DEPTH + 1)
 
 
 def union(masks: Iterable[int]) -> int:
@@ -46,8 +45,8 @@ class Alphabet:
 class Lexis:
     """The characters that can start and follow each rule, and the rules that are small regular expressions."""
 
-    def __init__(self, grammar: Grammar) -> None:
-        plain = checked(grammar)
+    def __init__(self, grammar: Grammar, largest_token: int = 2_000) -> None:
+        plain, self._largest = checked(grammar), largest_token
         self.alphabet = Alphabet(grammar)
         self.options = {
             head: Group(tuple(r.body for r in rules)) for head, rules in grammar.alternatives.items()
@@ -60,6 +59,9 @@ class Lexis:
         self._first: dict[str, int] = defaultdict(int)
         self.follow: dict[str, int] = defaultdict(int)
         self._sizes: dict[str, tuple[int, int]] = {}
+        self.oversized: set[str] = (
+            set()
+        )  # rules made only of regular parts, yet too large to count as regular
         self._find_first()
         self._find_follow()
         self._find_regular()
@@ -116,7 +118,7 @@ class Lexis:
     def is_regular(self, symbol: Symbol) -> bool:
         """True if `symbol` reaches no recursive rule, and is small when written out."""
         size, depth = self._size(symbol)
-        return size <= MAX_TOKEN_SIZE and depth <= MAX_TOKEN_DEPTH
+        return size <= self._largest and depth <= MAX_TOKEN_DEPTH
 
     def _size(self, symbol: Symbol) -> tuple[int, int]:
         match symbol:
@@ -162,6 +164,8 @@ class Lexis:
         for head in graphlib.TopologicalSorter(below).static_order():
             if below[head] == self._uses[head] and self.is_regular(self.options[head]):
                 self._sizes[head] = self._size(self.options[head])
+            elif self._uses[head] <= self._sizes.keys():
+                self.oversized.add(head)
 
 
 class Automaton:

@@ -145,6 +145,7 @@ def test_version_1_files_open():
         ("lark", "start: /(?<!a)b/", "sees text before its terminal"),
         ("lark", "start: /ab(?<!ab)/", "look-behind of other than one"),
         ("lark", 'start: "a"\n%ignore " "\n%ignore /^\\n/', r"line 3: /^\n/ has an anchor"),
+        ("lark", "start: /(a?){999999999}b*?c/", "over 500 states"),
         ("lark", "start: /a(?<!a)b/", "matches no text"),
         ("lark", "start: /.*?a.{20}/", "over 500 states"),
         ("lark", 'start: "a" _INDENT\n%declare _INDENT', "%declare"),

@@ -72,9 +72,13 @@ def _automaton(body: Body, place: Place) -> tuple[list[_State], list[dict[int, C
                 spans[numbers[target]] += block.ranges
         moves.append({target: CharClass.of(ranges) for target, ranges in spans.items()})
         if len(states) > MAX_STATES:
-            message = f"a terminal with a lazy repetition or a look-behind takes over {MAX_STATES} states"
-            raise LimitError(f"{message}; write it without them", place)
+            raise _too_large(place)
     return states, moves
+
+
+def _too_large(place: Place) -> LimitError:
+    message = f"a terminal with a lazy repetition or a look-behind takes over {MAX_STATES} states"
+    return LimitError(f"{message}; write it without them", place)
 
 
 def _blocks(body: Body) -> list[CharClass]:
@@ -94,6 +98,8 @@ def _ways(bodies: list[Body], last: str | None, place: Place) -> _State:
         if (body := pending.pop()) in seen:
             continue
         seen.add(body)
+        if len(seen) > 10 * MAX_STATES:
+            raise _too_large(place)
         if not body:
             return (*found, ())
         first, rest = body[0], body[1:]

@@ -47,12 +47,7 @@ def load_grammar(
     dialect: str | None = None,
     variables: int | DataSizes | None = None,
 ) -> Grammar:
-    """Read and check a grammar file.
-
-    Two settings matter to BNF alone. `dialect` is classic, ponyge2, sge or grape; without it, the dialects that
-    can read the file must agree. `variables` is the number of input columns, for `GE_RANGE:dataset_n_vars`, or a
-    `DataSizes`, which also serves `dataset_n_is` and `dataset_n_os`.
-    """
+    """As `gramloom.load_grammar`, except that it reads no lexicon."""
     format = format or input_format(path, dialect)
     return read_grammar(read_text(path), format, source_name(path), dialect=dialect, variables=variables)
 

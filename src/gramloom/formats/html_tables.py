@@ -17,7 +17,7 @@ class Code(NamedTuple):
 
 
 def html_table(titles: Sequence[str], rows: Iterable[Sequence[str | Bar | Code]]) -> str:
-    """Colours are see-through, so that they suit light and dark themes."""
+    """Colours are see-through, so that they suit light and dark themes. A $ starts no formula."""
     style = "text-align:left;vertical-align:top;padding:3px 10px;border-bottom:1px solid #8884"
 
     def cell(content: str | Bar | Code) -> str:
@@ -26,13 +26,13 @@ def html_table(titles: Sequence[str], rows: Iterable[Sequence[str | Bar | Code]]
             shade = f"linear-gradient(to right,#3b82f655 {content.share:.0%},transparent 0)"
             own = f";white-space:nowrap;min-width:5em;background:{shade}"
         elif isinstance(content, Code):
-            text = f'<code style="white-space:pre-wrap;overflow-wrap:anywhere">{text}</code>'
+            text = f'<code style="white-space:pre-wrap;overflow-wrap:break-word">{text}</code>'
         return f'<td style="{style}{own}">{text}</td>'
 
     lines = ["".join(f'<th style="{style}">{escape(title)}</th>' for title in titles)] if titles else []
     lines += ["".join(map(cell, row)) for row in rows]
     body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return f'<table style="border-collapse:collapse;margin:0 0 1em">{body}</table>'
+    return f'<table class="tex2jax_ignore mathjax_ignore" style="border-collapse:collapse;margin:0 0 1em">{body}</table>'
 
 
 def part_of(count: int, total: int) -> Bar:

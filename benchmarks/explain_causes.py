@@ -62,6 +62,43 @@ CAUSES = {
     ),
 }
 
+MARKUP = """
+page ::= element{1,2}
+element ::= "<" tag attribute{0,3} ">" content{0,3} "</" tag ">"
+content ::= element | text @2 | entity
+tag ::= "a" @6 | "p" | "ul"
+attribute ::= " " key "='" (number | text)? "'"
+key ::= "id" | "href" | "width" | "class"
+entity ::= "&" ("amp" | "lt" | "#" number) ";"
+number ::= [0-9]{1,4}
+text ::= [a-z]{1,6}
+"""
+MARKUP_CAUSES = {
+    "a closing tag that differs from its opening tag": (
+        lambda tree: any(len({tag.text for tag in own(e, "tag")}) > 1 for e in parts(tree, "element")),
+        [["<tag>"], ["not recur under its parent", "another text"]],
+    ),
+    "one attribute twice on an element": (
+        lambda tree: any(
+            len(keys := [a.text.split("=")[0] for a in own(e, "attribute")]) > len(set(keys))
+            for e in parts(tree, "element")
+        ),
+        [["<key>"], ["that recurs"]],
+    ),
+    "a number with a leading zero": (
+        lambda tree: any(n.text[0] == "0" and len(n.text) > 1 for n in parts(tree, "number")),
+        [["<number>"], ['starts with "0"'], ["length"]],
+    ),
+    "a character code above 255": (
+        lambda tree: any(int(n.text) > 255 for e in parts(tree, "entity") for n in own(e, "number")),
+        [["<entity>"], ["value > 2"]],
+    ),
+    "an empty href": (
+        lambda tree: "href=''" in tree.text,
+        [["href"], ["''", "number of parts", "comes last"]],
+    ),
+}
+
 
 def labelled(grammar, cause, count, seed):
     """Half of the inputs have the cause. They are paired by length, so that length gives nothing away."""
@@ -83,9 +120,11 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
-    grammar, seeds = gramloom.load_grammar(GRAMMAR), range(1 if options.quick else options.seeds)
+    seeds, calls = range(1 if options.quick else options.seeds), gramloom.load_grammar(GRAMMAR)
+    cases = [(calls, *each) for each in CAUSES.items()]
+    cases += [(gramloom.read_grammar(MARKUP), *each) for each in MARKUP_CAUSES.items()]
     header("planted cause", "accuracy, %", "named", "CPU s", "reported, for the first seed")
-    for name, (cause, words) in CAUSES.items():
+    for grammar, name, (cause, words) in cases:
         runs = []
         for seed in seeds:
             texts, labels = labelled(grammar, cause, 400, seed)

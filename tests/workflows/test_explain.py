@@ -1,5 +1,6 @@
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,31 @@ def test_a_tree_becomes_objects_and_links(grammar):
     assert links[trees.CHILD] == {(1, 2), (2, 3), (1, 4), (4, 5)}
     assert links[trees.CONTAINS] == links[trees.CHILD] | {(1, 3), (1, 5)}
     assert links[trees.NEXT] == {(2, 4)}
+
+
+def test_a_node_knows_its_ends_its_place_and_its_twins(grammar):
+    graphs, vocabulary, _ = trees.tree_graphs([gramloom.Parser(grammar).parse("[ 1 1 [ 20 ] 20 ]")])
+
+    def of_items(row):
+        return graphs.values[row, graphs.values[trees.SYMBOL] == 0].astype(int).tolist()
+
+    assert [vocabulary.attributes[trees.END].categories[n] for n in of_items(trees.END)][1:4] == [
+        "'1'",
+        "']'",
+        "'20'",
+    ]
+    assert (of_items(trees.FIRST), of_items(trees.LAST)) == ([1, 0, 0, 1, 0], [0, 0, 0, 1, 1])
+    assert (of_items(trees.TWIN_SIBLING), of_items(trees.TWIN)) == ([1, 1, 0, 0, 0], [1, 1, 0, 1, 1])
+
+
+def test_a_repeated_key_is_named_and_drawn():
+    grammar = gramloom.read_grammar('map ::= pair ("," pair){0,3}\npair ::= key "=" [0-9]\nkey ::= [a-h]')
+    texts = gramloom.sample(grammar, 200, seed=0)
+    labels = ["<bad>" if len(set(text[::4])) < len(text[::4]) else "good" for text in texts]
+    with ThreadPoolExecutor(2) as pool:
+        found = gramloom.explain(grammar, texts, labels, folds=2, executor=pool)
+    assert str(found).startswith("Labelled <bad>: a <key> that recurs")
+    assert "&lt;bad&gt;</td>" in found._repr_html_()
 
 
 def test_the_command_names_a_planted_cause(command):

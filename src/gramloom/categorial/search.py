@@ -82,10 +82,17 @@ class _Search:
             gains = [round(self.evidence.gain(change), 6) for change in changes]
             best = [changes[n] for n in sorted(range(len(changes)), key=lambda n: -gains[n]) if gains[n] > 0]
             if openings > 1 and len(tried) <= 2:
-                self._keep_best(partial(self._follow, change) for change in best[:openings])
+                # A new atom costs more at first, and pays only once other words use it.
+                novel = [change for change in best[openings:] if self._has_new_atom(change)]
+                self._keep_best(partial(self._follow, change) for change in best[:openings] + novel[:1])
             elif best:
                 self.evidence.apply(best[0])
                 self._grow()
+
+    def _has_new_atom(self, change: Change) -> bool:
+        in_use = [*(+self.evidence.users), *self.evidence.known.goals]
+        names = {part.name for category in in_use for part in category.atoms}
+        return any(part.name not in names for own in change.values() for c in own for part in c.atoms)
 
     def restart(self) -> None:
         """Early choices prop up later ones, so learn everything again with each category barred in turn."""

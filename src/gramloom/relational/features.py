@@ -42,7 +42,7 @@ def find_features(
     counted, found = [], []
     if "clauses" in views:
         counted = _telling(summaries, classes, vocabulary)
-        tests = [group for each in counted for group in priced(each, index.derive(summaries[each]), index)]
+        tests = [group for each in counted for group in priced(each, index.derive(summaries[each]), language)]
         found = Search(language, tests, _beam_width(language)).split(classes)
     clauses, cost = tuple(each.pattern for each in found), sum(each.cost for each in found)
     return Features(tuple(summaries), tuple(counted), clauses, cost, _focus(language, clauses))
@@ -53,22 +53,25 @@ def _beam_width(language: Language) -> int:
     return 16 if len(language.steps) <= 16 or len(language.index.graphs) > 250 else 4
 
 
-def priced(summary: Summary, attribute: int, index: Index) -> list[tuple[Group, float]]:
+def priced(summary: Summary, attribute: int, language: Language) -> list[tuple[Group, float]]:
     """The tests on a summary, with their extra cost. Whether a count is zero is for a plain clause to say."""
-    values = index.values(attribute)
+    values = language.index.values(attribute)
     groups = threshold_groups(attribute, np.maximum(values, 1) if summary.function == "count" else values)
-    return [(group, _summary_cost(summary)) for group in groups]
+    return [(group, _summary_cost(summary, language.vocabulary)) for group in groups]
 
 
-def _summary_cost(summary: Summary) -> float:
-    return 2.0 + 2.0 * (len(summary.tests) + len(summary.beyond) + (summary.step is not None))
+def _summary_cost(summary: Summary, vocabulary: Vocabulary) -> float:
+    tests, surcharges = summary.tests + summary.beyond, dict(vocabulary.bias.surcharges)
+    extra = sum(surcharges.get(test.attribute, 0) for test in tests)
+    return 2.0 + 2.0 * (len(tests) + (summary.step is not None)) + extra
 
 
 def _telling(
     summaries: dict[Summary, np.ndarray], classes: np.ndarray, vocabulary: Vocabulary
 ) -> list[Summary]:
     """The few counts and totals whose ranks differ most between the classes."""
-    usable = [s for s in summaries if s.degree == 1 and s.function in ("count", "sum", "mean")]
+    functions = ("count", "sum", "mean") if vocabulary.bias.totals else ("count",)
+    usable = [s for s in summaries if s.degree == 1 and s.function in functions]
     usable = [
         s
         for s in usable
@@ -80,7 +83,9 @@ def _telling(
     table -= table.mean(1, keepdims=True)
     members = np.eye(classes.max() + 1)[classes]
     explained = ((table @ members) ** 2 / np.maximum(members.sum(0), 1)).sum(1) / ((table**2).sum(1) + 1e-300)
-    gains = -len(classes) / 2 * np.log1p(-explained.clip(0, 0.999)) - [_summary_cost(each) for each in usable]
+    gains = -len(classes) / 2 * np.log1p(-explained.clip(0, 0.999)) - [
+        _summary_cost(each, vocabulary) for each in usable
+    ]
     return [usable[n] for n in np.argsort(-gains, kind="stable")[:_COUNTS_IN_CLAUSES]]
 
 

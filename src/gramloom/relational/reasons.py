@@ -42,7 +42,7 @@ class Reasoner:
         language, tests = Language(self._index, vocabulary), []
         for n, each in enumerate(self.derived, len(graphs.values)):
             if isinstance(each, Summary):
-                tests += priced(each, n, self._index)
+                tests += priced(each, n, language)
             elif len(each) > 1:
                 tests.append(([Test(n, "=", 0)], 1.0))
         self._search = Search(language, tests, _BEAM_WIDTH)

@@ -41,9 +41,11 @@ class Search:
         self.steps = language.steps
         self.tests: list[list[Test | None]] = []
         self.costs: dict[tuple | None, float] = {None: 0.0}
-        groups = []
+        groups, surcharges = [], dict(language.vocabulary.bias.surcharges)
         for kind, own in enumerate(language.groups):
-            priced = [(group, 0.0) for group in own] + derived * (kind == 0)
+            priced = [(group, surcharges.get(group[0].attribute, 0.0)) for group in own] + derived * (
+                kind == 0
+            )
             self.tests.append([None, *(test for group, _ in priced for test in group)])
             groups.append([0, *(n for n, (group, _) in enumerate(priced, 1) for _ in group)])
             for group, extra in priced:
@@ -58,6 +60,12 @@ class Search:
             )
         self.steps_from = [[s for s in self.steps if s.source == kind] for kind in range(len(groups))]
         self.moves = self._build_moves(groups)
+        self._sorts = [
+            refined(ANYTHING, 0, step, test)
+            for step in self.steps_from[0]
+            for test in language.equalities(step.target)
+            if test.attribute == language.vocabulary.bias.sort
+        ]
         self._xlogx = np.arange(len(self.index.graphs) + 1.0)
         self._xlogx[1:] *= np.log(self._xlogx[1:])
 
@@ -124,7 +132,7 @@ class Search:
         most = float(self._gain(np.diag(totals[:-1]), totals[:-1]).max(initial=0))
         beam, misses = [Found(0.0, 0.0, ANYTHING)], 0
         seen: set[tuple] = set()
-        for start in map(self._priced, known):
+        for start in map(self._priced, [*known, *self._sorts]):
             beam.append(start)
             covered = classes[self.index.covers(start.pattern) & (classes >= 0)]
             inside = np.bincount(covered, minlength=count + 1)

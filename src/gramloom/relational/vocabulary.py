@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from gramloom.relational.facts import Argument, Dataset, Relation
 from gramloom.relational.prolog import Constant, atom, plain, show
@@ -48,6 +48,18 @@ class Link(NamedTuple):
     position: int = FLAG
 
 
+class Bias(NamedTuple):
+    """What a source of graphs knows about the clauses that are worth finding.
+
+    Each value of attribute `sort` starts a clause, even if every example has it. Tests on some attributes cost
+    `surcharges` more nats. Without `totals`, no clause tests a sum or a mean.
+    """
+
+    sort: int | None = None
+    surcharges: tuple[tuple[int, float], ...] = ()
+    totals: bool = True
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """All that is needed to turn facts into graphs, the same way for new data as for old."""
@@ -58,6 +70,7 @@ class Vocabulary:
     links: tuple[Link, ...]
     directed: tuple[str, ...] = ()  # link relations that are never followed without regard to direction
     comparable: tuple[int, ...] | None = None  # the attributes to compare with each other, if not all
+    bias: ClassVar[Bias] = Bias()
 
     @property
     def network(self) -> bool:

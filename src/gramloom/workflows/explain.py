@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 _SHOWN = 60  # characters of an input in a message
 _LONGEST_EXAMPLE = 200
+_WEAK = 0.7  # of the errors that guessing makes
 _NO_CAUSE = "No short description separates the inputs."
 
 
@@ -82,7 +83,9 @@ class Findings:
         result = self.validation
         spread = f"spread {100 * result.spread:.1f} points over {len(result.fold_accuracies)} folds"
         baseline = f"the commonest label has {result.baseline:.1%}"
-        return f"Cross-validated accuracy: {result.accuracy:.1%} ({spread}; {baseline})"
+        is_weak = self.causes and 1 - result.accuracy > _WEAK * (1 - result.baseline)
+        doubt = "\nThat is little better than guessing, so the descriptions may be chance." if is_weak else ""
+        return f"Cross-validated accuracy: {result.accuracy:.1%} ({spread}; {baseline}){doubt}"
 
     def __str__(self) -> str:
         return "\n\n".join([*(map(str, self.causes) if self.causes else [_NO_CAUSE]), self._verdict()])

@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +13,17 @@ from gramloom.grammar.tree import Tree
 from gramloom.relational.facts import Argument
 from gramloom.relational.graphs import MAX_CELLS, Graphs
 from gramloom.relational.prolog import atom
-from gramloom.relational.vocabulary import FLAG, Attribute, Link, Shape, Vocabulary
+from gramloom.relational.vocabulary import FLAG, Attribute, Bias, Link, Shape, Vocabulary
 
 MAX_NESTED_PAIRS = 20_000_000  # pairs of a node and one inside it, over all trees
-ATTRIBUTES = ("symbol", "text", "value", "width", "children", "nesting")  # and then a flag for each terminal
-SYMBOL, TEXT, VALUE, WIDTH, CHILDREN, NESTING = range(len(ATTRIBUTES))
+
+# The attributes, which a flag for each terminal follows. A twin has the same symbol and the same text.
+CATEGORIES = ("symbol", "text", "start", "end")
+NUMBERS = ("value", "width", "children", "nesting")
+FLAGS = ("first", "last", "twin sibling", "twin cousin", "twin")
+ATTRIBUTES = (*CATEGORIES, *NUMBERS, *FLAGS)
+SYMBOL, TEXT, START, END, VALUE, WIDTH, CHILDREN, NESTING = range(len(CATEGORIES) + len(NUMBERS))
+FIRST, LAST, TWIN_SIBLING, TWIN_COUSIN, TWIN = range(NESTING + 1, len(ATTRIBUTES))
 LINKS = ("child", "contains", "next")
 CHILD, CONTAINS, NEXT = range(len(LINKS))
 
@@ -35,110 +40,129 @@ class TreeGraphs(NamedTuple):
     terminals: list[str]
 
 
-class _Nodes:
-    """The objects of all trees, in preorder. `ends` has the object after each one's last descendant."""
+class _TreeVocabulary(Vocabulary):
+    # A node's place or ends often only stand in for the symbols around it, which say the same more plainly.
+    bias = Bias(SYMBOL, ((START, 1.0), (END, 1.0), (FIRST, 2.5), (LAST, 2.5)), totals=False)
 
-    def __init__(self) -> None:
-        self.symbols: list[str | None] = []
-        self.texts: list[str | None] = []
-        self.widths: list[float] = []
-        self.nestings: list[float] = []
-        self.ends: list[int] = []
-        self.children: list[list[int]] = []
-        self.holders: dict[str, list[int]] = {}  # the nodes that have each terminal as a child
 
-    def _add(self, symbol: str | None, nesting: float) -> int:
-        self.symbols.append(symbol)
-        self.texts.append(None)
-        self.widths.append(math.nan)
-        self.nestings.append(nesting)
-        self.ends.append(len(self.ends) + 1)
-        self.children.append([])
-        return len(self.ends) - 1
+class _Node(NamedTuple):
+    """`after` is the object after its last descendant. A root, which stands for a whole input, has no symbol."""
 
-    def add_tree(self, tree: Tree) -> None:
-        self._add(None, math.nan)
-        text, gap, position = tree.text, tree.tokens == "words", 0
-        opened: list[tuple[int, int]] = []  # a node, and where its text starts
-        around: Counter[str | None] = Counter()
-        for label, depth, leaf in [*tree.nodes(), ("", 0, True)]:
-            while len(opened) > depth:
-                node, start = opened.pop()
-                width = max(position - gap - start, 0)
-                self.widths[node], self.ends[node] = width, len(self.ends)
-                self.texts[node] = text[start : start + width] if width <= _LONGEST_TEXT else None
-                around[self.symbols[node]] -= 1
-            if not leaf:
-                around[label] += 1
-                node = self._add(label, around[label])
-                if opened:
-                    self.children[opened[-1][0]].append(node)
-                opened.append((node, position))
-            elif opened:
-                self.holders.setdefault(label, []).append(opened[-1][0])
-                position += len(label) + gap
-
-    def links(self) -> np.ndarray:
-        below = np.array(self.ends) - np.arange(len(self.ends)) - 1
-        if below.sum() > MAX_NESTED_PAIRS:
-            size = f"{below.sum():,} pairs of a node and one inside it"
-            raise LimitError(
-                f"the trees have {size}, over {MAX_NESTED_PAIRS:,}; give fewer or shorter inputs"
-            )
-        outer = np.repeat(np.arange(len(below)), below)
-        inner = outer + 1 + np.arange(len(outer)) - np.repeat(below.cumsum() - below, below)
-        direct = [(node, child, CHILD) for node, children in enumerate(self.children) for child in children]
-        direct += [(*pair, NEXT) for children in self.children for pair in pairwise(children)]
-        links = np.hstack(
-            [np.array(direct, np.int64).reshape(-1, 3).T, [outer, inner, np.full(len(outer), CONTAINS)]]
-        )
-        return links[:, np.argsort(links[0], kind="stable")]
+    parent: int
+    after: int
+    symbol: str | None = None
+    text: str | None = None
+    start: str | None = None
+    end: str | None = None
+    width: float = math.nan
+    nesting: float = math.nan
 
 
 def tree_graphs(trees: Sequence[Tree]) -> TreeGraphs:
-    nodes = _Nodes()
+    nodes: list[_Node] = []
+    holders: dict[str, list[int]] = {}
     for tree in trees:
-        nodes.add_tree(tree)
-    kinds = np.array([symbol is not None for symbol in nodes.symbols], np.int64)
+        _add_tree(tree, nodes, holders)
+    parents, afters, *texts, widths, nestings = zip(*nodes)
+    kinds = np.array([symbol is not None for symbol in texts[SYMBOL]], np.int64)
     owners = np.cumsum(kinds == 0)
-    spread = {terminal: len(np.unique(owners[holders])) for terminal, holders in nodes.holders.items()}
+    spread = {terminal: len(np.unique(owners[own])) for terminal, own in holders.items()}
     terminals = sorted((t for t in spread if spread[t] > 1), key=lambda t: (-spread[t], t))[:_MOST_TERMINALS]
     if len(kinds) * (len(ATTRIBUTES) + len(terminals)) > MAX_CELLS:
         raise LimitError(
             f"the trees have {len(kinds):,} nodes, which is too many; give fewer or shorter inputs"
         )
+    links = _links(np.array(parents), np.array(afters), kinds)
     values = np.zeros((len(ATTRIBUTES) + len(terminals), len(kinds)))
-    categories = {}
-    for row, column in [(SYMBOL, nodes.symbols), (TEXT, nodes.texts)]:
-        categories[row] = sorted({each for each in column if each is not None})
+    categories = [sorted(set(column) - {None}) for column in texts]
+    for row, column in enumerate(texts):
         codes = {None: math.nan} | {each: n for n, each in enumerate(categories[row])}
         values[row] = [codes[each] for each in column]
     numbers = {text: float(text.replace(" ", "")) for text in categories[TEXT] if _NUMBER.fullmatch(text)}
-    values[VALUE] = [numbers.get(text or "", math.nan) for text in nodes.texts]
-    values[WIDTH], values[NESTING] = nodes.widths, nodes.nestings
-    values[CHILDREN] = list(map(len, nodes.children))
+    values[VALUE] = [numbers.get(text, math.nan) for text in texts[TEXT]]
+    values[WIDTH], values[NESTING] = widths, nestings
+    _fill_in_family(values, np.array(parents), owners, links)
     for row, terminal in enumerate(terminals, len(ATTRIBUTES)):
-        values[row, nodes.holders[terminal]] = 1
+        values[row, holders[terminal]] = 1
     values[:, kinds == 0] = math.nan
-    graphs = Graphs(np.append(np.flatnonzero(kinds == 0), len(kinds)), kinds, values, nodes.links())
+    graphs = Graphs(np.append(np.flatnonzero(kinds == 0), len(kinds)), kinds, values, links)
     return TreeGraphs(graphs, _vocabulary(categories, terminals), terminals)
 
 
-def _vocabulary(categories: dict[int, list[str]], terminals: list[str]) -> Vocabulary:
-    key, node = Argument("input", "input", "key"), Argument("node", "node", "object")
-    shapes = {}
-    attributes = []
-    for row, name in enumerate(ATTRIBUTES):
-        attribute = Attribute("node", name, 1, "number")
-        if row in categories:
-            attribute = attribute._replace(form="category", categories=tuple(map(atom, categories[row])))
-        shapes[name] = Shape(
-            name, (node, Argument(name, name, "category" if row in categories else "number")), "property"
+def _add_tree(tree: Tree, nodes: list[_Node], holders: dict[str, list[int]]) -> None:
+    """Add the nodes in preorder, and to `holders` those that have each terminal as a child."""
+    root, text, gap, position = len(nodes), tree.text, tree.tokens == "words", 0
+    nodes.append(_Node(root, root + 1))
+    opened: list[tuple[int, str, int, int]] = []  # a node, its symbol, and where its text and leaves start
+    leaves: list[str] = []
+    around: Counter[str] = Counter()
+    for label, depth, leaf in [*tree.nodes(), ("", 0, True)]:
+        while len(opened) > depth:
+            node, symbol, start, first = opened.pop()
+            width, parent = max(position - gap - start, 0), opened[-1][0] if opened else root
+            own = text[start : start + width] if width <= _LONGEST_TEXT else None
+            ends = (leaves[first], leaves[-1]) if first < len(leaves) else (None, None)
+            nodes[node] = _Node(parent, len(nodes), symbol, own, *ends, width, around[symbol])
+            around[symbol] -= 1
+        if not leaf:
+            around[label] += 1
+            opened.append((len(nodes), label, position, len(leaves)))
+            nodes.append(nodes[root])  # until its end is known
+        elif opened:
+            holders.setdefault(label, []).append(opened[-1][0])
+            leaves.append(label)
+            position += len(label) + gap
+
+
+def _links(parents: np.ndarray, afters: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    below = afters - np.arange(len(afters)) - 1
+    if below.sum() > MAX_NESTED_PAIRS:
+        size = f"{below.sum():,} pairs of a node and one inside it"
+        raise LimitError(f"the trees have {size}, over {MAX_NESTED_PAIRS:,}; give fewer or shorter inputs")
+    outer = np.repeat(np.arange(len(below)), below)
+    inner = outer + 1 + np.arange(len(outer)) - np.repeat(below.cumsum() - below, below)
+    children = np.flatnonzero(kinds[parents])
+    followed = children[afters[children] < afters[parents[children]]]
+    pairs = {
+        CHILD: (parents[children], children),
+        NEXT: (followed, afters[followed]),
+        CONTAINS: (outer, inner),
+    }
+    links = np.hstack([[*ends, np.full(len(ends[0]), link)] for link, ends in pairs.items()])
+    return links[:, np.argsort(links[0], kind="stable")]
+
+
+def _fill_in_family(values: np.ndarray, parents: np.ndarray, owners: np.ndarray, links: np.ndarray) -> None:
+    """The attributes that a node has from its place among the others."""
+    values[CHILDREN] = np.bincount(links[0, links[2] == CHILD], minlength=len(parents))
+    before, after = links[:2, links[2] == NEXT]
+    values[[FIRST, LAST]] = 1
+    values[FIRST, after] = values[LAST, before] = 0
+    short = np.flatnonzero(~np.isnan(values[TEXT]))
+    looks = np.unique(values[SYMBOL, short] * len(parents) + values[TEXT, short], return_inverse=True)[1]
+    for row, family in [(TWIN_SIBLING, parents), (TWIN_COUSIN, parents[parents]), (TWIN, owners)]:
+        _, groups, sizes = np.unique(
+            family[short] * len(parents) + looks, return_inverse=True, return_counts=True
         )
-        attributes.append(attribute)
-    for terminal in terminals:
-        shapes[f"has {terminal}"] = Shape(atom(f"has {terminal}"), (node,), "property")
-        attributes.append(Attribute("node", f"has {terminal}", FLAG, "flag"))
-    shapes |= {name: Shape(name, (node, node), "link") for name in LINKS}
+        values[row] = math.nan
+        values[row, short] = sizes[groups] > 1
+
+
+def _vocabulary(categories: list[list[str]], terminals: list[str]) -> Vocabulary:
+    key, node = Argument("input", "input", "key"), Argument("node", "node", "object")
+    attributes = [
+        *(
+            Attribute("node", name, 1, "category", (), tuple(map(atom, own)))
+            for name, own in zip(CATEGORIES, categories)
+        ),
+        *(Attribute("node", name, 1, "number") for name in NUMBERS),
+        *(Attribute("node", name, FLAG, "flag") for name in [*FLAGS, *(f"has {each}" for each in terminals)]),
+    ]
+    shapes = {name: Shape(name, (node, node), "link") for name in LINKS}
+    for _, name, _, form, *_ in attributes:
+        arguments = (node,) if form == "flag" else (node, Argument(name, name, form))
+        shapes[name] = Shape(atom(name), arguments, "property")
     head = Shape("label", (key,), "property")
-    return Vocabulary(head, shapes, tuple(attributes), tuple(map(Link, LINKS)), LINKS, comparable=(TEXT,))
+    return _TreeVocabulary(
+        head, shapes, tuple(attributes), tuple(map(Link, LINKS)), LINKS, comparable=(TEXT,)
+    )

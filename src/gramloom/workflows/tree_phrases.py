@@ -7,21 +7,10 @@ import numpy as np
 from gramloom.grammar.notation import Notation, quote
 from gramloom.relational.clause_text import number_text, summary_pattern
 from gramloom.relational.index import Index
-from gramloom.relational.patterns import NONE, Pattern, Step, Summary, Test, rerooted
+from gramloom.relational.patterns import NONE, Pattern, Step, Summary, Test, refined, rerooted
 from gramloom.relational.prolog import plain
-from gramloom.workflows.tree_graphs import (
-    ATTRIBUTES,
-    CHILD,
-    CHILDREN,
-    CONTAINS,
-    NESTING,
-    NEXT,
-    SYMBOL,
-    TEXT,
-    VALUE,
-    WIDTH,
-    TreeGraphs,
-)
+from gramloom.workflows import tree_graphs as trees
+from gramloom.workflows.tree_graphs import ATTRIBUTES, CHILD, CONTAINS, NEXT, SYMBOL, TreeGraphs
 
 _STEPS = {
     ((CHILD,), 1): "directly containing",
@@ -32,7 +21,25 @@ _STEPS = {
     ((NEXT,), -1): "following",
     ((), 0): "with elsewhere",
 }
-_AMOUNTS = {VALUE: "value", WIDTH: "length", CHILDREN: "number of parts", NESTING: "nesting depth"}
+_AMOUNTS = {
+    trees.VALUE: "value",
+    trees.WIDTH: "length",
+    trees.CHILDREN: "number of parts",
+    trees.NESTING: "nesting depth",
+}
+# What to say where a test holds, and where it does not.
+_TEXTS = {
+    trees.TEXT: ("that reads", "that does not read"),
+    trees.START: ("that starts with", "that does not start with"),
+    trees.END: ("that ends with", "that does not end with"),
+}
+_FLAGS = {
+    trees.FIRST: ("that comes first", "that does not come first"),
+    trees.LAST: ("that comes last", "that does not come last"),
+    trees.TWIN_SIBLING: ("that recurs under its parent", "that does not recur under its parent"),
+    trees.TWIN_COUSIN: ("that recurs under its grandparent", "that does not recur under its grandparent"),
+    trees.TWIN: ("that recurs in the input", "that does not recur in the input"),
+}
 _SIGNS = {">": ">", "=<": "<=", "=": "="}
 _MOST_NAMES = 3
 
@@ -40,14 +47,29 @@ _MOST_NAMES = 3
 class Phrases:
     """`index` is over the training trees, with the attributes that `derived` stands for."""
 
-    def __init__(self, trees: TreeGraphs, index: Index, derived: Sequence[Summary | Pattern]) -> None:
-        self._attributes, self._terminals = trees.vocabulary.attributes, trees.terminals
+    def __init__(self, encoded: TreeGraphs, index: Index, derived: Sequence[Summary | Pattern]) -> None:
+        self._attributes, self._terminals = encoded.vocabulary.attributes, encoded.terminals
         self._index, self._derived = index, derived
 
     def describe(self, pattern: Pattern) -> str:
         """From the outside in, and from left to right, as far as the pattern allows."""
+        pattern = self._narrowed(pattern)
         choices = [pattern, *(rerooted(pattern, top) for top in range(1, len(pattern)))]
         return self._sentence(min(choices, key=lambda each: sum(node.step.direction < 0 for node in each)))
+
+    def _narrowed(self, pattern: Pattern) -> Pattern:
+        """With one symbol for each node, where that covers the same inputs."""
+        index, covered = self._index, self._index.covers(pattern)
+        for at in range(1, len(pattern)):
+            codes = np.unique(index.values(SYMBOL)[index.bindings(pattern)[at]]).tolist()
+            tried = (refined(pattern, at, None, Test(SYMBOL, "=", code)) for code in codes)
+            same = [each for each in tried if (index.covers(each) == covered).all()]
+            # Of a symbol and those that only wrap it, the one with the fewest nodes says the most.
+            pattern = min(same, key=lambda each: self._nodes_of_symbol(each[at].tests), default=pattern)
+        return pattern
+
+    def _nodes_of_symbol(self, tests: tuple[Test, ...]) -> int:
+        return int(self._index.passing(1, tuple(test for test in tests if test.attribute == SYMBOL)).sum())
 
     def _sentence(self, pattern: Pattern) -> str:
         bindings = self._index.bindings(pattern)
@@ -60,7 +82,8 @@ class Phrases:
 
     def _node(self, pattern: Pattern, at: int, bindings: list[np.ndarray]) -> str:
         tests = [self._test(test) for test in pattern[at].tests if test.attribute != SYMBOL]
-        own = " ".join([self._names(bindings[at], pattern[at].tests), " and ".join(tests)]).strip()
+        groups = (" and ".join(each for each in tests if each.startswith(word)) for word in ("with", "that"))
+        own = " ".join(filter(None, [self._names(bindings[at], pattern[at].tests), *groups]))
         below = [
             f"{_STEPS[node.step.links, node.step.direction]} {self._neighbour(pattern, n, bindings)}"
             for n, node in enumerate(pattern)
@@ -98,19 +121,19 @@ class Phrases:
         return f"an {text}" if text.lstrip("<")[:1].lower() in "aeio" else f"a {text}"
 
     def _test(self, test: Test) -> str:
-        if test.attribute == TEXT:
-            text = quote(plain(self._attributes[TEXT].categories[int(test.value)]))
-            return f"that reads {text}" if test.operator == "=" else f"that does not read {text}"
+        if test.attribute in _TEXTS:
+            text = quote(plain(self._attributes[test.attribute].categories[int(test.value)]))
+            return f"{_TEXTS[test.attribute][test.operator != '=']} {text}"
+        if test.attribute in _FLAGS:
+            return _FLAGS[test.attribute][not test.value]
         if test.attribute in _AMOUNTS:
             return f"with {_AMOUNTS[test.attribute]} {_SIGNS[test.operator]} {number_text(test.value)}"
         return f"{'with' if test.value else 'without'} {quote(self._terminals[test.attribute - len(ATTRIBUTES)])}"
 
     def _whole(self, test: Test) -> str:
-        """A test on the input as a whole: that a pattern is absent, or on a count or total."""
+        """A test on the input as a whole: that a pattern is absent, or on a count."""
         derived = self._derived[test.attribute - len(self._attributes)]
         if not isinstance(derived, Summary):
             return f"not ({self.describe(derived)})"
         pattern, bound = summary_pattern(derived), f"{_SIGNS[test.operator]} {number_text(test.value)}"
-        if derived.function == "count":
-            return f"{bound} times {self._sentence(pattern)}"
-        return f"a {derived.function} of the parts' {_AMOUNTS[derived.attribute]} {bound}"
+        return f"{bound} times {self._sentence(pattern)}"

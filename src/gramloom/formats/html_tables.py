@@ -32,7 +32,8 @@ def html_table(titles: Sequence[str], rows: Iterable[Sequence[str | Bar | Code]]
     lines = ["".join(f'<th style="{style}">{escape(title)}</th>' for title in titles)] if titles else []
     lines += ["".join(map(cell, row)) for row in rows]
     body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return f'<table class="tex2jax_ignore mathjax_ignore" style="border-collapse:collapse;margin:0 0 1em">{body}</table>'
+    opening = '<table class="tex2jax_ignore mathjax_ignore" style="border-collapse:collapse;margin:0 0 1em">'
+    return f"{opening}{body}</table>"
 
 
 def part_of(count: int, total: int) -> Bar:

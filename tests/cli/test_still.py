@@ -32,6 +32,11 @@ def test_fit_predict_and_explain(command, tmp_path):
     assert "no example named 't100'" in err
 
 
+def test_no_model_is_written_that_could_not_be_read(command, tmp_path):
+    assert command("still", "fit", TRAINS, "-o", "m.json.gz")[0] == 2
+    assert not list(tmp_path.iterdir())
+
+
 def test_an_input_is_not_overwritten(command, tmp_path):
     data = shutil.copytree(TRAINS, tmp_path / "data")
     status, _, err = command("still", "fit", data, "-o", data / "cars.csv")

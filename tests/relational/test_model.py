@@ -189,6 +189,21 @@ def test_prolog_agrees_on_public_data(shared_data, path, tmp_path):
         assert sum(prolog_coverage(data.take([data.names.index(name)]), rule, tmp_path).values()) == 1
 
 
+@needs_prolog
+def test_a_record_shares_its_variable_with_the_object_that_it_names(tmp_path):
+    rng, facts, labels = random.Random(0), [], {}
+    for person in range(60):
+        visits = [(f"v{person}_{n}", rng.choice("er"), rng.choices("abc", k=2)) for n in range(2)]
+        for visit, kind, drugs in visits:
+            facts += [("visit", f"p{person}", visit), ("kind", visit, kind)]
+            facts += [("given", visit, drug, n + 0.5) for n, drug in enumerate(drugs)]
+        labels[f"p{person}"] = any(kind == "e" and "a" in drugs for _, kind, drugs in visits)
+    data = from_facts(facts, labels)
+    rule = fit(data).rules()[0]
+    assert " = " not in rule.clause
+    assert prolog_coverage(data, rule, tmp_path) == rule.covered == {"False": 0, "True": sum(labels.values())}
+
+
 def test_mutagenesis_on_its_folds(shared_data):
     folder = shared_data / "relational" / "mutagenesis_aleph"
     result = cross_validate(load_data(folder / "mutagenesis.b", folds=folder / "folds"))

@@ -5,6 +5,7 @@ What NLTK has no syntax for goes in comments, so that NLTK loads every file writ
 
 import logging
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -14,7 +15,7 @@ from gramloom.categorial.lexicon import Entry, Lexicon
 from gramloom.categorial.semantics import read_term
 from gramloom.categorial.treebank import is_tagged, read_tagged, tagged_lexicon
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.text import PathLike, lines_of, read_text, source_name, write_text
+from gramloom.formats.text import PathLike, check_output, lines_of, read_text, source_name, write_text
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +34,14 @@ def load_lexicon(path: PathLike) -> Lexicon:
     return read_lexicon(read_text(path), source_name(path))
 
 
-def save_lexicon(lexicon: Lexicon, path: PathLike) -> None:
+def check_lexicon_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     if source_name(path).lower().endswith(".gz"):
         raise GramloomError("lexicons are written uncompressed; leave out .gz", Place(source_name(path)))
+    check_output(path, inputs)
+
+
+def save_lexicon(lexicon: Lexicon, path: PathLike) -> None:
+    check_lexicon_output(path)
     write_text(path, write_lexicon(lexicon))
     if hidden := [entry for entry in lexicon.entries if not _nltk_reads(entry)]:
         log.info("%s: NLTK cannot read, and will skip, %d entries such as %s", path, len(hidden), hidden[0])

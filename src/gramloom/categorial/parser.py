@@ -79,7 +79,8 @@ class CCGParser:
         return [self._combiner.word(self.lexicon.categories(word), at == 0) for at, word in enumerate(words)]
 
     def _with_suggestion(self, word: str) -> str:
-        close = get_close_matches(word[:100], self.lexicon.words, 1, 0.75)
+        close = [each for each in self.lexicon.words if each.casefold() == word.casefold()]
+        close = close or get_close_matches(word[:100], self.lexicon.words, 1, 0.75)
         return f"'{word}'" + (f" (it has '{close[0]}')" if close else "")
 
 

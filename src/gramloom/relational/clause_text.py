@@ -47,6 +47,7 @@ class ClauseWriter:
         self._anchors = _anchors(language)
         self._goals: list[tuple[str, list[str]] | str] = []
         self._checks: list[str] = []
+        self._aliases: dict[str, str] = {}
 
     def clause(self, pattern: Pattern, label: str) -> str:
         name, arguments = self.vocabulary.head.name, self._heads
@@ -55,6 +56,7 @@ class ClauseWriter:
         elif label != POSITIVE:
             arguments = [*arguments, label if re.fullmatch(r"0|-?[1-9]\d*", label) else atom(label)]
         text = f"{name}({', '.join(arguments)}) :- {self._body(pattern)[0] or 'true'}."
+        text = _VARIABLE.sub(lambda found: self._resolved(found[0]), text)
         uses = Counter(_VARIABLE.findall(text))
         letters = (f"{letter}{n or ''}" for n in count() for letter in string.ascii_uppercase)
         names = {variable: next(letters) if times > 1 else "_" for variable, times in uses.items()}
@@ -62,6 +64,19 @@ class ClauseWriter:
 
     def _fresh(self) -> str:
         return f"\0{next(self._numbers)}\0"
+
+    def _resolved(self, variable: str) -> str:
+        while variable in self._aliases:
+            variable = self._aliases[variable]
+        return variable
+
+    def _unify(self, first: str, second: str) -> None:
+        """The head's variables outlive this clause or this negation, so they are never renamed."""
+        old, new = sorted(map(self._resolved, (first, second)), key=self._heads.__contains__)
+        if old in self._heads:
+            self._goals.insert(0, f"{old} = {new}")
+        elif old != new:
+            self._aliases[old] = new
 
     def _body(self, pattern: Pattern, summed: int = NONE) -> tuple[str, str, str]:
         """The goals, and if node 1 is to be summed up, what tells its objects apart and its value of `summed`."""
@@ -152,7 +167,7 @@ class ClauseWriter:
             if second is target and target.name not in self._heads:
                 target.name = argument
             else:
-                self._goals.insert(0, f"{argument} = {second.name}")
+                self._unify(argument, second.name)
             return
         ways = []
         for ends in [(first.name, second.name), (second.name, first.name)][: 1 + (step.direction == 0)]:

@@ -106,7 +106,7 @@ class Vocabulary:
                 roles = ", ".join(f"{a.name} {a.role}" for a in shape.arguments)
             column = len(shape.arguments) == 2 == len(named) and shape.name != "member"
             groups.setdefault(roles, []).append(named[1] if column else plain(shape.name))
-        return [f"({roles}): {' '.join(names)}" for roles, names in groups.items()]
+        return [f"({roles}): {', '.join(names)}" for roles, names in groups.items()]
 
 
 def build_vocabulary(data: Dataset) -> Vocabulary:

@@ -101,8 +101,8 @@ def _add_tree(tree: Tree, nodes: list[_Node], holders: dict[str, list[int]]) -> 
             node, symbol, start, first = opened.pop()
             width, parent = max(position - gap - start, 0), opened[-1][0] if opened else root
             own = text[start : start + width] if width <= _LONGEST_TEXT else None
-            ends = (leaves[first], leaves[-1]) if first < len(leaves) else (None, None)
-            nodes[node] = _Node(parent, len(nodes), symbol, own, *ends, width, around[symbol])
+            opening, closing = (leaves[first], leaves[-1]) if first < len(leaves) else (None, None)
+            nodes[node] = _Node(parent, len(nodes), symbol, own, opening, closing, width, around[symbol])
             around[symbol] -= 1
         if not leaf:
             around[label] += 1

@@ -128,11 +128,11 @@ def fit(
 ) -> None:
     """Learn a model, save it, and print a few clauses that describe each class."""
     from gramloom import relational
-    from gramloom.formats.text import check_output
+    from gramloom.relational.storage import check_model_output
 
-    check_output(output)
+    check_model_output(output)
     given = relational.load_data(*data, target=learning.target, roles=learning.roles)
-    check_output(output, given.files)
+    check_model_output(output, given.files)
     model = relational.fit(given, **learning.keywords())
     model.save(output)
     rules = model.rules()
@@ -142,7 +142,7 @@ def fit(
     else:
         for name, each in model.views.items():
             settings = f"epsilon {each['epsilon']:g} and M {each['m']}"
-            others = f", voting with {each['settings'] - 1} more settings" * (each["settings"] > 1)
+            others = f", of {each['settings']} settings that vote" * (each["settings"] > 1)
             print(f"% {name}: weight {each['weight']:.0%}, best at {settings}{others}")
         print(f"\n{rules}")
     log.info("Wrote %s. It holds the training examples.", output)

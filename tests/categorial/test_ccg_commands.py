@@ -1,6 +1,7 @@
 import itertools
 import json
 import multiprocessing
+import signal
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -10,6 +11,7 @@ import pytest
 
 import gramloom
 from gramloom.categorial import load_lexicon
+from gramloom.categorial.accounts import Account
 from gramloom.categorial.experiments import run_experiments
 from gramloom.categorial.inference import Inference
 
@@ -100,6 +102,16 @@ def test_ctrl_c_keeps_what_was_learned(command, ctrl_c):
     line = "ccg", "learn", EXAMPLES / "sentences.txt", "--lexicon", NOUNS, "--paper", "-o", "some.ccg"
     assert command(*line)[0] == 130
     assert 4 < len(load_lexicon("some.ccg").entries) < 17
+
+
+def test_ctrl_c_after_the_search_loses_no_word(command, monkeypatch):
+    add, calls = Account.add, itertools.count()
+    monkeypatch.setattr(
+        Account, "add", lambda *given: add(*given) if next(calls) else signal.default_int_handler(2, None)
+    )
+    line = "ccg", "learn", EXAMPLES / "sentences.txt", "--lexicon", NOUNS, "--paper", "-o", "all.ccg"
+    assert command(*line)[0] == 130
+    assert load_lexicon("all.ccg").words.keys() == load_lexicon(ENGLISH).words.keys()
 
 
 def test_an_experiment_can_run_in_another_process():

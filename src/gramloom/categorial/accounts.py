@@ -71,7 +71,7 @@ class Account:
     def findings(self) -> tuple[Finding, ...]:
         """The learned entries that some sentence uses, each with its shortest clear example."""
         findings = []
-        for word, category in sorted(self._support):
+        for word, category in sorted(self._clearest):
             if category in self._learned.get(word, ()):
                 _, example, at = self._clearest[word, category]
                 options = [

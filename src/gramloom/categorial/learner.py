@@ -1,11 +1,11 @@
 """Learning the categories of unknown words from sentences, with the reason for each."""
 
-import math
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from html import escape
+from itertools import takewhile
 from typing import Any
 
 from gramloom.categorial.accounts import Account, Finding, Unexplained
@@ -86,22 +86,31 @@ def learn(
     elif usable:
         learned = search(usable, known, budget, progress)
     stopped = budget.spent or "converged"
-    account, counts = Account(known, learned), Counter(examples)
-    deadline = time.monotonic() + _SECONDS_AFTER_INTERRUPT if budget.interrupted else math.inf
-    counted = 0
-    for example in _new_words_first(counts) if budget.interrupted else counts:
-        if time.monotonic() > deadline:
-            break
-        account.add(example, counts[example])
-        counted += counts[example]
+    account = Account(known, learned)
+    counted = _fill(account, Counter(examples), budget)
     findings = account.findings()
     entries = [
         Entry(word, category, support, note=f"{rule}; as in: {example}")
         for word, category, rule, support, example in findings
     ]
     lexicon = replace(known, entries=(*known.entries, *entries))
+    stopped = "interrupted" if budget.interrupted else stopped
     unexplained = account.unexplained(examples, lexicon)
     return LearnedLexicon(lexicon, findings, unexplained, counted, budget.seconds, stopped)
+
+
+def _fill(account: Account, counts: Counter[Example], budget: Budget) -> int:
+    """Add the sentences, or after Ctrl-C as many as a moment allows, and return their number."""
+    waiting = dict(counts)
+    try:
+        for example in () if budget.interrupted else counts:
+            account.add(example, waiting.pop(example))
+    except KeyboardInterrupt:
+        budget.interrupted = True
+    ordered, deadline = _new_words_first(waiting), time.monotonic() + _SECONDS_AFTER_INTERRUPT
+    for example in takewhile(lambda _: time.monotonic() < deadline, ordered):
+        account.add(example, waiting.pop(example))
+    return counts.total() - sum(waiting.values())
 
 
 def _new_words_first(examples: Iterable[Example]) -> list[Example]:

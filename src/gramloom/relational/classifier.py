@@ -1,6 +1,8 @@
 """Learning and classifying on graphs: up to three views of the examples vote, each as far as it has earned."""
 
 import numbers
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -27,6 +29,8 @@ _SHARE_OF_COST = {"matchings": 0.8, "summaries": 0.0, "clauses": 1.6}
 _TEMPER = 2.0  # nats by which a view must trail, at least, to lose a factor of e in weight
 _NEGLIGIBLE = 0.02
 _BATCH = 2000
+# Among so few objects the search is mostly Python, and two threads at it take longer than one after the other.
+_SMALL_SEARCH, _ONE_SMALL_SEARCH = 20_000, threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,8 @@ class Classifier:
     def _train(self, threads: Threads) -> None:
         graphs, classes, vocabulary = self.examples.take(self._searched)
         whole, seed = Index(graphs), self.settings.seed
-        self.learned = Learned(find_features(whole, classes, vocabulary, self.settings.views), {}, {})
+        with _ONE_SMALL_SEARCH if len(graphs.kinds) < _SMALL_SEARCH else nullcontext():
+            self.learned = Learned(find_features(whole, classes, vocabulary, self.settings.views), {}, {})
         for name in self._useful_views():
             members = self.examples.sample(seed, self._size(name))
             voter = self.voters[name] = self._voter(

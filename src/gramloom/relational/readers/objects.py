@@ -48,7 +48,8 @@ def from_objects(
 
     A field that holds another such object is a link to it, and `next` links the neighbours in a list.
     """
-    examples = examples.to_dict("records") if hasattr(examples, "columns") else list(examples)
+    frame: Any = examples
+    examples = frame.to_dict("records") if hasattr(frame, "columns") else list(examples)
     classes = [None] * len(examples) if labels is None else _labels(labels)
     if len(classes) != len(examples):
         raise GramloomError(

@@ -1,0 +1,220 @@
+"""Everyday formats as grammars. Each gives documents as people write them, and an oracle that takes more."""
+
+from functools import cache
+
+from format_samples import WORDS
+
+import gramloom
+
+
+def _either(words):
+    return " | ".join(f'"{word}"' for word in words)
+
+
+# `_` is white space that people leave out, `s` is one that they put in, and `S` is one that must be there.
+WRITTEN = f"""
+word ::= {_either(WORDS)}
+name ::= word | word | word | word "_" word | word [1-9] | [a-z]
+Name ::= {_either(word.capitalize() for word in WORDS)}
+int ::= [0-9] | [1-9] [0-9] | [1-9] [0-9] [0-9] [0-9]?
+num ::= int | int | int "." [0-9] [0-9]?
+text ::= word | word " " word | Name " " word " " word | Name " " word ", " word " " int "!"
+_ ::= ""
+s ::= " "
+S ::= " "
+nl ::= "\\n"
+"""
+ALLOWED = """
+word ::= [a-z]+
+name ::= [A-Za-z_] [A-Za-z0-9_]*
+Name ::= [A-Z] [A-Za-z0-9]*
+int ::= [0-9]+
+num ::= int ("." [0-9]+)?
+text ::= [^\\x00-\\x1f"'\\\\{}<>]*
+_ ::= [ \\t\\n]*
+s ::= _
+S ::= [ \\t\\n]+
+nl ::= _
+"""
+
+DEVELOPMENT = {
+    "sql": """
+        query ::= select _ ";" | select _ ";" | insert _ ";" | "DELETE" S "FROM" S name S where _ ";"
+        select ::= "SELECT" S columns S "FROM" S name (S where)? (S "ORDER" S "BY" S name (S "DESC")?)?
+        insert ::= "INSERT" S "INTO" S name S "VALUES" s "(" _ value (_ "," s value)* _ ")"
+        columns ::= "*" | column (_ "," s column)*
+        column ::= name | name | name "." name | "COUNT" _ "(" _ name _ ")"
+        where ::= "WHERE" S condition
+        condition ::= test | test | test S ("AND" | "OR") S condition
+        test ::= name s ("=" | "<" | ">" | "<>") s value | name s "=" s value | "(" _ condition _ ")"
+        value ::= num | "'" text "'" | "NULL"
+    """,
+    "url": """
+        url ::= ("http" | "https" | "ftp") "://" word ("." word)* "." top (":" int)? path query? ("#" name)?
+        top ::= "com" | "org" | "net"
+        path ::= ("/" (name | name | int))*
+        query ::= "?" name "=" (name | int) ("&" name "=" (name | int))*
+    """,
+    "timestamp": """
+        stamp ::= date | date "T" time zone?
+        date ::= ("19" | "20") [0-9] [0-9] "-" ("0" [1-9] | "0" [1-9] | "1" [0-2]) "-" ("0" [1-9] | [12] [0-9])
+        time ::= ([01] [0-9] | "2" [0-3]) ":" [0-5] [0-9] (":" [0-5] [0-9])?
+        zone ::= "Z" | [+\\-] "0" [0-9] ":" ("00" | "30")
+    """,
+    "version range": """
+        range ::= bound (_ "," s bound)*
+        bound ::= (">=" | "<" | "==" | "~=" | "!=") _ int "." int ("." int)? ("-" ("alpha" | "beta" | "rc") int)?
+    """,
+    "ini": """
+        file ::= section+
+        section ::= "[" name "]" "\\n" line+
+        line ::= name " "? "=" " "? (num | name | "true" | "false") "\\n" | name " = " num "\\n" | "; " text "\\n"
+    """,
+    "csv": """
+        file ::= "id,name,price,note\\n" row row*
+        row ::= int "," word "," num "," ("\\"" text "\\"")? "\\n"
+    """,
+    "access log": """
+        line ::= int "." int "." int "." int " - " (word | "-") " [" when "] \\"" request "\\" " status " " int
+        when ::= [012] [0-9] "/" ("Jan" | "Feb" | "Mar") "/2024:" [01] [0-9] ":" [0-5] [0-9] ":" [0-5] [0-9]
+        request ::= ("GET" | "GET" | "POST") " " ("/" word)+ " HTTP/1.1"
+        status ::= "200" | "200" | "404" | "500"
+    """,
+    "css": """
+        sheet ::= rule (nl rule)*
+        rule ::= selector (_ "," s selector)* s "{" s (word _ ":" s value _ ";" s)+ "}"
+        selector ::= simple | simple | simple s ">" s selector
+        simple ::= word | "." word | "#" word | word ":" word
+        value ::= word | num ("px" | "em" | "%") | "rgb(" int "," s int "," s int ")"
+    """,
+    "regex": """
+        regex ::= branch | branch | branch "|" regex
+        branch ::= piece+
+        piece ::= atom | atom | atom [*+?]
+        atom ::= [a-z] | [a-z] | [a-z] | [a-z] | [a-z] | "." | "\\\\" [dws] | "[" [a-z]+ "]" | "(" regex ")"
+    """,
+    "dot": """
+        graph ::= "digraph" S Name s "{" nl (statement _ ";" nl)+ "}"
+        statement ::= name (s "->" s name)+ (s attributes)? | name s attributes
+        attributes ::= "[" _ attribute (_ "," s attribute)* _ "]"
+        attribute ::= word _ "=" _ (name | num | "\\"" text "\\"")
+    """,
+    "lua": """
+        block ::= statement (S statement)*
+        statement ::= "local" S name s "=" s sum | name s "=" s sum | name s "=" s sum | call | call | nested
+        nested ::= "if" S test S "then" S block (S "else" S block)? S "end" | "while" S test S "do" S block S "end"
+        test ::= sum s ("<" | "==") s sum
+        sum ::= term | term | term s [+\\-*] s sum
+        term ::= name | name | name | int | int | "\\"" text "\\"" | call | "(" _ sum _ ")"
+        call ::= name "(" _ (sum (_ "," s sum)*)? _ ")"
+    """,
+    "calls": """
+        call ::= name "(" _ (argument (_ "," s argument)*)? _ ")"
+        argument ::= int | name | name | call | "[" _ (int (_ "," s int)*)? _ "]"
+    """,
+    "arithmetic": """
+        sum ::= term (s [+\\-*/] s term)*
+        term ::= int | int | int | name | "(" _ sum _ ")"
+    """,
+    "cron": """
+        line ::= field " " field " " field " " field " " field
+        field ::= "*" | "*" | "*/" int | int ("," int)* | int "-" int
+    """,
+    "email": """
+        address ::= plain | plain | Name " " Name " <" plain ">"
+        plain ::= word ("." word)? ("+" word)? "@" word ("." word)? (".com" | ".org" | ".de")
+    """,
+    "prolog": """
+        clause ::= term _ "." | term s ":-" s term (_ "," s term)* _ "."
+        term ::= word "(" _ argument (_ "," s argument)* _ ")"
+        argument ::= word | Name | Name | int | "[" _ "]" | "[" _ Name _ "|" _ Name _ "]" | term
+    """,
+}
+
+HELD_OUT = {
+    "graphql": """
+        query ::= ("query" S Name s)? selection
+        selection ::= "{" s field (S field)* s "}"
+        field ::= name | name | name | name arguments? s selection
+        arguments ::= "(" _ argument (_ "," s argument)* _ ")"
+        argument ::= name _ ":" s (int | "\\"" text "\\"" | "$" name)
+    """,
+    "protobuf": """
+        file ::= message (nl message)*
+        message ::= "message" S Name s "{" nl (member nl)+ "}"
+        member ::= field | field | field | field | "enum" S Name s "{" s (Name s "=" s int _ ";" s)+ "}"
+        field ::= ("repeated" S)? ("string" | "int32" | "bool" | Name) S name s "=" s int _ ";"
+    """,
+    "pipeline": """
+        line ::= command ((" | " | " && ") command)* (" > " word ".txt")?
+        command ::= word (" " argument)*
+        argument ::= "-" [a-z] | "--" word ("=" int)? | word | "'" text "'"
+    """,
+    "json path": """
+        path ::= "$" step+
+        step ::= "." name | "." name | ".." name | "[" (int | "*" | int ":" int) "]" | "[?(@." name test ")]"
+        test ::= s ("<" | ">" | "==") s num
+    """,
+    "bibtex": """
+        entry ::= "@" ("article" | "book") "{" word int _ "," nl field (_ "," nl field)* nl "}"
+        field ::= ("title" | "author" | "note") s "=" s "{" text "}" | "year" s "=" s int
+    """,
+    "newick": """
+        tree ::= clade ";"
+        clade ::= "(" node ("," node)+ ")"
+        node ::= (Name | Name | Name | Name | clade) (":" num)?
+    """,
+    "duration": """
+        duration ::= "P" (int "Y")? (int "M")? int "D" ("T" int "H" (int "M")? (num "S")?)?
+    """,
+    "lambda": """
+        term ::= name | name | "(" _ "fn" S name s "=>" s term _ ")" | "(" _ term S term _ ")" | int
+    """,
+    "spreadsheet": """
+        formula ::= "=" sum
+        sum ::= term | term | term [+\\-*/] sum
+        term ::= cell | cell | num | ("SUM" | "MAX") "(" cell ":" cell ")" | "IF(" cell ">" num "," sum "," sum ")"
+        cell ::= [A-H] int
+    """,
+    "pascal": """
+        block ::= "begin" S statement (_ ";" s statement)* S "end"
+        statement ::= set | set | set | set | "write" _ "(" _ sum _ ")" | nested
+        nested ::= block | "for" S set S "to" S sum S "do" S statement
+        set ::= name s ":=" s sum
+        sum ::= term (s [+*] s term)*
+        term ::= name | name | int | int | name "[" _ sum _ "]"
+    """,
+    "ldap filter": """
+        filter ::= test | test | test | "(" [&|] filter filter+ ")" | "(!" filter ")"
+        test ::= "(" word ("=" | ">=") (word | int | "*") ")"
+    """,
+    "http request": """
+        request ::= ("GET" | "PUT" | "DELETE") " " ("/" word)+ " HTTP/1." [01] "\\r\\n" header+ "\\r\\n"
+        header ::= Name ("-" Name)? ": " (word | int | word "/" word) "\\r\\n"
+    """,
+    "chess": """
+        game ::= (int ". " move " " move " ")+ ("1-0" | "0-1" | "1/2-1/2")
+        move ::= square | square | [KQRBN] "x"? square "+"? | [KQRBN] square | "O-O"
+        square ::= [a-h] [1-8]
+    """,
+    "sensor log": """
+        log ::= line+
+        line ::= [01] [0-9] ":" [0-5] [0-9] " " ("INFO" | "INFO" | "WARN") " " word (" " word "=" "-"? num)+ "\\n"
+    """,
+}
+
+
+@cache
+def _grammar(format, tokens):
+    rules = (DEVELOPMENT | HELD_OUT)[format]
+    return gramloom.read_grammar("\n".join(line.strip() for line in (rules + tokens).splitlines()))
+
+
+def documents(format, count, seed):
+    """Distinct documents of up to 400 characters."""
+    drawn = gramloom.sample(_grammar(format, WRITTEN), 20 * count, seed)
+    return list(dict.fromkeys(text for text in drawn if len(text) <= 400))[:count]
+
+
+def oracle(format):
+    return gramloom.Parser(_grammar(format, ALLOWED)).accepts

@@ -21,10 +21,12 @@ def measure(format, count, aided, options):
     result = gramloom.learn(train, oracle=accepts if aided else None, time_limit=options.time_limit, jobs=1)
     seconds = time.process_time() - began
     parsed = gramloom.Parser(result.grammar).accepts_all(test)
-    drawn = gramloom.sample(result.grammar, TESTS, length=(0, 400), weighted=True)
+    drawn = gramloom.sample(result.grammar, TESTS)
     valid = list(map(accepts, drawn))
     if options.show:
-        print(f"\n{format}, {count} examples, such as {train[:2]}\n{show_rules(result.grammar, weights=False):.1500}")
+        print(
+            f"\n{format}, {count} examples, such as {train[:2]}\n{show_rules(result.grammar, weights=False):.1500}"
+        )
         print("missed:", sorted((text for text, ok in zip(test, parsed) if not ok), key=len)[:4])
         print("invalid:", sorted((text for text, ok in zip(drawn, valid) if not ok), key=len)[:4])
     return sum(map(int, parsed)) / len(test), sum(valid) / len(valid), result.queries, seconds
@@ -32,7 +34,9 @@ def measure(format, count, aided, options):
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--held-out", action="store_true", help="the formats that were not used in development")
+    parser.add_argument(
+        "--held-out", action="store_true", help="the formats that were not used in development"
+    )
     parser.add_argument("--only", nargs="+", help="the formats to run")
     parser.add_argument("--alone", type=int, nargs="*", default=[10, 30, 100], help="examples with no oracle")
     parser.add_argument("--aided", type=int, nargs="*", default=[10, 30], help="examples with an oracle")
@@ -41,12 +45,18 @@ def main():
     parser.add_argument("--time-limit", type=float, default=60, help="for each run")
     options = parser.parse_args()
     logging.disable(logging.WARNING)  # no format uses every kind of token
-    formats = options.only or list(HELD_OUT if options.held_out else DEVELOPMENT)[: 3 if options.quick else None]
+    formats = (
+        options.only or list(HELD_OUT if options.held_out else DEVELOPMENT)[: 3 if options.quick else None]
+    )
     settings = [(count, False) for count in options.alone] + [(count, True) for count in options.aided]
     gramloom.learn(["ab", "aabb"])  # compiles the kernels
 
     def cell(recall, precision, queries, seconds):
-        return f"{recall:.2f} / {precision:.2f}, " + f"{queries:,.0f} queries, " * bool(queries) + f"{seconds:.1f} s"
+        return (
+            f"{recall:.2f} / {precision:.2f}, "
+            + f"{queries:,.0f} queries, " * bool(queries)
+            + f"{seconds:.1f} s"
+        )
 
     header("recall / precision", *(f"{count}{' and an oracle' * aided}" for count, aided in settings))
     table = []

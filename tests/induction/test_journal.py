@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gramloom import GramloomError, learn, read_grammar, sample
-from gramloom.induction.judge import Judge
+from gramloom.induction.search import challengers, contest
+from gramloom.induction.search.judge import Judge
 
 SENTENCES = sample(
     read_grammar('%tokens words\nS ::= "a" S "b" T | "c"\nT ::= "d" | T "e" S'), 100, length=(1, 25)
@@ -63,3 +64,25 @@ def test_an_executor_changes_nothing():
     with ThreadPoolExecutor(2) as executor:
         spread = learn(DOCUMENTS, oracle=json.loads, max_queries=300, executor=executor)
     assert spread.grammar == learn(DOCUMENTS, oracle=json.loads, max_queries=300).grammar
+
+
+@pytest.mark.parametrize("max_steps", [None, 1_200, 2_500])
+def test_searches_on_an_executor_take_the_local_course(monkeypatch, max_steps):
+    # With so little work for each, challengers also win, and run past the ends of their trails.
+    monkeypatch.setattr(contest, "_FIRST_ALLOWANCE", 500_000)
+    followed, steps = [], challengers._Scouted._steps
+    monkeypatch.setattr(challengers._Scouted, "_steps", lambda self: followed.append(self) or steps(self))
+    with ThreadPoolExecutor(2) as executor:
+        spread = learn(SENTENCES, max_steps=max_steps, executor=executor)
+    local = learn(SENTENCES, max_steps=max_steps)
+    assert (spread.grammar, spread.steps) == (local.grammar, local.steps)
+    assert any(each._local.work for each in followed)
+
+
+def test_the_search_outlives_its_executor(caplog):
+    executor = ThreadPoolExecutor(1)
+    executor.shutdown()
+    assert (
+        learn(SENTENCES, max_steps=500, executor=executor).grammar == learn(SENTENCES, max_steps=500).grammar
+    )
+    assert "the search goes on here" in caplog.text

@@ -8,17 +8,17 @@ from reference.induction import LETTERS, TEXTS, as_grammar, language, random_rul
 from scipy.optimize import minimize
 
 from gramloom.grammar.analysis import checked
-from gramloom.induction import proposals, specialising
-from gramloom.induction.annealing import anneal, build_puzzle, to_rules
-from gramloom.induction.bridges import Bridger
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.judge import Judge
-from gramloom.induction.moves import agree
 from gramloom.induction.rules import START, split_cells, to_cells
-from gramloom.induction.score import drop_derivable
-from gramloom.induction.tidy import tidy
-from gramloom.induction.weights import fit
-from gramloom.induction.word_classes import word_classes
+from gramloom.induction.search import proposals, specialising
+from gramloom.induction.search.annealing import anneal, build_puzzle, to_rules
+from gramloom.induction.search.bridges import Bridger
+from gramloom.induction.search.judge import Judge
+from gramloom.induction.search.moves import agree
+from gramloom.induction.search.score import drop_derivable
+from gramloom.induction.search.tidy import tidy
+from gramloom.induction.search.weights import fit
+from gramloom.induction.search.word_classes import word_classes
 from gramloom.parsing.chart import Workspace
 from gramloom.parsing.lengths import build_series, length_totals
 from gramloom.runtime.budget import Budget
@@ -46,11 +46,11 @@ def scored(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_tidying_keeps_the_language(seed):
     rules = random_rules(seed)
-    cells, counts = tidy(*to_cells(rules))
+    cells, counts = tidy(*to_cells(rules), seed % 2 == 0)
     assert language(as_rules(cells, counts)) == language(rules)
     assert len(set(split_cells(cells))) == len(counts)
     if Workspace().run(drop_derivable, cells, counts):
-        assert language(as_rules(*tidy(cells, counts))) == language(rules)
+        assert language(as_rules(*tidy(cells, counts, False))) == language(rules)
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -6,13 +6,13 @@ from reference.induction import as_grammar, language
 from gramloom import Parser, read_grammar, sample
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.rules import START
-from gramloom.induction.search import search
+from gramloom.induction.run import Run
+from gramloom.induction.search.procedure import search
 from gramloom.runtime.budget import Budget
-from gramloom.runtime.progress import ignore
 
 
-def found(corpus, max_steps=None, **options):
-    return search(corpus, Budget(max_steps=max_steps), 0, 1, ignore, **options)
+def found(corpus, max_steps=None, noise=0, **options):
+    return search(corpus, Run(Budget(max_steps=max_steps), noise=noise), **options)
 
 
 def test_a_start_that_accepts_a_negative_is_repaired():

@@ -98,6 +98,7 @@ def untimed(value):
             "--generations",
             3,
         ],
+        ["learn", EXAMPLES / "statements.txt"],
         ["still", "cv", EXAMPLES / "trains", "--folds", 3],
     ],
     ids=lambda line: line[0],
@@ -109,7 +110,7 @@ def test_a_command_gives_the_local_result(line, dask, command):
     with Client(dask.address, set_as_default=False) as client:
         before = tasks_done(client)
         spread = command(*line, "--json", "--scheduler", dask.address)
-        assert tasks_done(client) >= before + 3
+        assert tasks_done(client) >= before + 2
     assert (spread[0], untimed(json.loads(spread[1]))) == (0, untimed(json.loads(local[1])))
 
 

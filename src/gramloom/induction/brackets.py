@@ -1,13 +1,18 @@
 """Brackets, which hint at structure wherever the examples keep them balanced."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import chain, combinations
 from typing import Generic, TypeVar
+
+import numpy as np
 
 from gramloom.grammar.model import Symbol
 
 Token = TypeVar("Token", bound=Hashable)
 
 _PAIRS = ("()", "[]", "{}", "<>", "«»", "（）", "「」", "【】", "⟨⟩")
+_MOST_OPENERS, _MOST_TRIED = 4, 14
 
 
 class Brackets(Generic[Token]):
@@ -25,6 +30,31 @@ class Brackets(Generic[Token]):
                 found[opener] = closer
         return cls(found)
 
+    def with_keywords(self, texts: Sequence[Sequence[Token]], keywords: Sequence[Token]) -> "Brackets[Token]":
+        """Also keywords that nest in the same way, as `if` and `while` may with `end`."""
+        counts = [Counter(text) for text in texts]
+        uses = {word: np.array([found[word] for found in counts]) for word in keywords}
+        found = self
+        for closer in keywords:
+            free = [w for w in keywords if w != closer and w not in found and (uses[w] <= uses[closer]).all()]
+            sets = (s for size in range(1, _MOST_OPENERS + 1) for s in combinations(free[:_MOST_TRIED], size))
+            fitting = (s for s in sets if np.array_equal(sum(uses[word] for word in s), uses[closer]))
+            trials = (Brackets(found.closers | dict.fromkeys(openers, closer)) for openers in fitting)
+            nesting = [
+                (trial._enclosed(texts, closer), trial) for trial in trials if all(map(trial.balanced, texts))
+            ]
+            size, widest = max(nesting, key=lambda pair: pair[0], default=(0, found))
+            found = widest if size and closer not in found else found
+        return found
+
+    def _enclosed(self, texts: Sequence[Sequence[Token]], closer: Token) -> int:
+        """How many tokens the brackets that end with `closer` hold, or 0 if none of them holds another."""
+        total = deepest = depth = 0
+        for token in chain(*texts):
+            depth += (self.closers.get(token) == closer) - (token == closer)
+            total, deepest = total + depth, max(deepest, depth)
+        return total if deepest > 1 else 0
+
     def mapped(self, symbol: Callable[[Token], Symbol]) -> "Brackets[Symbol]":
         return Brackets({symbol(opener): symbol(closer) for opener, closer in self.closers.items()})
 
@@ -39,6 +69,15 @@ class Brackets(Generic[Token]):
             elif token in self.openers and (not wanted or wanted.pop() != token):
                 return False
         return not wanted
+
+    def nest(self, tokens: Iterable[Token]) -> bool:
+        """Whether a bracket stands inside another of its kind."""
+        depths = Counter[Token]()
+        for token in tokens:
+            depths[self.closers.get(token, token)] += (token in self.closers) - (token in self.openers)
+            if depths[self.closers.get(token, token)] > 1:
+                return True
+        return False
 
     def levels(self, tokens: Sequence[Token]) -> list[int]:
         """For each position between tokens, where its innermost bracket opens, or -1.

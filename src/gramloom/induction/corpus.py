@@ -3,17 +3,23 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 from itertools import chain
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
 from gramloom.errors import LimitError
 from gramloom.grammar.flat import Batch
-from gramloom.induction.rules import FIRST_TERMINAL, MAX_TERMINALS
-from gramloom.induction.score import END_NATS, TERMINAL_NATS, Evidence
+from gramloom.induction.brackets import Brackets
+from gramloom.induction.rules import FIRST_TERMINAL, MAX_TERMINALS, shortest_first
+from gramloom.induction.search.prior import END_NATS, Prior
+from gramloom.induction.search.score import Evidence
 
 Token = TypeVar("Token", bound=Hashable)
+
+_MOST_KEYWORDS = 100
+_LEAST_SCALE = 0.55
 
 
 class Corpus(Generic[Token]):
@@ -21,7 +27,7 @@ class Corpus(Generic[Token]):
 
     def __init__(
         self,
-        positives: Iterable[Sequence[Token]],
+        positives: Iterable[Iterable[Token]],
         negatives: Iterable[Sequence[Token]] = (),
         vocabulary: Iterable[Token] = (),
     ) -> None:
@@ -37,10 +43,59 @@ class Corpus(Generic[Token]):
         self.negatives = self.spell_all(negatives)
         self.batch = Batch.of_strings(self.positives)
         self.terminals = max(len(self.vocabulary), 1)
+        self.prior, self.repeats = Prior.formal(self.terminals), np.ones(len(distinct), np.int64)
         self.lengths = np.diff(self.batch.starts)
         counts = Counter("".join(self.positives))
         nats = {symbol: math.log(counts.total() / count) for symbol, count in counts.items()}
         self._background = np.array([sum(map(nats.__getitem__, string)) for string in self.positives], float)
+
+    @classmethod
+    def of_format(
+        cls,
+        positives: Sequence[Sequence[Token]],
+        negatives: Iterable[Sequence[Token]] = (),
+        vocabulary: Iterable[Token] = (),
+    ) -> "Corpus[Token]":
+        """The tokens of a format that people designed. Texts that differ only inside tokens each count."""
+        corpus = cls(positives, negatives, vocabulary)
+        # Whoever makes examples of a recursive format keeps them small, so their lengths say nothing about it.
+        recursive, counts = (
+            any(map(corpus.brackets.nest, corpus.positives)),
+            Counter(map(corpus.spell, positives)),
+        )
+        corpus.repeats = np.array(
+            [1 if recursive else counts[string] for string in corpus.positives], np.int64
+        )
+        nesting = np.zeros(corpus.terminals, np.int64)
+        for opener, closer in corpus.brackets.closers.items():
+            nesting[ord(opener) - FIRST_TERMINAL], nesting[ord(closer) - FIRST_TERMINAL] = 1, -1
+        # Rules cost more as the sample grows, or they would come to mimic its quirks, such as short lists.
+        scale = max(_LEAST_SCALE, 0.65 * float(corpus.lengths @ corpus.repeats / 1000) ** 0.35)
+        # If a terminal cost less in a rule than in a string, it would pay to spell the strings out.
+        entropy = float(corpus._background.sum() / max(corpus.lengths.sum(), 1))
+        terminal = max(scale * corpus.prior.terminal, entropy + 0.3)
+        corpus.prior = Prior(corpus.terminals, True, recursive, nesting, terminal, scale)
+        return corpus
+
+    def resampled(self, positives: Iterable[str], negatives: Iterable[str]) -> "Corpus[Token]":
+        """A format's corpus of other strings of the same terminals."""
+        valid, invalid = ([tuple(map(self.token, s)) for s in strings] for strings in (positives, negatives))
+        return self.of_format(valid, invalid, self.vocabulary)
+
+    @property
+    def size(self) -> int:
+        """How many examples the strings stand for."""
+        return int(self.repeats.sum())
+
+    @cached_property
+    def brackets(self) -> Brackets[str]:
+        marks = Brackets.found_in(self.positives, lambda char: self._symbols.get(cast(Token, char), char))
+        words = [
+            token
+            for token in self.vocabulary
+            if isinstance(token, str) and len(token) > 1 and token.isalpha()
+        ]
+        return marks.with_keywords(self.positives, self.spell(words[:_MOST_KEYWORDS]))
 
     def spell(self, tokens: Sequence[Token]) -> str:
         return "".join(map(self._symbols.__getitem__, tokens))
@@ -50,7 +105,7 @@ class Corpus(Generic[Token]):
         known = {
             self.spell(tokens) for tokens in sequences if all(token in self._symbols for token in tokens)
         }
-        return sorted(known, key=lambda string: (len(string), string))
+        return shortest_first(known)
 
     def token(self, terminal: str) -> Token:
         return self.vocabulary[ord(terminal) - FIRST_TERMINAL]
@@ -63,11 +118,11 @@ class Corpus(Generic[Token]):
         A `required` string left unparsed costs more than a rule that spells it out. Any other costs only
         what its tokens' frequencies say, so that a grammar gains nothing by accepting everything.
         """
-        spelled = self.lengths * (TERMINAL_NATS + math.log(self.terminals)) + END_NATS
-        prices = np.where(
+        spelled = self.lengths * self.prior.terminal + END_NATS
+        prices = self.repeats * np.where(
             required,
             spelled + 2 * math.log(len(self.positives)) + 6,
             np.minimum(self._background, rate * self.lengths + reward),
         )
         strings = Batch.of_strings([self.positives[index] for index in np.flatnonzero(active)])
-        return Evidence(strings, prices[active], self.terminals)
+        return Evidence(strings, self.repeats[active], prices[active], self.prior)

@@ -19,11 +19,12 @@ from gramloom.induction.learned import Learned, SetAside
 from gramloom.induction.lexical.assembly import accepted
 from gramloom.induction.lexical.evidence import BRIEF, looks_formal, loses_to_characters, may_have_tokens
 from gramloom.induction.lexical.unaided import Unaided, studied
-from gramloom.induction.negatives import tolerated
 from gramloom.induction.oracle.aided import learn_aided
 from gramloom.induction.oracle.asking import Judging, Oracle
 from gramloom.induction.presentation import present
 from gramloom.induction.run import Run
+from gramloom.induction.search.negatives import tolerated
+from gramloom.induction.search.procedure import search
 from gramloom.parsing.parser import Parser, TooAmbiguousError
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, ignore
@@ -57,8 +58,8 @@ def learn(
     stops improving. At a limit or on Ctrl-C the best grammar so far is returned, and `stopped` says why.
 
     `oracle` is a function that rejects a text by raising or returning False, or a command line that accepts with
-    exit status 0. It is called on `executor`, if there is one. The run is saved in the file `checkpoint`, and
-    resumes from it.
+    exit status 0. Its calls and the independent searches go to `executor`, if there is one. The run is saved in the
+    file `checkpoint`, and resumes from it.
 
     `noise` is the largest share of the examples that may be wrong. `set_aside` lists those that are contradicted.
     """
@@ -68,10 +69,6 @@ def learn(
         )
     if max_queries is not None and not max_queries >= 0:
         raise GramloomError(f"the query limit is {max_queries}; give 0 or more")
-    if executor is not None and oracle is None:
-        raise GramloomError(
-            "a cluster runs the oracle's calls, and there is no oracle; leave the cluster out"
-        )
     budget = Budget(time_limit, max_steps)
     examples = gather(positives, negatives, tokens, noisy=noise > 0)
     code = Command(oracle) if isinstance(oracle, str) else oracle
@@ -88,7 +85,7 @@ def learn(
             journal = stack.enter_context(
                 Journal(Checkpoint(checkpoint, "learn", described | settings), budget)
             )
-        run = Run(budget, seed, jobs, progress, noise, journal)
+        run = Run(budget, seed, jobs, progress, noise, journal, executor)
         if code is None:
             return _result(_best_grammar(examples, None, run), examples, run)
         # A caller's own function runs here, so that closures work. One from a file may crash without harm.
@@ -189,7 +186,7 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
         if consistent is grammar and not formal and not loses_to_characters(unaided.readings, grammar, run):
             return
     corpus = Corpus(examples.positives, examples.negatives)
-    yield present(run.search(corpus), corpus.token, examples.tokens, examples.positives)
+    yield present(search(corpus, run), corpus.token, examples.tokens, examples.positives)
 
 
 def _result(grammar: Grammar, examples: Examples, run: Run) -> Learned:

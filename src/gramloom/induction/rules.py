@@ -70,3 +70,8 @@ def spelled_out(rules: Rules, strings: Iterable[str]) -> Rules:
     return (
         {START + inner: roots} | {rule.replace(START, inner): count for rule, count in rules.items()} | added
     )
+
+
+def shortest_first(strings: Iterable[str]) -> list[str]:
+    """Distinct, and in one order however they came."""
+    return sorted(set(strings), key=lambda string: (len(string), string))

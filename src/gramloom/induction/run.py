@@ -1,31 +1,28 @@
 """The settings that every stage of one call of `learn` shares."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from gramloom.induction.corpus import Corpus
 from gramloom.induction.journal import Journal
-from gramloom.induction.judge import BudgetSpentError
-from gramloom.induction.rules import Rules
-from gramloom.induction.search import search
-from gramloom.runtime.budget import Budget
-from gramloom.runtime.progress import Listener, Progress
+from gramloom.runtime.budget import Budget, BudgetSpentError
+from gramloom.runtime.progress import Listener, Progress, ignore
 
 
 @dataclass(frozen=True)
 class Run:
     budget: Budget
-    seed: int
-    jobs: int | None
-    progress: Listener
-    noise: float
+    seed: int = 0
+    jobs: int | None = 1
+    progress: Listener = ignore
+    noise: float = 0.0
     journal: Journal | None = None
+    executor: Executor | None = None
 
     def check(self) -> None:
         """Count a step, or raise `BudgetSpentError`."""
-        if self.budget.spent:
-            raise BudgetSpentError
+        self.budget.check()
         self.budget.steps += 1
 
     @contextmanager
@@ -50,9 +47,3 @@ class Run:
 
     def report(self, stage: str, **figures: object) -> None:
         self.progress(Progress(stage, self.budget.seconds, figures))
-
-    def search(self, corpus: Corpus, start: Rules | None = None, thorough: bool = True) -> Rules:
-        settings = self.budget, self.seed, self.jobs, self.progress
-        return search(
-            corpus, *settings, start=start, noise=self.noise, thorough=thorough, journal=self.journal
-        )

@@ -11,6 +11,10 @@ from gramloom.errors import GramloomError
 StopReason = Literal["converged", "time limit", "step limit", "interrupted"]
 
 
+class BudgetSpentError(Exception):
+    """Unwinds a search, whatever it is doing."""
+
+
 class Budget:
     """Limits on time and steps, and a flag that any thread may raise. The clock starts at creation."""
 
@@ -52,3 +56,7 @@ class Budget:
         if self.steps >= self.max_steps:
             return "step limit"
         return "time limit" if self.seconds >= self.time_limit else None
+
+    def check(self) -> None:
+        if self.spent:
+            raise BudgetSpentError

@@ -4,24 +4,20 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress
 
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Symbol
-from gramloom.induction.brackets import Brackets
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.judge import BudgetSpentError
 from gramloom.induction.lexical.patterns import infer
 from gramloom.induction.lexical.shapes import exactly, matches
 from gramloom.induction.lexical.slots import Layout
 from gramloom.induction.lexical.tokens import PAIRED, Reading, Token, TokenClass
 from gramloom.induction.presentation import definitions
+from gramloom.induction.readable.algebra import Definitions, choice, substitute
 from gramloom.induction.readable.structure import restructure
 from gramloom.induction.rules import Rules, is_terminal
 from gramloom.induction.teaching.draft import Draft
 from gramloom.parsing.parser import Parser
+from gramloom.runtime.budget import BudgetSpentError
 
 _MOST_SPELLED = 5_000  # tokens
-
-
-def brackets_of(corpus: Corpus) -> Brackets[str]:
-    return Brackets.found_in(corpus.positives, lambda char: "".join(corpus.spell_all([[char]])) or char)
 
 
 def lay_out(rules: Rules, corpus: Corpus[Token], gaps: bool) -> Layout:
@@ -34,9 +30,25 @@ def lay_out(rules: Rules, corpus: Corpus[Token], gaps: bool) -> Layout:
         token = corpus.token(terminal)
         return Literal(token) if isinstance(token, str) else names[token]
 
-    brackets = brackets_of(corpus).mapped(symbol)
+    brackets = corpus.brackets.mapped(symbol)
     plain = definitions(dict.fromkeys(_affordable(rules).rules, 1.0), symbol)
-    return Layout(restructure(plain, brackets, [names[PAIRED]] if PAIRED in names else []), classes, gaps)
+    shaped = restructure(plain, brackets, [names[PAIRED]] if PAIRED in names else [])
+    numerals: list[Symbol] = [
+        Literal("0"),
+        *(name for token, name in names.items() if token.kind == "digits"),
+    ]
+    return Layout(_without_numeral_rules(shaped, numerals), classes, gaps)
+
+
+def _without_numeral_rules(rules: Definitions, numerals: Sequence[Symbol]) -> Definitions:
+    """Each use of a choice between kinds of numeral gets slots of its own, as it may have its own range."""
+    for name in list(rules)[1:]:
+        if all(len(body) == 1 and body[0] in numerals for body in rules[name]):
+            either = choice(rules[name])
+            rules = {
+                head: [substitute(b, name, either) for b in rules[head]] for head in rules if head != name
+            }
+    return rules
 
 
 def _affordable(rules: Rules) -> Draft:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat, Symbol, walk
+from gramloom.induction.lexical.keywords import OFTEN_RESERVED
 from gramloom.induction.lexical.patterns import infer
 from gramloom.induction.lexical.shapes import DIGIT, NONZERO, exactly, matches
 from gramloom.induction.lexical.slots import Layout, Slot
@@ -49,6 +50,9 @@ def inferred(slots: Mapping[str, Slot]) -> dict[str, Body]:
         rest = rest or _pooled(values.values())
         common = infer(token, rest) if rest else _UNSEEN.get(token.mark, ())
         patterns |= dict.fromkeys(values, common) | own
+        for name, found in values.items() if token == GAP else ():
+            if name not in own and found and "" not in found and slots[name].parts_words:
+                patterns[name] = infer(GAP, Counter(filter(None, rest + found)))
     return patterns
 
 
@@ -158,11 +162,22 @@ class _TokenRules:
     def with_numerals(self, options: Sequence[Body], rules: Definitions) -> list[Body]:
         """Zero, the other whole numbers and those with leading zeros are told apart only where that matters."""
         bodies = list(dict.fromkeys(self._inside(body, rules) for body in options))
+        bodies = [body for body in bodies if not self._is_covered(body, bodies)]
         parts = {body: self._numerals(body, rules) for body in bodies}
         whole = _NUMERALS.get(frozenset().union(*parts.values()))
         if whole is None or sum(map(bool, parts.values())) < 2:
             return bodies
         return [self.use(whole, DIGITS), *(body for body in bodies if not parts[body])]
+
+    def _is_covered(self, body: Body, siblings: Sequence[Body]) -> bool:
+        """Whether it is a word that a name beside it matches anyway, and not one such as `true` that says more."""
+        match body:
+            case (Literal(text),) if text.lower() not in OFTEN_RESERVED:
+                names = (s[0].name for s in siblings if len(s) == 1 and isinstance(s[0], NonTerminal))
+                return any(
+                    self.hints.get(n) == "name" and matches(choice(self.rules[n]), text) for n in names
+                )
+        return False
 
     def _numerals(self, body: Body, rules: Definitions, depth: int = 4) -> frozenset[Body]:
         """The kinds of numeral that `body` stands for, if it stands for nothing else."""

@@ -10,6 +10,7 @@ from gramloom.induction.estimates import description_length
 from gramloom.induction.lexical.tokens import WORD, Reading, TokenClass
 from gramloom.induction.presentation import present
 from gramloom.induction.run import Run
+from gramloom.induction.search.procedure import search
 
 BRIEF = 5_000  # steps, for the way of reading that is not expected to win
 
@@ -52,7 +53,7 @@ def loses_to_characters(readings: Sequence[Reading], grammar: Grammar, run: Run)
     texts = ["".join(reading.pieces) for reading in readings[:_TRIED_EXAMPLES]]
     corpus = Corpus(texts)
     with run.limited(BRIEF):
-        trial = present(run.search(corpus, thorough=False), corpus.token, "chars", texts)
+        trial = present(search(corpus, run, thorough=False), corpus.token, "chars", texts)
     return description_length(trial, texts) < description_length(grammar, texts)
 
 

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from gramloom.induction.brackets import Brackets
@@ -13,8 +14,10 @@ from gramloom.induction.brackets import Brackets
 Kind = Literal["word", "digits", "string", "text", "mark", "gap"]
 
 SPACES, LINE_ENDS = " \t", "\n\r"
+RUNS = re.compile(r"[0-9]+|[^0-9]+")
 _QUOTES = ('"""', "'''", '"', "'", "`")
 _LINE_END = re.compile(r"([ \t]*)(\r?\n)")
+_OPERATORS = r"[=!<>~:]=|<>|=>|(?<!-)->|&&|:-(?![0-9])|::|://"
 _MOST_UNITS = 10
 _UNIT = re.compile(r"([0-9]+)([^\W\d_]{1,3})([0-9]*)")
 
@@ -26,6 +29,18 @@ class Lexeme(NamedTuple):
     text: str
     gap: str
 
+    def opened(self) -> "list[Lexeme]":
+        """A string as its quotes and the lexemes between them, and a word as its runs of letters and of digits."""
+        if self.kind == "string":
+            parts = _BARE.split(self.text).lexemes
+        elif self.kind == "word":
+            parts = [
+                Lexeme("digits" if run.isdigit() else "word", run, "") for run in RUNS.findall(self.text)
+            ]
+        else:
+            return [self]
+        return [parts[0]._replace(gap=self.gap), *parts[1:]]
+
 
 class Lexed(NamedTuple):
     lexemes: list[Lexeme]
@@ -35,6 +50,10 @@ class Lexed(NamedTuple):
         return (
             "".join(each.gap + texts.get(at, each.text) for at, each in enumerate(self.lexemes)) + self.tail
         )
+
+    def opening(self, places: Collection[int]) -> "Lexed":
+        parts = (each.opened() if at in places else [each] for at, each in enumerate(self.lexemes))
+        return Lexed(list(chain(*parts)), self.tail)
 
     def shape(self, at: int) -> str:
         """A mark's text or another lexeme's kind; nothing beyond either end."""
@@ -76,9 +95,9 @@ class Lexer:
         return re.compile(
             f"(?P<gap>[{self.layout}]*+)".replace("[]*+", "")
             + f"(?:(?P<string>{'|'.join(self.strings) or '(?!)'})"
-            + rf"|(?P<digits>{self.numbers}(?!{letter})|[0-9]++(?:(?!{letter})|{unit}))"
+            + rf"|(?P<digits>(?:{self.numbers}|[0-9]+)(?![0-9])(?:(?!{letter})|{unit}))"
             + rf"|(?P<word>(?<=[0-9])[^\W\d_]+|{letter}+)"
-            + r"|(?P<mark>\r\n|.))",
+            + rf"|(?P<mark>{_OPERATORS}|\r\n|.))",
             re.DOTALL,
         )
 
@@ -103,15 +122,20 @@ class Lexer:
             for opener, free, closing in self._free_texts if kind == "mark" else ():
                 spaced = opener[-1] in self.layout and opener[-1] == " "
                 if text.endswith(opener, 0, at + spaced) and (run := free.match(text, at)):
-                    if core := run[0].strip(self.layout):
+                    if core := run[0].strip(self.layout).lstrip(" "):
                         gap = run[0][: run[0].index(core)]
-                        lexemes.append(Lexeme("text", core, gap))
+                        blanks = "" if " " in self.layout else gap
+                        lexemes += [Lexeme("mark", blank, "") for blank in blanks]
+                        lexemes.append(Lexeme("text", core, gap[len(blanks) :]))
                         at += len(gap) + len(core)
                     if closing and (end := _LINE_END.match(text, at)):
                         lexemes.append(Lexeme("mark", end[2], end[1]))
                         at = end.end()
                     break
         return Lexed(lexemes, text[at:])
+
+
+_BARE = Lexer(layout="")
 
 
 def with_numbers(lexer: Lexer, examples: Sequence[str]) -> Lexer:

@@ -1,24 +1,40 @@
 """A token's pattern, from its values alone. A restriction is kept only where chance would not explain it."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from gramloom.grammar.model import Body, CharClass, Literal
 from gramloom.induction.lexical import shapes
-from gramloom.induction.lexical.lexer import quote_of
-from gramloom.induction.lexical.shapes import DIGIT, HEX, NONE, NONZERO, PRINTABLE, Run, exactly, minus, union
+from gramloom.induction.lexical.lexer import RUNS, quote_of
+from gramloom.induction.lexical.shapes import (
+    DIGIT,
+    HEX,
+    NONE,
+    NONZERO,
+    PRINTABLE,
+    UPPER,
+    Run,
+    exactly,
+    minus,
+    union,
+)
 from gramloom.induction.lexical.tokens import LISTED, TokenClass
-from gramloom.induction.readable.algebra import repeat
+from gramloom.induction.readable.algebra import choice, repeat
 
 ESCAPE = re.compile(r"\\(.)([0-9a-fA-F]*)", re.DOTALL)
 
 _ZERO = CharClass.of_chars("0")
+_UNDERSCORE = CharClass.of_chars("_")
 _NUMBER = re.compile(r"([-+]?)([0-9]+)(?:\.([0-9]+))?(?:([eE][-+]?)([0-9]+))?")
-_PARTS = re.compile(r"[0-9]+|[^0-9]+")
 _SURPRISE = 5.0  # so many expected, and none seen
 _RICH = 4  # kinds of punctuation, past which a text may hold anything
 _MOST_LISTED = 60
+_MOST_FORMS = 8
+_MANY = 8  # values, after which capitals that only ever start one are taken to do just that
+# Months, hours, days, minutes, and years.
+_USUAL_RANGES = ((1, 12), (0, 23), (1, 31), (0, 59), (1900, 2099))
 
 
 def infer(token: TokenClass, values: Counter[str], strict: bool = False) -> Body:
@@ -36,7 +52,7 @@ def infer(token: TokenClass, values: Counter[str], strict: bool = False) -> Body
     elif token.kind == "digits" and not all(map(str.isdigit, values)):
         pattern = _number(values, strict)
     else:
-        pattern = _range(values) or _parts(values, strict) or _run(values, strict)
+        pattern = _usual_range(values) or _range(values) or _parts(values, strict) or _run(values, strict)
     return shapes.covering(pattern, values)
 
 
@@ -49,7 +65,7 @@ def is_closed(values: Counter[str]) -> bool:
 
 
 def _gap(values: Collection[str], strict: bool) -> Body:
-    if len(values) == 1 or strict:
+    if len(set(values) - {""}) <= 1 or strict:
         return exactly(values)
     if all("\n" in value for value in values):
         lines = [value.rpartition("\n") for value in values]
@@ -90,6 +106,10 @@ def _run(values: Collection[str], strict: bool) -> Body:
         absent = [
             group for group, count in overall.items() if group not in present and count * scale >= _SURPRISE
         ]
+        # Names seldom start with a digit or an underscore, so these need no evidence to be ruled out.
+        absent += [group for group in (DIGIT, _UNDERSCORE) if leading and present and group not in present]
+        capitalised = not leading and len(values) >= _MANY and UPPER not in present
+        absent += [UPPER] * (capitalised and bool(present))
         numeral = leading and len(chars) >= 8 and present == {DIGIT} and "0" not in chars
         return minus(alphabet, union(absent + [_ZERO] * numeral))
 
@@ -97,10 +117,13 @@ def _run(values: Collection[str], strict: bool) -> Body:
     fixed = lengths[0] == lengths[-1] and (strict or len(values) >= (50 if short_numerals else 6))
     if fixed and lengths[0] == 1:
         return shapes.one_of(allowed("".join(values)))
-    first = allowed("".join(value[0] for value in longer), leading=True)
+    numerals = all(map(str.isdigit, values))
+    first = allowed("".join(value[0] for value in (longer if numerals or strict else values)), leading=True)
     middle, last = (
         allowed("".join(value[part] for value in longer)) for part in (slice(1, -1), slice(-1, None))
     )
+    if not (strict or fixed):
+        middle = last = union([middle, last])
     singles = "".join(value for value in values if len(value) == 1)
     single = union(
         [CharClass.of_chars(singles), first if singles or not (strict or minus(first, last)) else NONE]
@@ -152,15 +175,42 @@ def _range(values: Counter[str]) -> Body:
     )
 
 
-def _parts(values: Collection[str], strict: bool) -> Body:
-    """Digits and letters that alternate in the same way in every value, as in `AB1234`."""
-    split = [_PARTS.findall(value) for value in values]
-    if len(values) < 6 or len({(len(parts), parts[0].isdigit()) for parts in split}) > 1 or len(split[0]) < 2:
+def _usual_range(values: Counter[str]) -> Body:
+    """A part of a date or a time, if the numerals have one width and it is no chance that they all fit."""
+    width = len(next(iter(values)))
+    if len(values) < 3 or not all(
+        len(value) == width and value.isascii() and value.isdigit() for value in values
+    ):
         return ()
-    columns = map(set, zip(*split))
-    return tuple(
-        s for column in columns for s in (exactly(column) if len(column) == 1 else _run(column, strict))
-    )
+    least, most = int(min(values)), int(max(values))
+    fitting = [
+        (low, high) for low, high in _USUAL_RANGES if low <= least <= most <= high < 10**width < 50 * high
+    ]
+    if not fitting or (width == 2 and least >= 10):
+        return ()
+    low, high = fitting[0]
+    wider = fitting[1][1] - fitting[1][0] + 1 if len(fitting) > 1 else 10**width
+    if values.total() * math.log(wider / (high - low + 1)) < _SURPRISE / 2:
+        low, high = fitting[-1]
+    evident = values.total() * math.log(10**width / (high - low + 1)) > _SURPRISE
+    return shapes.number_range(low, high, width) if evident else ()
+
+
+def _parts(values: Counter[str], strict: bool) -> Body:
+    """Digits and letters that alternate in the same few ways in every value, as in `AB1234` and `rc2`."""
+    forms = defaultdict[tuple[bool, ...], list[list[str]]](list)
+    for parts in map(RUNS.findall, values):
+        forms[tuple(map(str.isdigit, parts))].append(parts)
+    mixed = sum(len(found) for form, found in forms.items() if len(form) > 1)
+    if mixed < max(4, 0.8 * len(values)) or len(forms) > _MOST_FORMS or len(values) < 4 * len(forms) ** 2:
+        return ()
+
+    def column(texts: Sequence[str]) -> Body:
+        counts = Counter(texts)
+        few = not texts[0].isdigit() and min(map(len, counts)) > 1 and 1 not in counts.values()
+        return exactly(counts) if few or is_closed(counts) or len(counts) == 1 else _run(counts, strict)
+
+    return choice(sum(map(column, zip(*found)), ()) for found in forms.values())
 
 
 def _string(quote: str, contents: list[str], strict: bool) -> Body:

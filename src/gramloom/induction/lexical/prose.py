@@ -52,6 +52,8 @@ def _phrases(lines: list[str]) -> tuple[int, tuple[str, ...]]:
     words = Counter(word for text in phrases for word in _WORD.findall(text))
     whole = "".join(texts)
     punctuated = sum(not char.isalnum() and not char.isspace() for char in whole) > 0.08 * len(whole)
-    if punctuated or len(words) < _LEAST_VOCABULARY or len(phrases) < 0.2 * len(texts):
+    # In code, the same keywords come back in nearly every line.
+    scripted = any(count > 0.8 * len(phrases) for _, count in words.most_common(1)) and len(phrases) > 1
+    if punctuated or scripted or len(words) < _LEAST_VOCABULARY or len(phrases) < 0.2 * len(texts):
         return 0, ()
     return len(phrases), tuple(dict.fromkeys([end, "\n", "\r"]))

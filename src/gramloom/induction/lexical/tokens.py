@@ -1,7 +1,7 @@
 """Tokens: a keyword or a mark stands for itself, and other lexemes for their class."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from gramloom.induction.lexical.lexer import Kind, Lexed, quote_of
@@ -19,9 +19,6 @@ Token: TypeAlias = str | TokenClass
 WORD, DIGITS, TEXT, GAP = TokenClass("word"), TokenClass("digits"), TokenClass("text"), TokenClass("gap")
 PAIRED = TokenClass("word", "<paired>")
 LISTED = "<listed>"  # starts the mark of a closed list of words
-
-_KEYWORD_SHARE = 0.12
-_LEAST_LISTED = 5
 
 
 class Reading(NamedTuple):
@@ -118,71 +115,3 @@ def paired_parts(reading: Reading, longest: int) -> Iterator[tuple[Token, ...]]:
             del opened[opened.index((name, begins[-1])) :]
             if len(begins) == 1 and at - begins[0] < longest:
                 yield tokens[: places[0]][-1:] + tokens[begins[0] : at] + tokens[places[-1] :][:2]
-
-
-class Census:
-    """Tokens by the examples alone. A keyword is a word that dominates most of the places where it stands."""
-
-    def __init__(self, examples: Sequence[Lexed], pairing: Pairing) -> None:
-        self._pairing = pairing
-        words, numerals = (
-            defaultdict[tuple[str, str], Counter[str]](Counter),
-            defaultdict[str, Counter](Counter),
-        )
-        for lexed in examples:
-            for at, (kind, text, _) in enumerate(lexed.lexemes):
-                if kind == "word" and not pairing.holds(lexed, at):
-                    words[lexed.shape(at - 1), lexed.shape(at + 1)][text] += 1
-                if kind in ("word", "digits") and text[0].isdigit():
-                    numerals[lexed.shape(at - 1)][kind] += 1
-        uses, dominant = sum(words.values(), Counter[str]()), Counter[str]()
-        self._listed = _listed(words, uses)
-        marks = {each.text[0] for lexed in examples for each in lexed.lexemes if each.kind == "mark"}
-        self._text = TokenClass("text", "".join(sorted(marks)))
-        for counts in words.values():
-            least = max(3, _KEYWORD_SHARE * counts.total())
-            dominant.update({word: count for word, count in counts.items() if count >= least})
-        self._keywords = {word for word, count in dominant.items() if 2 * count >= uses[word] > 3}
-        self._open = {
-            place
-            for place, counts in words.items()
-            if sum(count for word, count in counts.items() if word in self._keywords)
-            < _KEYWORD_SHARE * counts.total()
-        }
-        # Where words may start with a digit, digits on their own are just another word.
-        self._wordy = {left for left, kinds in numerals.items() if kinds["word"] >= 2 + kinds["digits"] / 50}
-
-    def read(self, lexed: Lexed) -> Reading:
-        def token(at: int) -> Token:
-            kind, text, _ = lexed.lexemes[at]
-            if self._pairing.holds(lexed, at):
-                return PAIRED
-            if kind == "text":
-                return self._text
-            if text in self._listed and kind == "word":
-                return self._listed[text]
-            if text in self._keywords and kind == "word":
-                return WORD if (lexed.shape(at - 1), lexed.shape(at + 1)) in self._open else text
-            return (
-                WORD
-                if kind == "digits" and text.isdigit() and lexed.shape(at - 1) in self._wordy
-                else plain_token(lexed, at)
-            )
-
-        return Reading.of(lexed, token)
-
-
-def _listed(words: Mapping[tuple[str, str], Counter[str]], uses: Counter[str]) -> dict[str, TokenClass]:
-    """Closed lists of words that have a mark on one side to themselves, as functions' names have a bracket."""
-    beside = defaultdict[tuple[int, str], Counter[str]](Counter)
-    for place, counts in words.items():
-        for side, shape in enumerate(place):
-            if len(shape) == 1:
-                beside[side, shape].update(counts)
-    listed: dict[str, TokenClass] = {}
-    for counts in beside.values():
-        once = sum(count == 1 for count in counts.values())
-        exclusive = sum(uses[word] for word in counts) <= 1.05 * counts.total() < uses.total()
-        if exclusive and len(counts) >= _LEAST_LISTED and once <= counts.total() / 50:
-            listed = dict.fromkeys(counts, TokenClass("word", LISTED + min(counts))) | listed
-    return listed

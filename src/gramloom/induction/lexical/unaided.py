@@ -7,38 +7,49 @@ from dataclasses import replace
 
 from gramloom.grammar.model import Grammar
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.designed.structure import Structure, as_shown
 from gramloom.induction.examples import Examples
-from gramloom.induction.lexical.assembly import accepted, brackets_of, lay_out, narrow
-from gramloom.induction.lexical.choice import chosen
+from gramloom.induction.lexical.assembly import accepted, lay_out, narrow
+from gramloom.induction.lexical.census import Census
 from gramloom.induction.lexical.dressing import dress, inferred
+from gramloom.induction.lexical.gaps import move_gaps
 from gramloom.induction.lexical.lexer import SPACES, Lexer, lines_matter, with_numbers
 from gramloom.induction.lexical.prose import with_prose
 from gramloom.induction.lexical.tokens import (
     PAIRED,
-    Census,
     Pairing,
     Reading,
     Token,
     paired_parts,
 )
-from gramloom.induction.negatives import tolerated
-from gramloom.induction.rules import Rules
+from gramloom.induction.rules import Rules, spelled_out
 from gramloom.induction.run import Run
+from gramloom.induction.search.bridges import LONGEST_BRIDGED
+from gramloom.induction.search.negatives import tolerated
+from gramloom.induction.search.procedure import search
 from gramloom.induction.teaching.draft import Draft
 from gramloom.induction.teaching.grower import Grower
 from gramloom.induction.teaching.likeness import GUESSED_RULES, Likeness
 
 _CHARACTERS_STUDIED = 200_000
 _TOKENS_IN_A_HURRY = 20_000
-_LONGEST_SEARCHED = 150  # tokens
-_FEW_SEARCHED = 40
-_SEARCH_STEPS, _MENDING_STEPS = 6_000, 600
+_LONGEST_SEARCHED = LONGEST_BRIDGED - 1  # tokens
+_TOKENS_EXPLORED = 2_000
+_MENDING_STEPS = 600
+_TELLING_GAPS = 3
 _ROUNDS = 4
 
 
 def studied(texts: Sequence[str], room: int = _CHARACTERS_STUDIED) -> Sequence[str]:
     """An even spread of `texts`, enough to show their conventions."""
     return texts[:: 1 + sum(map(len, texts)) // room]
+
+
+def _few(strings: list[tuple[Token, ...]]) -> list[tuple[Token, ...]]:
+    """An even spread of the distinct strings, which the search is quick on."""
+    distinct = list(dict.fromkeys(strings))
+    kept = set(distinct[:: 1 + sum(map(len, distinct)) // _TOKENS_EXPLORED])
+    return [string for string in strings if string in kept]
 
 
 class Unaided:
@@ -61,13 +72,15 @@ class Unaided:
         examples, negatives = self._examples, list[tuple[Token, ...]]()
         gaps = any(any(reading.pieces[::2]) for reading in self.readings)
         for _ in range(_ROUNDS):
-            corpus = Corpus((reading.tokens for reading in self.readings), negatives)
+            corpus = Corpus.of_format([reading.tokens for reading in self.readings], negatives)
             rules = self._structure(corpus)
             self._run.report("reading tokens")
             layout = lay_out(rules, corpus, gaps)
             hurried = self._run.budget.spent in ("time limit", "interrupted")
             size = sum(len(reading.tokens) for reading in self.readings)
-            layout.fill(self.readings[:: 1 + hurried * size // _TOKENS_IN_A_HURRY])
+            layout.fill(readings := self.readings[:: 1 + hurried * size // _TOKENS_IN_A_HURRY])
+            if not hurried and move_gaps(layout, layout.slots.copy().values(), _TELLING_GAPS):
+                layout.fill(readings)
             patterns = inferred(layout.slots)
             # A list of the names seen would miss too many if new ones keep coming.
             names = sum(
@@ -87,36 +100,31 @@ class Unaided:
         return grammar
 
     def _structure(self, corpus: Corpus[Token]) -> Rules:
-        """Growth is quick and keeps brackets together, but sees only neighbours. The search sees any nesting."""
-        found = [] if self._run.noise else [self._grown(corpus, Draft())]
-        wholes = [reading.tokens for reading in self.readings]
+        """The search is slow on long strings, so it gets the short ones and parts, and growth adds the rest."""
+        wholes, noisy = [reading.tokens for reading in self.readings], bool(self._run.noise)
         short = [tokens for tokens in wholes if len(tokens) <= _LONGEST_SEARCHED]
         if len(short) < len(wholes) / 2:
             parts = [part for reading in self.readings for part in paired_parts(reading, _LONGEST_SEARCHED)]
-            short = short + parts if parts else [] if found else wholes
+            short = short + parts if parts else wholes if noisy else []
         invalid = [list(map(corpus.token, string)) for string in corpus.negatives]
-        part = Corpus(short, invalid, corpus.vocabulary)
-        for start in [*found, None] if short else []:
-            if not (found and self._run.budget.spent):
-                rules = self._searched(part, start)
-                complete = short == wholes or self._run.noise
-                found.append(rules if complete else self._grown(corpus, Draft.of(rules)))
-        # Fewer examples pay for fewer distinctions, so a part of them often gives the plainer grammar.
-        if len(part.positives) >= 2 * _FEW_SEARCHED and not (self._run.budget.spent or self._run.noise):
-            few = (
-                list(map(corpus.token, s)) for s in part.positives[:: len(part.positives) // _FEW_SEARCHED]
-            )
-            rules = self._searched(Corpus(few, invalid, corpus.vocabulary), None)
-            found.append(self._grown(corpus, Draft.of(rules)))
-        return chosen(found, corpus, self._run)
+        few = _few(short)
+        part = Corpus.of_format(few or wholes, invalid, corpus.vocabulary)
+        structure = Structure(part, self._run)
+        structure.offer(grown := spelled_out({}, part.positives) if noisy else self._grown(part, {}))
+        with self._run.stage():
+            if few:
+                structure.explore(None if noisy else grown)
+        rules = structure.best()
+        if few != short:
+            more = Corpus.of_format(short, invalid, corpus.vocabulary)
+            more.prior = part.prior
+            with self._run.limited(_MENDING_STEPS * 10):
+                rules = search(more, self._run, rules, thorough=False, trusted=True)
+        return rules if noisy or short == wholes else self._grown(corpus, rules)
 
-    def _searched(self, corpus: Corpus[Token], start: Rules | None) -> Rules:
-        """One of several tries, so one that does not settle is cut off."""
-        with self._run.limited(_SEARCH_STEPS):
-            return self._run.search(corpus, start, thorough=False)
-
-    def _grown(self, corpus: Corpus[Token], start: Draft) -> Rules:
-        brackets = brackets_of(corpus)
+    def _grown(self, corpus: Corpus[Token], rules: Rules) -> Rules:
+        start = Draft.of(rules)
+        brackets = corpus.brackets
         likeness = Likeness((corpus.spell(reading.tokens) for reading in self.readings), brackets)
         grower = Grower(corpus.positives, brackets, likeness, self._run)
         grower.negatives += corpus.negatives
@@ -125,4 +133,5 @@ class Unaided:
         steps = _MENDING_STEPS + len(corpus.positives) if start.rules else math.inf
         with self._run.limited(steps), self._run.stage():
             grower.explain_examples(most_rules=GUESSED_RULES)
-        return grower.result()
+        grown = grower.result()
+        return rules if grown.keys() == start.rules.keys() else as_shown(grown, corpus)

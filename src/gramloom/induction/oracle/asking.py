@@ -12,9 +12,9 @@ import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.grammar.notation import quote
-from gramloom.induction.judge import BudgetSpentError
+from gramloom.induction.rules import shortest_first
 from gramloom.induction.run import Run
-from gramloom.runtime.budget import StopReason
+from gramloom.runtime.budget import BudgetSpentError, StopReason
 from gramloom.runtime.outcomes import Failure
 from gramloom.runtime.user_code import Command, Finished
 from gramloom.runtime.workers import Workers
@@ -33,9 +33,8 @@ class Oracle:
     def __init__(self, workers: Workers, run: Run, max_queries: int | None) -> None:
         self.answers: dict[str, bool] = {}
         self.queries = 0
-        self._recalled = (
-            0  # saved answers count towards the limit, so that a resumed run takes the same course
-        )
+        # Saved answers count towards the limit, so that a resumed run takes the same course.
+        self._recalled = 0
         self.failures = Counter[str]()
         self.cut_short: StopReason | Literal["query limit"] | None = None
         self._workers, self._run, self._budget, self._journal = workers, run, run.budget, run.journal
@@ -79,8 +78,7 @@ class Oracle:
 
     def verdicts(self, texts: Sequence[str]) -> list[bool]:
         if new := [text for text in dict.fromkeys(texts) if text not in self.answers]:
-            if self._budget.spent:
-                raise BudgetSpentError
+            self._budget.check()
             self._budget.steps += len(new)
             self._ask(new)
         return [self.answers[text] for text in texts]
@@ -121,10 +119,7 @@ class Oracle:
     def check(self, positives: Sequence[str], negatives: Sequence[str], noise: float) -> None:
         """Refuse an oracle that contradicts the examples or that rejects nothing."""
         room = int(min(_EXAMPLES_CHECKED, max(1, self.left / 4)))
-        valid, invalid = (
-            sorted(texts, key=lambda text: (len(text), text)) for texts in (positives, negatives)
-        )
-        valid, invalid = valid[:room], invalid[: room // 4]
+        valid, invalid = shortest_first(positives)[:room], shortest_first(negatives)[: room // 4]
         self._outcomes = outcomes = dict[str, Any]()
         try:
             if not self.accepts(valid[0]) and _is_silence(outcomes.get(valid[0])) and not noise:

@@ -40,6 +40,8 @@ class Speller:
     def __init__(self) -> None:
         self.paired = ""
         self._gaps: dict[tuple[Token, Token], str] = {}
+        # Those seen with no gap, each after 0 if it is the left of the two and 1 if the right.
+        self._tight: set[tuple[int, Token]] = set()
 
     def value(self, token: Token, number: int) -> str:
         if isinstance(token, str):
@@ -54,19 +56,25 @@ class Speller:
         for reading in readings:
             for pair, gap in zip(_neighbours(reading.tokens), reading.pieces[::2]):
                 self._gaps[pair] = min(self._gaps.get(pair, gap), gap, key=lambda text: (len(text), text))
+        tight = (pair for pair, gap in self._gaps.items() if not gap and all(pair))
+        self._tight = {(side, token) for pair in tight for side, token in enumerate(pair)}
         if not self._gaps.setdefault((POSITIVE, "e"), ""):
             self._gaps.setdefault(("e", POSITIVE), "")
 
     def reading(self, tokens: Sequence[Token], spaced: bool) -> Reading:
-        """With `spaced`, words that no example has side by side are kept apart."""
+        """With `spaced`, tokens that no example has side by side may be kept apart."""
         numbers = accumulate((isinstance(token, TokenClass) for token in tokens), initial=0)
         texts, pieces = ["", *map(self.value, tokens, numbers), ""], []
         for pair, (left, right) in zip(_neighbours(tokens), pairwise(texts)):
-            pieces += [
-                self._gaps.get(pair, " " * (spaced and left[-1:].isalnum() and right[:1].isalnum())),
-                right,
-            ]
+            if (gap := self._gaps.get(pair)) is None:
+                gap = " " * (spaced and self._needs_gap(pair, left[-1:].isalnum(), right[:1].isalnum()))
+            pieces += [gap, right]
         return Reading(tuple(tokens), tuple(pieces[:-1]))
+
+    def _needs_gap(self, pair: tuple[Token, Token], *wordy: bool) -> bool:
+        """Between two words; and beside a keyword that always has one, as `end` may, unless the text ends there."""
+        keywords = {(at, t) for at, t in enumerate(pair) if wordy[at] and isinstance(t, str) and len(t) > 1}
+        return all(wordy) or (all(pair) and not keywords <= self._tight)
 
 
 def _neighbours(tokens: Sequence[Token]) -> Iterator[tuple[Token, Token]]:
@@ -181,8 +189,13 @@ class Sorter:
         alike = [
             each
             for each in self._classes
-            if each.kind == kind and (kind != "digits" or len(each.mark) == len(text))
+            if each.kind == kind != "digits"
+            or (len(each.mark) == len(text) and "string" not in (kind, each.kind))
         ]
+        if (
+            kind == "digits" and len(text) > 1
+        ):  # where a number has a fixed width, its leading zero is no matter
+            alike.insert(0, TokenClass("digits", "1".zfill(len(text))))
         for token in (self._first(lexed, at), *alike):
             if self._fits(lexed, settled | {at: token}):
                 return token

@@ -10,10 +10,10 @@ from string import ascii_letters, digits, punctuation
 from gramloom.grammar.model import Body, CharClass, Literal
 from gramloom.induction.lexical import shapes
 from gramloom.induction.lexical.dressing import PADDED, POSITIVE
-from gramloom.induction.lexical.lexer import quote_of
+from gramloom.induction.lexical.lexer import LINE_ENDS, quote_of
 from gramloom.induction.lexical.patterns import infer
 from gramloom.induction.lexical.shapes import HEX, LOWER, NONE, NONZERO, UPPER, Run, exactly, minus, union
-from gramloom.induction.lexical.slots import Slot
+from gramloom.induction.lexical.slots import Slot, between_words
 from gramloom.induction.lexical.tokens import GAP, PAIRED, WORD, Reading, TokenClass
 from gramloom.induction.oracle.asking import Oracle
 from gramloom.induction.readable.algebra import repeat
@@ -24,6 +24,7 @@ Takes = Callable[..., bool]
 _DRAWS = 6
 _HOSTS = 3
 _LONGEST = 40  # a token that may be this long is taken to have no bound
+_LONG_NUMBER = "9876543210" * 2
 _CONTROLS = [shapes.span("\0", "\b"), shapes.span("\x0e", "\x1f"), shapes.span("\x80", "\x9f")]
 
 
@@ -38,25 +39,27 @@ class Prober:
     def pattern(self, slot: Slot) -> Body:
         """The most general pattern that the oracle bears out. The slot must have a host."""
         hosts = list(slot.hosts.values())
-        values = slot.values + Counter(
-            reading.pieces[place] for reading, place in hosts[:1] if not slot.values
+        values = slot.values or Counter(
+            reading.pieces[at] for reading, at in (hosts or slot.strict_hosts)[:1]
         )
         if slot.token == GAP:
             # Between two words is where leaving out the gap is likeliest to fail.
-            hosts.sort(key=lambda host: not _between_words(host[0].pieces, host[1]))
+            hosts.sort(key=lambda host: not between_words(*host))
+        hosts, strict = slot.strict_hosts + hosts, len(slot.strict_hosts)
 
         named = slot.token == WORD or (slot.token.kind == "string" and not slot.values)
         least = min(2 + 2 * len(slot.token.mark), *map(len, values)) if self._distinct and named else 0
 
         def takes(*texts: str, count: int = 1) -> bool:
             return min(map(len, texts)) >= least and self._oracle.accepts_all(
-                [r.replacing([at], text) for text in texts for r, at in hosts[:count]]
+                [r.replacing([at], text) for text in texts for r, at in hosts[: strict + count]]
             )
 
         everywhere = partial(takes, count=_HOSTS)
         if slot.token == GAP:
             return shapes.covering(_gap(values, self._layout, takes, everywhere), values)
-        for pattern in self._known[slot.token]:
+        bounded = slot.token.kind == "digits" and not takes(slot.token.mark + _LONG_NUMBER)
+        for pattern in [] if strict or bounded else self._known[slot.token]:
             if all(shapes.matches(pattern, value) for value in values) and _bears_out(
                 pattern, partial(takes, count=2), 3
             ):
@@ -78,10 +81,6 @@ def names_must_differ(readings: Sequence[Reading], oracle: Oracle) -> bool:
     return not oracle.accepts_all(texts[:: 1 + len(texts) // 12])
 
 
-def _between_words(pieces: Sequence[str], place: int) -> bool:
-    return 0 < place < len(pieces) - 1 and (pieces[place - 1][-1] + pieces[place + 1][0]).isalpha()
-
-
 def _bears_out(pattern: Body, takes: Takes, draws: int) -> bool:
     rng = random.Random(0)
     return takes(*(shapes.draw(pattern, rng) for _ in range(draws)))
@@ -92,8 +91,11 @@ def _gap(values: Counter[str], layout: str, takes: Takes, everywhere: Takes) -> 
     if not everywhere(" "):
         return infer(GAP, values)
     chars = layout if takes(layout) else [char for char in layout if takes(char)]
-    most = None if takes("  ") else 1
-    return repeat(shapes.one_of(CharClass.of_chars([*chars, *"".join(values)])), int(not empty), most)
+    allowed, most = CharClass.of_chars([*chars, *"".join(values)]), None if takes("  ") else 1
+    if most is None and empty and "\n" in allowed and not takes("\n "):  # where no line may be indented
+        ends = CharClass.of_chars(char for char in LINE_ENDS if char in allowed)
+        return repeat(shapes.one_of(minus(allowed, ends))) + repeat(shapes.one_of(ends))
+    return repeat(shapes.one_of(allowed), int(not empty), most)
 
 
 def _candidates(token: TokenClass, values: Counter[str], takes: Takes, everywhere: Takes) -> Iterator[Body]:
@@ -106,10 +108,10 @@ def _candidates(token: TokenClass, values: Counter[str], takes: Takes, everywher
         allowed = _characters(lambda chars: takes(f"x{chars} ?$ @x"))
         yield repeat(shapes.one_of(union([allowed, CharClass.of_chars("".join(values))])), 1)
     else:
-        if token.kind == "digits":
+        if token.kind == "digits" and all(map(str.isdigit, values)):
             yield from _numerals(token, values, takes)
         groups = dict.fromkeys([NONZERO, *map(shapes.group_of, "0" + "".join(values))])
-        if token.kind == "word":
+        if token.kind == "word" or not all(map(str.isdigit, values)):
             groups |= dict.fromkeys([LOWER, UPPER, shapes.group_of("_")])
         yield _run(base, list(groups), values, takes)
         yield _run(base, list(groups), values, everywhere)
@@ -161,7 +163,7 @@ def _run(base: str, groups: list[CharClass], values: Counter[str], takes: Takes)
 
 def _numerals(token: TokenClass, values: Counter[str], takes: Takes) -> Iterator[Body]:
     """Numbers with no bound, and then a range, as for a month or a byte."""
-    if token.mark in ("1", "01") and takes(token.mark + "9876543210" * 2):
+    if token.mark in ("1", "01") and takes(token.mark + _LONG_NUMBER):
         yield POSITIVE if token.mark == "1" else PADDED
         return
     width = len(token.mark) if token.mark != "1" else 0
@@ -174,7 +176,9 @@ def _numerals(token: TokenClass, values: Counter[str], takes: Takes) -> Iterator
 
     numbers = [int(value) for value in values if len(value) < 20]
     if numbers and all(len(value) == width or not width for value in values):
-        low, high = edge(min(numbers), -1 if width else 0), edge(max(numbers), 10 ** (width or 20))
+        lengths = range(len(str(max(numbers))), 20)
+        beyond = 10 ** (width or next((n for n in lengths if not takes(str(10**n))), 20))
+        low, high = edge(min(numbers), -1 if width else 0), edge(max(numbers), beyond)
         yield shapes.number_range(low, high, width)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.rules import START, Rules
+from gramloom.induction.rules import START, Rules, is_terminal, shortest_first
 from gramloom.induction.run import Run
 from gramloom.induction.teaching.draft import Draft
 from gramloom.induction.teaching.generalising import Generaliser, Teacher
@@ -15,6 +15,7 @@ _LESSONS_AN_EXAMPLE = 60
 _EXPLORATIONS = 3
 _LONGEST_DOUBLED = 6
 _MOST_VARIANTS = 8
+_MOST_SEPARATORS = 3
 _MOST_RULES = 400
 _RESTARTS = 6
 _COUNTEREXAMPLES = 4
@@ -35,7 +36,7 @@ class Grower:
         kin: Mapping[str, Sequence[str]] | None = None,
         space: str = "",
     ) -> None:
-        self.examples = sorted(examples, key=lambda example: (len(example), example))
+        self.examples = shortest_first(examples)
         self.negatives: list[str] = []
         self._lessons: set[str] = set()
         self._brackets, self._teacher, self._run, self._kin = brackets, teacher, run, kin or {}
@@ -74,7 +75,7 @@ class Grower:
             for attempt in range(_RESTARTS):
                 # Going over the lessons again, simplest first, often gives a smaller grammar.
                 self._most_rules = _MOST_RULES
-                for lesson in sorted(self._lessons, key=lambda text: (len(text), text)):
+                for lesson in shortest_first(self._lessons):
                     self._learn(lesson)
                 self.explain_examples()
                 self._explore()
@@ -85,7 +86,7 @@ class Grower:
                     best = rank, self.draft
                 if not wrong and (attempt or not self._lessons):
                     break
-                for text in sorted(set(wrong), key=lambda text: (len(text), text))[:_COUNTEREXAMPLES]:
+                for text in shortest_first(wrong)[:_COUNTEREXAMPLES]:
                     self.negatives.append(
                         self._shrinker.shrink(text, self.draft.accepts, lambda t: not self._teacher([t]))
                     )
@@ -134,7 +135,7 @@ class Grower:
         self._most_rules = min(self._most_rules, len(self.draft.rules) * 3 // 2 + 8)
         for _ in range(_EXPLORATIONS):
             before = self.draft
-            for text in sorted(set(self._neighbours(before)), key=lambda text: (len(text), text)):
+            for text in shortest_first(self._neighbours(before)):
                 if len(self.draft.rules) > self._most_rules:
                     return
                 if text and self._missed(text) and self._teacher([text]):
@@ -148,6 +149,10 @@ class Grower:
         joins = self._shrinker.joins
         variants = {head: draft.variants(head)[-_MOST_VARIANTS:] for head in draft.bodies}
         outermost = [head for head in draft.below(START) if len(draft.sites(head)) == 1]
+        listing = (
+            rule[1:].strip(rule[0]) for rule in draft.rules if len(rule) == 4 and rule[0] in rule[1::2]
+        )
+        separators = sorted({s for rest in listing for s in rest if is_terminal(s)})[:_MOST_SEPARATORS]
         for rule in draft.rules:
             body, (prefix, suffix) = rule[1:], draft.contexts[rule[0]]
             levels = self._brackets.levels(body)
@@ -163,6 +168,8 @@ class Grower:
                         yield left + right
                     if whole and (content or joins(left, part, part, right)):
                         yield left + part + part + right
+                    if whole and content:
+                        yield from (left + part + mark + part + right for mark in separators)
             spelled = draft.spell(body)
             text = prefix + spelled + suffix
             for at in range(max(0, len(prefix) - 1), min(len(text), len(prefix + spelled) + 1)):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise
 
 from gramloom.induction.brackets import Brackets
+from gramloom.induction.rules import shortest_first
 
 _EDGE = " "
 _EXHAUSTIVE = 12  # tokens; longer pieces are only sampled
@@ -70,4 +71,4 @@ class Shrinker:
                 if (outer := levels[level]) >= 0:
                     found.append((text[:outer], text[level : inside[-1] + 1], text[places[outer][-1] + 1 :]))
         shorter = {"".join(pieces) for pieces in found if self.joins(*pieces)} - {text, ""}
-        return iter(sorted(shorter, key=lambda candidate: (len(candidate), candidate)))
+        return iter(shortest_first(shorter))

@@ -7,8 +7,9 @@ import numpy as np
 
 from gramloom.grammar.flat import Batch, FlatGrammar
 from gramloom.induction.rules import RULE_END
-from gramloom.induction.tidy import flatten, rule_bounds, tidy
-from gramloom.induction.weights import fit, log_shares
+from gramloom.induction.search.prior import Prior, rule_nats
+from gramloom.induction.search.tidy import flatten, rule_bounds, tidy
+from gramloom.induction.search.weights import fit, log_shares
 from gramloom.parsing.chart import ACCEPTED, STEPS, TOO_AMBIGUOUS, Chart, fill
 from gramloom.parsing.forest import add_empty_uses, add_uses, best_derivation
 from gramloom.parsing.semirings import BEST, NOTHING, TOTAL
@@ -18,20 +19,18 @@ from gramloom.runtime.jit import jit, widen
 # Z(n) takes quadratic time, so with a longer string the lengths are not taken as given.
 LONGEST_CONDITIONED = 256
 
-# A body is a run of choices between a terminal, a non-terminal and the end.
-TERMINAL_NATS, NONTERMINAL_NATS, END_NATS = -math.log(0.55), -math.log(0.25), -math.log(0.2)
-
 # A string's further derivations count for a little less than they should, as ambiguity is slow and hard to read.
 _AMBIGUITY_CREDIT = 0.9
 _UNUSED = 1e-3
 
 
 class Evidence(NamedTuple):
-    """The strings that are scored, and what it costs to leave each unparsed."""
+    """The strings that are scored, how often each counts, and what it costs to leave each unparsed."""
 
     strings: Batch
+    repeats: np.ndarray
     prices: np.ndarray
-    terminals: int
+    prior: Prior
 
 
 class Assessment(NamedTuple):
@@ -42,24 +41,6 @@ class Assessment(NamedTuple):
     parsed: np.ndarray
     ambiguity: float  # the entropy of the derivations, given the strings
     steps: int
-
-
-@jit
-def symbol_nats(terminals: int, nonterminals: int) -> tuple[float, float]:
-    """What a terminal and a non-terminal cost in a body."""
-    return TERMINAL_NATS + math.log(terminals), NONTERMINAL_NATS + math.log(nonterminals)
-
-
-@jit
-def rule_nats(grammar: FlatGrammar, terminals: int) -> float:
-    used = 0
-    for head in range(len(grammar.head_starts) - 1):
-        used += grammar.head_starts[head + 1] > grammar.head_starts[head]
-    terminal, nonterminal = symbol_nats(terminals, max(used, 1))
-    nats = used * END_NATS + len(grammar.heads) * (END_NATS - terminal)
-    for symbol in grammar.symbols:
-        nats += nonterminal if symbol >= 0 else terminal
-    return nats
 
 
 @jit
@@ -105,13 +86,14 @@ def drop_derivable(chart: Chart, cells: np.ndarray, counts: np.ndarray) -> bool:
 
 
 @jit
-def _accounts_for(cells: np.ndarray, counts: np.ndarray, strings: Batch, parsed: np.ndarray) -> bool:
+def _accounts_for(cells: np.ndarray, counts: np.ndarray, evidence: Evidence, parsed: np.ndarray) -> bool:
     """Whether the counts could be those of derivations of the parsed strings."""
     starts, width = rule_bounds(cells, len(counts))
     balance = np.zeros(width + 1)  # the last entry is for the tokens
     for index in range(len(parsed)):
-        balance[0] += parsed[index]
-        balance[width] -= parsed[index] * (strings.starts[index + 1] - strings.starts[index])
+        repeats = parsed[index] * evidence.repeats[index]
+        balance[0] += repeats
+        balance[width] -= repeats * (evidence.strings.starts[index + 1] - evidence.strings.starts[index])
     for rule in range(len(counts)):
         balance[cells[starts[rule]]] -= counts[rule]
         for cell in cells[starts[rule] + 1 : starts[rule + 1] - 1]:
@@ -123,11 +105,18 @@ def _accounts_for(cells: np.ndarray, counts: np.ndarray, strings: Batch, parsed:
 
 
 @jit
+def _scale(uses: np.ndarray, empty_uses: np.ndarray, factor: float) -> None:
+    for counts in (uses, empty_uses):
+        for at in range(len(counts) if factor != 1 else 0):
+            counts[at] *= factor
+
+
+@jit
 def _parse_rest(
     chart: Chart,
     grammar: FlatGrammar,
     rules: np.ndarray,
-    strings: Batch,
+    evidence: Evidence,
     parsed: np.ndarray,
     counts: np.ndarray,
     most_steps: int,
@@ -136,7 +125,7 @@ def _parse_rest(
     tables = build_tables(grammar)
     weights = weigh(grammar, tables, rules, TOTAL)
     uses, empty_uses = np.zeros(len(counts)), np.zeros(len(tables.order))
-    ambiguity, steps, start = 0.0, 0, 0
+    ambiguity, steps, start, strings = 0.0, 0, 0, evidence.strings
     for index in range(len(parsed)):
         if not parsed[index]:
             tokens = strings.codes[strings.starts[index] : strings.starts[index + 1]]
@@ -145,9 +134,13 @@ def _parse_rest(
             if verdict == TOO_AMBIGUOUS or steps > most_steps:
                 return 0.0, -1
             if verdict == ACCEPTED:
+                # Counts are in units of this string's repeats while its uses are added.
+                repeats = evidence.repeats[index]
+                _scale(uses, empty_uses, 1 / repeats)
                 add_uses(chart, tables, start, uses, empty_uses)
+                _scale(uses, empty_uses, repeats)
                 parsed[index] = True
-                ambiguity += inside
+                ambiguity += repeats * inside
     add_empty_uses(grammar, tables, weights, uses, empty_uses)
     for rule in range(len(counts)):
         counts[rule] += uses[rule]
@@ -156,14 +149,15 @@ def _parse_rest(
 
 
 @jit
-def _lengths(strings: Batch, parsed: np.ndarray) -> np.ndarray:
-    found, longest = np.zeros(LONGEST_CONDITIONED + 1), 0
+def _lengths(evidence: Evidence, parsed: np.ndarray) -> np.ndarray:
+    """How many strings have each length, or nothing if lengths are not taken as given."""
+    found, longest, strings = np.zeros(LONGEST_CONDITIONED + 1), 0, evidence.strings
     for index in range(len(parsed)):
         length = strings.starts[index + 1] - strings.starts[index]
-        if length > LONGEST_CONDITIONED:
+        if length > LONGEST_CONDITIONED or not evidence.prior.lengths_given:
             return found[:0]
         if parsed[index]:
-            found[length] += 1
+            found[length] += evidence.repeats[index]
             longest = max(longest, length)
     return found[: longest + 1]
 
@@ -186,13 +180,13 @@ def assess(
     Otherwise all are parsed, up to `rounds` times while ambiguity leaves the weights in doubt.
     Weights are fitted only where the unfitted cost is in the range `doubtful`.
     """
-    strings, prices, terminals = evidence
+    prices, sharing = evidence.prices, evidence.prior.designed
     parsed = np.zeros(len(prices), np.bool_)
-    cells, counts = tidy(cells, counts)
+    cells, counts = tidy(cells, counts, sharing)
     if not drop_derivable(chart, cells, counts):
         return Assessment(math.inf, math.inf, cells, counts, parsed, 0.0, 0)
-    cells, counts = tidy(cells, counts)
-    reuse = rounds == 0 and _accounts_for(cells, counts, strings, known)
+    cells, counts = tidy(cells, counts, sharing)
+    reuse = rounds == 0 and _accounts_for(cells, counts, evidence, known)
     grammar = flatten(cells, len(counts), False)
     weights = log_shares(grammar, counts, 0.5)
     nats = unfitted = ambiguity = math.inf
@@ -201,7 +195,7 @@ def assess(
         for index in range(len(parsed)):
             parsed[index] = reuse and known[index]
         counts = counts if reuse else np.zeros(len(counts))
-        ambiguity, steps = _parse_rest(chart, grammar, weights, strings, parsed, counts, most_steps)
+        ambiguity, steps = _parse_rest(chart, grammar, weights, evidence, parsed, counts, most_steps)
         if steps < 0:
             return Assessment(math.inf, math.inf, cells, counts, parsed, 0.0, 0)
         ambiguity += reuse * known_ambiguity
@@ -210,13 +204,15 @@ def assess(
             if counts[rule] < _UNUSED:
                 counts[rule], unused = -1.0, True
         if unused:
-            cells, counts = tidy(cells, counts)
+            cells, counts = tidy(cells, counts, sharing)
             grammar = flatten(cells, len(counts), False)
-        fixed = rule_nats(grammar, terminals) + weight_nats(grammar, counts) - _AMBIGUITY_CREDIT * ambiguity
+        fixed = (
+            rule_nats(grammar, evidence.prior) + weight_nats(grammar, counts) - _AMBIGUITY_CREDIT * ambiguity
+        )
         for index in range(len(parsed)):
             fixed += 0.0 if parsed[index] else prices[index]
         weights, least, first = fit(
-            grammar, counts, _lengths(strings, parsed), doubtful[0] - fixed, doubtful[1] - fixed
+            grammar, counts, _lengths(evidence, parsed), doubtful[0] - fixed, doubtful[1] - fixed
         )
         gain, nats, unfitted = nats - fixed - least, fixed + least, fixed + first
         if ambiguity < 0.5 + len(prices) / 50 or not gain > 0.3:

@@ -1,24 +1,22 @@
 """Sharing out effort: a leading attempt, and challengers until they bring nothing better."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
-from itertools import count
 
-import numpy as np
-
-from gramloom.induction.attempt import Attempt, Grown, Setting
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.dense import Annealing, may_be_dense
-from gramloom.induction.descent import Descent
-from gramloom.induction.growth import Pace
-from gramloom.induction.judge import SECOND, Judge
-from gramloom.induction.languages import Languages
-from gramloom.induction.local_search import LocalSearch
-from gramloom.induction.negatives import Negatives
 from gramloom.induction.rules import Rules
-from gramloom.runtime.progress import Listener, Progress
+from gramloom.induction.run import Run
+from gramloom.induction.search.attempt import Attempt, Grown, Setting
+from gramloom.induction.search.challengers import Challengers
+from gramloom.induction.search.dense import Annealing, may_be_dense
+from gramloom.induction.search.descent import Descent
+from gramloom.induction.search.growth import Pace
+from gramloom.induction.search.judge import SECOND, Judge
+from gramloom.induction.search.languages import Languages
+from gramloom.induction.search.local_search import LocalSearch
+from gramloom.induction.search.negatives import Negatives
+from gramloom.runtime.seeds import generator
 
 _FIRST_PACE = Pace(view=40, jitter=0.0, empty_rules=False)
 _FIRST_ALLOWANCE = 1.5 * SECOND
@@ -34,44 +32,50 @@ class _Verdict(Enum):
 
 
 class Contest:
-    def __init__(
-        self,
-        corpus: Corpus,
-        judge: Judge,
-        negatives: Negatives,
-        random: np.random.Generator,
-        progress: Listener,
-    ) -> None:
-        self._corpus, self._judge, self._negatives, self._progress = corpus, judge, negatives, progress
-        self._setting = Setting(corpus, judge, negatives, random, self._watch)
+    def __init__(self, corpus: Corpus, judge: Judge, negatives: Negatives, run: Run) -> None:
+        self._corpus, self._judge, self._negatives, self._run = corpus, judge, negatives, run
+        self._setting = Setting(corpus, judge, negatives, generator(run.seed), self._watch)
         self._languages = Languages(corpus, judge)
-        self._annealing = Annealing(self._setting)
+        self._annealing: Annealing | None = None
+        self._attempts: list[Attempt] = []
         self.leader: Attempt | None = None
 
     def run(self, start: Rules, trusted: bool, thorough: bool) -> None:
-        leader = self.leader = LocalSearch(self._setting, start, _FIRST_PACE, trusted=trusted)
-        leader.run(2 * _FIRST_ALLOWANCE if thorough and not trusted else math.inf)
+        setting = self._setting.apart(generator(self._run.seed))
+        leader = self.leader = LocalSearch(setting, start, _FIRST_PACE, trusted=trusted)
+        self._attempts.append(leader)
         if thorough:
-            self._challenge(leader)
-        if (state := self.leader.state) and not (trusted and self.leader is leader):
+            with Challengers(self._setting, self._run) as challengers:
+                challengers.send_ahead(_FIRST_ALLOWANCE)
+                leader.run(math.inf if trusted else 2 * _FIRST_ALLOWANCE)
+                self._challenge(leader, challengers)
+        else:
+            leader.run(math.inf)
+        if (state := self.leader.state) and not self.leader.trusted:
             self._finish(self.leader, state)
+
+    @property
+    def _work(self) -> float:
+        return self._judge.work + sum(attempt.work for attempt in self._attempts)
 
     def _finish(self, leader: Attempt, state: Grown) -> None:
         descent = Descent(self._judge, self._negatives)
-        for smaller in self._languages.simplify(state.hypothesis, descent):
+        for smaller in self._languages.simplify(state.hypothesis, descent, max(2 * SECOND, self._work / 4)):
             leader.state = state = replace(state, hypothesis=smaller)
         # A near tie goes to the general reading, the more so where rules seen once show that others are unseen.
         singles, strings = sum(count < 1.5 for count in state.hypothesis.rules.values()), state.active.sum()
         doubt = min(2 + 2 * math.log1p(singles), strings / 150)
         leader.state = replace(state, hypothesis=descent.broadened(state.hypothesis, doubt, strings / 10))
 
-    def _challenge(self, leader: Attempt) -> None:
-        allowance, agreed, tried, idle = _FIRST_ALLOWANCE, 0, 0, 0.0
-        for challenger in self._challengers():
-            if self._settled(leader, agreed, tried, idle):
-                return
-            began = self._judge.work
-            challenger.run(max(allowance, 1.2 * leader.growth_work * leader.done), polish=False)
+    def _challenge(self, leader: Attempt, challengers: Challengers) -> None:
+        allowance, agreed, tried, idle, annealed = _FIRST_ALLOWANCE, 0, 0, 0.0, False
+        while not self._settled(leader, agreed, tried, idle):
+            began, work = self._work, max(allowance, 1.2 * leader.growth_work * leader.done)
+            annealed = self._dense() and not annealed
+            challenger = self._annealer() if annealed else challengers.next(work)
+            if challenger not in self._attempts:
+                self._attempts.append(challenger)
+            challenger.run(work, polish=False)
             verdict = self._compare(challenger, leader)
             if verdict is _Verdict.CLOSE:
                 challenger.run(
@@ -79,24 +83,21 @@ class Contest:
                 )
                 verdict = self._compare(challenger, leader)
             agreed += verdict in (_Verdict.SAME, _Verdict.NEATER)
-            tried, idle = tried + 1, idle + self._judge.work - began
+            tried, idle = tried + 1, idle + self._work - began
             if verdict is _Verdict.BETTER:
                 agreed, tried, idle = 0, 0, 0.0
             if verdict in (_Verdict.BETTER, _Verdict.NEATER):
                 leader = self.leader = challenger
-            if not leader.done and challenger is not self._annealing:
+            if not leader.done and not annealed:
                 leader.run((1 + tried) * allowance)  # the longer it stays ahead, the more it is trusted
                 allowance *= 1.4
 
-    def _challengers(self) -> Iterator[Attempt]:
-        for number in count():
-            if self._dense():
-                yield self._annealing
-                if self._annealing.done:
-                    self._annealing = Annealing(self._setting)
-            view, jitter = (20, 80, 8, 40)[number % 4], (0.2, 0.4, 0.1)[number % 3]
-            pace = Pace(view, jitter, empty_rules=number % 4 > 1, reward=(25.0, 10.0, math.inf)[number % 3])
-            yield LocalSearch(self._setting, {}, pace, heedless=number % 2 == 0)
+    def _annealer(self) -> Annealing:
+        """The same one takes turn after turn, until it is done."""
+        if not self._annealing or self._annealing.done:
+            random = generator(self._run.seed, 2, len(self._attempts))
+            self._annealing = Annealing(self._setting.apart(random))
+        return self._annealing
 
     def _dense(self) -> bool:
         state = self.leader and self.leader.state
@@ -109,7 +110,7 @@ class Contest:
             return True
         if not leader.done:
             return False
-        if isinstance(leader, LocalSearch) and leader.trusted:
+        if leader.trusted:
             return tried >= 2
         if agreed:
             return idle > SECOND
@@ -162,5 +163,4 @@ class Contest:
         if self.leader and (state := self.leader.state):
             stage = running.stage if running is self.leader and not running.done else "trying again"
             explained = f"{state.explained:,} of {len(self._corpus.positives):,}"
-            figures = {"rules": len(state.hypothesis.rules), "explained": explained}
-            self._progress(Progress(stage, self._judge.budget.seconds, figures))
+            self._run.report(stage, rules=len(state.hypothesis.rules), explained=explained)

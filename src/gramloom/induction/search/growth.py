@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.induction.attempt import Grown
-from gramloom.induction.bridges import Bridger
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.descent import Descent, Examined
-from gramloom.induction.judge import Hypothesis, Judge
 from gramloom.induction.rules import START, Rules, spelled_out
+from gramloom.induction.search.attempt import Grown
+from gramloom.induction.search.bridges import Bridger
+from gramloom.induction.search.descent import Descent, Examined
+from gramloom.induction.search.judge import Hypothesis, Judge
 
 _STEPS_A_SCORE = 200_000  # parsed strings join the evidence, shortest first, until scoring takes this long
 

@@ -21,16 +21,16 @@ def rule_bounds(cells: np.ndarray, rules: int) -> tuple[np.ndarray, int]:
 
 
 @jit
-def tidy(cells: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def tidy(cells: np.ndarray, counts: np.ndarray, sharing: bool) -> tuple[np.ndarray, np.ndarray]:
     """The same language with no duplicate or useless rule and no needless non-terminal, sorted by head.
 
-    A rule with a negative count is dropped.
+    A rule with a negative count is dropped. With `sharing`, a sequence keeps its name where that saves symbols.
     """
     changed = True
     while changed:
         starts, width = rule_bounds(cells, len(counts))
         counts = _useful_counts(cells, starts, width, counts)
-        cells, counts, changed = _inline(cells, starts, width, counts)
+        cells, counts, changed = _inline(cells, starts, width, counts, sharing)
     return cells, counts
 
 
@@ -82,7 +82,7 @@ def _useful_counts(cells: np.ndarray, starts: np.ndarray, width: int, given: np.
 
 
 @jit
-def _inline(cells: np.ndarray, starts: np.ndarray, width: int, counts: np.ndarray) -> tuple:
+def _inline(cells: np.ndarray, starts: np.ndarray, width: int, counts: np.ndarray, sharing: bool) -> tuple:
     """Write out the live rules by head, less the non-terminals with one rule or with one use as a whole body."""
     sizes, uses, only = np.zeros(width + 1, np.int32), np.zeros(width, np.int32), np.zeros(width, np.int32)
     for rule in range(len(counts)):
@@ -106,11 +106,15 @@ def _inline(cells: np.ndarray, starts: np.ndarray, width: int, counts: np.ndarra
 
     # One level at a time: a body that is itself to be inlined waits for the next round.
     gone, room, waiting = np.zeros(width, np.bool_), len(cells), False
+    needless = np.zeros(width, np.bool_)
     for head in range(1, width if merged < 0 else 0):
-        if sizes[head] == 1:
+        length = starts[only[head] + 1] - starts[only[head]] - 2 if sizes[head] == 1 else 0
+        needless[head] = sizes[head] == 1 and not (sharing and (uses[head] - 1) * (length - 1) > 1)
+    for head in range(width):
+        if needless[head]:
             gone[head] = waiting = True
             for at in range(starts[only[head]] + 1, starts[only[head] + 1] - 1):
-                gone[head] &= not (0 < cells[at] < RULE_END and sizes[cells[at]] == 1)
+                gone[head] &= not (cells[at] < RULE_END and needless[cells[at]])
             room += uses[head] * (starts[only[head] + 1] - starts[only[head]])
 
     place, order, kept = np.zeros(width + 1, np.int32), np.zeros(len(counts), np.int32), 0

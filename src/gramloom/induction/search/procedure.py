@@ -1,59 +1,46 @@
 """The search for a grammar, from start to finish."""
 
+from functools import cache
+
 import numpy as np
 
-from gramloom.induction.bridges import Bridger
-from gramloom.induction.contest import Contest
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.journal import Journal
-from gramloom.induction.judge import BudgetSpentError, Judge
-from gramloom.induction.languages import Languages
-from gramloom.induction.negatives import Negatives, tolerated
 from gramloom.induction.rules import START, Rules, fresh_nonterminals, spelled_out
-from gramloom.induction.word_classes import MOST_CLASSES, word_classes
+from gramloom.induction.run import Run
+from gramloom.induction.search.bridges import Bridger
+from gramloom.induction.search.contest import Contest
+from gramloom.induction.search.judge import Judge
+from gramloom.induction.search.languages import Languages
+from gramloom.induction.search.negatives import Negatives, tolerated
+from gramloom.induction.search.word_classes import MOST_CLASSES, word_classes
 from gramloom.runtime.budget import Budget
-from gramloom.runtime.progress import Listener
-from gramloom.runtime.seeds import generator
 from gramloom.runtime.threads import Threads
 
 _LARGE_VOCABULARY = 60
 
 
 def search(
-    corpus: Corpus,
-    budget: Budget,
-    seed: int,
-    jobs: int | None,
-    progress: Listener,
-    *,
-    start: Rules | None = None,
-    noise: float = 0.0,
-    thorough: bool = True,
-    journal: Journal | None = None,
+    corpus: Corpus, run: Run, start: Rules | None = None, thorough: bool = True, trusted: bool = False
 ) -> Rules:
     """The best rules found. However early the search is stopped, they derive every positive and no negative.
 
-    The search goes on from `start`, less any rules that let a negative in. About a share `noise` of the
+    The search goes on from `start`, less any rules that let a negative in. About a share `run.noise` of the
     examples may be contradicted. A search that is not `thorough` makes one attempt, with no challengers.
+    A `trusted` start is only mended where the examples contradict it.
     """
-    with Threads(jobs) as threads:
-        judge = Judge(threads, budget, journal)
-        wrong = tolerated(len(corpus.positives) + len(corpus.negatives), noise)
+    with Threads(run.jobs) as threads:
+        budget, judge = run.budget, Judge(threads, run.budget, run.journal)
+        wrong = tolerated(len(corpus.positives) + len(corpus.negatives), run.noise)
         negatives = Negatives(corpus.negatives, judge, wrong)
-        contest, trusted = Contest(corpus, judge, negatives, generator(seed), progress), False
-        try:
+        contest = Contest(corpus, judge, negatives, run)
+        with run.stage():
             with budget.paused():
-                _compile(judge.unmetered())
+                _compile()
             if not start and (classes := _class_corpus(corpus, budget)):
-                found = search(
-                    classes[0], budget, seed, jobs, progress, noise=noise, thorough=thorough, journal=journal
-                )
-                start, trusted = _in_words(found, *classes), True
+                start, trusted = _in_words(search(classes[0], run, thorough=thorough), *classes), True
             contest.run(start or {}, trusted, thorough)
-        except BudgetSpentError:
-            pass
-        except KeyboardInterrupt:
-            budget.interrupted = True
+        # How far past its limit a search gets depends on where its challengers ran.
+        budget.steps = int(min(budget.steps, budget.max_steps))
         judge.budget = Budget()  # what is left is quick, and must be done
         fine = np.zeros(len(corpus.positives), bool)
         if contest.leader and contest.leader.state:
@@ -67,9 +54,10 @@ def search(
         return spelled_out(best.rules, (corpus.positives[index] for index in left))
 
 
-def _compile(judge: Judge) -> None:
+@cache
+def _compile() -> None:
     """Meet every kernel once, so that compiling is not charged to the time limit."""
-    corpus = Corpus(["a"])
+    corpus, judge = Corpus(["a"]), Judge(Threads(1), Budget())
     everything, rule = np.ones(1, bool), START + corpus.positives[0]
     hypothesis = judge.score({rule: 1.0}, corpus.evidence(everything, everything))
     Bridger(hypothesis.rules, 1).bridges(judge.workspace, rule, 1)

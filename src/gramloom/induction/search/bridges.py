@@ -10,9 +10,9 @@ import numpy as np
 
 from gramloom.grammar.flat import FIRST_CLASS, Batch, FlatGrammar
 from gramloom.induction.rules import RULE_END, Rules, split_cells, to_cells
-from gramloom.induction.score import symbol_nats
-from gramloom.induction.tidy import flatten
-from gramloom.induction.weights import log_shares
+from gramloom.induction.search.prior import symbol_nats
+from gramloom.induction.search.tidy import flatten
+from gramloom.induction.search.weights import log_shares
 from gramloom.parsing.chart import CONSTITUENT, NODES, TOO_AMBIGUOUS, Chart, Workspace, fill
 from gramloom.parsing.semirings import BEST, NOTHING
 from gramloom.parsing.tables import Tables, build_tables, weigh

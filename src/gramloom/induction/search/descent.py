@@ -8,12 +8,12 @@ from itertools import takewhile
 import numpy as np
 
 from gramloom.grammar.flat import from_code_points
-from gramloom.induction import moves, proposals, specialising
-from gramloom.induction.bridges import Bridger
-from gramloom.induction.judge import Hypothesis, Judge
-from gramloom.induction.moves import Move
-from gramloom.induction.negatives import Negatives
 from gramloom.induction.rules import START
+from gramloom.induction.search import moves, proposals, specialising
+from gramloom.induction.search.bridges import Bridger
+from gramloom.induction.search.judge import Hypothesis, Judge
+from gramloom.induction.search.moves import Move
+from gramloom.induction.search.negatives import Negatives
 
 GAIN = 0.5  # nats; anything less may be an error of the fit
 WRONG_LABEL = 12.0  # nats, for each negative that is taken to be noise
@@ -127,10 +127,10 @@ class Descent:
         return current, put_off
 
     def _bridging(self, current: Hypothesis, focus: Collection[str], examined: Examined) -> Iterator[Move]:
-        (codes, starts), prices, terminals = current.evidence
+        (codes, starts), _, prices, prior = current.evidence
         unparsed = np.flatnonzero(~current.score.parsed)[:_STRINGS_BRIDGED].tolist()
         wanted = {START + from_code_points(codes[starts[i] : starts[i + 1]]): prices[i] for i in unparsed}
-        bridger, judge = Bridger(current.rules, terminals), self._judge
+        bridger, judge = Bridger(current.rules, prior.terminals), self._judge
         targets = list(dict.fromkeys([*wanted, *proposals.related(current.rules, focus)]))
         found = judge.map(lambda rule: bridger.bridges(judge.workspace, rule, _BRIDGES_A_STRING), targets)
         support: dict[str, float] = defaultdict(float)

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from typing import TypeAlias
 
-from gramloom.induction import moves
-from gramloom.induction.moves import Move
 from gramloom.induction.rules import START, Rules, nonterminals_of
+from gramloom.induction.search import moves
+from gramloom.induction.search.moves import Move
 
 # A use of a non-terminal is a rule and a place in it.
 Use: TypeAlias = tuple[str, int]

@@ -13,12 +13,12 @@ import numpy as np
 from gramloom.errors import GramloomError
 from gramloom.grammar.flat import Batch
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule
-from gramloom.induction import moves, proposals, specialising
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.descent import Descent
-from gramloom.induction.judge import SECOND, Hypothesis, Judge
-from gramloom.induction.moves import Move
 from gramloom.induction.rules import START, is_terminal
+from gramloom.induction.search import moves, proposals, specialising
+from gramloom.induction.search.descent import Descent
+from gramloom.induction.search.judge import Hypothesis, Judge
+from gramloom.induction.search.moves import Move
 from gramloom.parsing.sampling import sample
 
 _SENTENCES = (40, 1500)  # a first look, and a close one
@@ -29,7 +29,8 @@ class Languages:
     def __init__(self, corpus: Corpus, judge: Judge) -> None:
         self._corpus, self._judge = corpus, judge
         usual = int(np.quantile(corpus.lengths, 0.9))
-        self._lengths = int(corpus.lengths[0]), max(int(corpus.lengths[0]), min(usual, _LONGEST))
+        lengths = int(corpus.lengths[0]), max(int(corpus.lengths[0]), min(usual, _LONGEST))
+        self._lengths = lengths if corpus.prior.lengths_given else None
 
     def excess(self, wide: Hypothesis, narrow: Hypothesis, most: float = math.inf) -> float:
         """The nats that `wide` wastes on sentences outside `narrow`, or infinity if it is clearly over `most`."""
@@ -43,18 +44,18 @@ class Languages:
             except GramloomError:
                 return math.inf  # its sentences are too long to draw
             inside = self._judge.accepted(narrow, Batch.of_strings(sentences)).sum()
-            if not inside or -math.log(min(1, (inside + 2) / count)) * len(self._corpus.positives) > most:
+            if not inside or -math.log(min(1, (inside + 2) / count)) * self._corpus.size > most:
                 return math.inf
-        return -math.log(inside / count) * len(self._corpus.positives)
+        return -math.log(inside / count) * self._corpus.size
 
     def agree(self, first: Hypothesis, second: Hypothesis) -> bool:
         return self.excess(first, second, 0) == 0 and self.excess(second, first, 0) == 0
 
-    def simplify(self, current: Hypothesis, descent: Descent) -> Iterator[Hypothesis]:
+    def simplify(self, current: Hypothesis, descent: Descent, work: float) -> Iterator[Hypothesis]:
         """Yields ever smaller grammars that derive the same strings, and hardly any others."""
         refused: set[Move] = set()
         accepted = self._judge.accepted(current, self._corpus.batch)
-        end = self._judge.work + max(2 * SECOND, self._judge.work / 4)
+        end = self._judge.work + work
         while True:
             before = current
             for move in self._shrinking(current, refused):

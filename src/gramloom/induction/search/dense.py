@@ -5,10 +5,10 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from gramloom.induction.annealing import Chain, build_puzzle, shortest_labelled, to_rules
-from gramloom.induction.attempt import Attempt, Grown
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.rules import START
+from gramloom.induction.search.annealing import Chain, build_puzzle, shortest_labelled, to_rules
+from gramloom.induction.search.attempt import Attempt, Grown
 
 _MOST_TERMINALS = 6
 _FEWEST_OF_A_KIND = 8

@@ -7,15 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from gramloom.induction import moves, proposals, specialising
-from gramloom.induction.attempt import Attempt, Grown, Setting
-from gramloom.induction.descent import GAIN, Descent, Examined
-from gramloom.induction.growth import Growth, Pace
-from gramloom.induction.judge import SECOND, Hypothesis
-from gramloom.induction.languages import Languages
-from gramloom.induction.moves import Move
-from gramloom.induction.negatives import Negatives
 from gramloom.induction.rules import Rules
+from gramloom.induction.search import moves, proposals, specialising
+from gramloom.induction.search.attempt import Attempt, Grown, Setting
+from gramloom.induction.search.descent import GAIN, Descent, Examined
+from gramloom.induction.search.growth import Growth, Pace
+from gramloom.induction.search.judge import SECOND, Hypothesis
+from gramloom.induction.search.languages import Languages
+from gramloom.induction.search.moves import Move
+from gramloom.induction.search.negatives import Negatives
 
 Step = TypeVar("Step")
 

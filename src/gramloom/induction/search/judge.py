@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -12,11 +13,12 @@ import numpy as np
 from gramloom.formats.checkpoint import fingerprint
 from gramloom.grammar.flat import Batch, FlatGrammar
 from gramloom.induction.journal import Journal
-from gramloom.induction.moves import Move
 from gramloom.induction.rules import Rules, split_cells, to_cells
-from gramloom.induction.score import Assessment, Evidence, assess, drop_derivable, rule_nats
-from gramloom.induction.tidy import flatten, tidy
-from gramloom.induction.weights import log_shares
+from gramloom.induction.search.moves import Move
+from gramloom.induction.search.prior import rule_nats
+from gramloom.induction.search.score import Assessment, Evidence, assess, drop_derivable
+from gramloom.induction.search.tidy import flatten, tidy
+from gramloom.induction.search.weights import log_shares
 from gramloom.parsing.chart import ACCEPTED, MAX_STEPS, Chart, Workspace, fill
 from gramloom.parsing.forest import best_derivation
 from gramloom.parsing.parser import recognise_batch
@@ -38,11 +40,7 @@ _FIT_MARGIN = 3.0
 _SMALL_GRAMMAR = 25
 
 
-class BudgetSpentError(Exception):
-    """Unwinds the search, whatever it is doing."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Hypothesis:
     """A tidy grammar and its score on one body of evidence."""
 
@@ -56,14 +54,15 @@ class Hypothesis:
     @cached_property
     def size(self) -> float:
         """The cost of the rules alone."""
-        return rule_nats(self.parser[0], self.evidence.terminals)
+        return rule_nats(self.parser[0], self.evidence.prior)
 
     @property
     def rate(self) -> float:
         """The nats that a token of the parsed strings costs."""
-        (_, starts), prices, _ = self.evidence
+        (_, starts), repeats, prices, _ = self.evidence
         parsed = self.score.parsed
-        return max(0.0, self.nats - self.size - prices[~parsed].sum()) / (np.diff(starts)[parsed].sum() + 1)
+        tokens = np.diff(starts)[parsed] @ repeats[parsed]
+        return max(0.0, self.nats - self.size - prices[~parsed].sum()) / (tokens + 1)
 
     def work(self, reparse: bool) -> float:
         """About what it takes to score a grammar like this one."""
@@ -91,8 +90,11 @@ class Judge:
         self.workspace = Workspace(step_limit=_STEPS_A_STRING)
         self.work = 0.0
 
-    def unmetered(self) -> "Judge":
-        return Judge(self._threads, Budget())
+    def apart(self) -> "Judge":
+        """One with its own count of work."""
+        judge = copy(self)
+        judge.work = 0.0
+        return judge
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], heavy: bool = False) -> list[Result]:
         """`work` on each task, each counted as a step. The step limit is checked between calls, to be exact."""
@@ -108,21 +110,17 @@ class Judge:
 
         shares = self._threads.jobs if heavy or len(tasks) > 8 else 1
         done = self._threads.map(run, range(shares))
-        self._check()
+        self.budget.check()
         return [done[index % shares][index // shares] for index in range(len(tasks))]
 
     def _charge(self, steps: int) -> None:
-        self._check()
+        self.budget.check()
         self.budget.steps += steps
         self.work += 3_000 * steps
 
-    def _check(self) -> None:
-        if self.budget.spent:
-            raise BudgetSpentError
-
     def score(self, rules: Rules, evidence: Evidence, rival: Hypothesis | None = None) -> Hypothesis:
         """Parse every string afresh. Rules that take far longer to parse than a `rival` score infinity."""
-        self._check()
+        self.budget.check()
         self.budget.steps += 1
         arguments = (
             evidence,
@@ -162,11 +160,12 @@ class Judge:
     def size_after(self, parent: Hypothesis, move: Move) -> float:
         if (rules := move.apply(parent.rules)) is None:
             return math.inf
-        cells, counts = tidy(*to_cells(rules))
+        prior = parent.evidence.prior
+        cells, counts = tidy(*to_cells(rules), prior.designed)
         if not self.workspace.run(drop_derivable, cells, counts):
             return math.inf
-        cells, counts = tidy(cells, counts)
-        return rule_nats(flatten(cells, len(counts), False), parent.evidence.terminals)
+        cells, counts = tidy(cells, counts, prior.designed)
+        return rule_nats(flatten(cells, len(counts), False), prior)
 
     def _estimate(self, parent: Hypothesis, move: Move) -> Assessment | None:
         if (rules := move.apply(parent.rules)) is None:
@@ -212,7 +211,7 @@ class Judge:
         """For each non-terminal in a rule, by its place there, the rules that it takes in the best trees."""
         self.work += hypothesis.work(reparse=True)
         grammar, tables, weights = hypothesis.parser
-        counts = self.workspace.run(_count_pairs, grammar, tables, weights, hypothesis.evidence.strings)
+        counts = self.workspace.run(_count_pairs, grammar, tables, weights, hypothesis.evidence)
         rules, taken = list(hypothesis.rules), defaultdict[tuple[str, int], Counter[str]](Counter)
         for dot, choice in zip(*np.nonzero(counts)):
             parent, child = tables.rule_at[dot], grammar.head_starts[grammar.symbols[dot]] + choice
@@ -232,10 +231,10 @@ def _most_steps(rival: Hypothesis | None) -> int:
 
 @jit
 def _count_pairs(
-    chart: Chart, grammar: FlatGrammar, tables: Tables, weights: Weights, strings: Batch
+    chart: Chart, grammar: FlatGrammar, tables: Tables, weights: Weights, evidence: Evidence
 ) -> np.ndarray:
     """For each dot before a non-terminal, how often it takes that non-terminal's first, second... rule."""
-    widest, start = 0, 0
+    widest, start, strings = 0, 0, evidence.strings
     for head in range(len(tables.order)):
         widest = max(widest, grammar.head_starts[head + 1] - grammar.head_starts[head])
     counts = np.zeros((len(grammar.symbols), widest), np.int32)
@@ -246,7 +245,7 @@ def _count_pairs(
             for rule in best_derivation(chart, grammar, tables, weights, start):
                 parent = pending.pop()
                 if parent >= 0:
-                    counts[parent, rule - grammar.head_starts[grammar.heads[rule]]] += 1
+                    counts[parent, rule - grammar.head_starts[grammar.heads[rule]]] += evidence.repeats[index]
                 for dot in range(grammar.rule_starts[rule + 1] - 2, grammar.rule_starts[rule] - 1, -1):
                     if grammar.symbols[dot] >= 0:
                         pending.append(dot)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gramloom.grammar.flat import Batch
-from gramloom.induction.judge import Hypothesis, Judge
+from gramloom.induction.search.judge import Hypothesis, Judge
 from gramloom.parsing.chart import REJECTED
 
 _SUSPECTS = 32

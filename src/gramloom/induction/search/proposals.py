@@ -8,8 +8,6 @@ from collections.abc import Collection, Iterator
 from itertools import combinations
 from os.path import commonprefix
 
-from gramloom.induction import moves
-from gramloom.induction.moves import NEW, OTHER_NEW, Move
 from gramloom.induction.rules import (
     START,
     Rules,
@@ -18,6 +16,8 @@ from gramloom.induction.rules import (
     nonterminals_in,
     nonterminals_of,
 )
+from gramloom.induction.search import moves
+from gramloom.induction.search.moves import NEW, OTHER_NEW, Move
 
 _MOST_FACTORS = 400
 _MOST_SIBLINGS = 12

@@ -1,0 +1,198 @@
+"""The shortest description of a format's strings of tokens, by searching and rebuilding in turn.
+
+The search finds parts that are shared and nested, but gets stuck in odd ways of joining them. Rebuilding does not.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from gramloom.grammar.model import Body, Literal
+from gramloom.induction.corpus import Corpus
+from gramloom.induction.designed.expressions import Expressions, Strings
+from gramloom.induction.designed.lists import Edit, edited, evened, filled
+from gramloom.induction.designed.rebuilding import Derivations, plain_rules, rebuilt
+from gramloom.induction.presentation import definitions
+from gramloom.induction.readable.algebra import Definitions
+from gramloom.induction.readable.structure import restructure
+from gramloom.induction.rules import START, Rules, nonterminals_in, to_cells
+from gramloom.induction.run import Run
+from gramloom.induction.search.judge import Hypothesis, Judge
+from gramloom.induction.search.languages import Languages
+from gramloom.induction.search.negatives import Negatives
+from gramloom.induction.search.prior import knots
+from gramloom.induction.search.procedure import search
+from gramloom.induction.search.tidy import flatten, tidy
+from gramloom.runtime.budget import Budget
+from gramloom.runtime.threads import Threads
+
+_TOKENS_SCORED, _TOKENS_LOOSE = 20_000, 600
+_SEARCH_STEPS = 10_000
+_CLOSE, _FAR = 1.15, 1.3
+_REBUILT = 2
+_UNEVEN, _UNEVEN_SHARE = 25.0, 0.05  # what an even list may cost, in nats or as a share of the score
+_SURELY_FILLED = 3.0
+_MOST_EDITS = 10
+_ROUNDS = 4
+_MOST_KEPT = 16
+_GAIN = 1.0  # nats
+
+
+def as_shown(rules: Rules, corpus: Corpus) -> Rules:
+    """The same language, with a non-terminal for each list, option and group that a reader would be shown."""
+    return plain_rules(_shaped(rules, corpus))
+
+
+def is_knotted(rules: Rules) -> bool:
+    """Whether some recursion is neither a list nor enclosed."""
+    cells, counts = tidy(*to_cells(rules), True)
+    return knots(flatten(cells, len(counts), False)) > 0
+
+
+def _shaped(rules: Rules, corpus: Corpus) -> Definitions:
+    return restructure(definitions(rules, Literal), corpus.brackets.mapped(Literal))
+
+
+class Structure:
+    """`best` is the best of all the grammars that have been offered or found."""
+
+    def __init__(self, corpus: Corpus, run: Run) -> None:
+        self._corpus, self._run, self._judge = corpus, run, Judge(Threads(1), Budget())
+        self._spread = np.zeros(len(corpus.positives), bool)
+        self._spread[:: 1 + corpus.lengths.sum() // _TOKENS_SCORED] = True
+        self._evidence = corpus.evidence(self._spread, self._spread)
+        self._expressions = Expressions(corpus.prior.terminal, corpus.prior.scale, run.check)
+        self._found: list[Hypothesis] = []
+        self._offered: list[Rules] = []
+        self._rebuilt_from: set[float] = set()
+
+    def best(self, even: bool = True) -> Rules:
+        """The score also rewards rules that only bend the weights, so close rivals are judged by their languages."""
+        best, *rivals = sorted(self._found, key=lambda found: found.nats)
+        if self._run.budget.spent or not best.score.parsed.all():
+            return self._offered[self._found.index(best)]
+        least, languages = best.nats, Languages(self._corpus, self._judge)
+        for rival in {round(rival.nats, 1): rival for rival in rivals}.values():
+            if (saving := best.size - rival.size) > 0 and rival.nats < least * _CLOSE:
+                best = rival if languages.excess(rival, best, saving) < saving else best
+        rules = self._offered[self._found.index(best)]
+        if even:
+            rules = self._with_lists(rules, evened, max(_UNEVEN, _UNEVEN_SHARE * least))
+        return self._with_lists(rules, filled, -_SURELY_FILLED) if even else rules
+
+    def size(self, rules: Rules) -> float:
+        return self._score(rules).size
+
+    def _with_lists(self, rules: Rules, edit: Edit, most: float) -> Rules:
+        """With each such edit that adds less than `most` to the cost of the strings."""
+        negatives, current = Negatives(self._corpus.negatives, self._judge), self._score(rules)
+        for _ in range(_MOST_EDITS):
+            for other in map(plain_rules, edited(_shaped(rules, self._corpus), edit)):
+                trial = self._score(other)
+                cheap = trial.nats - trial.size < current.nats - current.size + most and not negatives.refute(
+                    trial
+                )
+                if cheap and self._judge.accepted(trial, self._corpus.batch).all():
+                    rules, current = other, trial
+                    break
+            else:
+                break
+        return rules
+
+    def offer(self, rules: Rules) -> float:
+        self._found.append(found := self._score(rules))
+        self._offered.append(rules)  # with the rules that only strings outside the spread need
+        return found.nats
+
+    def explore(self, start: Rules | None) -> None:
+        """It ends as soon as two ways lead to the same best score."""
+        first = self.search(start) if start else math.inf
+        if self._agrees(self._from_the_top(first * _FAR)):
+            return
+        self.rebuild()
+        # As a formal language, the strings give a looser grammar, in which shared parts are easier to find.
+        corpus = self._corpus
+        formal = Corpus((map(corpus.token, string) for string in corpus.positives), (), corpus.vocabulary)
+        with self._run.limited(_SEARCH_STEPS / 2):
+            loose = search(
+                formal, self._run, start if corpus.lengths.sum() > _TOKENS_LOOSE else None, thorough=False
+            )
+        if self.offer(loose := as_shown(loose, corpus)) < _FAR * min(found.nats for found in self._found):
+            self.improve(loose)
+
+    def improve(self, start: Rules) -> None:
+        self.search(start)
+        self.rebuild()
+
+    def _agrees(self, nats: float) -> bool:
+        return sum(abs(found.nats - nats) < _GAIN / 10 for found in self._found) > 1 and all(
+            found.nats > nats - _GAIN / 10 for found in self._found
+        )
+
+    def search(self, start: Rules | None) -> float:
+        """One of several tries, so one that does not settle is cut off."""
+        self._run.budget.check()
+        with self._run.limited(_SEARCH_STEPS):
+            return self.offer(search(self._corpus, self._run, start, thorough=False))
+
+    def _from_the_top(self, bar: float) -> float:
+        """Start with nothing shared but the insides of brackets, unless that scores over `bar`."""
+        derivations = [([START + string], repeats) for string, repeats in self._strings()]
+        nats, apart = min((self._rebuilt(derivations, [], apart).nats, apart) for apart in (False, True))
+        return (
+            self.search(self._rebuilt(derivations, [], apart, careful=True).rules) if nats < bar else math.inf
+        )
+
+    def rebuild(self) -> None:
+        """Each of the best few that has not had its turn, and then whatever that improves."""
+        for _ in range(_ROUNDS):
+            distinct = {round(found.nats, 1): found for found in self._found}
+            waiting = [nats for nats in sorted(distinct)[:_REBUILT] if nats not in self._rebuilt_from]
+            if not waiting or not waiting[0] < _CLOSE * min(distinct):
+                return
+            self._rebuilt_from.add(waiting[0])
+            current = self._score(as_shown(distinct[waiting[0]].rules, self._corpus))
+            parsed = (pair for pair, ok in zip(self._strings(), current.score.parsed) if ok)
+            if derivations := [(self._judge.rules_used(current, string), n) for string, n in parsed]:
+                rules = self._thinned(derivations, _shared(current.rules))
+                if round(self._score(rules).nats, 1) not in distinct.keys() | self._rebuilt_from:
+                    self._rebuilt_from.add(round(self._score(rules).nats, 1))
+                    self.search(rules)
+
+    def _thinned(self, derivations: Derivations, kept: Sequence[str]) -> Rules:
+        """Rebuilt around `kept`, less each that it is better without."""
+        least = self._rebuilt(derivations, kept).nats
+        for head in kept:
+            fewer = [other for other in kept if other != head]
+            if (nats := self._rebuilt(derivations, fewer).nats) < least + _GAIN / 2:
+                least, kept = nats, fewer
+        return self._rebuilt(derivations, kept, careful=True).rules
+
+    def _rebuilt(
+        self, derivations: Derivations, kept: Sequence[str], apart: bool = True, careful: bool = False
+    ) -> Hypothesis:
+        def expression(strings: Strings) -> Body:
+            return self._expressions.find(strings, careful).body
+
+        return self._score(rebuilt(derivations, {START, *kept}, self._corpus.brackets, expression, apart))
+
+    def _strings(self) -> list[tuple[str, int]]:
+        return [
+            (self._corpus.positives[at], int(self._corpus.repeats[at])) for at in np.flatnonzero(self._spread)
+        ]
+
+    def _score(self, rules: Rules) -> Hypothesis:
+        return self._judge.score(rules, self._evidence)
+
+
+def _shared(rules: Rules) -> list[str]:
+    """The non-terminals that several rules use, the least used first."""
+    users = Counter(s for rule in rules for _, s in nonterminals_in(rule[1:]) if s not in (rule[0], START))
+    uses = Counter[str]()
+    for rule, times in rules.items():
+        uses[rule[0]] += round(times)
+    return sorted((head for head in users if users[head] > 1), key=lambda head: (uses[head], head))[
+        -_MOST_KEPT:
+    ]

@@ -1,0 +1,70 @@
+"""A gap may depend on what its neighbour turns out to be, as in `f(x)` and `f = x`. It then moves inside that."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from gramloom.grammar.model import Body, Group, NonTerminal, Repeat, Symbol, sequence
+from gramloom.induction.lexical.slots import Layout, Slot
+from gramloom.induction.lexical.tokens import GAP, Token
+from gramloom.induction.readable.algebra import options_of, spread
+
+
+def move_gaps(layout: Layout, slots: Iterable[Slot], least: int) -> bool:
+    """Move each of these that is always empty beside some tokens and never beside others, `least` times or more.
+
+    Returns whether any moved. The layout must then be filled again.
+    """
+    before = dict(layout.rules)
+    for slot in slots:
+        for step in (1, -1) if slot.token == GAP else ():
+            if _depends(slot, step, least):
+                mover = _Mover(layout, NonTerminal(slot.name), step)
+                for name, bodies in list(layout.rules.items()):
+                    layout.rules[name] = list(map(mover.within, bodies))
+                if mover.moved:
+                    break
+    if moved := layout.rules != before:
+        layout.refresh()
+    return moved
+
+
+def _depends(slot: Slot, step: int, least: int) -> bool:
+    """On the token after it, or with a `step` of -1, on the one before."""
+    kinds, uses = defaultdict[Token, set[bool]](set), Counter[bool]()
+    for (left, right, empty), count in slot.between.items():
+        kinds[right if step > 0 else left].add(empty)
+        uses[empty] += count
+    return all(len(found) == 1 for found in kinds.values()) and min(uses[True], uses[False]) >= least
+
+
+class _Mover:
+    def __init__(self, layout: Layout, gap: NonTerminal, step: int) -> None:
+        self._layout, self._gap, self._step = layout, gap, step
+        self.moved = False
+
+    def within(self, body: Body) -> Body:
+        parts = list(map(self._inside, body))[:: self._step]
+        if self._gap in parts[:-1] and (spaced := self._spaced(parts[(at := parts.index(self._gap)) + 1])):
+            parts[at : at + 2], self.moved = [spaced], True
+        return tuple(parts[:: self._step])
+
+    def _inside(self, symbol: Symbol) -> Symbol:
+        if isinstance(symbol, Repeat):
+            return Repeat(sequence(self.within(spread(symbol.item))), symbol.least, symbol.most)
+        return Group(tuple(map(self.within, symbol.options))) if isinstance(symbol, Group) else symbol
+
+    def _spaced(self, symbol: Symbol) -> Symbol | None:
+        """A copy of a choice, with a gap of its own at one end of each option."""
+        rules = self._layout.rules
+        named = isinstance(symbol, NonTerminal) and symbol.name in rules
+        options = rules[symbol.name] if isinstance(symbol, NonTerminal) and named else options_of((symbol,))
+        if isinstance(symbol, Repeat) and symbol.most == 1:
+            options = [spread(symbol.item), ()]
+        if len(options) < 2 and not named:
+            return None
+        step = self._step
+        spaced = [(*self._layout.slot(GAP), *option[::step])[::step] for option in options]
+        if not named:
+            return Group(tuple(spaced))
+        rules[name := f"{self._gap.name} {len(rules)}"] = spaced
+        return NonTerminal(name)

@@ -1,0 +1,1 @@
+"""The search for the shortest description of strings of terminals. `procedure.search` is the way in."""

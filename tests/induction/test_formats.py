@@ -11,6 +11,7 @@ import pytest
 from gramloom import Parser, learn, read_grammar, sample
 from gramloom.induction import learner
 from gramloom.induction.brackets import Brackets
+from gramloom.induction.designed import samples
 from gramloom.induction.lexical import shapes
 from gramloom.induction.lexical.lexer import Lexer
 from gramloom.induction.lexical.patterns import infer
@@ -123,9 +124,9 @@ def test_patterns_keep_what_the_values_share(token, regex):
 
 def test_a_large_sample_is_read_in_part_and_what_that_misses_is_learned(monkeypatch):
     monkeypatch.setattr(learner, "_PART", 2_000)
-    read, unaided = [], learner.Unaided
+    read, usual = [], learner.Unaided
     monkeypatch.setattr(
-        learner, "Unaided", lambda some, run: read.append(len(some.positives)) or unaided(some, run)
+        learner, "Unaided", lambda some, run: read.append(len(some.positives)) or usual(some, run)
     )
     texts = [f"width = {n}" for n in range(1, 2_000)] + ["width = 5 + 70"]
     grammar = learn(texts, ["width = "], jobs=1, max_steps=2_000).grammar
@@ -169,3 +170,10 @@ def test_a_draft_parses_its_lists_in_linear_time_and_keeps_its_language():
     draft = draft.edited([], [f"\1{sign}\1", f"\1\1{comma}{sign}"])
     texts = ["".join(text) for n in range(1, 7) for text in product([a, comma, sign], repeat=n)]
     assert draft.parser.accepts_all(texts) == Parser(draft.grammar).accepts_all(texts)
+
+
+def test_keywords_that_nest_only_in_the_part_that_is_explored_do_no_harm(monkeypatch):
+    monkeypatch.setattr(samples, "_TOKENS_EXPLORED", 120)
+    blocks = read_grammar('S ::= ("begin " S "end " | [a-z]{3} "; ")+')
+    texts = [*sample(blocks, 40, length=(15, 70)), "end abc; end abd; "]
+    assert all(Parser(learn(texts, jobs=1, max_steps=500).grammar).accepts_all(texts))

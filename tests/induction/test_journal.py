@@ -1,5 +1,7 @@
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -86,3 +88,24 @@ def test_the_search_outlives_its_executor(caplog):
         learn(SENTENCES, max_steps=500, executor=executor).grammar == learn(SENTENCES, max_steps=500).grammar
     )
     assert "the search goes on here" in caplog.text
+
+
+@pytest.fixture
+def released(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "released" / "learn", tmp_path, dirs_exist_ok=True)
+
+
+def test_answers_that_the_first_release_saved_are_not_asked_again(released, command):
+    line = ["learn", "sums.txt", "--oracle-python", "oracle.py:check", "--jobs", 1, "--json"]
+    fresh, resumed = (json.loads(command(*line, *more)[1]) for more in ([], ["--checkpoint", "sums.ckpt"]))
+    assert resumed["grammar"] == fresh["grammar"] and resumed["queries"] < fresh["queries"] / 2
+    Path("oracle.py").write_text("def check(text):\n    return '++' not in text\n")
+    status, _, errors = command(*line, "--checkpoint", "sums.ckpt")
+    assert status == 2 and "the oracle's code changed" in errors
+
+
+def test_a_search_that_the_first_release_saved_goes_on(released, command):
+    assert (
+        command("learn", "nested.txt", "--checkpoint", "nested.ckpt")[:2]
+        == command("learn", "nested.txt")[:2]
+    )

@@ -13,12 +13,15 @@ from gramloom.formats.checkpoint import Checkpoint
 from gramloom.grammar.flat import offsets
 from gramloom.runtime.budget import Budget
 
+_CODE = "the oracle's code"
+
 
 class Journal:
     """Leaving its `with` block saves it. Retracing does not count towards the time limit."""
 
-    def __init__(self, checkpoint: Checkpoint, budget: Budget) -> None:
-        self._checkpoint, self._budget = checkpoint, budget
+    def __init__(self, checkpoint: Checkpoint, budget: Budget, oracle: str) -> None:
+        """`oracle` is a fingerprint of the oracle's code."""
+        self._checkpoint, self._budget, self._oracle = checkpoint, budget, oracle
         self.answers: dict[str, bool] = {}
         self.false_is_a_value = False  # of the oracle, which saved answers cannot show
         self._scores: dict[str, np.ndarray] = {}
@@ -30,6 +33,8 @@ class Journal:
                 self._scores = dict(zip(saved.state["keys"], rows, strict=True))
             except (KeyError, TypeError, ValueError):
                 raise checkpoint.damaged() from None
+            # Version 0.1.0 did not record it.
+            checkpoint.require_same({_CODE: saved.state.get(_CODE, oracle)}, {_CODE: oracle})
         self._ahead = set(self._scores)
 
     def add(self, text: str, verdict: bool) -> None:
@@ -55,6 +60,7 @@ class Journal:
             "answers": list(self.answers.items()),
             "keys": list(self._scores),
             "false is a value": self.false_is_a_value,
+            _CODE: self._oracle,
         }
         self._checkpoint.save(
             state, {"scores": np.concatenate([[], *rows]), "starts": offsets(map(len, rows))}

@@ -27,6 +27,7 @@ from gramloom.induction.search.negatives import tolerated
 from gramloom.induction.search.procedure import search
 from gramloom.parsing.parser import Parser, TooAmbiguousError
 from gramloom.runtime.budget import Budget
+from gramloom.runtime.identity import code_identity
 from gramloom.runtime.progress import Listener, ignore
 from gramloom.runtime.user_code import Command, FileFunction
 from gramloom.runtime.workers import DEFAULT_TIMEOUT, Workers
@@ -69,29 +70,32 @@ def learn(
         )
     if max_queries is not None and not max_queries >= 0:
         raise GramloomError(f"the query limit is {max_queries}; give 0 or more")
-    budget = Budget(time_limit, max_steps)
+    run = Run(Budget(time_limit, max_steps), seed, jobs, progress, noise, executor=executor)
     examples = gather(positives, negatives, tokens, noisy=noise > 0)
     code = Command(oracle) if isinstance(oracle, str) else oracle
     with ExitStack() as stack:
-        journal = None
-        if checkpoint is not None:
-            described = {"the examples": fingerprint(sorted(examples.positives), sorted(examples.negatives))}
-            settings = {
-                "tokens": examples.tokens,
-                "seed": seed,
-                "noise": float(noise),
-                "the oracle": _name(code),
-            }
-            journal = stack.enter_context(
-                Journal(Checkpoint(checkpoint, "learn", described | settings), budget)
-            )
-        run = Run(budget, seed, jobs, progress, noise, journal, executor)
+        journal = (
+            None if checkpoint is None else stack.enter_context(_journal(checkpoint, examples, code, run))
+        )
+        run = replace(run, journal=journal)
         if code is None:
             return _result(_best_grammar(examples, None, run), examples, run)
         # A caller's own function runs here, so that closures work. One from a file may crash without harm.
         apart = isinstance(code, FileFunction)
         workers = Workers(code, timeout=oracle_timeout, processes=apart, jobs=jobs, executor=executor)
         return _learn_asking(examples, Oracle(stack.enter_context(workers), run, max_queries), run)
+
+
+def _journal(path: PathLike, examples: Examples, code: Judging | None, run: Run) -> Journal:
+    description = {
+        "the examples": fingerprint(sorted(examples.positives), sorted(examples.negatives)),
+        "tokens": examples.tokens,
+        "seed": run.seed,
+        "noise": float(run.noise),
+        "the oracle": _name(code),
+    }
+    parts = [] if code is None else code_identity(code)[1]
+    return Journal(Checkpoint(path, "learn", description), run.budget, fingerprint(*parts))
 
 
 def _name(code: Judging | None) -> str | None:

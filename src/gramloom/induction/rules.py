@@ -1,7 +1,7 @@
 """The learner's grammars. A rule is a string, its head and then its body, so that moves are string edits."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -75,3 +75,11 @@ def spelled_out(rules: Rules, strings: Iterable[str]) -> Rules:
 def shortest_first(strings: Iterable[str]) -> list[str]:
     """Distinct, and in one order however they came."""
     return sorted(set(strings), key=lambda string: (len(string), string))
+
+
+def common_prefix(strings: Collection[str]) -> str:
+    first, last = min(strings, default=""), max(strings, default="")
+    for at, symbol in enumerate(first):
+        if symbol != last[at]:
+            return first[:at]
+    return first

@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from heapq import nsmallest
 from itertools import pairwise
-from os.path import commonprefix
 from typing import NamedTuple, TypeAlias
 
 from gramloom.grammar.model import Body, Literal, NonTerminal, sequence
 from gramloom.induction.readable.algebra import choice, repeat
-from gramloom.induction.rules import is_terminal
+from gramloom.induction.rules import common_prefix, is_terminal
 from gramloom.induction.search.prior import END_NATS, NONTERMINAL_NATS
 
 Strings: TypeAlias = dict[str, int]  # and how often each occurs
@@ -119,7 +118,7 @@ class Expressions:
             yield self._choice(strings, str)
             return
         for step in (1, -1):
-            shared = commonprefix([string[::step] for string in strings])
+            shared = common_prefix([string[::step] for string in strings])
             # What they all start with, and never have again, can be part of no list.
             if fixed := [
                 n + 1 for n, s in enumerate(shared) if all(s not in t[::step][n + 1 :] for t in strings)

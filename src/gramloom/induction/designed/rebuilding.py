@@ -4,42 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from itertools import count
 
-from gramloom.grammar.model import Body, Group, Literal, NonTerminal, Repeat, Symbol
+from gramloom.grammar.model import Body, Literal
 from gramloom.induction.brackets import Brackets
 from gramloom.induction.designed.expressions import Strings
-from gramloom.induction.readable.algebra import Definitions
+from gramloom.induction.designed.forms import plain_rules
 from gramloom.induction.rules import START, Rules, is_terminal
 
 # Leftmost derivations, each with how often it counts.
 Derivations = list[tuple[list[str], int]]
-
-
-def plain_rules(rules: Definitions) -> Rules:
-    """With a non-terminal for each distinct list, option and group. A Literal is a terminal."""
-    fresh = map(chr, count(ord(START)))
-    heads = dict(zip(rules, fresh))
-    helpers: dict[Symbol, str] = {}
-    found: list[str] = []
-
-    def spell(body: Body) -> str:
-        return "".join(map(spell_one, body))
-
-    def spell_one(symbol: Symbol) -> str:
-        if isinstance(symbol, Literal | NonTerminal):
-            return symbol.text if isinstance(symbol, Literal) else heads[symbol.name]
-        if symbol not in helpers:
-            head = helpers[symbol] = next(fresh)
-            if isinstance(symbol, Group):
-                bodies = list(map(spell, symbol.options))
-            else:
-                assert isinstance(symbol, Repeat)
-                item = spell_one(symbol.item)
-                bodies = [item * symbol.least, item if symbol.most else head + item]
-            found.extend(head + body for body in bodies)
-        return helpers[symbol]
-
-    own = [heads[name] + spell(body) for name, bodies in rules.items() for body in bodies]
-    return dict.fromkeys(own + found, 1.0)
 
 
 def rebuilt(

@@ -9,22 +9,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gramloom.grammar.model import Body, Literal
+from gramloom.grammar.model import Body
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.designed.expressions import Expressions, Strings
+from gramloom.induction.designed.forms import as_shown, plain_rules, shaped
 from gramloom.induction.designed.lists import Edit, edited, evened, filled
-from gramloom.induction.designed.rebuilding import Derivations, plain_rules, rebuilt
-from gramloom.induction.presentation import definitions
-from gramloom.induction.readable.algebra import Definitions
-from gramloom.induction.readable.structure import restructure
-from gramloom.induction.rules import START, Rules, nonterminals_in, to_cells
+from gramloom.induction.designed.rebuilding import Derivations, rebuilt
+from gramloom.induction.rules import START, Rules, nonterminals_in
 from gramloom.induction.run import Run
 from gramloom.induction.search.judge import Hypothesis, Judge
 from gramloom.induction.search.languages import Languages
 from gramloom.induction.search.negatives import Negatives
-from gramloom.induction.search.prior import knots
-from gramloom.induction.search.procedure import search
-from gramloom.induction.search.tidy import flatten, tidy
+from gramloom.induction.search.procedure import search, warm_up
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.threads import Threads
 
@@ -40,26 +36,12 @@ _MOST_KEPT = 16
 _GAIN = 1.0  # nats
 
 
-def as_shown(rules: Rules, corpus: Corpus) -> Rules:
-    """The same language, with a non-terminal for each list, option and group that a reader would be shown."""
-    return plain_rules(_shaped(rules, corpus))
-
-
-def is_knotted(rules: Rules) -> bool:
-    """Whether some recursion is neither a list nor enclosed."""
-    cells, counts = tidy(*to_cells(rules), True)
-    return knots(flatten(cells, len(counts), False)) > 0
-
-
-def _shaped(rules: Rules, corpus: Corpus) -> Definitions:
-    return restructure(definitions(rules, Literal), corpus.brackets.mapped(Literal))
-
-
 class Structure:
-    """`best` is the best of all the grammars that have been offered or found."""
+    """Keeps every grammar that is offered or found, for `best` to choose from."""
 
     def __init__(self, corpus: Corpus, run: Run) -> None:
         self._corpus, self._run, self._judge = corpus, run, Judge(Threads(1), Budget())
+        warm_up(run.budget)
         self._spread = np.zeros(len(corpus.positives), bool)
         self._spread[:: 1 + corpus.lengths.sum() // _TOKENS_SCORED] = True
         self._evidence = corpus.evidence(self._spread, self._spread)
@@ -78,9 +60,10 @@ class Structure:
             if (saving := best.size - rival.size) > 0 and rival.nats < least * _CLOSE:
                 best = rival if languages.excess(rival, best, saving) < saving else best
         rules = self._offered[self._found.index(best)]
-        if even:
-            rules = self._with_lists(rules, evened, max(_UNEVEN, _UNEVEN_SHARE * least))
-        return self._with_lists(rules, filled, -_SURELY_FILLED) if even else rules
+        if not even:
+            return rules
+        rules = self._with_lists(rules, evened, max(_UNEVEN, _UNEVEN_SHARE * least))
+        return self._with_lists(rules, filled, -_SURELY_FILLED)
 
     def size(self, rules: Rules) -> float:
         return self._score(rules).size
@@ -89,12 +72,14 @@ class Structure:
         """With each such edit that adds less than `most` to the cost of the strings."""
         negatives, current = Negatives(self._corpus.negatives, self._judge), self._score(rules)
         for _ in range(_MOST_EDITS):
-            for other in map(plain_rules, edited(_shaped(rules, self._corpus), edit)):
+            for other in map(plain_rules, edited(shaped(rules, self._corpus), edit)):
                 trial = self._score(other)
-                cheap = trial.nats - trial.size < current.nats - current.size + most and not negatives.refute(
-                    trial
-                )
-                if cheap and self._judge.accepted(trial, self._corpus.batch).all():
+                cheap = trial.nats - trial.size < current.nats - current.size + most
+                if (
+                    cheap
+                    and self._judge.accepted(trial, self._corpus.batch).all()
+                    and not negatives.refute(trial)
+                ):
                     rules, current = other, trial
                     break
             else:
@@ -108,10 +93,10 @@ class Structure:
 
     def explore(self, start: Rules | None) -> None:
         """It ends as soon as two ways lead to the same best score."""
-        first = self.search(start) if start else math.inf
+        first = self._search(start) if start else math.inf
         if self._agrees(self._from_the_top(first * _FAR)):
             return
-        self.rebuild()
+        self._rebuild()
         # As a formal language, the strings give a looser grammar, in which shared parts are easier to find.
         corpus = self._corpus
         formal = Corpus((map(corpus.token, string) for string in corpus.positives), (), corpus.vocabulary)
@@ -123,15 +108,14 @@ class Structure:
             self.improve(loose)
 
     def improve(self, start: Rules) -> None:
-        self.search(start)
-        self.rebuild()
+        self._search(start)
+        self._rebuild()
 
     def _agrees(self, nats: float) -> bool:
-        return sum(abs(found.nats - nats) < _GAIN / 10 for found in self._found) > 1 and all(
-            found.nats > nats - _GAIN / 10 for found in self._found
-        )
+        least, second, *_ = [*sorted(found.nats for found in self._found), math.inf, math.inf]
+        return max(nats, second) < least + _GAIN / 10
 
-    def search(self, start: Rules | None) -> float:
+    def _search(self, start: Rules | None) -> float:
         """One of several tries, so one that does not settle is cut off."""
         self._run.budget.check()
         with self._run.limited(_SEARCH_STEPS):
@@ -142,10 +126,12 @@ class Structure:
         derivations = [([START + string], repeats) for string, repeats in self._strings()]
         nats, apart = min((self._rebuilt(derivations, [], apart).nats, apart) for apart in (False, True))
         return (
-            self.search(self._rebuilt(derivations, [], apart, careful=True).rules) if nats < bar else math.inf
+            self._search(self._rebuilt(derivations, [], apart, careful=True).rules)
+            if nats < bar
+            else math.inf
         )
 
-    def rebuild(self) -> None:
+    def _rebuild(self) -> None:
         """Each of the best few that has not had its turn, and then whatever that improves."""
         for _ in range(_ROUNDS):
             distinct = {round(found.nats, 1): found for found in self._found}
@@ -159,7 +145,7 @@ class Structure:
                 rules = self._thinned(derivations, _shared(current.rules))
                 if round(self._score(rules).nats, 1) not in distinct.keys() | self._rebuilt_from:
                     self._rebuilt_from.add(round(self._score(rules).nats, 1))
-                    self.search(rules)
+                    self._search(rules)
 
     def _thinned(self, derivations: Derivations, kept: Sequence[str]) -> Rules:
         """Rebuilt around `kept`, less each that it is better without."""
@@ -193,6 +179,5 @@ def _shared(rules: Rules) -> list[str]:
     uses = Counter[str]()
     for rule, times in rules.items():
         uses[rule[0]] += round(times)
-    return sorted((head for head in users if users[head] > 1), key=lambda head: (uses[head], head))[
-        -_MOST_KEPT:
-    ]
+    shared = sorted((head for head in users if users[head] > 1), key=lambda head: (uses[head], head))
+    return shared[-_MOST_KEPT:]

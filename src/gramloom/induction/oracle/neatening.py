@@ -6,7 +6,8 @@ from itertools import islice
 import numpy as np
 
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.designed.structure import Structure, as_shown, is_knotted
+from gramloom.induction.designed.forms import as_shown, is_knotted
+from gramloom.induction.designed.structure import Structure
 from gramloom.induction.oracle.pupil import Pupil
 from gramloom.induction.rules import START, Rules, shortest_first
 from gramloom.induction.run import Run
@@ -24,7 +25,7 @@ _ROUNDS = 4
 
 def neatened(rules: Rules, corpus: Corpus, pupil: Pupil, run: Run) -> Rules:
     """`rules`, or a smaller grammar that keeps their sentences and adds only what the oracle accepts."""
-    if len(rules) > _MOST_RULES or not is_knotted(shown := as_shown(rules, corpus)):
+    if run.budget.spent or len(rules) > _MOST_RULES or not is_knotted(shown := as_shown(rules, corpus)):
         return rules
     run.report("tidying", rules=len(rules))
     grown, lessons = (

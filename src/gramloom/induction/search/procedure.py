@@ -34,8 +34,7 @@ def search(
         negatives = Negatives(corpus.negatives, judge, wrong)
         contest = Contest(corpus, judge, negatives, run)
         with run.stage():
-            with budget.paused():
-                _compile()
+            warm_up(budget)
             if not start and (classes := _class_corpus(corpus, budget)):
                 start, trusted = _in_words(search(classes[0], run, thorough=thorough), *classes), True
             contest.run(start or {}, trusted, thorough)
@@ -54,9 +53,14 @@ def search(
         return spelled_out(best.rules, (corpus.positives[index] for index in left))
 
 
+def warm_up(budget: Budget) -> None:
+    """Meet every kernel, so that compiling is not charged to the time limit."""
+    with budget.paused():
+        _meet_kernels()
+
+
 @cache
-def _compile() -> None:
-    """Meet every kernel once, so that compiling is not charged to the time limit."""
+def _meet_kernels() -> None:
     corpus, judge = Corpus(["a"]), Judge(Threads(1), Budget())
     everything, rule = np.ones(1, bool), START + corpus.positives[0]
     hypothesis = judge.score({rule: 1.0}, corpus.evidence(everything, everything))

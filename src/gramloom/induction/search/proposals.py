@@ -6,12 +6,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import combinations
-from os.path import commonprefix
 
 from gramloom.induction.rules import (
     START,
     Rules,
     bodies_by_head,
+    common_prefix,
     is_terminal,
     nonterminals_in,
     nonterminals_of,
@@ -130,8 +130,8 @@ def _recurring_choices(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
 
 def _shared_ends(first: str, second: str) -> tuple[int, int]:
     """Where the bodies start to differ, and how many symbols they share at the end, after that."""
-    before = len(commonprefix([first[1:], second[1:]])) + 1
-    return before, len(commonprefix([first[: before - 1 : -1], second[: before - 1 : -1]]))
+    before = len(common_prefix([first[1:], second[1:]])) + 1
+    return before, len(common_prefix([first[: before - 1 : -1], second[: before - 1 : -1]]))
 
 
 def _factor(rules: Rules, first: str, second: str, before: int, after: int) -> Iterator[Move]:
@@ -195,7 +195,7 @@ def shifts(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
         for at_start in (True, False):
             step = 1 if at_start else -1
             edges = [body[::step] for body in bodies[head] if body[::step][:1] != head]
-            for size in _sizes(shared := commonprefix(edges).partition(head)[0]):
+            for size in _sizes(shared := common_prefix(edges).partition(head)[0]):
                 yield Move(moves.pull, (head, shared[:size][::step], at_start))
             sides = [
                 body[:place][::-1]
@@ -204,7 +204,7 @@ def shifts(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
                 for place, symbol in enumerate(body)
                 if symbol == head and (place or rule[0] != head)
             ]
-            for size in _sizes(shared := commonprefix(sides).partition(head)[0]):
+            for size in _sizes(shared := common_prefix(sides).partition(head)[0]):
                 yield Move(moves.push, (head, shared[:size][::-step], at_start))
             for symbol, count in Counter(side[:1] for side in sides).most_common(1):
                 if symbol and symbol != head and 1 < count < len(sides):

@@ -3,11 +3,10 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice, product
-from os.path import commonprefix
 from typing import NamedTuple
 
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.rules import START, is_terminal
+from gramloom.induction.rules import START, common_prefix, is_terminal
 from gramloom.induction.teaching import trials
 from gramloom.induction.teaching.draft import Draft
 from gramloom.induction.teaching.spans import Spans
@@ -122,7 +121,7 @@ class Generaliser:
 
     def _frames(self, first: str, second: str) -> list["_Frame"]:
         """The widest x and y such that the bodies are x u y and x v y, with u and v balanced and not empty."""
-        before, after = len(commonprefix([first, second])), len(commonprefix([first[::-1], second[::-1]]))
+        before, after = len(common_prefix([first, second])), len(common_prefix([first[::-1], second[::-1]]))
         if first == second or not before + after or max(len(first), len(second)) > _LONGEST_RULE:
             return []
         levels, frames = [self._brackets.levels(body) for body in (first, second)], []

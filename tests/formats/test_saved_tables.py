@@ -77,3 +77,9 @@ def test_a_table_with_no_header_does_not_lose_its_first_row(first, tmp_path):
 @pytest.mark.parametrize("first", ["0,1,2,3", "2019,2020,2023,land", "400.5,401,401.5,kind"])
 def test_numbers_may_name_columns(first, tmp_path):
     assert len(columns(f"{first}\n4.9,3.0,1.4,a\n6.2,2.9,4.3,b\n", tmp_path)) == 4
+
+
+def test_a_row_of_units_is_not_data(tmp_path):
+    for units in ("-,,-", "m,,kg"):
+        with pytest.raises(GramloomError, match="line 2"):
+            columns(f"a,b,c\n{units}\n1.5,x,2.5\n2.5,y,3.5\n", tmp_path)

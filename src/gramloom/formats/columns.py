@@ -74,6 +74,7 @@ def read_columns(table: Table, numeric: Mapping[str, bool] | None = None) -> lis
         else:
             columns.append(Column(name, [None if cell in _BLANK else cell for cell in column], None))
     _require_names(table, columns)
+    _refuse_units(table, columns)
     _refuse_totals(table, columns)
     return columns
 
@@ -91,8 +92,18 @@ def _require_names(table: Table, columns: list[Column]) -> None:
         regular = 0 not in steps and (len(steps) <= 1 or (len(numbers) > 5 and min(steps) * max(steps) > 0))
         years = all(1000 < number < 3000 and number.is_integer() for number in numbers)
         if any(column.name in column.texts for column in texts) or not (regular or years):
-            message = "the first row holds data, and no column names; add a row of names above it"
+            advice = "add a row of names above it, or put a letter in each name"
+            message = f"the first row holds data, and no column names; {advice}"
             raise GramloomError(message, Place(table.source))
+
+
+def _refuse_units(table: Table, columns: list[Column]) -> None:
+    """A row such as "m, kg" is refused as text among numbers. One of dashes would pass for a row of gaps."""
+    first = {cell.strip() for cell in table.rows[0]} if len(table.rows) > 1 and len(columns) > 1 else set()
+    if first - {""} == {"-"} and any(column.numbers is not None for column in columns):
+        raise GramloomError(
+            "the row holds only dashes, and no data; delete it", Place(table.source, table.lines[0])
+        )
 
 
 def _refuse_totals(table: Table, columns: list[Column]) -> None:

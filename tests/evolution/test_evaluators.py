@@ -191,6 +191,15 @@ def test_a_pole_among_the_data_costs_more_than_its_error():
     assert safety[0] < safety[1] / 1.1
 
 
+def test_a_term_that_fits_one_row_costs_more_than_it_gains():
+    a, noise = np.random.default_rng(0).normal(size=(2, 200))
+    noise[a.argmax()] = 6
+    fitness = TableFitness({"a": a, "y": 3 * a + noise}, constants=False)
+    scores = scored(fitness, ["a", f"a + exp(-900 * (a - {a.max():.3f}) ** 2)"], paper=False)
+    assert scores.fitness[1] < 0.93 * scores.fitness[0]
+    assert scores.loss[1] > scores.loss[0]
+
+
 @pytest.mark.parametrize("labels", [(0, 1), ("skip", "buy"), ("no", "yes"), (1, 2), (False, True)])
 def test_a_text_column_gives_conditions(labels):
     grammar = read_grammar(r"""

@@ -13,6 +13,7 @@ from gramloom.evolution.evaluators.least_squares import (
     combine,
     dot,
     find,
+    is_spike,
     solve,
     squared_distance,
 )
@@ -30,7 +31,8 @@ DIRECT, SCALED, POSITIVE, NOT_POSITIVE = range(4)
 _NODES_A_PARAMETER = 6.0
 _CLOSE_ENOUGH = 1e-4  # past this, piling up terms to creep towards an exact formula gains nothing
 _ROWS_A_TERM = 3
-_POLE_COST = 0.15
+_POLE_COST = 0.15  # a spike counts as a pole: on a new row, either can take any value
+_ROWS_TO_SEE_SPIKES = 50
 _STRAY_COST = 0.25
 _SOFT_SHARE = 0.1
 
@@ -125,6 +127,8 @@ def _term_slot(term: np.ndarray, sheet: Sheet, machine: Machine, store: Store) -
         facts.pole = run(term, sheet.columns, machine, True, column)
         facts.mean = centre(column, rows)
         facts.with_target = dot(column, sheet.aim, rows)
+        if len(term) > 1 and rows >= _ROWS_TO_SEE_SPIKES and is_spike(column, rows):
+            facts.pole = True
     return slot
 
 

@@ -13,6 +13,7 @@ from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_bare_sums, widen
 
 _DEPENDENT = 1e-9  # a column with less of its variance left than this, given the earlier ones, is dropped
 _CONSTANT = 1e-20
+_SPIKE_ROWS = 2.5
 _STORE_CELLS, _MOST_SLOTS = 1 << 21, 192
 
 # `born` and `used` are readings of the store's clock. `with_target` is the column's product with the target.
@@ -80,6 +81,17 @@ def centre(values: np.ndarray, rows: int) -> float:
     for i in range(len(values)):
         values[i] -= mean
     return mean
+
+
+@jit_bare_sums
+def is_spike(values: np.ndarray, rows: int) -> bool:
+    """Whether a centred column owes its variance to one or two rows, which its weight would then only repeat."""
+    squares = fourths = 0.0
+    for i in range(rows):
+        square = values[i] * values[i]
+        squares += square
+        fourths += square * square
+    return fourths * _SPIKE_ROWS > squares * squares or fourths == np.inf
 
 
 @jit_bare_sums

@@ -200,6 +200,14 @@ def test_a_term_that_fits_one_row_costs_more_than_it_gains():
     assert scores.loss[1] > scores.loss[0]
 
 
+def test_a_pole_just_beside_the_rows_loses_the_final_choice():
+    a, b = np.random.default_rng(0).random((2, 200))
+    fitness = TableFitness({"a": a, "b": a + b / 2 + 0.1, "y": a + b})
+    scored(fitness, ["a", "b"], paper=False)
+    assert fitness.choose([("a", 0.5), ("a + pdiv(0.01, b + a)", 0.45)]) == 1
+    assert fitness.choose([("a", 0.5), ("a + pdiv(0.01, b - a)", 0.45)]) == 0
+
+
 @pytest.mark.parametrize("labels", [(0, 1), ("skip", "buy"), ("no", "yes"), (1, 2), (False, True)])
 def test_a_text_column_gives_conditions(labels):
     grammar = read_grammar(r"""

@@ -159,6 +159,19 @@ def _stray(sheet: Sheet, fit: Fit) -> float:
     return max(0.0, worst / width - 1)
 
 
+def risk_on(code: np.ndarray, sheet: Sheet, probes: np.ndarray, machine: Machine) -> float:
+    """The factor that the search would put on a finished model's error, had it looked at these made-up rows."""
+    values = np.empty(probes.shape[1])
+    pole, width = run(code, probes, machine, True, values), sheet.high - sheet.low
+    stray = np.abs(values - (sheet.low + sheet.high) / 2).max() / width - 1
+    return _risk(pole, max(stray, 0.0) if stray == stray else np.inf)
+
+
+@jit_bare
+def _risk(pole: bool, stray: float) -> float:
+    return 1 + _POLE_COST * pole + _STRAY_COST * min(np.log1p(stray), 4.0)
+
+
 @jit_bare
 def _mistakes(sheet: Sheet, values: np.ndarray, reading: int, errors: np.ndarray) -> float:
     target, threshold, total = sheet.target, -sheet.mean if reading == SCALED else 0.0, 0
@@ -209,7 +222,7 @@ def _judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[
         fitness = loss = np.sqrt(error)
         if sheet.scaling and fitness > EXACT:
             loss += _CLOSE_ENOUGH
-            risk += _POLE_COST * pole + _STRAY_COST * min(np.log1p(_stray(sheet, fit)), 4.0)
+            risk = _risk(pole, _stray(sheet, fit))
         aim, errors = sheet.aim if sheet.scaling else sheet.target, fit.prediction
         for i in range(rows):
             errors[i] = abs(errors[i] - aim[i]) if sheet.scaling else abs(values[i] - aim[i])

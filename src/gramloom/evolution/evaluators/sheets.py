@@ -11,7 +11,7 @@ from gramloom.evolution.evaluators.fitting import Sheet
 from gramloom.evolution.evaluators.numbers import LANES, aligned
 from gramloom.runtime.seeds import generator
 
-_PROBES = 160
+_PROBES, _MANY_PROBES = 160, 3_000
 _REACH = 0.05  # how far past a column's range the probes go
 _LEAST_PARAMETER_COST = 0.002
 
@@ -40,6 +40,14 @@ def make_sheet(data: Dataset, most_rows: int, scaling: bool) -> Sheet:
     cost = max(math.log(rows) / (2 * rows), _LEAST_PARAMETER_COST)  # the Bayesian information criterion
     low, high = float(aim.min()), float(aim.max())
     return Sheet(columns, target, aim - mean, mean, spread, low, high, data.classes, data.kind, scaling, cost)
+
+
+def many_probes(sheet: Sheet, data: Dataset) -> np.ndarray:
+    """Made-up rows: too many for a search, but not for judging its few results."""
+    rng = generator(1)
+    probes = sheet.columns.take(rng.integers(len(sheet.target), size=_MANY_PROBES), 1)
+    _displace(probes, data, rng)
+    return probes
 
 
 def _displace(probes: np.ndarray, data: Dataset, rng: np.random.Generator) -> None:

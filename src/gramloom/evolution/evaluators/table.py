@@ -26,7 +26,7 @@ from gramloom.evolution.evaluators.language import FAULTS, Language
 from gramloom.evolution.evaluators.model_text import model_text
 from gramloom.evolution.evaluators.names import resolve
 from gramloom.evolution.evaluators.numbers import Machine, run
-from gramloom.evolution.evaluators.sheets import make_sheet
+from gramloom.evolution.evaluators.sheets import make_sheet, many_probes
 from gramloom.evolution.evaluators.tokens import OPERATORS, PUNCTUATION, quoted
 from gramloom.evolution.front import records
 from gramloom.evolution.kernels import Programs, private
@@ -154,7 +154,12 @@ class TableFitness(Evaluator):
             )
         else:  # a constant must be given as exactly as a row is
             constants = [np.sum((code["op"] == b.CONSTANT) & (code["argument"] == b.REAL)) for code in codes]
-            nats = np.maximum(self.data.rows - np.array(constants), 0) * np.log(errors)
+            probes, machine = (
+                many_probes(self._sheet, self.data),
+                self._scratch.machine(self.language.desk().height),
+            )
+            risks = [fitting.risk_on(code, self._sheet, probes, machine) for code in codes]
+            nats = np.maximum(self.data.rows - np.array(constants), 0) * np.log(errors * risks)
         return int(np.argmin(nats + self.nats_a_node * np.array(list(map(len, codes)))))
 
     def score(self, model: str) -> float:

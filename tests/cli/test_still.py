@@ -32,9 +32,9 @@ def test_fit_predict_and_explain(command, tmp_path):
     assert "no example named 't100'" in err
 
 
-def test_no_model_is_written_that_could_not_be_read(command, tmp_path):
-    assert command("still", "fit", TRAINS, "-o", "m.json.gz")[0] == 2
-    assert not list(tmp_path.iterdir())
+def test_a_compressed_model_can_be_read(command):
+    assert command("still", "fit", TRAINS, "-o", "m.json.gz")[0] == 0
+    assert command("still", "predict", "m.json.gz", TRAINS)[0] == 0
 
 
 def test_an_input_is_not_overwritten(command, tmp_path):

@@ -5,7 +5,6 @@ What NLTK has no syntax for goes in comments, so that NLTK loads every file writ
 
 import logging
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -34,14 +33,8 @@ def load_lexicon(path: PathLike) -> Lexicon:
     return read_lexicon(read_text(path), source_name(path))
 
 
-def check_lexicon_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    if source_name(path).lower().endswith(".gz"):
-        raise GramloomError("lexicons are written uncompressed; leave out .gz", Place(source_name(path)))
-    check_output(path, inputs)
-
-
 def save_lexicon(lexicon: Lexicon, path: PathLike) -> None:
-    check_lexicon_output(path)
+    check_output(path)
     write_text(path, write_lexicon(lexicon))
     if hidden := [entry for entry in lexicon.entries if not _nltk_reads(entry)]:
         log.info("%s: NLTK cannot read, and will skip, %d entries such as %s", path, len(hidden), hidden[0])

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.text import PathLike, check_output, write_text
+from gramloom.formats.text import PathLike, check_output, write_bytes
 
 FORMAT, VERSION = "gramloom checkpoint", 1
 SECONDS_BETWEEN_SAVES = 0.5
@@ -106,7 +106,7 @@ class Checkpoint:
         lines = (base64.b64encode(array.tobytes()) for array in arrays.values())
         body = b"\n".join([_json(stored | {"arrays": layouts}).encode(), *lines])
         try:
-            write_text(self.path, f"{FORMAT} {VERSION} {hashlib.sha256(body).hexdigest()}\n{body.decode()}")
+            write_bytes(self.path, f"{FORMAT} {VERSION} {hashlib.sha256(body).hexdigest()}\n".encode() + body)
         except GramloomError as error:
             if not self._warned:
                 cause = error.message.partition(";")[0]

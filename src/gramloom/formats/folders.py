@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.text import PathLike, write_text
+from gramloom.formats.text import PathLike, encoded, write_text
 
 MAX_FILES = 999_999
 
@@ -44,10 +44,8 @@ def write_folder(folder: PathLike, texts: Mapping[str, str], overwrite: bool = F
             if overwrite and os.path.lexists(file := Path(folder, name)):
                 write_text(file, text)
             else:  # with nothing to lose, skip the flush to disk, which takes milliseconds a file
-                with Path(folder, name).open(
-                    "x", encoding="utf-8", errors="backslashreplace", newline=""
-                ) as new:
-                    new.write(text)
+                with Path(folder, name).open("xb") as new:
+                    new.write(encoded(name, text))
     except OSError as error:
         message = f"cannot be written ({(error.strerror or '').lower()}); choose another folder"
         raise GramloomError(message, Place(os.fspath(folder))) from None

@@ -2,13 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.bnf_dialects import DataSizes
-from gramloom.formats.text import PathLike, read_text, source_name, suffix, write_text
+from gramloom.formats.text import PathLike, read_text, source_name, stem, suffix, write_text
 from gramloom.grammar.analysis import checked, warn_unreachable
 from gramloom.grammar.model import Grammar
 
@@ -85,7 +84,7 @@ def save_grammar(
     if not format and suffix(path) == "json":
         log.info("%s: written for fuzzingbook; for AFL++, give --format grammar-mutator", source_name(path))
     format = output_format(path, format)
-    settings = [dialect] if is_bnf(format) else [Path(path).stem] if format == "g4" else []
+    settings = [dialect] if is_bnf(format) else [stem(path)] if format == "g4" else []
     chosen = _FORMATS[format]
     checked(grammar)
     write_text(path, _function(chosen.writer)(grammar, *settings))
@@ -96,8 +95,6 @@ def save_grammar(
 
 
 def output_format(path: PathLike, format: str | None = None) -> str:
-    if source_name(path).lower().endswith(".gz"):
-        raise GramloomError("grammars are written uncompressed; leave out .gz", Place(source_name(path)))
     return _known(format or suffix(path) or "gram", source_name(path))
 
 

@@ -1,4 +1,4 @@
-"""Files as text: every reader starts at `read_text`, and every writer ends at `write_text`."""
+"""Files as text: every reader starts at `read_text`, and every writer ends at `write_bytes`."""
 
 import gzip
 import logging
@@ -32,6 +32,11 @@ def suffix(path: PathLike) -> str:
     return Path(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
 
 
+def stem(path: PathLike) -> str:
+    """A file's name without its extension or any `.gz`."""
+    return Path(Path(path).stem if _is_gzip(path) else path).stem
+
+
 def read_raw_text(path: PathLike) -> str:
     """The characters of a file, a `.gz` file or standard input, with line ends as they are."""
     place = Place(source_name(path))
@@ -39,7 +44,7 @@ def read_raw_text(path: PathLike) -> str:
         if path == STANDARD_INPUT:
             data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
         else:
-            with (gzip.open if os.fspath(path).lower().endswith(".gz") else open)(path, "rb") as file:
+            with (gzip.open if _is_gzip(path) else open)(path, "rb") as file:
                 data = file.read(MAX_FILE_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise GramloomError(f"cannot be read ({_cause(error)}); check the path and the file", place) from None
@@ -67,9 +72,19 @@ def lines_of(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
+def encoded(path: PathLike, text: str) -> bytes:
+    """What a file of this name holds: UTF-8, compressed if the name ends in `.gz`."""
+    data = text.encode("utf-8", "backslashreplace")
+    return gzip.compress(data, 6, mtime=0) if _is_gzip(path) else data
+
+
 def write_text(path: PathLike, text: str) -> None:
-    """Write UTF-8, so that the file is at every moment either the old one or the whole new one."""
-    data, target = text.encode("utf-8", "backslashreplace"), Path(path)
+    write_bytes(path, encoded(path, text))
+
+
+def write_bytes(path: PathLike, data: bytes) -> None:
+    """Write so that the file is at every moment either the old one or the whole new one."""
+    target = Path(path)
     try:
         if target.exists() and not target.is_file():
             target.write_bytes(data)  # a device or a pipe must not be replaced
@@ -105,6 +120,10 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     special = Path(path).exists() and not Path(path).is_file()
     if not special and not all(os.access(p, os.W_OK) for p in (target.parent, target) if p.exists()):
         raise _unwritable(path, "permission denied")
+
+
+def _is_gzip(path: PathLike) -> bool:
+    return os.fspath(path).lower().endswith(".gz")
 
 
 def _unwritable(path: PathLike, cause: str) -> GramloomError:

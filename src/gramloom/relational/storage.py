@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import zlib
-from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -31,14 +30,8 @@ _TYPES = {each.__name__: each for each in (*_OF_DATA, *_OF_LEARNING)}
 _ARRAYS = {"i": "<i8", "f": "<f8"}
 
 
-def check_model_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    if source_name(path).lower().endswith(".gz"):
-        raise GramloomError("a model compresses its own arrays; leave out .gz", Place(source_name(path)))
-    check_output(path, inputs)
-
-
 def save(path: PathLike, classifier: Classifier, labels: list[str], names: list[str]) -> None:
-    check_model_output(path)
+    check_output(path)
     model = _pack((*classifier.examples, classifier.settings, classifier.learned, labels, names))
     write_text(
         path, json.dumps({"format": FORMAT, "version": VERSION, "sha256": _digest(model), "model": model})

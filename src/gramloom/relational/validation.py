@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
-from gramloom.relational.crew import Crew
 from gramloom.relational.examples import Examples, prepare
 from gramloom.relational.facts import Dataset
 from gramloom.relational.results import Validation
@@ -86,8 +85,8 @@ def run_folds(
 ) -> list[Fold]:
     found, began = dict[int, Fold](), time.monotonic()
     progress(Progress(f"fold 1 of {len(splits)}", 0.0))
-    with Crew(jobs) as crew:
-        ended = completed(trial.run, splits, executor) if executor else _run_here(trial, splits, crew)
+    with Threads(jobs) as threads:
+        ended = completed(trial.run, splits, executor) if executor else _run_here(trial, splits, threads)
         for number, fold in ended:
             found[number] = fold
             stage = f"fold {min(len(found) + 1, len(splits))} of {len(splits)}"
@@ -95,14 +94,14 @@ def run_folds(
     return [found[number] for number in range(len(splits))]
 
 
-def _run_here(trial: Trial, splits: list[Split], crew: Crew) -> Iterator[tuple[int, Fold]]:
+def _run_here(trial: Trial, splits: list[Split], threads: Threads) -> Iterator[tuple[int, Fold]]:
     """Side by side, so that one fold's Python runs during another's kernels; as many as memory allows."""
     graphs = trial.examples.graphs
     most = max(1, _SIDE_BY_SIDE_BYTES // (graphs.values.nbytes + graphs.links.nbytes + 1))
-    size = len(splits) if most >= crew.jobs else most
+    size = len(splits) if most >= threads.jobs else most
     for start in range(0, len(splits), size):
         for n, fold in completed(
-            partial(trial.run, threads=crew), splits[start : start + size], crew.executor
+            partial(trial.run, threads=threads), splits[start : start + size], threads.executor
         ):
             yield start + n, fold
 

@@ -1,13 +1,12 @@
 """Cross-validated accuracy under every epsilon and M, as a picture."""
 
+from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.text import PathLike
+from gramloom.formats.text import PathLike, suffix, write_bytes
 from gramloom.relational.results import Validation
 
 
@@ -44,15 +43,5 @@ def save_grid(result: Validation, path: PathLike) -> None:
         axes.set(title=f"{name} (weight {result.weights[name]:.0%})", xlabel="epsilon", ylabel="M")
     figure.colorbar(image, ax=figure.axes, label="accuracy, %", extend="min")
     figure.suptitle(f"Held-out accuracy by setting (model: {result.accuracy:.1%})")
-    _save(figure, Path(path).resolve())
-
-
-def _save(figure: Any, path: Path) -> None:
-    """The file is at every moment either the old picture or the whole new one."""
-    try:
-        with TemporaryDirectory(".tmp", ".gramloom-", path.parent) as folder:
-            figure.savefig(draft := Path(folder, path.name), dpi=110)
-            draft.replace(path)
-    except OSError as error:
-        message = f"cannot be written ({(error.strerror or '').lower()}); choose another output"
-        raise GramloomError(message, Place(str(path))) from None
+    figure.savefig(picture := BytesIO(), format=suffix(path), dpi=110)
+    write_bytes(path, picture.getvalue())

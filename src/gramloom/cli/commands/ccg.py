@@ -143,14 +143,14 @@ def learn(
         output: The lexicon file to write, with the known and the learned entries.
     """
     from gramloom import categorial, load_samples
-    from gramloom.categorial.notation import check_lexicon_output
+    from gramloom.formats.text import check_output
 
     if not corpus:
         raise GramloomError(
             "there is nothing to learn from; name a file of sentences, or - for standard input"
         )
     if output:
-        check_lexicon_output(output, [*corpus, lexicon])
+        check_output(output, [*corpus, lexicon])
     known, sentences = _load(lexicon, goal, unary=unary), load_samples(*corpus, format=format)
     with showing_progress(quiet) as progress:
         result = categorial.learn(sentences, known, paper=paper, time_limit=time_limit, progress=progress)

@@ -128,11 +128,11 @@ def fit(
 ) -> None:
     """Learn a model, save it, and print a few clauses that describe each class."""
     from gramloom import relational
-    from gramloom.relational.storage import check_model_output
+    from gramloom.formats.text import check_output
 
-    check_model_output(output)
+    check_output(output)
     given = relational.load_data(*data, target=learning.target, roles=learning.roles)
-    check_model_output(output, given.files)
+    check_output(output, given.files)
     model = relational.fit(given, **learning.keywords())
     model.save(output)
     rules = model.rules()

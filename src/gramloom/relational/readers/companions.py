@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from gramloom.formats.text import stem
+
 
 def companion(folder: Path, name: str) -> Path:
     """The file of this name or, if there is none, of this name in another letter case or with `.gz`."""
@@ -14,4 +16,4 @@ def companion(folder: Path, name: str) -> Path:
 
 
 def with_extension(path: Path, extension: str) -> Path:
-    return companion(path.parent, Path(path.name.removesuffix(".gz")).stem + extension)
+    return companion(path.parent, stem(path) + extension)

@@ -30,6 +30,8 @@ _LABELS = {
     **dict.fromkeys(["", "-1", "?", "null"], None),
 }
 _ROWS_JUDGED = 1_000
+_DOCUMENTS = frozenset("c conf cpp css go h htm html ini java js json py rs sql svg toml ts xml yaml yml".split())  # noqa: SIM905
+_CONTINUED = re.compile(r"[ \t]+\S|\[[A-Za-z][\w. ]*\]$|</?[\w:]+>$")
 _SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "csv"}
 
 
@@ -77,9 +79,9 @@ class Samples:
 
 
 def load_samples(*paths: PathLike, format: str | None = None) -> Samples:
-    """Read files, folders or `-`. `format` is text, abbadingo, jsonl or csv, and by default is worked out."""
-    if format not in (None, "text", "abbadingo", "jsonl", "csv"):
-        raise GramloomError(f"{format!r} is not a sample format; use text, abbadingo, jsonl or csv")
+    """Read files, folders or `-`. `format` is text, whole, abbadingo, jsonl or csv, and by default is worked out."""
+    if format not in (None, "text", "whole", "abbadingo", "jsonl", "csv"):
+        raise GramloomError(f"{format!r} is not a sample format; use text, whole, abbadingo, jsonl or csv")
     parts = [_read(path, format) for path in paths]
     return parts[0] if len(parts) == 1 else Samples.of(item for part in parts for item in part.items)
 
@@ -90,7 +92,12 @@ def _read(path: PathLike, format: str | None) -> Samples:
     format = format or _SUFFIXES.get(suffix(path))
     if format == "csv":
         return Samples.of(_read_csv(path))
-    source, lines = source_name(path), lines_of(read_text(path))
+    source, lines = source_name(path), [] if format == "whole" else lines_of(read_text(path))
+    if format is None and suffix(path) in _DOCUMENTS and _belong_together(lines):
+        log.info("%s: read as one string; --format text takes each line as one", source)
+        format = "whole"
+    if format == "whole":
+        return Samples.of([Sample(read_raw_text(path), None, Place(source))])
     if format is None:
         format = _recognise(lines, piped=path == STANDARD_INPUT)
         if format != "text":
@@ -99,6 +106,13 @@ def _read(path: PathLike, format: str | None) -> Samples:
     if format == "text":
         return _read_lines(lines, source)
     return Samples.of((_read_jsonl if format == "jsonl" else _read_abbadingo)(lines, source))
+
+
+def _belong_together(lines: list[str]) -> bool:
+    """Whether a line is indented, is a heading, or leaves a bracket open, as none does in a list of strings."""
+    return len(lines) > 1 and any(
+        _CONTINUED.match(line) or sum(map(line.count, "([{")) != sum(map(line.count, ")]}")) for line in lines[:_ROWS_JUDGED]
+    )
 
 
 def _recognise(lines: list[str], piped: bool) -> str:

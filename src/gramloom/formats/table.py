@@ -110,5 +110,6 @@ def _find_header(text: str, source: str, column: str | None) -> tuple[str, int]:
                 break
     if not choices:
         wanted = f"a column named {column!r}" if column else "column names"
-        raise GramloomError(f"found no header row with {wanted}; add one", Place(source))
+        advice = "add one" + ", or give --format text" * (column == "text")
+        raise GramloomError(f"found no header row with {wanted}; {advice}", Place(source))
     return max(choices, key=lambda choice: choice[0])[1:]

@@ -18,6 +18,7 @@ from gramloom.induction.journal import Journal
 from gramloom.induction.learned import Learned, SetAside
 from gramloom.induction.lexical.assembly import accepted
 from gramloom.induction.lexical.evidence import BRIEF, looks_formal, loses_to_characters, may_have_tokens
+from gramloom.induction.lexical.excerpts import shortened
 from gramloom.induction.lexical.unaided import Unaided, studied
 from gramloom.induction.oracle.aided import learn_aided
 from gramloom.induction.oracle.asking import Judging, Oracle
@@ -142,20 +143,26 @@ def _trusted(examples: Examples, oracle: Oracle) -> Examples:
 
 
 def _best_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Grammar:
-    """Reading tokens is slow and parsing is quick, so a large sample is learned from a part and what that misses."""
+    """Parsing is quicker than reading tokens, so a large sample is learned from a part and its misses."""
     texts = examples.valid_texts
     part = set(studied(texts, _PART))
-    if len(part) == len(texts) or examples.tokens == "words" or not may_have_tokens(texts):
+    if (
+        (len(part) == len(texts) and len(texts[-1]) <= _PART)
+        or examples.tokens == "words"
+        or not may_have_tokens(texts)
+    ):
         return _shortest_grammar(examples, oracle, run)
     best, missed, wrong = None, texts, 0 if oracle else tolerated(len(examples), run.noise)
     with run.stage(), suppress(TooAmbiguousError):
-        for _ in range(_ROUNDS):
-            some = replace(examples, positives=[text for text in texts if text in part])
+        for number in range(_ROUNDS):
+            room = _PART // _ROUNDS * 4**number
+            some = replace(examples, positives=[shortened(text, room) for text in texts if text in part])
             grammar = without_listed(_shortest_grammar(some, oracle, run))
             if len(left := rejected(grammar, texts)) < len(missed):
                 best, missed = grammar, left
             more = studied([text for text in left if text not in part], _PART // _ROUNDS)
-            if len(missed) <= wrong or not more or run.budget.spent:
+            cut = any(len(shortened(text, room)) < len(text) for text in part.intersection(left))
+            if len(missed) <= wrong or not (more or cut) or run.budget.spent:
                 break
             part.update(more)
     return with_listed(best, missed if len(missed) > wrong else [], examples)

@@ -31,7 +31,7 @@ class Census:
         for lexed in examples:
             for at, (kind, text, _) in enumerate(lexed.lexemes):
                 if kind == "word" and not pairing.holds(lexed, at):
-                    words[lexed.shape(at - 1), lexed.shape(at + 1)][text] += 1
+                    words[lexed.around(at)][text] += 1
                 if kind in ("word", "digits") and text[0].isdigit():
                     numerals[lexed.shape(at - 1)][kind] += 1
         uses = sum(words.values(), Counter[str]())
@@ -69,8 +69,7 @@ class Census:
 
 
 def _places(lexed: Lexed, at: int) -> list[tuple[str, ...]]:
-    around = lexed.shape(at - 1), lexed.shape(at + 1)
-    return [around, (lexed.shape(at - 2), *around)]
+    return [lexed.around(at), (lexed.shape(at - 2), *lexed.around(at))]
 
 
 def _listed(words: Mapping[tuple[str, str], Counter[str]], uses: Counter[str]) -> dict[str, TokenClass]:

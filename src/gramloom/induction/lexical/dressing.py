@@ -201,11 +201,13 @@ class _TokenRules:
 
 
 def _hint(pattern: Body, token: TokenClass) -> str:
-    if token.kind == "digits":
+    if token.kind == "digits" or (token.kind == "word" and pattern == repeat((DIGIT,), 1)):
         if any(isinstance(symbol, Literal) and not symbol.text.isdigit() for symbol in walk(pattern)):
             return "number"
         padded = matches(pattern, "01") or matches(pattern, "0001")
-        return "digits" if padded else "integer" if matches(pattern, "0") else "positive"
+        if pattern == POSITIVE:
+            return "positive"
+        return "integer" if matches(pattern, "0") and not padded else "digits"
     if token.kind != "word":
         return names.GAP if token == GAP else token.kind
     listed = [option[0].text for option in options_of(pattern) if option and isinstance(option[0], Literal)]

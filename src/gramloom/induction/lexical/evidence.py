@@ -27,7 +27,7 @@ def may_have_tokens(texts: Sequence[str]) -> bool:
 
 def looks_formal(readings: Sequence[Reading]) -> bool:
     """Whether nothing divides the letters, or they follow rules both inside words and beside marks."""
-    if _has_layout_or_strings(readings):
+    if _has_layout_or_strings(readings) or _has_real_words(readings):
         return False
     words = {
         (left if isinstance(left, str) else "", text, right if isinstance(right, str) else "")
@@ -48,7 +48,12 @@ def looks_formal(readings: Sequence[Reading]) -> bool:
 def loses_to_characters(readings: Sequence[Reading], grammar: Grammar, run: Run) -> bool:
     """With a mark or two, one word may mirror another. A brief search over characters shows whether it does."""
     worded = any(WORD in reading.tokens for reading in readings)
-    if not worded or len(_marks(readings)) > 2 or _has_layout_or_strings(readings):
+    if (
+        not worded
+        or len(_marks(readings)) > 2
+        or _has_layout_or_strings(readings)
+        or _has_real_words(readings)
+    ):
         return False
     texts = ["".join(reading.pieces) for reading in readings[:_TRIED_EXAMPLES]]
     corpus = Corpus(texts)
@@ -70,6 +75,20 @@ def _has_layout_or_strings(readings: Sequence[Reading]) -> bool:
     return any(
         any(pieces[::2]) or any(isinstance(token, TokenClass) and token.kind == "string" for token in tokens)
         for tokens, pieces in readings
+    )
+
+
+def _has_real_words(readings: Sequence[Reading]) -> bool:
+    """Whether marks divide words that can be said aloud: over many letters, and nearly all with a vowel."""
+    words = {
+        text.lower()
+        for reading in readings
+        for text in reading.pieces[1::2]
+        if len(text) > 2 and text.isalpha()
+    }
+    spoken = sum(0 < sum(map(word.count, "aeiouy")) < len(word) for word in words)
+    return (
+        bool(_marks(readings)) and len(set("".join(words))) >= _SMALL_ALPHABET and spoken >= 0.8 * len(words)
     )
 
 

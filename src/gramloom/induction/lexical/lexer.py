@@ -55,6 +55,9 @@ class Lexed(NamedTuple):
         parts = (each.opened() if at in places else [each] for at, each in enumerate(self.lexemes))
         return Lexed(list(chain(*parts)), self.tail)
 
+    def around(self, at: int) -> tuple[str, str]:
+        return self.shape(at - 1), self.shape(at + 1)
+
     def shape(self, at: int) -> str:
         """A mark's text or another lexeme's kind; nothing beyond either end."""
         if not 0 <= at < len(self.lexemes):
@@ -107,7 +110,7 @@ class Lexer:
         return [
             (
                 opener,
-                re.compile(f"(?:(?!{'|'.join(map(re.escape, ends))}).)*+", re.DOTALL),
+                re.compile(f"(?:(?!{'|'.join(map(_ending, ends))}).)*+", re.DOTALL),
                 set(ends) <= set(LINE_ENDS) <= set(self.layout),
             )
             for opener, ends in sorted(self.texts, key=lambda pair: -len(pair[0]))
@@ -133,6 +136,10 @@ class Lexer:
                         at = end.end()
                     break
         return Lexed(lexemes, text[at:])
+
+
+def _ending(end: str) -> str:
+    return r"\r?\n" if end == "\n" else re.escape(end)
 
 
 _BARE = Lexer(layout="")

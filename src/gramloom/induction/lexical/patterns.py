@@ -31,7 +31,8 @@ _NUMBER = re.compile(r"([-+]?)([0-9]+)(?:\.([0-9]+))?(?:([eE][-+]?)([0-9]+))?")
 _SURPRISE = 5.0  # so many expected, and none seen
 _RICH = 4  # kinds of punctuation, past which a text may hold anything
 _MOST_LISTED = 60
-_MOST_FORMS = 8
+_MOST_FORMS = 4
+_FEW_LETTERS = 5
 _MANY = 8  # values, after which capitals that only ever start one are taken to do just that
 # Months, hours, days, minutes, and years.
 _USUAL_RANGES = ((1, 12), (0, 23), (1, 31), (0, 59), (1900, 2099))
@@ -86,12 +87,17 @@ def _alphabet(values: Collection[str], strict: bool, wide: bool = False) -> Char
         return seen
     if wide and sum(not char.isalnum() for char in counts) >= _RICH:
         return union([seen, PRINTABLE])
-    members = defaultdict(list)
+    members = defaultdict[CharClass, dict[str, int]](dict)
     for char, count in counts.items():
-        members[_group(char)].append(count)
-    # Part of a group, as in hexadecimal, is believed when each member has been seen several times.
-    whole = [group for group, found in members.items() if min(found) < 4 or len(found) > 0.6 * len(group)]
+        members[_group(char)][char] = count
+    # Part of a group, as in hexadecimal or DNA, is believed when each member has been seen several times.
+    whole = [group for group, found in members.items() if not _is_part(found, group)]
     return union([seen, *whole, *[shapes.BEYOND_ASCII] * (wide and not "".join(counts).isascii())])
+
+
+def _is_part(counts: dict[str, int], group: CharClass) -> bool:
+    orderly = len(counts) <= _FEW_LETTERS or len(CharClass.of_chars(counts).ranges) == 1
+    return orderly and min(counts.values()) >= 4 and len(counts) <= 0.6 * len(group)
 
 
 def _run(values: Collection[str], strict: bool) -> Body:
@@ -165,6 +171,13 @@ def _range(values: Counter[str]) -> Body:
         return ()
     numbers = sorted(map(int, values.elements()))
     low, high = numbers[0], numbers[-1]
+    if (
+        len(values) >= 20
+        and low < 50
+        and 220 < high <= 255
+        and "0" not in {value[:-1][:1] for value in values}
+    ):
+        return shapes.number_range(0, 255, 0)
     top = sum(number > high - (high - low) / 4 for number in numbers)
     if top < max(30, (high - low) / 4) or len(values) < 0.7 * (high - low):
         return ()
@@ -203,6 +216,8 @@ def _parts(values: Counter[str], strict: bool) -> Body:
         forms[tuple(map(str.isdigit, parts))].append(parts)
     mixed = sum(len(found) for form, found in forms.items() if len(form) > 1)
     if mixed < max(4, 0.8 * len(values)) or len(forms) > _MOST_FORMS or len(values) < 4 * len(forms) ** 2:
+        return ()
+    if min(map(len, forms.values())) < 2 or not all(value.replace("_", "a").isalnum() for value in values):
         return ()
 
     def column(texts: Sequence[str]) -> Body:

@@ -1,7 +1,7 @@
 """Tokens: a keyword or a mark stands for itself, and other lexemes for their class."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from gramloom.induction.lexical.lexer import Kind, Lexed, quote_of
@@ -63,7 +63,8 @@ class Pairing:
                     last[lexeme.text] = at
                     uses[_before(lexed, at)] += 1
         for closing, found in echoes.items():
-            if closing not in fresh and len(found) >= 3 and len({name for name, _ in found}) > 1:
+            varied = len(found) >= 3 and len({name for name, _ in found}) > 1
+            if varied and closing not in fresh and not closing[0].isdigit():
                 openings = Counter(o[-width:] for _, o in found if o != closing for width in (2, 1))
                 for opening, _ in openings.most_common(2):
                     opened = sum(n for before, n in uses.items() if before[-len(opening) :] == opening)
@@ -101,17 +102,3 @@ def _nests(lexed: Lexed, opening: tuple[str, ...], closing: tuple[str, ...]) -> 
         elif lexeme.kind == "word" and before[-len(opening) :] == opening:
             opened.append(lexeme.text)
     return not closed or len(opened) <= 2
-
-
-def paired_parts(reading: Reading, longest: int) -> Iterator[tuple[Token, ...]]:
-    """Each stretch from a name to its certain twin, with the marks that stand around those of the whole text."""
-    tokens, opened = reading.tokens, list[tuple[str, int]]()
-    places = [at for at, token in enumerate(tokens) if token == PAIRED]
-    for at in places[:-1]:
-        name = reading.pieces[2 * at + 1]
-        if tokens[at - 1] != tokens[places[-1] - 1] or at == places[0]:
-            opened.append((name, at))
-        elif begins := [begin for other, begin in opened if other == name]:
-            del opened[opened.index((name, begins[-1])) :]
-            if len(begins) == 1 and at - begins[0] < longest:
-                yield tokens[: places[0]][-1:] + tokens[begins[0] : at] + tokens[places[-1] :][:2]

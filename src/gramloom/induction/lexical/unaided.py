@@ -11,16 +11,18 @@ from gramloom.induction.examples import Examples
 from gramloom.induction.lexical.assembly import accepted, lay_out, narrow
 from gramloom.induction.lexical.census import Census
 from gramloom.induction.lexical.dressing import dress, inferred
+from gramloom.induction.lexical.excerpts import excerpts
+from gramloom.induction.lexical.fields import irregular_columns, joined
 from gramloom.induction.lexical.gaps import move_gaps
-from gramloom.induction.lexical.lexer import SPACES, Lexer, lines_matter, with_numbers
+from gramloom.induction.lexical.lexer import SPACES, Lexed, Lexer, lines_matter, with_numbers
 from gramloom.induction.lexical.prose import with_prose
 from gramloom.induction.lexical.slots import Layout
+from gramloom.induction.lexical.templates import opened, templated_places
 from gramloom.induction.lexical.tokens import (
     PAIRED,
     Pairing,
     Reading,
     Token,
-    paired_parts,
 )
 from gramloom.induction.rules import Rules
 from gramloom.induction.run import Run
@@ -47,15 +49,20 @@ class Unaided:
         if lines_matter(lexed) and not Pairing(lexed):
             lexer = replace(lexer, layout=SPACES)
             lexed = list(map(lexer.split, texts))
+        self._templated, self._irregular = templated_places(lexed), irregular_columns(lexed)
+        lexed = list(map(self._regrouped, lexed))
         self._lexer, self._census = lexer, Census(lexed, Pairing(lexed))
         self.readings = [reading for reading in map(self._read, examples.valid_texts) if reading.tokens]
 
+    def _regrouped(self, lexed: Lexed) -> Lexed:
+        return opened(joined(lexed, self._irregular), self._templated)
+
     def _read(self, text: str) -> Reading:
-        return self._census.read(self._lexer.split(text))
+        return self._census.read(self._regrouped(self._lexer.split(text)))
 
     def learn(self) -> Grammar:
         examples, negatives = self._examples, list[tuple[Token, ...]]()
-        parts = [part for reading in self.readings for part in paired_parts(reading, LONGEST_SEARCHED)]
+        parts = [part for reading in self.readings for part in excerpts(reading, LONGEST_SEARCHED)]
         for _ in range(_ROUNDS):
             corpus = Corpus.of_format([reading.tokens for reading in self.readings], negatives)
             layout = self._filled(structure_of(corpus, list(map(corpus.spell, parts)), self._run), corpus)

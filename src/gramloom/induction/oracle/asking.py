@@ -182,6 +182,7 @@ def _shown(text: str) -> str:
 
 def _contradiction(text: str, outcome: Any, extent: str) -> GramloomError:
     advice = "check the oracle, or remove the example"
+    advice += ". If each file is one example, give --format whole" * bool(extent)
     if isinstance(outcome, Finished):
         said = (outcome.errors.strip() or outcome.output.strip()).rpartition("\n")[2][:200]
         cause = f"exit status {outcome.status}" + f": {said}" * bool(said)

@@ -109,7 +109,7 @@ class Sorter:
         self._find_keywords()
         if any(self._places("word")):
             for lexed, at in self._places("digits"):
-                if (around := _around(lexed, at)) not in self._wordy:
+                if (around := lexed.around(at)) not in self._wordy:
                     self._wordy[around] = self._oracle.accepts_all(
                         [lexed.replacing({at: w}) for w in ("7q", "qa")]
                     )
@@ -132,7 +132,7 @@ class Sorter:
         places, counts = defaultdict[str, dict](dict), Counter[str]()
         for lexed, at in self._places("word"):
             if len(word := lexed.lexemes[at].text) > 1 and not self._pairing.holds(lexed, at):
-                places[word].setdefault(_around(lexed, at), (lexed, at))
+                places[word].setdefault(lexed.around(at), (lexed, at))
                 counts[word] += 1
         for word, count in counts.most_common(_WORDS_TRIED):
             tried = list(places[word].values())[:_PLACES_TRIED] if count > 1 else []
@@ -158,7 +158,7 @@ class Sorter:
         kind, text, _ = lexed.lexemes[at]
         if kind != "digits":
             return plain_token(lexed, at)
-        if self._wordy.get(_around(lexed, at)):
+        if self._wordy.get(lexed.around(at)):
             return WORD
         return ZERO if text == "0" else PADDED if text[0] == "0" else POSITIVE
 
@@ -205,14 +205,10 @@ class Sorter:
         return self._classes[-1]
 
 
-def _around(lexed: Lexed, at: int) -> tuple[str, str]:
-    return lexed.shape(at - 1), lexed.shape(at + 1)
-
-
 def _key(lexed: Lexed, at: int) -> tuple[str, int, str, str]:
     kind, text, _ = lexed.lexemes[at]
     form = text[0] if kind == "string" or text[0] in "0_" else kind
-    return form, len(text) if kind == "digits" else min(len(text), 2), *_around(lexed, at)
+    return form, len(text) if kind == "digits" else min(len(text), 2), *lexed.around(at)
 
 
 def _near(text: str) -> list[str]:

@@ -47,7 +47,9 @@ def _words_after_marks(lexer: Lexer, examples: Sequence[str]) -> dict[str, list[
     found = defaultdict[str, dict[tuple[str, str], _Place]](dict)
     for lexed in map(lexer.split, examples):
         for at, lexeme in enumerate(lexed.lexemes):
-            for begin, opener in _openers(lexed, at) if lexeme.kind == "word" else ():
+            for begin, opener in (
+                _openers(lexed, at) if lexeme.kind == "word" and "\n" not in lexeme.gap else ()
+            ):
                 if len(found[opener]) < _PLACES_TRIED:
                     found[opener].setdefault((lexed.shape(begin - 1), lexed.shape(at + 1)), (lexed, at))
     return {opener: list(places.values()) for opener, places in found.items()}
@@ -57,7 +59,7 @@ def _openers(lexed: Lexed, at: int) -> Iterator[tuple[int, str]]:
     opener = ""
     for begin in range(at - 1, max(-1, at - 1 - _LONGEST_OPENER), -1):
         kind, text, gap = lexed.lexemes[begin]
-        if kind != "mark":
+        if kind != "mark" or text.isspace():
             return
         opener = text + opener
         yield begin, opener

@@ -90,7 +90,7 @@ def _gap(values: Counter[str], layout: str, takes: Takes, everywhere: Takes) -> 
     empty = "" in values or everywhere("")
     if not everywhere(" "):
         return infer(GAP, values)
-    chars = layout if takes(layout) else [char for char in layout if takes(char)]
+    chars = layout if takes(layout, layout[::-1]) else [char for char in layout if takes(char)]
     allowed, most = CharClass.of_chars([*chars, *"".join(values)]), None if takes("  ") else 1
     if most is None and empty and "\n" in allowed and not takes("\n "):  # where no line may be indented
         ends = CharClass.of_chars(char for char in LINE_ENDS if char in allowed)

@@ -73,7 +73,7 @@ class Tokens:
                 free = token in (plain_token(lexed, at), WORD, PAIRED)
                 constant = isinstance(token, str) and uses[each.text] >= _CONSTANT
                 if each.kind == kind and not (free or constant) and _has_parts(each):
-                    found[lexed.shape(at - 1), lexed.shape(at + 1)].append((number, at))
+                    found[lexed.around(at)].append((number, at))
         places: list[set[int]] = [set() for _ in examples]
         for group in found.values():
             if kind == "string" or not self._mixes_freely([(examples[number], at) for number, at in group]):

@@ -28,7 +28,7 @@ def names_for(rules: Definitions, hints: Mapping[str, str]) -> dict[str, str]:
             hints
             and not names
             and not any(name in names_in(body) for bodies in rules.values() for body in bodies)
-        ):
+        ) or (not names and stem in ("symbol", "word", "letter", "item", "comparison")):
             stem = "start"
         names[name] = next(n for n in (f"{stem}{k}" if k > 1 else stem for k in count(1)) if n not in taken)
         taken.add(names[name])

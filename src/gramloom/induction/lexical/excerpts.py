@@ -1,0 +1,57 @@
+"""Short parts of a long example that are likely to be sentences too."""
+
+from collections.abc import Iterator
+from itertools import cycle, pairwise
+
+from gramloom.induction.lexical.tokens import PAIRED, Reading, Token
+
+_LINES_TAKEN = (1, 2, 3, 1, 4)
+_OPENERS, _CLOSERS = "([{", ")]}"
+
+
+def excerpts(reading: Reading, longest: int) -> Iterator[tuple[Token, ...]]:
+    yield from _paired_parts(reading, longest)
+    if len(reading.tokens) > longest:
+        yield from (part for part in _lines(reading.tokens) if len(part) <= longest)
+
+
+def shortened(text: str, room: int) -> str:
+    """Whole lines from both ends, in about `room` characters, if that cuts no bracket or tag from its partner."""
+    if len(text) <= room:
+        return text
+    head, tail = (
+        text[: text.rfind("\n", 0, room // 2) + 1],
+        text[text.find("\n", len(text) - room // 2) + 1 :],
+    )
+    matched = all(head.count(one) == head.count(other) for one, other in zip(_OPENERS, _CLOSERS))
+    return head + tail if head and len(tail) < len(text) and matched and "</" not in tail else text
+
+
+def _lines(tokens: tuple[Token, ...]) -> Iterator[tuple[Token, ...]]:
+    """The first line, which may be a heading, alone and with each few of the others. Brackets hold line ends."""
+    cuts, depth = [0], 0
+    for at, token in enumerate(tokens):
+        if isinstance(token, str):
+            depth += (token in _OPENERS) - (token in _CLOSERS)
+            cuts += [at + 1] * (token.endswith("\n") and not depth)
+    first, *lines = (tokens[begin:end] for begin, end in pairwise(dict.fromkeys([*cuts, len(tokens)])))
+    yield from [first] * bool(lines)
+    for count in cycle(_LINES_TAKEN):
+        if not lines:
+            return
+        yield sum(lines[-count:], first)
+        del lines[-count:]
+
+
+def _paired_parts(reading: Reading, longest: int) -> Iterator[tuple[Token, ...]]:
+    """Each stretch from a name to its certain twin, with the marks that stand around those of the whole text."""
+    tokens, opened = reading.tokens, list[tuple[str, int]]()
+    places = [at for at, token in enumerate(tokens) if token == PAIRED]
+    for at in places[:-1]:
+        name = reading.pieces[2 * at + 1]
+        if tokens[at - 1] != tokens[places[-1] - 1] or at == places[0]:
+            opened.append((name, at))
+        elif begins := [begin for other, begin in opened if other == name]:
+            del opened[opened.index((name, begins[-1])) :]
+            if len(begins) == 1 and at - begins[0] < longest:
+                yield tokens[: places[0]][-1:] + tokens[begins[0] : at] + tokens[places[-1] :][:2]

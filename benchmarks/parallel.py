@@ -53,6 +53,8 @@ def cores():
     grammar = gramloom.load_grammar(Path(__file__).parents[1] / "examples/statements.gram")
     parser, texts = gramloom.Parser(grammar), gramloom.sample(grammar, 100_000)
 
+    omphalos = gramloom.load_samples(options.data / "omphalos/train.3")
+
     def evolving(name, **settings):
         problem = gramloom.problem(name, boston if name == "boston" else None)
         return lambda jobs: gramloom.evolve(*problem, jobs=jobs, **settings)
@@ -67,6 +69,8 @@ def cores():
             problems=["parity5", "quartic"], seeds=1, paper=True, jobs=jobs
         ),
         "check": lambda jobs: parser.accepts_all(texts, jobs=jobs),
+        "check, 30 times as many": lambda jobs: parser.accepts_all(texts * 30, jobs=jobs),
+        "learn": lambda jobs: gramloom.learn(omphalos, jobs=jobs),
         "still cv": lambda jobs: cross_validate(molecules, 3, jobs=jobs),
     }
     header("work", "one core, s", "two cores, s", "speed-up")

@@ -16,7 +16,8 @@ Dialect = Annotated[
 Variables = Annotated[int | None, Parameter(help="The number of inputs, for GE_RANGE:dataset_n_vars in BNF.")]
 SampleFiles = Annotated[str, Parameter(help="Files or folders of strings, or - for standard input.")]
 SampleFormat = Annotated[
-    str | None, Parameter(help="The samples' format: text, whole, abbadingo, jsonl or csv. Worked out by default.")
+    str | None,
+    Parameter(help="The samples' format: text, whole, abbadingo, jsonl or csv. Worked out by default."),
 ]
 Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
 TimeLimit = Annotated[float, Parameter(help="Stop after this many seconds, and keep the best so far.")]

@@ -30,7 +30,7 @@ _LABELS = {
     **dict.fromkeys(["", "-1", "?", "null"], None),
 }
 _ROWS_JUDGED = 1_000
-_DOCUMENTS = frozenset("c conf cpp css go h htm html ini java js json py rs sql svg toml ts xml yaml yml".split())  # noqa: SIM905
+_DOCUMENT = re.compile("c|conf|cpp|css|go|h|html?|ini|java|js|json|py|rs|sql|svg|toml|ts|xml|ya?ml")
 _CONTINUED = re.compile(r"[ \t]+\S|\[[A-Za-z][\w. ]*\]$|</?[\w:]+>$")
 _SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "csv"}
 
@@ -93,7 +93,7 @@ def _read(path: PathLike, format: str | None) -> Samples:
     if format == "csv":
         return Samples.of(_read_csv(path))
     source, lines = source_name(path), [] if format == "whole" else lines_of(read_text(path))
-    if format is None and suffix(path) in _DOCUMENTS and _belong_together(lines):
+    if format is None and _DOCUMENT.fullmatch(suffix(path)) and _belong_together(lines):
         log.info("%s: read as one string; --format text takes each line as one", source)
         format = "whole"
     if format == "whole":
@@ -109,10 +109,11 @@ def _read(path: PathLike, format: str | None) -> Samples:
 
 
 def _belong_together(lines: list[str]) -> bool:
-    """Whether a line is indented, is a heading, or leaves a bracket open, as none does in a list of strings."""
-    return len(lines) > 1 and any(
-        _CONTINUED.match(line) or sum(map(line.count, "([{")) != sum(map(line.count, ")]}")) for line in lines[:_ROWS_JUDGED]
-    )
+    """Whether the first leaves a bracket open, or any is indented or a heading, as in no list of strings."""
+    if len(lines) < 2:
+        return False
+    opens = sum(map(lines[0].count, "([{")) > sum(map(lines[0].count, ")]}"))
+    return opens or any(map(_CONTINUED.match, lines[:_ROWS_JUDGED]))
 
 
 def _recognise(lines: list[str], piped: bool) -> str:

@@ -19,7 +19,6 @@ from gramloom.induction.search.score import Evidence
 Token = TypeVar("Token", bound=Hashable)
 
 _MOST_KEYWORDS = 100
-_LEAST_SCALE = 0.55
 
 
 class Corpus(Generic[Token]):
@@ -48,39 +47,6 @@ class Corpus(Generic[Token]):
         counts = Counter("".join(self.positives))
         nats = {symbol: math.log(counts.total() / count) for symbol, count in counts.items()}
         self._background = np.array([sum(map(nats.__getitem__, string)) for string in self.positives], float)
-
-    @classmethod
-    def of_format(
-        cls,
-        positives: Sequence[Sequence[Token]],
-        negatives: Iterable[Sequence[Token]] = (),
-        vocabulary: Iterable[Token] = (),
-    ) -> "Corpus[Token]":
-        """The tokens of a format that people designed. Texts that differ only inside tokens each count."""
-        corpus = cls(positives, negatives, vocabulary)
-        # Whoever makes examples of a recursive format keeps them small, so their lengths say nothing about it.
-        recursive, counts = (
-            any(map(corpus.brackets.nest, corpus.positives)),
-            Counter(map(corpus.spell, positives)),
-        )
-        corpus.repeats = np.array(
-            [1 if recursive else counts[string] for string in corpus.positives], np.int64
-        )
-        nesting = np.zeros(corpus.terminals, np.int64)
-        for opener, closer in corpus.brackets.closers.items():
-            nesting[ord(opener) - FIRST_TERMINAL], nesting[ord(closer) - FIRST_TERMINAL] = 1, -1
-        # Rules cost more as the sample grows, or they would come to mimic its quirks, such as short lists.
-        scale = max(_LEAST_SCALE, 0.65 * float(corpus.lengths @ corpus.repeats / 1000) ** 0.35)
-        # If a terminal cost less in a rule than in a string, it would pay to spell the strings out.
-        entropy = float(corpus._background.sum() / max(corpus.lengths.sum(), 1))
-        terminal = max(scale * corpus.prior.terminal, entropy + 0.3)
-        corpus.prior = Prior(corpus.terminals, True, recursive, nesting, terminal, scale)
-        return corpus
-
-    def resampled(self, positives: Iterable[str], negatives: Iterable[str]) -> "Corpus[Token]":
-        """A format's corpus of other strings of the same terminals."""
-        valid, invalid = ([tuple(map(self.token, s)) for s in strings] for strings in (positives, negatives))
-        return self.of_format(valid, invalid, self.vocabulary)
 
     @property
     def size(self) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.designed.corpus import FormatCorpus
 from gramloom.induction.designed.forms import as_shown
 from gramloom.induction.designed.structure import Structure
 from gramloom.induction.rules import Rules, shortest_first, spelled_out
@@ -30,7 +31,7 @@ def structure_of(corpus: Corpus, parts: Sequence[str], run: Run) -> Rules:
         short = [*short, *parts] if parts else wholes if run.noise else []
     rules: Rules = {}
     if few := _few(short):
-        part = corpus.resampled(few, corpus.negatives)
+        part = FormatCorpus.like(corpus, few, corpus.negatives)
         structure, start = Structure(part, run), None if run.noise else _grown(part, {}, wholes, run)
         structure.offer(start or spelled_out({}, part.positives))
         with run.stage():
@@ -58,7 +59,7 @@ def _mended(rules: Rules, part: Corpus, strings: list[str], run: Run) -> Rules:
             break
         # Noise is told by its share of all the strings.
         known = strings if run.noise else known + shortest_first(missed)[:_STRINGS_A_MENDING]
-        more = part.resampled(known, part.negatives)
+        more = FormatCorpus.like(part, known, part.negatives)
         more.prior = part.prior
         with run.limited(_MENDING_STEPS):
             rules = search(more, run, rules, thorough=False, trusted=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from gramloom.grammar.model import Grammar
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.designed.corpus import FormatCorpus
 from gramloom.induction.designed.samples import LONGEST_SEARCHED, structure_of
 from gramloom.induction.examples import Examples
 from gramloom.induction.lexical.assembly import accepted, lay_out, narrow
@@ -64,7 +65,7 @@ class Unaided:
         examples, negatives = self._examples, list[tuple[Token, ...]]()
         parts = [part for reading in self.readings for part in excerpts(reading, LONGEST_SEARCHED)]
         for _ in range(_ROUNDS):
-            corpus = Corpus.of_format([reading.tokens for reading in self.readings], negatives)
+            corpus = FormatCorpus([reading.tokens for reading in self.readings], negatives)
             layout = self._filled(structure_of(corpus, list(map(corpus.spell, parts)), self._run), corpus)
             patterns, paired = inferred(layout.slots), self._names_are_few(layout)
             grammar = dress(layout, patterns, examples.valid_texts, paired)

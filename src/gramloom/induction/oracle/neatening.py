@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.designed.corpus import FormatCorpus
 from gramloom.induction.designed.forms import as_shown, is_knotted
 from gramloom.induction.designed.structure import Structure
 from gramloom.induction.oracle.pupil import Pupil
@@ -37,7 +38,7 @@ def neatened(rules: Rules, corpus: Corpus, pupil: Pupil, run: Run) -> Rules:
     neat = None
     for _ in range(_ROUNDS):
         invalid = shortest_first(_outside(grown, pupil.rejected))
-        structure = Structure(corpus.resampled(lessons, [*wrong, *invalid[:_MOST_NEGATIVES]]), run)
+        structure = Structure(FormatCorpus.like(corpus, lessons, [*wrong, *invalid[:_MOST_NEGATIVES]]), run)
         structure.improve(neat) if neat else structure.explore(shown)
         draft = Draft.of(neat := structure.best(even=False))
         if structure.size(neat) > structure.size(shown) * _LARGEST:

@@ -28,7 +28,7 @@ class Bridger:
         heads = sorted({ord(rule[0]) for rule in rules})
         cells, counts = to_cells(rules)
         # Glue derives any run of tokens and constituents, so its chart holds every constituent.
-        self._glue = glue = max(heads, default=0) + 1
+        glue = max(heads, default=0) + 1
         glued = [
             glue,
             RULE_END,

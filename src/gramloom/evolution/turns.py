@@ -23,7 +23,7 @@ def never() -> bool:
 
 
 class Crew(Threads):
-    """For tasks of a millisecond, where futures cost too much. The caller takes the first task itself."""
+    """For tasks of a millisecond, on which the futures of `Threads` would cost a tenth of the time."""
 
     def __init__(self, jobs: int | None = None) -> None:
         super().__init__(jobs)

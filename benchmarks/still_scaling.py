@@ -8,7 +8,6 @@ import numpy as np
 from common import arguments, cpu_seconds, header, peak_megabytes, row
 
 from gramloom.relational import cross_validate, fit, from_objects
-from gramloom.relational.version_space import count_failures
 from gramloom.relational.views import TableView
 
 MS = np.array([1, 2, 4], np.int16)
@@ -30,13 +29,12 @@ def trains(count, cars, seed=0):
     return from_objects(examples, (np.array(scores) > limit) ^ (random.random(count) < 0.05))
 
 
-def divs_seed(examples, attributes):
-    """Build one seed's hypotheses, and test 512 new rows against them."""
-    random = np.random.default_rng(0)
-    view = TableView(random.random((attributes, examples)), np.ones(attributes, bool))
-    classes = np.minimum(np.arange(examples), 1)
-    [laid] = view.lay_out(np.array([0]), classes, view.encode(random.random((attributes, 512))))
-    return lambda: count_failures(laid, classes, 0, MS)
+def divs_seeds(examples, attributes):
+    """Test 2,000 new rows against the hypotheses of 64 seeds."""
+    random, classes = np.random.default_rng(0), np.arange(examples) % 2
+    view = TableView(random.random((attributes, examples)), np.ones(attributes, bool), classes)
+    queries = view.encode(random.random((attributes, 2000)))
+    return lambda: view.failures(np.arange(64), queries, MS)
 
 
 def still(eta, cars):
@@ -54,8 +52,8 @@ def main():
     quick = arguments(__doc__).parse_args().quick
     header("cost of", "sizes", "CPU ms", "exponent between the last two")
     for name, sizes, work in [
-        ("a DiVS seed, by examples", [2000, 8000, 32000], lambda n: divs_seed(n, 50)),
-        ("a DiVS seed, by attributes", [50, 200, 800], lambda n: divs_seed(2000, n)),
+        ("64 DiVS seeds, by examples", [500, 1000, 2000], lambda n: divs_seeds(n, 50)),
+        ("64 DiVS seeds, by attributes", [50, 200, 800], lambda n: divs_seeds(500, n)),
         ("STILL, by eta", [1000, 4000, 16000], lambda n: still(n, 8)),
         ("STILL, by objects in an example", [15, 30, 60], lambda n: still(300, n)),
     ]:

@@ -11,7 +11,6 @@ from gramloom.relational.language import Language
 from gramloom.relational.patterns import ANYTHING, Step, Summary, refined
 from gramloom.relational.search import Search
 from gramloom.relational.tally import tally
-from gramloom.relational.version_space import count_failures
 from gramloom.relational.views import Focus, MatchingView, Sampling, TableView
 from gramloom.relational.voters import EPSILONS, Voter
 from gramloom.runtime.threads import Threads
@@ -19,29 +18,32 @@ from gramloom.runtime.threads import Threads
 MS = np.array([1, 2, 3], np.int16)
 
 
-def random_table(rng, count):
-    return [[rng.choice([None, 0, 1, 2.5, 3, -4]) for _ in range(6)] for _ in range(count)]
+def random_table(rng, count, width=6):
+    return [[rng.choice([None, 0, 1, 2.5, 3, -4]) for _ in range(width)] for _ in range(count)]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_neighbours_are_those_of_naive_divs(seed):
-    rng, numeric = random.Random(seed), [True, True, True, False, False, True]
-    rows, classes = random_table(rng, 25), np.arange(25) % 3
-    new = [*random_table(rng, 8), [9, -9, 0.5, 7, 0, 2.7]]
-    view = TableView(np.array(rows, float).T, np.array(numeric))
-    queries = view.encode(np.array(new, float).T)
-    [laid] = view.lay_out(np.arange(25), classes, queries)
-    for n, (own, found) in enumerate(zip(rows, count_failures(laid, classes, 0, MS))):
-        counters = np.flatnonzero(classes != classes[n])
-        others = [[rows[c]] for c in counters]
-        expected = [[naive.failures(own, others, numeric, row, m) for row in new] for m in MS]
-        assert found[:, : len(new)].tolist() == expected
+@pytest.mark.parametrize(("count", "width"), [(25, 1), (25, 6), (150, 7), (70, 8), (30, 15), (20, 70)])
+def test_neighbours_are_those_of_naive_divs(count, width):
+    rng = random.Random(width)
+    rows, classes = random_table(rng, count, width), np.arange(count) % 3
+    new = [*random_table(rng, 8, width), rng.choices([9, -9, 0.5, 7, 0, 2.7], k=width), rows[1]]
+    numeric = [rng.random() < 0.6 for _ in range(width)]
+    ms = np.array(sorted({1, 2, 3, 7, 8, 9, 16, 19, width, width + 1, 32_000}), np.int16)
+    view, seeds = (
+        TableView(np.array(rows, float).T, np.array(numeric), classes),
+        np.arange(0, count, count // 5 | 1),
+    )
+    queries = view.encode(np.array(new * 15, float).T)  # more than one block
+    for n, found in zip(seeds, view.failures(seeds, queries, ms)):
+        others = [[rows[c]] for c in np.flatnonzero(classes != classes[n])]
+        expected = [[naive.failures(rows[n], others, numeric, row, m) for row in new] * 15 for m in ms]
+        assert found[:, : 15 * len(new)].tolist() == expected
 
 
 def test_a_left_out_example_is_no_counter_example_to_itself():
     rng, numeric = random.Random(1), [True] * 6
     rows, classes = random_table(rng, 30), np.arange(30) % 2
-    voter = Voter(TableView(np.array(rows, float).T, np.array(numeric)), classes, np.array([0.5, 0.5]))
+    voter = Voter(TableView(np.array(rows, float).T, np.array(numeric), classes), np.array([0.5, 0.5]))
     record = voter.train(np.arange(30), Threads(1))
     for n in range(0, 30, 7):
         for row, m in enumerate(record.ms):
@@ -74,9 +76,10 @@ def test_sampling_approaches_exhaustive_matching():
 
     def errors(eta):
         usable = prepared.graphs.kinds > 0
-        view = MatchingView(index, focus, usable, usable, Sampling(eta, 4, objects=3, random_seed=0))
-        [laid] = view.lay_out(np.array([0, 1]), prepared.classes, view.training)
-        found = count_failures(laid, prepared.classes, 0, ms)[0, :, :32].T.tolist()
+        view = MatchingView(
+            index, prepared.classes, focus, usable, usable, Sampling(eta, 4, objects=3, random_seed=0)
+        )
+        found = view.failures(np.array([0, 1]), view.encode(index), ms)[0, :, :32].T.tolist()
         wrong = 0
         for n, example in enumerate(examples):
             rows = naive.every_row(examples[0], example)
@@ -121,10 +124,11 @@ def test_a_seed_does_not_depend_on_those_laid_out_with_it():
         from_objects(*naive.random_trains(12, naive.long_behind_closed)), None
     ).examples
     focus, usable = Focus((1, 2), (False, False), (1,), ()), graphs.kinds > 0
-    view = MatchingView(Index(graphs), focus, usable, usable, Sampling(20, 2, objects=9, random_seed=0))
+    view = MatchingView(
+        Index(graphs), classes, focus, usable, usable, Sampling(20, 2, objects=9, random_seed=0)
+    )
 
     def failures(*seeds):
-        [laid] = view.lay_out(np.array(seeds), classes, view.training)
-        return count_failures(laid, classes, 2, MS).tolist()
+        return view.failures(np.array(seeds), view.training, MS).tolist()
 
     assert failures(*range(12)) == [failures(seed)[0] for seed in range(12)]

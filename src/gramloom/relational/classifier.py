@@ -141,10 +141,12 @@ class Classifier:
 
     def _voter(self, name: str, members: np.ndarray, index: Index | None = None) -> Voter:
         index = index or self.learned.features.index(self.examples.graphs.take(members))
-        view = TableView(*self._table(name, index)) if self._is_table(name) else self._matching_view(index)
-        return Voter(view, self.examples.classes[members], self.prior)
+        classes = self.examples.classes[members]
+        if self._is_table(name):
+            return Voter(TableView(*self._table(name, index), classes), self.prior)
+        return Voter(self._matching_view(index, classes), self.prior)
 
-    def _matching_view(self, index: Index) -> MatchingView:
+    def _matching_view(self, index: Index, classes: np.ndarray) -> MatchingView:
         features, settings = self.learned.features, self.settings
         favoured = np.zeros(len(index.graphs.kinds), bool)
         for mask in (mask for clause in features.clauses for mask in index.bindings(clause)):
@@ -153,7 +155,7 @@ class Classifier:
         usable = np.isin(index.graphs.kinds, list(kinds)) if kinds else index.graphs.kinds > 0
         most = MOST_SEED_OBJECTS if settings.views == ("matchings",) else _FOCUSED_OBJECTS
         sampling = Sampling(settings.eta, settings.k, most, settings.seed)
-        return MatchingView(index, features.focus, usable, favoured, sampling)
+        return MatchingView(index, classes, features.focus, usable, favoured, sampling)
 
     def _is_table(self, name: str) -> bool:
         return name != "matchings" or len(self.examples.vocabulary.kinds) == 1

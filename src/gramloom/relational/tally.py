@@ -1,13 +1,11 @@
 """The kernels of the clause search: what every one-literal refinement of a variable would cover and gain."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from gramloom.runtime.bits import lowest_bit
 from gramloom.runtime.jit import jit, widen
-
-_lowest_bit: Any = trailing_zeros
 
 # The columns of `best_refinements`. LABEL is the favoured class, and WORTH is GAIN less the cost.
 STEP, TEST, LABEL, COVERED, GAIN, WORTH = range(6)
@@ -53,7 +51,7 @@ def tally(
                 bits = reached[step, word]
                 reached[step, word] = 0
                 while bits:
-                    counts[step, 64 * word + widen(_lowest_bit(bits)), classes[example]] += 1
+                    counts[step, 64 * word + widen(lowest_bit(bits)), classes[example]] += 1
                     bits &= bits - np.uint64(1)
 
 

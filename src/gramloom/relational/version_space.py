@@ -1,7 +1,7 @@
 """DiVS: one seed's hypotheses as a conjunction of disjunctions, and the votes of its neighbours.
 
-Examples come as columns of int16 codes with a row for each slot. In a table a slot is an attribute; for STILL
-it is an attribute, a link or a pair of values of the seed, and a column is one matching.
+Examples come as columns of int16 codes with a row for each slot. For STILL a slot is an attribute, a link or a
+pair of values of the seed, and a column is one matching. `row_sets` counts the failures in a table.
 """
 
 from typing import NamedTuple
@@ -32,7 +32,7 @@ class Laid(NamedTuple):
     """Some seeds, of class `labels`, with all that they are tested on.
 
     Each of `rows` gives a disjunction to a seed of another class. `owners` has its example, in order, or -1.
-    These, `numeric` and `queries` have a layer for each seed, or one that all share.
+    These, `numeric` and `queries` have a layer for each seed.
     """
 
     seeds: np.ndarray
@@ -56,12 +56,11 @@ def count_failures(laid: Laid, classes: np.ndarray, excused: int, ms: np.ndarray
     slots = np.empty(width + 3, np.int64)
     lows, spans = np.empty(width + 3, np.int16), np.empty(width + 3, np.uint16)
     for seed in range(len(seeds)):
-        layer = min(seed, len(laid.rows) - 1)
         numeric, rows, owners, queries = (
-            laid.numeric[layer],
-            laid.rows[layer],
-            laid.owners[layer],
-            laid.queries[layer],
+            laid.numeric[seed],
+            laid.rows[seed],
+            laid.owners[seed],
+            laid.queries[seed],
         )
         for row in range(len(rows)):
             owner = owners[row]

@@ -10,18 +10,20 @@ import numpy as np
 from gramloom.relational.index import Index
 from gramloom.relational.matching import DIFFERENCE, LINK, MATCHED, SAME, VALUE, Coded, Seeds, describe
 from gramloom.relational.patterns import Step
+from gramloom.relational.row_sets import BLOCK, row_sets, table_failures
 from gramloom.relational.scales import Scales
-from gramloom.relational.version_space import UNKNOWN, Laid
+from gramloom.relational.version_space import UNKNOWN, Laid, count_failures
 from gramloom.runtime.seeds import generator, kernel_seed
 
 MOST_STEPS = 63
 _CELLS_AT_ONCE = 4_000_000  # matchings times slots, for the seeds that are laid out together
+_FEWEST_SEEDS, _SLOTS_A_TASK = 8, 833
 _LANES = 32  # queries are padded to a multiple of this, which spares the kernel its slow loop tails
 
 
-def _padded(queries: np.ndarray) -> np.ndarray:
+def _padded(queries: np.ndarray, lanes: int = _LANES) -> np.ndarray:
     *outer, count = queries.shape
-    padded = np.full((*outer, -(-count // _LANES) * _LANES), UNKNOWN, np.int16)
+    padded = np.full((*outer, -(-count // lanes) * lanes), UNKNOWN, np.int16)
     padded[..., :count] = queries
     return padded
 
@@ -38,19 +40,23 @@ def _stacked(arrays: Sequence[np.ndarray], fill: int = 0) -> np.ndarray:
 class TableView:
     """DiVS proper. `columns` has a row for each attribute and a column for each training example."""
 
-    k = 1
+    k, seeds_a_task = 1, 128  # the seeds of a task share the work on its queries
 
-    def __init__(self, columns: np.ndarray, numeric: np.ndarray) -> None:
-        self.slots, self._numeric, self._scales = len(columns), numeric, Scales(columns)
+    def __init__(self, columns: np.ndarray, numeric: np.ndarray, classes: np.ndarray) -> None:
+        self.slots, self.classes, self._scales = len(columns), classes, Scales(columns)
         self.training = self.encode(columns)
-        self._rows = np.ascontiguousarray(self.training[:, : columns.shape[1]].T)
+        self._sets = row_sets(self.training, self._scales.sizes, numeric, classes)
 
     def encode(self, columns: np.ndarray) -> np.ndarray:
-        return _padded(self._scales.ranks(columns))
+        return _padded(self._scales.ranks(columns), BLOCK)
 
-    def lay_out(self, seeds: np.ndarray, classes: np.ndarray, examples: np.ndarray) -> Iterator[Laid]:
-        shared = self._numeric, self._rows, np.arange(len(classes)), examples
-        yield Laid(self._rows[seeds], classes[seeds], *(each[None] for each in shared))
+    def failures(self, seeds: np.ndarray, examples: np.ndarray, ms: np.ndarray) -> np.ndarray:
+        """By seed, M and example: the counter-examples against which it meets fewer than M selectors."""
+        labels = self.classes[seeds]
+        found = table_failures(self._sets, self.training.T[seeds].copy(), labels, examples, ms)
+        if examples is self.training:  # a row meets no selector against itself, and is excused that
+            found[..., : len(self.classes)] -= (labels[:, None] != self.classes)[:, None]
+        return found
 
 
 @dataclass(frozen=True)
@@ -88,16 +94,23 @@ class MatchingView:
     """STILL. A seed is its root and some of the `usable` objects, `favoured` ones first."""
 
     def __init__(
-        self, index: Index, focus: Focus, usable: np.ndarray, favoured: np.ndarray, sampling: Sampling
+        self,
+        index: Index,
+        classes: np.ndarray,
+        focus: Focus,
+        usable: np.ndarray,
+        favoured: np.ndarray,
+        sampling: Sampling,
     ) -> None:
         self.focus, self.k, self._sampling = focus, sampling.k, sampling
-        self._usable, self._favoured = usable, favoured
+        self.classes, self._usable, self._favoured = classes, usable, favoured
         self._scales = Scales(self._table(index))
         self._numeric = dict(zip(focus.attributes, focus.numeric))
         self.training = self.encode(index)
         self._seeds: dict[int, _Seed] = {}
         sizes = np.add.reduceat(usable, index.roots, dtype=np.int64)
         self.slots = len(self._seed(int(sizes.argmax())).numeric)
+        self.seeds_a_task = max(_FEWEST_SEEDS, _SLOTS_A_TASK // (self.slots + 20))
 
     def _table(self, index: Index) -> np.ndarray:
         return np.array([index.values(n) for n in self.focus.attributes]).reshape(-1, len(index.graphs.kinds))
@@ -115,8 +128,13 @@ class MatchingView:
         firsts = links.searchsorted(np.arange(size + 1) * size)
         return Coded(graphs.starts, graphs.kinds, codes, spans, firsts, links % size, steps)
 
-    def lay_out(self, seeds: np.ndarray, classes: np.ndarray, examples: Coded) -> Iterator[Laid]:
-        count, eta = len(examples.starts) - 1, self._sampling.eta
+    def failures(self, seeds: np.ndarray, examples: Coded, ms: np.ndarray) -> np.ndarray:
+        """As for a table, with `k` matchings in place of each example."""
+        excused, laid_out = self.k if examples is self.training else 0, self._lay_out(seeds, examples)
+        return np.concatenate([count_failures(laid, self.classes, excused, ms) for laid in laid_out])
+
+    def _lay_out(self, seeds: np.ndarray, examples: Coded) -> Iterator[Laid]:
+        count, eta, classes = len(examples.starts) - 1, self._sampling.eta, self.classes
         shares = {label: _share(eta, classes != label) for label in set(classes[seeds].tolist())}
         size = max(1, _CELLS_AT_ONCE // ((eta + len(classes) + count * self.k) * (self.slots + 1)))
         for batch in (seeds[start : start + size] for start in range(0, len(seeds), size)):

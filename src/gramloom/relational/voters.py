@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gramloom.relational.version_space import Grid, cast_votes, count_failures
+from gramloom.relational.version_space import Grid, cast_votes
 from gramloom.relational.views import MatchingView, TableView
 from gramloom.runtime.threads import Threads
 
@@ -15,9 +15,6 @@ _FAILING = (0.002, 0.5)  # the Ms tried make an example fail against between the
 _RUNGS, _PROBES = 150, 8  # values of M, and seeds, with which that range is found
 _PRIOR = 0.01  # the class frequencies count as this share of a typical example's votes
 _DOUBTS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1)
-# A task's size follows from the data alone, so that sums come out the same on any number of cores.
-_FEWEST_SEEDS, _WORK_A_TASK = 8, 50_000_000  # the work is seeds x training examples x examples x slots
-_MATCHING_WORK = 60_000  # a seed's matchings cost about as much as this many pairs of rows
 _NOBODY = np.zeros(0, np.int64)
 
 
@@ -54,9 +51,10 @@ class Record:
 
 
 class Voter:
-    """`classes` are those of the view's training examples, and `prior` their frequencies in all the data."""
+    """`prior` has the classes' frequencies in all the data."""
 
-    def __init__(self, view: TableView | MatchingView, classes: np.ndarray, prior: np.ndarray) -> None:
+    def __init__(self, view: TableView | MatchingView, prior: np.ndarray) -> None:
+        classes = view.classes
         self.view, self.classes, self.prior = view, classes, prior
         self._counters = len(classes) - np.bincount(classes)[classes]  # how many each example has
         # A sample of large data favours the small classes, which votes on new examples must undo.
@@ -80,7 +78,9 @@ class Voter:
     def _telling_ms(self, seeds: np.ndarray) -> np.ndarray:
         ladder = np.unique(np.geomspace(1, max(self.view.slots, 1), _RUNGS).round()).astype(np.int16)
         probes = seeds[:: -(-len(seeds) // _PROBES)]
-        failures = self._failures(probes, self.view.training, ladder)[..., : len(self.classes) * self.view.k]
+        failures = self.view.failures(probes, self.view.training, ladder)[
+            ..., : len(self.classes) * self.view.k
+        ]
         failed = (failures.mean(2) / np.maximum(self._counters[probes, None], 1)).mean(0)
         low, high = failed.searchsorted(failed[0] + (1 - failed[0]) * np.array(_FAILING))
         span = np.geomspace(ladder[max(low - 1, 0)], ladder[min(high, len(ladder) - 1)], _MOST_MS)
@@ -117,8 +117,8 @@ class Voter:
             self._cast(examples, seeds[task], self.classes[seeds[task]], crowds[task], grid, votes)
             return votes
 
-        pairs = len(self.classes) * (count + 64) if isinstance(self.view, TableView) else _MATCHING_WORK
-        size = max(_FEWEST_SEEDS, _WORK_A_TASK // (pairs * (self.view.slots + 20)))
+        # A task's size follows from the data alone, so that sums come out the same on any number of cores.
+        size = self.view.seeds_a_task
         tasks = [slice(n, n + size) for n in range(0, len(seeds), size)]
         for start in range(0, len(tasks), 4 * threads.jobs):
             for votes in threads.map(work, tasks[start : start + 4 * threads.jobs]):
@@ -134,17 +134,12 @@ class Voter:
         grid: Grid,
         votes: np.ndarray,
     ) -> None:
-        failures, k, count = self._failures(seeds, examples, grid.ms), self.view.k, votes.shape[-1]
+        failures, k, count = self.view.failures(seeds, examples, grid.ms), self.view.k, votes.shape[-1]
         fewest = failures[..., : count * k : k].copy()
         for draw in range(1, k):
             np.minimum(fewest, failures[..., draw : count * k : k], out=fewest)
         own = seeds if examples is self.view.training else _NOBODY
         cast_votes(fewest, grid.allowed(self._counters[seeds]), own, boxes, crowds, votes)
-
-    def _failures(self, seeds: np.ndarray, examples: Any, ms: np.ndarray) -> np.ndarray:
-        excused = self.view.k if examples is self.view.training else 0
-        laid_out = self.view.lay_out(seeds, self.classes, examples)
-        return np.concatenate([count_failures(laid, self.classes, excused, ms) for laid in laid_out])
 
 
 def _with_stricter(votes: np.ndarray) -> np.ndarray:

@@ -1,21 +1,19 @@
 """Examples as graphs of objects with attributes, in flat arrays."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from gramloom.errors import GramloomError, LimitError, Place
+from gramloom.errors import GramloomError, Place
 from gramloom.relational.facts import Dataset, Relation, is_no_value
-from gramloom.relational.prolog import Constant, show
+from gramloom.relational.prolog import show
 from gramloom.relational.vocabulary import FLAG, HEAD, Attribute, Link, Vocabulary
+from gramloom.relational.walk import walk
 
-MAX_OBJECTS = 20_000  # in one example
 MAX_CELLS = 200_000_000  # objects times attributes, in all
 MAX_NUMBER = 1e100  # so that totals and their squares stay finite
-NETWORK_RADIUS = 2
 _UNUSED = np.zeros(0, np.int64)
 
 
@@ -70,99 +68,20 @@ def table_graphs(columns: np.ndarray) -> Graphs:
 
 
 def build_graphs(data: Dataset, vocabulary: Vocabulary) -> Graphs:
-    walk = _Walk(data, vocabulary)
-    for key, name in zip(data.head.rows, data.names):
-        walk.add_example(key, name)
-    kinds = np.array(walk.kinds, np.int64)
-    if len(kinds) * len(vocabulary.attributes) > MAX_CELLS:
-        size = f"{len(kinds):,} objects with {len(vocabulary.attributes):,} attributes"
-        raise LimitError(f"{size} make over {MAX_CELLS:,} cells; ignore some relations", Place(data.source))
-    uses = {}
-    for signature, found in walk.uses.items():
-        width = 2 + len(vocabulary.shapes[signature].positions("object"))
-        uses[signature] = np.array(found, np.int64).reshape(-1, width)
+    starts, kinds, heads, uses = walk(data, vocabulary, MAX_CELLS // max(len(vocabulary.attributes), 1))
     values = np.full((len(vocabulary.attributes), len(kinds)), np.nan)
     for attribute, row in zip(vocabulary.attributes, values):
         if attribute.form == "flag":
             row[kinds == vocabulary.kinds.index(attribute.kind)] = 0
         if attribute.relation == HEAD:
-            row[walk.heads[attribute.position :: len(data.head.arguments)]] = 1
+            row[heads[:, attribute.position]] = 1
         elif len(used := uses.get(attribute.relation, _UNUSED)):
             subjects = used[:, 1 if attribute.kind in ("", attribute.relation) else 2]
             row[subjects] = _column(attribute, data, vocabulary)[used[:, 0]]
-            if attribute.position != FLAG and len(np.unique(subjects)) < len(used):
+            if attribute.position != FLAG and np.bincount(subjects).max() > 1:
                 message = f"{attribute.relation} gives one thing two values, and in training it never did"
                 raise GramloomError(f"{message}; remove the extra fact", Place(data.source))
-    return Graphs(
-        np.array([*walk.starts, len(kinds)], np.int64), kinds, values, _links(uses, data, vocabulary)
-    )
-
-
-class _Walk:
-    """Collects each example's facts: those with its key, and those that its objects lead to."""
-
-    def __init__(self, data: Dataset, vocabulary: Vocabulary) -> None:
-        self.source, self.vocabulary = data.source, vocabulary
-        self.starts: list[int] = []
-        self.kinds: list[int] = []
-        self.heads: list[int] = []
-        # For each fact in an example: its row, the root or the record, and its objects.
-        self.uses: dict[str, list[int]] = {}
-        self._about: list[dict[Constant, list]] = [defaultdict(list) for _ in vocabulary.kinds]
-        for signature, shape in vocabulary.shapes.items():
-            if shape.layout == "lookup" or signature not in data.relations:
-                continue
-            objects = [
-                (n, vocabulary.kinds.index(str(shape.arguments[n].type))) for n in shape.positions("object")
-            ]
-            record = vocabulary.kinds.index(signature) if shape.layout == "record" else 0
-            plan = self.uses.setdefault(signature, []), objects, record
-            entries = [(n, 0) for n in shape.positions("key")[:1]] or objects
-            for n, kind in entries[-1:] if signature.startswith("member of ") else entries:
-                about = self._about[kind]
-                for number, row in enumerate(data.relations[signature].rows):
-                    if None not in row or all(row[m] is not None for m, _ in objects):
-                        about[row[n]].append((plan, number, row))
-
-    def add_example(self, key: tuple, name: str) -> None:
-        kinds, root = self.kinds, len(self.kinds)
-        self.starts.append(root)
-        kinds.append(0)
-        numbers: dict[tuple[int, Constant], int] = {}
-        pending, bounded, seen = [(0, key[0], 0)], set(), set()
-        if self.vocabulary.network:
-            heads = [
-                (self.vocabulary.kinds.index(str(a.type)), c)
-                for a, c in zip(self.vocabulary.head.arguments, key)
-            ]
-            pending, bounded = [(*head, 0) for head in dict.fromkeys(heads)], {kind for kind, _ in heads}
-            numbers = {(kind, value): root + 1 + n for n, (kind, value, _) in enumerate(pending)}
-            kinds += [kind for kind, _ in numbers]
-            self.heads += [numbers[head] for head in heads]
-        for kind, value, distance in pending:
-            for (uses, objects, record), number, row in self._about[kind].get(value, ()):
-                if kind and len(objects) > 1:
-                    outside = distance >= NETWORK_RADIUS and any(
-                        other in bounded and (other, row[n]) not in numbers for n, other in objects
-                    )
-                    if outside or (id(uses), number) in seen:
-                        continue
-                    seen.add((id(uses), number))
-                uses += number, len(kinds) if record else root
-                if record:
-                    kinds.append(record)
-                for n, other in objects:
-                    found = numbers.get((other, row[n]))
-                    if found is None:
-                        found = numbers[other, row[n]] = len(kinds)
-                        kinds.append(other)
-                        pending.append((other, row[n], distance + (other in bounded)))
-                    uses.append(found)
-            if len(kinds) - root > MAX_OBJECTS:
-                advice = "if examples share these, give them the role category"
-                raise LimitError(
-                    f"example {name} has over {MAX_OBJECTS:,} objects; {advice}", Place(self.source)
-                )
+    return Graphs(starts, kinds, values, _links(uses, data, vocabulary))
 
 
 def _column(attribute: Attribute, data: Dataset, vocabulary: Vocabulary) -> np.ndarray:

@@ -1,16 +1,16 @@
 """Which objects and examples meet a condition, and the examples' counts and totals."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from gramloom.errors import LimitError
 from gramloom.relational.graphs import Graphs
+from gramloom.relational.object_sets import as_set, by_neighbours
 from gramloom.relational.patterns import NONE, Pattern, Step, Summary, Test
 
 MAX_PAIRS = 50_000_000
-DEGREES = (1, 2, 3)
 
 _COMPARISONS = {
     "=": operator.eq,
@@ -26,7 +26,7 @@ _COMPARISONS = {
 class Index:
     """Evaluates conditions on some graphs, exactly. `derive` adds attributes of the root after their own.
 
-    A set of objects is a mask or, where many are combined, an integer with a bit for each object.
+    A set of objects is a mask or, where many are combined, a row of words with a bit for each object.
     """
 
     def __init__(self, graphs: Graphs) -> None:
@@ -35,8 +35,8 @@ class Index:
         self.derived: list[np.ndarray] = []
         self._passing: dict[tuple, np.ndarray] = {}
         self._pairs: dict[Step, tuple[np.ndarray, np.ndarray]] = {}
-        self._sets: dict[tuple, int] = {}
-        self._linked_sets: dict[tuple, list[int]] = {}
+        self._sets: dict[tuple, np.ndarray] = {}
+        self._linked_sets: dict[tuple, np.ndarray] = {}
 
     def derive(self, values: np.ndarray) -> int:
         self.derived.append(np.full(len(self.graphs.kinds), np.nan))
@@ -52,13 +52,12 @@ class Index:
         if len(tests) > 1:
             return self.passing(kind, tests[:1]) & self.passing(kind, tests[1:])
         if (kind, tests) not in self._passing:
-            if tests:
-                attribute, sign, value, other = tests[0]
-                found = _COMPARISONS[sign](
-                    self.values(attribute), value if other == NONE else self.values(other)
-                )
-            self._passing[kind, tests] = found if tests else self.graphs.kinds == kind
+            self._passing[kind, tests] = self._tested(tests[0]) if tests else self.graphs.kinds == kind
         return self._passing[kind, tests]
+
+    def _tested(self, test: Test) -> np.ndarray:
+        attribute, sign, value, other = test
+        return _COMPARISONS[sign](self.values(attribute), value if other == NONE else self.values(other))
 
     def pairs(self, step: Step) -> tuple[np.ndarray, np.ndarray]:
         """The sources and targets of a step, without repeats."""
@@ -112,40 +111,49 @@ class Index:
         """A mask of examples."""
         return self.bindings(pattern)[0][self.roots]
 
-    def passing_set(self, kind: int, tests: tuple[Test, ...]) -> int:
+    def passing_set(self, kind: int, tests: tuple[Test, ...]) -> np.ndarray:
+        if len(tests) > 1:
+            return self.passing_set(kind, tests[:1]) & self.passing_set(kind, tests[1:])
         if (kind, tests) not in self._sets:
-            self._sets[kind, tests] = _as_set(self.passing(kind, tests))
+            self._sets[kind, tests] = as_set(self._tested(tests[0]) if tests else self.passing(kind))
         return self._sets[kind, tests]
 
-    def linked_sets(self, step: Step, beyond: tuple[Test, ...]) -> list[int]:
-        """For each of the DEGREES, the objects with that many neighbours, or more, that pass `beyond`."""
-        if (step, beyond) not in self._linked_sets:
-            sources, targets = self.pairs(step)
-            counts = np.bincount(sources[self.passing(step.target, beyond)[targets]])
-            self._linked_sets[step, beyond] = [_as_set(counts >= degree) for degree in DEGREES]
-        return self._linked_sets[step, beyond]
+    def passing_sets(self, kind: int, conditions: Iterable[tuple[Test, ...]]) -> np.ndarray:
+        sets = [self.passing_set(kind, tests) for tests in conditions]
+        return np.array(sets, np.uint64).reshape(-1, len(self.graphs.kinds) // 64 + 1)
+
+    def linked_sets(self, step: Step, conditions: Sequence[tuple[Test, ...]]) -> np.ndarray:
+        """By condition and by each of the DEGREES: the objects with that many neighbours, or more, that meet it."""
+        found = by_neighbours(*self.pairs(step), self.passing_sets(step.target, conditions))
+        self._linked_sets |= {(step, beyond): sets for beyond, sets in zip(conditions, found)}
+        return found
 
     def summarise(self, summaries: Sequence[Summary]) -> np.ndarray:
         """A row for each summary, and a column for each example."""
-        table, counted = np.empty((len(summaries), len(self.graphs))), {}
+        missing: dict[Step, dict[tuple[Test, ...], None]] = {}
+        for each in summaries:
+            if each.step is not None and (each.step, each.beyond) not in self._linked_sets:
+                missing.setdefault(each.step, {})[each.beyond] = None
+        for link, conditions in missing.items():
+            self.linked_sets(link, list(conditions))
+        table = np.empty((len(summaries), len(self.graphs)))
+        rows, sets, linked = [], [], []
         for row, (function, kind, tests, attribute, step, beyond, degree) in enumerate(summaries):
             if function == "count":
-                counted[row] = self.passing_set(kind, tests)
-                if step is not None:
-                    counted[row] &= self.linked_sets(step, beyond)[degree - 1]
+                rows.append(row)
+                sets.append(self.passing_set(kind, tests))
+                linked.append(sets[-1] if step is None else self._linked_sets[step, beyond][degree - 1])
             else:
                 table[row] = self.reduce(function, attribute, self.passing(kind, tests))
-        table[list(counted)] = self._sizes(list(counted.values()))
+        if rows:
+            table[rows] = self._sizes(np.array(sets) & np.array(linked))
         return table
 
-    def _sizes(self, sets: list[int]) -> np.ndarray:
+    def _sizes(self, sets: np.ndarray) -> np.ndarray:
         """How many objects of each set each example has."""
-        width = len(self.graphs.kinds) // 64 + 1
-        words = np.frombuffer(b"".join(each.to_bytes(8 * width, "little") for each in sets), "<u8")
-        words = words.reshape(-1, width)
         word, bit = np.divmod(self.graphs.starts, 64)
-        through = np.bitwise_count(words).cumsum(1, dtype=np.int32)[:, word]
-        return np.diff(through - np.bitwise_count(words[:, word] >> bit.astype(np.uint64)))
+        through = np.bitwise_count(sets).cumsum(1, dtype=np.int32)[:, word]
+        return np.diff(through - np.bitwise_count(sets[:, word] >> bit.astype(np.uint64)))
 
     def reduce(self, function: str, attribute: int, mask: np.ndarray) -> np.ndarray:
         """The min, max, sum or mean of an attribute over each example's objects in `mask`."""
@@ -160,7 +168,3 @@ class Index:
         # The last bits depend on the order of the objects, and would tell equal examples apart.
         noise = 2.0 ** (np.frexp(np.fmax.reduceat(np.abs(values), self.roots))[1].clip(-900) - 36)
         return (total / noise).round() * noise
-
-
-def _as_set(mask: np.ndarray) -> int:
-    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")

@@ -2,6 +2,7 @@
 
 import math
 from itertools import combinations
+from zlib import crc32
 
 import numpy as np
 
@@ -143,12 +144,12 @@ class Language:
 
     def _distinct(self, steps: list[Step]) -> list[Step]:
         """Those that enough examples can take. Of two that join the same objects, the plainer."""
-        found: dict[bytes, Step] = {}
+        found: dict[tuple[int, int, int], Step] = {}
         for step in steps:
             sources, targets = self.index.pairs(step)
             takers = np.count_nonzero(np.diff(self.index.graphs.owners[sources], prepend=-1))
             if takers > min(_RARE * len(self.index.graphs), 10):
-                key = sources.tobytes() + targets.tobytes()
+                key = len(sources), crc32(sources.data), crc32(targets.data)
                 if key not in found or (
                     (found[key].direction, *found[key][:3]) == (0, *step[:3]) and step.attribute < 0
                 ):

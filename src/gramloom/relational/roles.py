@@ -8,8 +8,8 @@ from typing import cast
 
 from gramloom.errors import GramloomError, LimitError
 from gramloom.relational.facts import ROLES, Argument, Dataset, Relation, Role, is_no_value
-from gramloom.relational.graphs import MAX_OBJECTS
 from gramloom.relational.prolog import Constant, plain
+from gramloom.relational.walk import MAX_OBJECTS
 
 Position = tuple[str, int]  # a signature and an argument
 HEAD = ""

@@ -7,8 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.relational.language import Group, Language, between
+from gramloom.relational.object_sets import transpose
 from gramloom.relational.patterns import ANYTHING, NONE, Pattern, Test, refined, with_tests
-from gramloom.relational.tally import COVERED, GAIN, LABEL, STEP, TEST, WORTH, Moves, best_refinements, tally
+from gramloom.relational.tally import (
+    COVERED,
+    GAIN,
+    LABEL,
+    STEP,
+    TEST,
+    WORTH,
+    Moves,
+    best_refinements,
+    by_source,
+    tally,
+)
 
 MOST_LITERALS = 7
 # Literals overlap, so choosing among n of them overfits by less than log n.
@@ -72,19 +84,13 @@ class Search:
     def _build_moves(self, groups: list[list[int]]) -> list[Moves]:
         index, size = self.index, len(self.index.graphs.kinds)
         words = (max(map(len, self.tests)) + 63) // 64
-        passes = np.zeros((size, 8 * words), np.uint8)
+        passes = np.zeros((size, words), np.uint64)
         for kind, tests in enumerate(self.tests):
-            own = np.flatnonzero(index.passing(kind))
-            masks = [index.passing(kind, (test,) if test else ())[own] for test in tests]
-            packed = np.packbits(np.array(masks).T, axis=1, bitorder="little")
-            passes[own, : packed.shape[1]] = packed
+            transpose(index.passing_sets(kind, [(test,) if test else () for test in tests]), passes)
         found = []
         for kind, steps in enumerate(self.steps_from):
             own = np.flatnonzero(index.passing(kind))
             pairs = [(own, own), *map(index.pairs, steps)]
-            sources, targets = (np.concatenate(ends) for ends in zip(*pairs))
-            order = np.argsort(sources, kind="stable")
-            numbers = np.repeat(np.arange(len(pairs), dtype=np.int32), [len(each) for each, _ in pairs])
             ends = [kind, *(step.target for step in steps)]
             widths = np.array([len(self.tests[end]) for end in ends])
             costs = np.zeros((len(ends), widths.max()))
@@ -92,11 +98,7 @@ class Search:
             for n, (end, step) in enumerate(zip(ends, [None, *steps])):
                 costs[n, : widths[n]] = [self.costs[step] + self.costs[test] for test in self.tests[end]]
                 grouped[n, : widths[n]] = groups[end]
-            starts = np.concatenate([[0], np.bincount(sources, minlength=size).cumsum()])
-            reached = targets[order].astype(np.int32)
-            found.append(
-                Moves(starts, numbers[order], reached, passes.view(np.uint64), widths, costs, grouped)
-            )
+            found.append(Moves(*by_source(pairs, size), passes, widths, costs, grouped))
         return found
 
     def split(self, classes: np.ndarray) -> list[Found]:

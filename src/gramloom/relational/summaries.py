@@ -1,12 +1,12 @@
 """Which counts and totals stand for an example as a whole. Labels play no part."""
 
 from collections.abc import Iterator
-from itertools import chain, combinations, islice
+from itertools import chain, islice, product
 
 import numpy as np
 
-from gramloom.relational.index import DEGREES
 from gramloom.relational.language import Language, thresholds
+from gramloom.relational.object_sets import DEGREES, overlaps
 from gramloom.relational.patterns import NONE, Summary, Test
 from gramloom.relational.vocabulary import HEAD
 
@@ -50,43 +50,43 @@ def _plain(language: Language, named: _Named) -> Iterator[Summary]:
 def _compound(language: Language, named: _Named, least: int) -> Iterator[Summary]:
     """Counts of objects by their neighbours, and then under two conditions, the commonest first."""
     index = language.index
-    sets = {kind: [(tests, index.passing_set(kind, tests)) for tests in named[kind]] for kind in named}
-    seen = {objects for own in sets.values() for _, objects in own}
+    sets = {kind: index.passing_sets(kind, named[kind]) for kind in named}
+    seen = {each for own in sets.values() for each in overlaps(own, own[:1])[1][:, 0].tolist()}
+    joint: list[tuple[int, Summary, tuple[Test, ...]]] = []
 
-    def is_new(objects: int) -> bool:
-        if objects in seen or objects.bit_count() <= least:
-            return False
-        seen.add(objects)
-        return True
+    def new_ones(sizes: np.ndarray, prints: np.ndarray) -> Iterator[tuple[int, int, int]]:
+        """The row, column and size of each intersection that is large enough, and unlike those before it."""
+        large = sizes > least
+        places = (each.tolist() for each in (*np.nonzero(large), sizes[large], prints[large]))
+        for row, column, size, fingerprint in zip(*places):
+            if fingerprint not in seen:
+                seen.add(fingerprint)
+                yield row, column, size
 
-    linked = []
+    linked: list[tuple[int, list[Summary], np.ndarray]] = []
     for step in sorted(language.links, key=lambda step: abs(step.direction))[:_MOST_STEPS]:
         if step.direction == 0 or step._replace(direction=0) not in language.links:
-            for beyond in named[step.target]:
-                for degree, objects in zip(DEGREES, index.linked_sets(step, beyond)):
-                    if is_new(objects):
-                        linked.append(
-                            (Summary("count", step.source, (), NONE, step, beyond, degree), objects)
-                        )
-                        yield linked[-1][0]
-    joint = [
-        (both.bit_count(), summary, tests)
-        for summary, objects in linked
-        for tests, others in sets[summary.kind][1:]
-        if (both := objects & others) and is_new(both)
-    ]
-    joint += [
-        (both.bit_count(), Summary("count", kind), first + second)
-        for kind in named
-        for (first, objects), (second, others) in combinations(sets[kind][1:], 2)
-        if (both := objects & others) and is_new(both)
-    ]
-    for _, summary, tests in sorted(joint, key=lambda each: -each[0]):
-        yield summary._replace(tests=tests)
+            found = np.concatenate(index.linked_sets(step, named[step.target]))
+            rows = [row for row, _, _ in new_ones(*overlaps(found, sets[step.source][:1]))]
+            ways = list(product(named[step.target], DEGREES))
+            summaries = [Summary("count", step.source, (), NONE, step, *ways[row]) for row in rows]
+            linked.append((step.source, summaries, found[rows]))
+            yield from summaries
+    for kind, summaries, found in linked:
+        for row, column, size in new_ones(*overlaps(found, sets[kind][1:])):
+            joint.append((size, summaries[row], named[kind][column + 1]))
+    for kind, (_, *tests) in named.items():
+        sizes, prints = overlaps(sets[kind][1:], sets[kind][1:])
+        for row, column, size in new_ones(np.triu(sizes, 1), prints):
+            joint.append((size, Summary("count", kind), tests[row] + tests[column]))
+    for _, summary, both in sorted(joint, key=lambda each: -each[0]):
+        yield summary._replace(tests=both)
 
 
 def _common(language: Language, kind: int, least: int) -> list[tuple[Test, ...]]:
-    tests = language.equalities(kind)
-    counts = {test: language.index.passing_set(kind, (test,)).bit_count() for test in tests}
-    common = sorted((test for test in tests if counts[test] > least), key=lambda test: -counts[test])
-    return [(), *((test,) for test in common[:_MOST_TESTS])]
+    conditions = [(test,) for test in language.equalities(kind)]
+    counts = np.bitwise_count(language.index.passing_sets(kind, conditions)).sum(1, np.int64)
+    return [
+        (),
+        *(conditions[n] for n in np.argsort(-counts, kind="stable")[:_MOST_TESTS] if counts[n] > least),
+    ]

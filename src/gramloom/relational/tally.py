@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.runtime.bits import lowest_bit
-from gramloom.runtime.jit import jit, widen
+from gramloom.runtime.jit import jit, jit_bare, widen
 
 # The columns of `best_refinements`. LABEL is the favoured class, and WORTH is GAIN less the cost.
 STEP, TEST, LABEL, COVERED, GAIN, WORTH = range(6)
@@ -25,6 +25,25 @@ class Moves(NamedTuple):
     widths: np.ndarray
     costs: np.ndarray
     groups: np.ndarray
+
+
+def by_source(
+    pairs: list[tuple[np.ndarray, np.ndarray]], size: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `starts`, `steps` and `targets` of `Moves`, from each step's sources and targets."""
+    starts = np.zeros(size + 1, np.int64)
+    np.cumsum(sum(np.bincount(sources, minlength=size) for sources, _ in pairs), out=starts[1:])
+    free, moves = starts.copy(), np.empty((2, starts[-1]), np.int32)
+    for step, (sources, targets) in enumerate(pairs):
+        _place(step, sources, targets, free, moves)
+    return starts, moves[0], moves[1]
+
+
+@jit_bare
+def _place(step: int, sources: np.ndarray, targets: np.ndarray, free: np.ndarray, moves: np.ndarray) -> None:
+    for n in range(len(sources)):
+        moves[0, free[sources[n]]], moves[1, free[sources[n]]] = step, targets[n]
+        free[sources[n]] += 1
 
 
 @jit

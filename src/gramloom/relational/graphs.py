@@ -45,8 +45,8 @@ class Graphs:
         chosen = np.zeros(len(self), bool)
         chosen[examples] = True
         kept = chosen[self.owners]
-        links, renumbered = self.links[:, kept[self.links[0]]], np.cumsum(kept) - 1
-        links[:2] = renumbered[links[:2]]
+        links, dropped = self.links.compress(kept[self.links[0]], axis=1), np.cumsum(~kept)
+        links[:2] -= dropped[links[0]]  # both ends are in one example
         starts = np.concatenate([[0], np.cumsum(np.diff(self.starts)[chosen])])
         return Graphs(starts, self.kinds[kept], self.values.compress(kept, axis=1), links)
 

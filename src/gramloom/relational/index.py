@@ -73,12 +73,14 @@ class Index:
 
     def _linked(self, step: Step) -> tuple[np.ndarray, np.ndarray]:
         sources, targets, labels = self.graphs.links
-        kept, size = np.isin(labels, step.links, kind="table"), len(self.graphs.kinds)
-        sources, targets = sources[kept], targets[kept]
-        forwards, backwards = sources * size + targets, targets * size + sources
-        ways = {1: [forwards], -1: [backwards], 0: [forwards, backwards]}[step.direction]
-        codes = np.sort(np.concatenate(ways))
-        return np.divmod(codes[np.diff(codes, prepend=-1) > 0], size)
+        kept = np.isin(labels, step.links, kind="table") if step.links[1:] else labels == step.links[0]
+        ends = sources[kept], targets[kept]
+        ways = {1: [ends], -1: [ends[::-1]], 0: [ends, ends[::-1]]}[step.direction]
+        codes = np.concatenate([first << 32 | second for first, second in ways])
+        if not (codes[1:] > codes[:-1]).all():
+            codes.sort()
+            codes = codes[np.append(True, codes[1:] > codes[:-1])]
+        return codes >> 32, codes & 0xFFFFFFFF
 
     def _all_pairs(self, step: Step) -> tuple[np.ndarray, np.ndarray]:
         sources, targets = (np.flatnonzero(self.passing(kind)) for kind in (step.source, step.target))

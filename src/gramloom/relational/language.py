@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from gramloom.relational.index import Index
-from gramloom.relational.patterns import Step, Test
+from gramloom.relational.patterns import NONE, Step, Test
 from gramloom.relational.vocabulary import Vocabulary
 
 _MOST_THRESHOLDS, _THRESHOLDS_IN_ALL = 12, 2000
@@ -103,8 +103,10 @@ class Language:
 
     def _link_steps(self) -> list[Step]:
         graphs, links = self.index.graphs, self.vocabulary.links
-        labels, firsts = np.unique(graphs.links[2], return_index=True)
-        ends = dict(zip(labels.tolist(), graphs.kinds[graphs.links[:2, firsts]].T.tolist()))
+        instances = np.full(len(links), NONE)
+        instances[graphs.links[2]] = np.arange(graphs.links.shape[1])
+        labels = np.flatnonzero(instances != NONE)
+        ends = dict(zip(labels.tolist(), graphs.kinds[graphs.links[:2, instances[labels]]].T.tolist()))
         families = {
             tuple(m for m, other in enumerate(links) if other[::2] == links[n][::2]): ends[n] for n in ends
         }

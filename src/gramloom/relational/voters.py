@@ -78,9 +78,8 @@ class Voter:
     def _telling_ms(self, seeds: np.ndarray) -> np.ndarray:
         ladder = np.unique(np.geomspace(1, max(self.view.slots, 1), _RUNGS).round()).astype(np.int16)
         probes = seeds[:: -(-len(seeds) // _PROBES)]
-        failures = self.view.failures(probes, self.view.training, ladder)[
-            ..., : len(self.classes) * self.view.k
-        ]
+        training: Any = self.view.training
+        failures = self.view.failures(probes, training, ladder)[..., : len(self.classes) * self.view.k]
         failed = (failures.mean(2) / np.maximum(self._counters[probes, None], 1)).mean(0)
         low, high = failed.searchsorted(failed[0] + (1 - failed[0]) * np.array(_FAILING))
         span = np.geomspace(ladder[max(low - 1, 0)], ladder[min(high, len(ladder) - 1)], _MOST_MS)

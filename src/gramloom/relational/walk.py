@@ -62,8 +62,9 @@ def walk(data: Dataset, vocabulary: Vocabulary, most_objects: int) -> Walk:
             message = f"example {data.names[done]} has over {MAX_OBJECTS:,} objects; {advice}"
             raise LimitError(message, Place(data.source))
         if objects > most_objects:
-            size = f"{objects:,} objects with {len(vocabulary.attributes):,} attributes"
-            raise LimitError(f"{size} are too many; ignore some relations", Place(data.source))
+            size = f"{objects:,} objects, and with {len(vocabulary.attributes):,} attributes"
+            message = f"there are {size} the limit is {most_objects:,}; ignore some relations"
+            raise LimitError(message, Place(data.source))
         if objects <= room[0] and used <= room[1]:
             break
         room = objects, used

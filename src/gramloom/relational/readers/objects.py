@@ -14,9 +14,10 @@ import numpy as np
 
 from gramloom.errors import GramloomError, LimitError
 from gramloom.relational.facts import Argument, Dataset, Relation, by_signature, numbered
-from gramloom.relational.graphs import MAX_NUMBER, MAX_OBJECTS
+from gramloom.relational.graphs import MAX_NUMBER
 from gramloom.relational.prolog import MAX_NESTING, Constant, atom
 from gramloom.relational.roles import value_role
+from gramloom.relational.walk import MAX_OBJECTS
 
 _ROOT = "example"
 

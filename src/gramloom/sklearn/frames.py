@@ -92,14 +92,21 @@ class FrameEstimator(BaseEstimator):
 
 def _text(value: Any) -> str | None:
     """None for a missing cell. 3.0 is "3", since a gap in a column of whole numbers turns them into floats."""
+    if type(value) is str:
+        return value
     if isinstance(value, float | np.floating):
         return None if math.isnan(value) else str(int(value)) if value.is_integer() else str(value)
     text = str(value)
     return None if not isinstance(value, str) and text in ("None", "<NA>", "NaT") else text
 
 
+def _needs_reading(column: np.ndarray) -> bool:
+    """A frame with text gives its numbers as objects too, which NumPy converts far faster than `_number`."""
+    return column.dtype.kind in "OUS" and not set(map(type, column)) <= {float, int, bool}
+
+
 def _is_text(column: np.ndarray) -> bool:
-    return column.dtype.kind in "OUS" and any(_number(value) is None for value in column)
+    return _needs_reading(column) and any(_number(value) is None for value in column)
 
 
 def _number(value: Any) -> float | None:
@@ -119,7 +126,7 @@ def _number(value: Any) -> float | None:
 
 
 def _numbers(column: np.ndarray, name: str) -> np.ndarray:
-    if column.dtype.kind in "OUS":
+    if _needs_reading(column):
         found = list(map(_number, column))
         if None in found:
             raise GramloomError(

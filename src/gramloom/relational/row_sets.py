@@ -20,15 +20,17 @@ _NO_ROW, _EVERY_ROW = np.uint64(0), ~np.uint64(0)
 
 
 class RowSets(NamedTuple):
-    """Sets of training rows, with the word first. Rows are in order of class, so a seed skips whole words.
+    """Sets of training rows, in words of 64. Rows are in order of class, so a seed skips whole words.
 
-    `lower[:, starts[slot] + n]` has the rows below the slot's level n; after its last level come all that are known.
-    `counters[:, label]` has the rows of the other classes.
+    `lowest[word, slot, n]` has the word's n rows with the lowest values in a slot. `ranks[starts[slot] + n, word]`
+    says how many lie below the slot's level n; after its last level comes the number that are known.
+    `counters[word, label]` has the rows of the other classes.
     """
 
     numeric: np.ndarray
     starts: np.ndarray
-    lower: np.ndarray
+    ranks: np.ndarray
+    lowest: np.ndarray
     counters: np.ndarray
 
 
@@ -36,16 +38,18 @@ def row_sets(codes: np.ndarray, levels: np.ndarray, numeric: np.ndarray, classes
     """`codes` is by slot and row, and `levels` has each slot's number of values."""
     starts, order = np.append(0, np.cumsum(levels + 1)), np.argsort(classes, kind="stable")
     words = np.split(order, range(64, len(order), 64))
-    lower, counters = (np.zeros((len(words), size), np.uint64) for size in (starts[-1], classes.max() + 1))
-    for rows, own, others in zip(words, lower, counters):
-        bits, ranks = np.uint64(1) << np.arange(len(rows), dtype=np.uint64), codes[:, rows]
-        others[:] = (np.arange(len(others))[:, None] != classes[rows]) @ bits
-        # No row is in a slot twice, so sums are unions.
-        places = starts[:-1, None] + 1 + (ranks >> 1).clip(-1)
-        np.add.at(own, places.ravel(), (bits * (ranks != UNKNOWN)).ravel())
-        own[:] = own.cumsum()
-        own -= np.repeat(own[starts[:-1]], levels + 1)
-    return RowSets(np.array(numeric), starts, lower, counters)
+    ranks = np.empty((starts[-1], len(words)), np.uint8)
+    lowest = np.zeros((len(words), len(codes), 65), np.uint64)
+    counters = np.empty((len(words), classes.max() + 1), np.uint64)
+    for word, rows in enumerate(words):
+        bits, own = np.uint64(1) << np.arange(len(rows), dtype=np.uint64), codes[:, rows]
+        counters[word] = (np.arange(counters.shape[1])[:, None] != classes[rows]) @ bits
+        ascending = np.argsort(own.astype(np.uint16), kind="stable")  # unsigned, the unknown come last
+        lowest[word, :, 1 : len(rows) + 1] = bits[ascending].cumsum(1)
+        places = (starts[:-1, None] + 1 + (own >> 1))[own != UNKNOWN]
+        through = np.bincount(places, minlength=len(ranks)).cumsum()
+        ranks[:, word] = through - np.repeat(through[starts[:-1]], levels + 1)
+    return RowSets(np.array(numeric), starts, ranks, lowest, counters)
 
 
 def table_failures(
@@ -81,13 +85,13 @@ def _count(
     failures: np.ndarray,
 ) -> None:
     """For each slot, `own` gets the rows below and above the seed, and `theirs` those for a block of queries."""
-    numeric, starts, lower, counters = sets
+    numeric, counters = sets.numeric, sets.counters
     for first in range(0, queries.shape[1], BLOCK):
-        for word in range(len(lower)):
+        for word in range(len(counters)):
             for slot in range(len(queries)):
                 group, at = slot // _GROUP, slot % _GROUP * 2 * BLOCK
                 for query in range(BLOCK * numeric[slot]):
-                    below, above = _beyond(lower, word, starts, slot, queries[slot, first + query])
+                    below, above = _beyond(sets, word, slot, queries[slot, first + query])
                     theirs[group, at + query], theirs[group, at + BLOCK + query] = below, above
             for seed in range(len(seeds)):
                 if counters[word, labels[seed]]:
@@ -97,12 +101,14 @@ def _count(
 
 
 @jit_bare_inline
-def _beyond(lower: np.ndarray, word: int, starts: np.ndarray, slot: int, code: int) -> tuple:
+def _beyond(sets: RowSets, word: int, slot: int, code: int) -> tuple:
     """The rows below a value, and those above it."""
     if code == UNKNOWN:
         return _NO_ROW, _NO_ROW
-    start, known = starts[slot], lower[word, starts[slot + 1] - 1]
-    return lower[word, start + (code >> 1)], known ^ lower[word, start + (code + 1 >> 1)]
+    _, starts, ranks, lowest, _ = sets
+    below, through = ranks[starts[slot] + (code >> 1), word], ranks[starts[slot] + (code + 1 >> 1), word]
+    known = lowest[word, slot, ranks[starts[slot + 1] - 1, word]]
+    return lowest[word, slot, below], known ^ lowest[word, slot, through]
 
 
 @jit_bare
@@ -118,7 +124,7 @@ def _choose(
     """Fill `own` for a seed. For a category, it has the rows that differ, and `theirs` says which queries agree."""
     for slot in range(len(seed)):
         group, at, code = slot // _GROUP, slot % _GROUP * 2, seed[slot]
-        below, above = _beyond(sets.lower, word, sets.starts, slot, code)
+        below, above = _beyond(sets, word, slot, code)
         if sets.numeric[slot]:
             own[group, at], own[group, at + 1] = below, above
         else:

@@ -1,3 +1,4 @@
+import math
 import random
 
 from reference.grammars import all_strings
@@ -34,7 +35,7 @@ def test_noise_is_left_out_and_the_rest_is_learned():
     target = read_grammar('S ::= "(" S "," S ")" | "x" | "[" S "]"')
     clean, corrupt = sample(target, 200, length=(1, 30)), ["(x,x", "[[x]]]", "((x,x),[xx])"]
     corpus = Corpus(clean + corrupt, ["[[[[(x,x)]]]]", "(x)"])
-    parser = Parser(as_grammar(found(corpus, noise=0.03, thorough=False), corpus))
+    parser = Parser(as_grammar(found(corpus, noise=0.03, effort=math.inf), corpus))
     assert all(parser.accepts_all(sample(target, 200, 1, length=(1, 50))))
     assert not any(parser.accepts_all([*corrupt, "(x)"]))
 
@@ -54,5 +55,5 @@ def test_a_large_vocabulary_is_learned_through_its_classes_even_when_cut_short()
         return Parser(as_grammar(rules, names)).accepts_all(texts)
 
     unseen = [sentence() for _ in range(50)]
-    assert accepted(found(corpus, thorough=False), [*unseen, [("N", 0), ("E", 0)]]) == [True] * 50 + [False]
+    assert accepted(found(corpus, effort=math.inf), [*unseen, [("N", 0), ("E", 0)]]) == [True] * 50 + [False]
     assert all(accepted(found(corpus, max_steps=30), [map(corpus.token, text) for text in corpus.positives]))

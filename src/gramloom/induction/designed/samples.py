@@ -19,7 +19,7 @@ from gramloom.induction.teaching.likeness import GUESSED_RULES, Likeness
 
 LONGEST_SEARCHED = LONGEST_BRIDGED - 1  # tokens
 _TOKENS_EXPLORED = 2_000
-_MENDINGS, _STRINGS_A_MENDING, _MENDING_STEPS = 4, 100, 6_000
+_MENDINGS, _STRINGS_A_MENDING, _MENDING_EFFORT = 4, 100, 4.0
 _GROWING_STEPS = 600
 
 
@@ -61,8 +61,7 @@ def _mended(rules: Rules, part: Corpus, strings: list[str], run: Run) -> Rules:
         known = strings if run.noise else known + shortest_first(missed)[:_STRINGS_A_MENDING]
         more = FormatCorpus.like(part, known, part.negatives)
         more.prior = part.prior
-        with run.limited(_MENDING_STEPS):
-            rules = search(more, run, rules, thorough=False, trusted=True)
+        rules = search(more, run, rules, _MENDING_EFFORT, trusted=True)
         if run.noise:
             break
     return rules

@@ -6,14 +6,15 @@ The search finds parts that are shared and nested, but gets stuck in odd ways of
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from gramloom.grammar.model import Body
+from gramloom.grammar.model import Body, Literal
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.designed.expressions import Expressions, Strings
 from gramloom.induction.designed.forms import as_shown, plain_rules, shaped
-from gramloom.induction.designed.lists import Edit, edited, evened, filled
+from gramloom.induction.designed.lists import Edit, edited, evened, filled, rolled
 from gramloom.induction.designed.rebuilding import Derivations, rebuilt
 from gramloom.induction.rules import START, Rules, nonterminals_in
 from gramloom.induction.run import Run
@@ -21,14 +22,17 @@ from gramloom.induction.search.judge import Hypothesis, Judge
 from gramloom.induction.search.languages import Languages
 from gramloom.induction.search.negatives import Negatives
 from gramloom.induction.search.procedure import search, warm_up
+from gramloom.induction.teaching.draft import Draft
+from gramloom.parsing.sampling import sample
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.threads import Threads
 
 _TOKENS_SCORED, _TOKENS_LOOSE = 20_000, 600
-_SEARCH_STEPS = 10_000
+_EFFORT = 2.0  # seconds of work for each search
 _CLOSE, _FAR = 1.15, 1.3
 _REBUILT = 2
 _UNEVEN, _UNEVEN_SHARE = 25.0, 0.05  # what an even list may cost, in nats or as a share of the score
+_ODD, _SENTENCES_SEEN = 10.0, 200
 _SURELY_FILLED = 3.0
 _MOST_EDITS = 10
 _ROUNDS = 4
@@ -56,14 +60,26 @@ class Structure:
         if self._run.budget.spent or not best.score.parsed.all():
             return self._offered[self._found.index(best)]
         least, languages = best.nats, Languages(self._corpus, self._judge)
-        for rival in {round(rival.nats, 1): rival for rival in rivals}.values():
-            if (saving := best.size - rival.size) > 0 and rival.nats < least * _CLOSE:
+        close = {round(each.nats, 1): each for each in [*rivals, best] if each.nats < least * _CLOSE}
+        odd = {each: self._oddness(each) for each in close.values()}
+        best, *rivals = sorted(odd, key=lambda each: each.nats + odd[each])
+        for rival in rivals:
+            if (saving := best.size + odd[best] - rival.size - odd[rival]) > 0:
                 best = rival if languages.excess(rival, best, saving) < saving else best
         rules = self._offered[self._found.index(best)]
         if not even:
             return rules
-        rules = self._with_lists(rules, evened, max(_UNEVEN, _UNEVEN_SHARE * least))
+        doubt, commas = max(_UNEVEN, _UNEVEN_SHARE * least), self._corpus.spell_all([","])
+        rules = self._with_lists(rules, partial(rolled, set(map(Literal, commas))), doubt)
+        rules = self._with_lists(rules, evened, doubt)
         return self._with_lists(rules, filled, -_SURELY_FILLED)
+
+    def _oddness(self, found: Hypothesis) -> float:
+        """The score hardly minds a sentence shorter than every example, or a nesting of brackets where none nest."""
+        corpus, drawn = self._corpus, sample(Draft.of(found.rules).grammar, _SENTENCES_SEEN)
+        short = min(map(len, drawn)) < corpus.lengths[0]
+        nested = not corpus.prior.lengths_given and any(map(corpus.brackets.nest, drawn))
+        return min(_ODD, corpus.size / 3) * (int(short) + nested)
 
     def size(self, rules: Rules) -> float:
         return self._score(rules).size
@@ -98,14 +114,11 @@ class Structure:
             return
         self._rebuild()
         # As a formal language, the strings give a looser grammar, in which shared parts are easier to find.
-        corpus = self._corpus
-        formal = Corpus((map(corpus.token, string) for string in corpus.positives), (), corpus.vocabulary)
-        with self._run.limited(_SEARCH_STEPS / 2):
-            loose = search(
-                formal, self._run, start if corpus.lengths.sum() > _TOKENS_LOOSE else None, thorough=False
-            )
-        if self.offer(loose := as_shown(loose, corpus)) < _FAR * min(found.nats for found in self._found):
-            self.improve(loose)
+        if (corpus := self._corpus).lengths.sum() <= _TOKENS_LOOSE:
+            formal = Corpus((map(corpus.token, string) for string in corpus.positives), (), corpus.vocabulary)
+            loose = as_shown(search(formal, self._run, effort=_EFFORT / 2), corpus)
+            if self.offer(loose) < _FAR * min(found.nats for found in self._found):
+                self.improve(loose)
 
     def improve(self, start: Rules) -> None:
         self._search(start)
@@ -118,8 +131,7 @@ class Structure:
     def _search(self, start: Rules | None) -> float:
         """One of several tries, so one that does not settle is cut off."""
         self._run.budget.check()
-        with self._run.limited(_SEARCH_STEPS):
-            return self.offer(search(self._corpus, self._run, start, thorough=False))
+        return self.offer(search(self._corpus, self._run, start, _EFFORT))
 
     def _from_the_top(self, bar: float) -> float:
         """Start with nothing shared but the insides of brackets, unless that scores over `bar`."""

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from gramloom.induction.lexical.keywords import DOMINANT, keywords
+from gramloom.induction.lexical.keywords import DOMINANT, OFTEN_RESERVED, keywords
 from gramloom.induction.lexical.lexer import Lexed
 from gramloom.induction.lexical.tokens import (
     LISTED,
@@ -58,7 +58,7 @@ class Census:
             if text in self._listed and kind == "word":
                 return self._listed[text]
             if text in self._keywords and kind == "word":
-                return text if self._open.isdisjoint(_places(lexed, at)) else WORD
+                return text if text in OFTEN_RESERVED or self._open.isdisjoint(_places(lexed, at)) else WORD
             return (
                 WORD
                 if kind == "digits" and text.isdigit() and lexed.shape(at - 1) in self._wordy

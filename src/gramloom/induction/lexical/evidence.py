@@ -1,5 +1,6 @@
 """Whether runs of letters are tokens at all, or the strings of a formal language."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
@@ -58,7 +59,7 @@ def loses_to_characters(readings: Sequence[Reading], grammar: Grammar, run: Run)
     texts = ["".join(reading.pieces) for reading in readings[:_TRIED_EXAMPLES]]
     corpus = Corpus(texts)
     with run.limited(BRIEF):
-        trial = present(search(corpus, run, thorough=False), corpus.token, "chars", texts)
+        trial = present(search(corpus, run, effort=math.inf), corpus.token, "chars", texts)
     return description_length(trial, texts) < description_length(grammar, texts)
 
 

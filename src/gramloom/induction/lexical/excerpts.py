@@ -1,18 +1,20 @@
 """Short parts of a long example that are likely to be sentences too."""
 
 from collections.abc import Iterator
-from itertools import cycle, pairwise
+from itertools import chain, cycle, pairwise
 
 from gramloom.induction.lexical.tokens import PAIRED, Reading, Token
 
 _LINES_TAKEN = (1, 2, 3, 1, 4)
 _OPENERS, _CLOSERS = "([{", ")]}"
+_PAIRS: list[tuple[Token, Token]] = list(zip(_OPENERS, _CLOSERS))
 
 
 def excerpts(reading: Reading, longest: int) -> Iterator[tuple[Token, ...]]:
     yield from _paired_parts(reading, longest)
     if len(reading.tokens) > longest:
-        yield from (part for part in _lines(reading.tokens) if len(part) <= longest)
+        parts = chain(_lines(reading.tokens), _like_the_whole(reading.tokens, longest))
+        yield from (part for part in parts if len(part) <= longest)
 
 
 def shortened(text: str, room: int) -> str:
@@ -41,6 +43,16 @@ def _lines(tokens: tuple[Token, ...]) -> Iterator[tuple[Token, ...]]:
             return
         yield sum(lines[-count:], first)
         del lines[-count:]
+
+
+def _like_the_whole(tokens: tuple[Token, ...], longest: int) -> Iterator[tuple[Token, ...]]:
+    """Where the whole is in brackets, each part that is in the same ones."""
+    opened: list[int] = []
+    for at, token in enumerate(tokens if (tokens[0], tokens[-1]) in _PAIRS else ()):
+        if token == tokens[0]:
+            opened.append(at)
+        elif token == tokens[-1] and opened and at - (begin := opened.pop()) < longest:
+            yield tokens[begin : at + 1]
 
 
 def _paired_parts(reading: Reading, longest: int) -> Iterator[tuple[Token, ...]]:

@@ -6,7 +6,16 @@ from collections.abc import Iterable
 from gramloom.grammar.model import Body, Group, NonTerminal, Repeat, Symbol, sequence
 from gramloom.induction.lexical.slots import Layout, Slot
 from gramloom.induction.lexical.tokens import GAP, Token
-from gramloom.induction.readable.algebra import options_of, spread
+from gramloom.induction.readable.algebra import options_of, size, spread
+
+_MOST_COPIED = 12  # symbols
+
+
+def telling_gaps(layout: Layout) -> list[Slot]:
+    """The few gaps that vary in a layout that is otherwise fixed. Where many vary, white space is free."""
+    used = [slot for slot in layout.slots.values() if slot.token == GAP and slot.values]
+    varying = [slot for slot in used if len(slot.values) > 1]
+    return varying if len(varying) <= max(2, len(used) / 8) else []
 
 
 def move_gaps(layout: Layout, slots: Iterable[Slot], least: int) -> bool:
@@ -61,6 +70,8 @@ class _Mover:
         if isinstance(symbol, Repeat) and symbol.most == 1:
             options = [spread(symbol.item), ()]
         if len(options) < 2 and not named:
+            return None
+        if named and sum(map(size, options)) > _MOST_COPIED:
             return None
         step = self._step
         spaced = [(*self._layout.slot(GAP), *option[::step])[::step] for option in options]

@@ -31,6 +31,8 @@ _NUMBER = re.compile(r"([-+]?)([0-9]+)(?:\.([0-9]+))?(?:([eE][-+]?)([0-9]+))?")
 _SURPRISE = 5.0  # so many expected, and none seen
 _RICH = 4  # kinds of punctuation, past which a text may hold anything
 _MOST_LISTED = 60
+_PLENTY = 150  # values
+_MOST_CODES = 8
 _MOST_FORMS = 4
 _FEW_LETTERS = 5
 _MANY = 8  # values, after which capitals that only ever start one are taken to do just that
@@ -42,7 +44,9 @@ def infer(token: TokenClass, values: Counter[str], strict: bool = False) -> Body
     """A pattern that matches all of `values`. A `strict` one allows no character that they lack in its place."""
     if token.kind == "gap":
         return _gap(values, strict)
-    if token.mark.startswith(LISTED) or (is_closed(values) and (token.kind != "digits" or len(values) < 3)):
+    if token.mark.startswith(LISTED) or (
+        is_closed(values) and (token.kind != "digits" or _are_codes(values))
+    ):
         return exactly(values)
     if token.kind == "string":
         quote = quote_of(next(iter(values)))
@@ -50,7 +54,7 @@ def infer(token: TokenClass, values: Counter[str], strict: bool = False) -> Body
     elif token.kind == "text":
         reserved = CharClass.of_chars(set(token.mark) - set("".join(values)))
         pattern = repeat(shapes.one_of(minus(_alphabet(values, strict, wide=True), reserved)), 1)
-    elif token.kind == "digits" and not all(map(str.isdigit, values)):
+    elif token.kind == "digits" and not all(map(str.isdigit, values)) and all(map(_NUMBER.match, values)):
         pattern = _number(values, strict)
     else:
         pattern = _usual_range(values) or _range(values) or _parts(values, strict) or _run(values, strict)
@@ -63,6 +67,11 @@ def is_closed(values: Counter[str]) -> bool:
     return (
         len(values) <= _MOST_LISTED and values.total() >= 4 * len(values) + 4 and once <= values.total() / 200
     )
+
+
+def _are_codes(numerals: Collection[str]) -> bool:
+    """A few small numbers may be counts that happen to be low. A few like 200 and 404 are not."""
+    return len(numerals) < 3 or (len(numerals) <= _MOST_CODES and min(map(len, numerals)) > 2)
 
 
 def _gap(values: Collection[str], strict: bool) -> Body:
@@ -129,7 +138,9 @@ def _run(values: Collection[str], strict: bool) -> Body:
         allowed("".join(value[part] for value in longer)) for part in (slice(1, -1), slice(-1, None))
     )
     if not (strict or fixed):
-        middle = last = union([middle, last])
+        # That digits come only at the end is a habit. That something never does takes many values to believe.
+        middle = union([middle, last])
+        last = last if len(longer) >= _PLENTY else middle
     singles = "".join(value for value in values if len(value) == 1)
     single = union(
         [CharClass.of_chars(singles), first if singles or not (strict or minus(first, last)) else NONE]

@@ -14,7 +14,7 @@ from gramloom.induction.lexical.census import Census
 from gramloom.induction.lexical.dressing import dress, inferred
 from gramloom.induction.lexical.excerpts import excerpts
 from gramloom.induction.lexical.fields import irregular_columns, joined
-from gramloom.induction.lexical.gaps import move_gaps
+from gramloom.induction.lexical.gaps import move_gaps, telling_gaps
 from gramloom.induction.lexical.lexer import SPACES, Lexed, Lexer, lines_matter, with_numbers
 from gramloom.induction.lexical.prose import with_prose
 from gramloom.induction.lexical.slots import Layout
@@ -85,7 +85,7 @@ class Unaided:
         hurried = self._run.budget.spent in ("time limit", "interrupted")
         size = sum(len(reading.tokens) for reading in self.readings)
         layout.fill(readings := self.readings[:: 1 + hurried * size // _TOKENS_IN_A_HURRY])
-        if not hurried and move_gaps(layout, layout.slots.copy().values(), _TELLING_GAPS):
+        if not hurried and move_gaps(layout, telling_gaps(layout), _TELLING_GAPS):
             layout.fill(readings)
         return layout
 

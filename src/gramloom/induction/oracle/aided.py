@@ -1,5 +1,6 @@
 """Learning with an oracle: first the tokens, then the rules, then what each token may hold."""
 
+import math
 from collections import Counter
 
 from gramloom.grammar.model import Grammar
@@ -73,7 +74,7 @@ def _from_symbols(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
             grower.negatives += wrong
             grower.start_from(Draft())
             known = [list(map(corpus.token, string)) for string in grower.negatives]
-            rules = search(Corpus(examples.positives, known, corpus.vocabulary), run, thorough=False)
+            rules = search(Corpus(examples.positives, known, corpus.vocabulary), run, effort=math.inf)
     if grower.examples and not run.budget.spent:
         rules = _grow(grower, pupil, corpus, oracle, run) | ({START: 1.0} if empty else {})
     return present(rules, corpus.token, examples.tokens, examples.positives)

@@ -40,17 +40,17 @@ class Contest:
         self._attempts: list[Attempt] = []
         self.leader: Attempt | None = None
 
-    def run(self, start: Rules, trusted: bool, thorough: bool) -> None:
+    def run(self, start: Rules, trusted: bool, effort: float | None) -> None:
         setting = self._setting.apart(generator(self._run.seed))
         leader = self.leader = LocalSearch(setting, start, _FIRST_PACE, trusted=trusted)
         self._attempts.append(leader)
-        if thorough:
+        if effort is None:
             with Challengers(self._setting, self._run) as challengers:
                 challengers.send_ahead(_FIRST_ALLOWANCE)
                 leader.run(math.inf if trusted else 2 * _FIRST_ALLOWANCE)
                 self._challenge(leader, challengers)
         else:
-            leader.run(math.inf)
+            leader.run(effort * SECOND)
         if (state := self.leader.state) and not self.leader.trusted:
             self._finish(self.leader, state)
 

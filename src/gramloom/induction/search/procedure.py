@@ -20,12 +20,12 @@ _LARGE_VOCABULARY = 60
 
 
 def search(
-    corpus: Corpus, run: Run, start: Rules | None = None, thorough: bool = True, trusted: bool = False
+    corpus: Corpus, run: Run, start: Rules | None = None, effort: float | None = None, trusted: bool = False
 ) -> Rules:
     """The best rules found. However early the search is stopped, they derive every positive and no negative.
 
     The search goes on from `start`, less any rules that let a negative in. About a share `run.noise` of the
-    examples may be contradicted. A search that is not `thorough` makes one attempt, with no challengers.
+    examples may be contradicted. With `effort` it makes one attempt, of about so many seconds' work.
     A `trusted` start is only mended where the examples contradict it.
     """
     with Threads(run.jobs) as threads:
@@ -36,8 +36,8 @@ def search(
         with run.stage():
             warm_up(budget)
             if not start and (classes := _class_corpus(corpus, budget)):
-                start, trusted = _in_words(search(classes[0], run, thorough=thorough), *classes), True
-            contest.run(start or {}, trusted, thorough)
+                start, trusted = _in_words(search(classes[0], run, effort=effort), *classes), True
+            contest.run(start or {}, trusted, effort)
         # How far past its limit a search gets depends on where its challengers ran.
         budget.steps = int(min(budget.steps, budget.max_steps))
         judge.budget = Budget()  # what is left is quick, and must be done

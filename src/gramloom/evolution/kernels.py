@@ -34,10 +34,6 @@ def _write_store(_: Any, data: Any, at: Any, word: Any) -> Any:
     return void(data, int64, uint64), store
 
 
-def _write_ones(_: Any, word: Any) -> Any:
-    return int64(uint64), lambda _, builder, __, values: builder.ctpop(values[0])
-
-
 def _write_prefetch(_: Any, data: Any, at: Any) -> Any:
     def fetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address, number = _word_at(context, builder, signature, values), ir.IntType(32)
@@ -57,10 +53,9 @@ def _write_reserve(_: Any, counters: Any, at: Any, amount: Any) -> Any:
     return int64(counters, int64, int64), add
 
 
-# The little-endian word at any byte of an array, with no check of bounds; and the number of bits set in a word.
+# The little-endian word at any byte of an array, with no check of bounds.
 load_word: Any = intrinsic(_write_load)
 store_word: Any = intrinsic(_write_store)
-ones: Any = intrinsic(_write_ones)
 prefetch: Any = intrinsic(_write_prefetch)  # starts to bring `data[at]` into this core's cache
 reserve: Any = intrinsic(_write_reserve)  # adds to `counters[at]` atomically, and gives what it held before
 

@@ -5,8 +5,8 @@ import numpy as np
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.base import EXACT
 from gramloom.evolution.evaluators.compiler import SIZE, Batch, Desk, compile_next
-from gramloom.evolution.kernels import ones
 from gramloom.evolution.turns import NO_TURN
+from gramloom.runtime.bits import ones
 from gramloom.runtime.jit import jit_bare
 
 BLOCK = 32  # words

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramloom.evolution.evaluators import bytecode as b
-from gramloom.evolution.kernels import WORD, Programs, load_word, ones, probe, text_hash
+from gramloom.evolution.kernels import WORD, Programs, load_word, probe, text_hash
 from gramloom.evolution.turns import NO_TURN, Turns, next_turn
+from gramloom.runtime.bits import ones
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
 
 PENDING = np.dtype([(name, "i4") for name in ("op", "precedence", "arguments")])

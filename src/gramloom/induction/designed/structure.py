@@ -5,13 +5,14 @@ The search finds parts that are shared and nested, but gets stuck in odd ways of
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from gramloom.grammar.model import Body, Literal
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.designed.depths import deepened
 from gramloom.induction.designed.expressions import Expressions, Strings
 from gramloom.induction.designed.forms import as_shown, plain_rules, shaped
 from gramloom.induction.designed.lists import Edit, edited, evened, filled, rolled
@@ -27,7 +28,7 @@ from gramloom.parsing.sampling import sample
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.threads import Threads
 
-_TOKENS_SCORED, _TOKENS_LOOSE = 20_000, 600
+_TOKENS_LOOSE = 600
 _EFFORT = 2.0  # seconds of work for each search
 _CLOSE, _FAR = 1.15, 1.3
 _REBUILT = 2
@@ -46,9 +47,8 @@ class Structure:
     def __init__(self, corpus: Corpus, run: Run) -> None:
         self._corpus, self._run, self._judge = corpus, run, Judge(Threads(1), Budget())
         warm_up(run.budget)
-        self._spread = np.zeros(len(corpus.positives), bool)
-        self._spread[:: 1 + corpus.lengths.sum() // _TOKENS_SCORED] = True
-        self._evidence = corpus.evidence(self._spread, self._spread)
+        everything = np.ones(len(corpus.positives), bool)
+        self._evidence = corpus.evidence(everything, everything)
         self._expressions = Expressions(corpus.prior.terminal, corpus.prior.scale, run.check)
         self._found: list[Hypothesis] = []
         self._offered: list[Rules] = []
@@ -72,6 +72,8 @@ class Structure:
         doubt, commas = max(_UNEVEN, _UNEVEN_SHARE * least), self._corpus.spell_all([","])
         rules = self._with_lists(rules, partial(rolled, set(map(Literal, commas))), doubt)
         rules = self._with_lists(rules, evened, doubt)
+        if self._corpus.prior.lengths_given:
+            rules = self._edited(rules, self._deepened, doubt, wider=True)
         return self._with_lists(rules, filled, -_SURELY_FILLED)
 
     def _oddness(self, found: Hypothesis) -> float:
@@ -84,19 +86,32 @@ class Structure:
     def size(self, rules: Rules) -> float:
         return self._score(rules).size
 
+    def _deepened(self, rules: Rules) -> Iterable[Rules]:
+        return deepened(as_shown(rules, self._corpus), self._corpus.brackets)
+
     def _with_lists(self, rules: Rules, edit: Edit, most: float) -> Rules:
-        """With each such edit that adds less than `most` to the cost of the strings."""
+        return self._edited(
+            rules, lambda rules: map(plain_rules, edited(shaped(rules, self._corpus), edit)), most
+        )
+
+    def _edited(
+        self, rules: Rules, edits: Callable[[Rules], Iterable[Rules]], most: float, wider: bool = False
+    ) -> Rules:
+        """With each edit that adds less than `most` to the cost of the strings, and with `wider`, adds sentences."""
         negatives, current = Negatives(self._corpus.negatives, self._judge), self._score(rules)
+        languages = Languages(self._corpus, self._judge)
         for _ in range(_MOST_EDITS):
-            for other in map(plain_rules, edited(shaped(rules, self._corpus), edit)):
+            for other in edits(rules):
                 trial = self._score(other)
-                cheap = trial.nats - trial.size < current.nats - current.size + most
+                cheap = (
+                    trial.nats - trial.size < current.nats - current.size + most and trial.score.parsed.all()
+                )
                 if (
                     cheap
-                    and self._judge.accepted(trial, self._corpus.batch).all()
                     and not negatives.refute(trial)
+                    and not (wider and languages.excess(trial, current, 0) == 0)
                 ):
-                    rules, current = other, trial
+                    rules, current = trial.rules, trial
                     break
             else:
                 break
@@ -104,7 +119,7 @@ class Structure:
 
     def offer(self, rules: Rules) -> float:
         self._found.append(found := self._score(rules))
-        self._offered.append(rules)  # with the rules that only strings outside the spread need
+        self._offered.append(rules)  # a score has no rules for a grammar that is too ambiguous
         return found.nats
 
     def explore(self, start: Rules | None) -> None:
@@ -177,9 +192,7 @@ class Structure:
         return self._score(rebuilt(derivations, {START, *kept}, self._corpus.brackets, expression, apart))
 
     def _strings(self) -> list[tuple[str, int]]:
-        return [
-            (self._corpus.positives[at], int(self._corpus.repeats[at])) for at in np.flatnonzero(self._spread)
-        ]
+        return list(zip(self._corpus.positives, self._corpus.repeats.tolist()))
 
     def _score(self, rules: Rules) -> Hypothesis:
         return self._judge.score(rules, self._evidence)

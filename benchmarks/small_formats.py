@@ -129,9 +129,6 @@ DEVELOPMENT = {
         term ::= word "(" _ argument (_ "," s argument)* _ ")"
         argument ::= word | Name | Name | int | "[" _ "]" | "[" _ Name _ "|" _ Name _ "]" | term
     """,
-}
-
-HELD_OUT = {
     "graphql": """
         query ::= ("query" S Name s)? selection
         selection ::= "{" s field (S field)* s "}"
@@ -200,6 +197,67 @@ HELD_OUT = {
     "sensor log": """
         log ::= line+
         line ::= [01] [0-9] ":" [0-5] [0-9] " " ("INFO" | "INFO" | "WARN") " " word (" " word "=" "-"? num)+ "\\n"
+    """,
+}
+
+HELD_OUT = {
+    "makefile": """
+        file ::= (assign | target | target)+
+        assign ::= Name " = " word (" " word)* "\\n"
+        target ::= word ":" (" " word ".o")* "\\n" ("\\t" word (" " ("-" [a-z] | "$(" Name ")" | word))+ "\\n")+
+    """,
+    "geometry": """
+        shape ::= "POINT" s "(" point ")" | "LINE" s ring | "POLYGON" s "(" ring ("," s ring)* ")" | group
+        group ::= "GROUP" s "(" shape ("," s shape)* ")"
+        ring ::= "(" point ("," s point)+ ")"
+        point ::= "-"? num S "-"? num
+    """,
+    "type": """
+        type ::= Name | Name | Name | Name "<" _ type (_ "," s type)* _ ">" | type "[]" | function
+        function ::= "(" _ (name _ ":" s type (_ "," s name _ ":" s type)*)? _ ")" s "=>" s Name
+    """,
+    "subtitle": """
+        file ::= (int "\\n" time " --> " time "\\n" "- " text "\\n\\n")+
+        time ::= "00:" [0-5] [0-9] ":" [0-5] [0-9] "," [0-9] [0-9] [0-9]
+    """,
+    "assembly": """
+        program ::= ((name ":\\n")? "  " instruction "\\n")+
+        instruction ::= ("mov" | "add" | "cmp") " " register ", " operand | ("jmp" | "jne") " " name | "ret"
+        operand ::= register | "#" int | "[" register (" + " int)? "]"
+        register ::= "r" [0-7]
+    """,
+    "search query": """
+        query ::= clause (S ("AND" | "OR") S clause)*
+        clause ::= term | term | term | "NOT" S term | "(" _ query _ ")"
+        term ::= word | word ":" (word | int | "\\"" text "\\"") | word ":[" int S "TO" S int "]"
+    """,
+    "nginx": """
+        file ::= directive (nl directive)*
+        directive ::= setting | setting | setting | word (S "/" word)? s "{" nl (directive nl)+ "}"
+        setting ::= name (S (int | word | "on" | "off"))+ _ ";"
+    """,
+    "metric": """
+        line ::= name ("{" label ("," label)* "}")? " " num (" " int)?
+        label ::= word "=\\"" text "\\""
+    """,
+    "svg path": """
+        path ::= "M" s point (s ("L" s point | "H" s num | "C" s point S point S point))+ (s "Z")?
+        point ::= num _ "," _ num
+    """,
+    "basic": """
+        program ::= (int " " statement "\\n")+
+        statement ::= simple | simple | simple | "IF " sum [<>] sum " THEN " simple
+        simple ::= "LET " [A-Z] "=" sum | "PRINT " (sum | "\\"" text "\\"") | "GOTO " int
+        sum ::= term ([+*] term)*
+        term ::= [A-Z] | [A-Z] | int | int | "(" sum ")"
+    """,
+    "mac table": """
+        line ::= byte ":" byte ":" byte ":" byte " " ("up" | "down") " vlan=" int
+        byte ::= [0-9a-f] [0-9a-f]
+    """,
+    "dice": """
+        roll ::= term (s [+\\-] s term)*
+        term ::= int? "d" int ("k" int)? | int? "d" int | int | "(" roll ")"
     """,
 }
 

@@ -185,7 +185,7 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
     if examples.tokens == "chars" and may_have_tokens(examples.valid_texts):
         unaided = Unaided(examples, run)
         short = len(examples.positives[len(examples.positives) // 2]) <= _LONGEST_SPELLED
-        formal = short and looks_formal(unaided.readings)
+        formal = short and not unaided.coded and looks_formal(unaided.readings)
         with run.limited(BRIEF if formal else math.inf):
             grammar = unaided.learn()
         wrong = tolerated(len(examples), run.noise)

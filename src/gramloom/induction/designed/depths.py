@@ -1,14 +1,17 @@
-"""Small examples hold only small things in brackets. A recursive format seldom has such a rule."""
+"""Edits of what may stand at each depth of a recursive format."""
 
 from collections.abc import Iterator
 
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.rules import START, Rules, nonterminals_in
+from gramloom.induction.rules import START, Rules, fresh_nonterminals, nonterminals_in, nonterminals_of
 from gramloom.induction.teaching.draft import Draft
 
 
 def deepened(rules: Rules, brackets: Brackets[str]) -> Iterator[Rules]:
-    """`rules` with one non-terminal inside brackets giving way to another that derives it, the widest first."""
+    """`rules` with one non-terminal inside brackets giving way to another that derives it, the widest first.
+
+    Small examples hold only small things in brackets, but a format seldom has such a rule.
+    """
     outside = [START]
     for head in outside:
         for body in (rule[1:] for rule in rules if rule[0] == head):
@@ -32,3 +35,21 @@ def deepened(rules: Rules, brackets: Brackets[str]) -> Iterator[Rules]:
                 ):
                     edited = rule[: at + 1] + wider + rule[at + 2 :]
                     yield {edited if other == rule else other: count for other, count in rules.items()}
+
+
+def own_starts(rules: Rules) -> Iterator[Rules]:
+    """With the rules of the start, and of one part that it names, written out again for their uses further in."""
+    for part in sorted(nonterminals_of(rule for rule in rules if rule[0] == START)):
+        yield _copied(rules, {START, part})
+
+
+def _copied(rules: Rules, parts: set[str]) -> Rules:
+    copies = dict(zip(map(ord, sorted(parts)), fresh_nonterminals(rules)))
+    inner = {rule.translate(copies): count for rule, count in rules.items()}
+    top = {rule: count for rule, count in rules.items() if rule[0] in parts}
+
+    def outermost(rule: str) -> str:
+        kept = (parts - {START}) if rule[0] == START else {rule[0]} & {rule[1:2]}
+        return rule[0] + "".join(s if s in kept else s.translate(copies) for s in rule[1:])
+
+    return inner | {outermost(rule): count for rule, count in top.items()}

@@ -7,6 +7,7 @@ import numpy as np
 
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.designed.corpus import FormatCorpus
+from gramloom.induction.designed.corrections import corrected
 from gramloom.induction.designed.forms import as_shown
 from gramloom.induction.designed.structure import Structure
 from gramloom.induction.rules import Rules, shortest_first, spelled_out
@@ -36,7 +37,7 @@ def structure_of(corpus: Corpus, parts: Sequence[str], run: Run) -> Rules:
         structure.offer(start or spelled_out({}, part.positives))
         with run.stage():
             structure.explore(start)
-        rules = structure.best()
+        rules = structure.best() if run.budget.spent else corrected(structure.best(), part)
         if few != short:
             rules = _mended(rules, part, short, run)
     return rules if run.noise or short == wholes else _grown(corpus, rules, wholes, run)

@@ -5,23 +5,19 @@ The search finds parts that are shared and nested, but gets stuck in odd ways of
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 
-from gramloom.grammar.model import Body, Literal
+from gramloom.grammar.model import Body
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.designed.depths import deepened
 from gramloom.induction.designed.expressions import Expressions, Strings
-from gramloom.induction.designed.forms import as_shown, plain_rules, shaped
-from gramloom.induction.designed.lists import Edit, edited, evened, filled, rolled
+from gramloom.induction.designed.forms import as_shown
 from gramloom.induction.designed.rebuilding import Derivations, rebuilt
 from gramloom.induction.rules import START, Rules, nonterminals_in
 from gramloom.induction.run import Run
 from gramloom.induction.search.judge import Hypothesis, Judge
 from gramloom.induction.search.languages import Languages
-from gramloom.induction.search.negatives import Negatives
 from gramloom.induction.search.procedure import search, warm_up
 from gramloom.induction.teaching.draft import Draft
 from gramloom.parsing.sampling import sample
@@ -32,10 +28,7 @@ _TOKENS_LOOSE = 600
 _EFFORT = 2.0  # seconds of work for each search
 _CLOSE, _FAR = 1.15, 1.3
 _REBUILT = 2
-_UNEVEN, _UNEVEN_SHARE = 25.0, 0.05  # what an even list may cost, in nats or as a share of the score
 _ODD, _SENTENCES_SEEN = 10.0, 200
-_SURELY_FILLED = 3.0
-_MOST_EDITS = 10
 _ROUNDS = 4
 _MOST_KEPT = 16
 _GAIN = 1.0  # nats
@@ -54,7 +47,7 @@ class Structure:
         self._offered: list[Rules] = []
         self._rebuilt_from: set[float] = set()
 
-    def best(self, even: bool = True) -> Rules:
+    def best(self) -> Rules:
         """The score also rewards rules that only bend the weights, so close rivals are judged by their languages."""
         best, *rivals = sorted(self._found, key=lambda found: found.nats)
         if self._run.budget.spent or not best.score.parsed.all():
@@ -66,15 +59,7 @@ class Structure:
         for rival in rivals:
             if (saving := best.size + odd[best] - rival.size - odd[rival]) > 0:
                 best = rival if languages.excess(rival, best, saving) < saving else best
-        rules = self._offered[self._found.index(best)]
-        if not even:
-            return rules
-        doubt, commas = max(_UNEVEN, _UNEVEN_SHARE * least), self._corpus.spell_all([","])
-        rules = self._with_lists(rules, partial(rolled, set(map(Literal, commas))), doubt)
-        rules = self._with_lists(rules, evened, doubt)
-        if self._corpus.prior.lengths_given:
-            rules = self._edited(rules, self._deepened, doubt, wider=True)
-        return self._with_lists(rules, filled, -_SURELY_FILLED)
+        return self._offered[self._found.index(best)]
 
     def _oddness(self, found: Hypothesis) -> float:
         """The score hardly minds a sentence shorter than every example, or a nesting of brackets where none nest."""
@@ -85,37 +70,6 @@ class Structure:
 
     def size(self, rules: Rules) -> float:
         return self._score(rules).size
-
-    def _deepened(self, rules: Rules) -> Iterable[Rules]:
-        return deepened(as_shown(rules, self._corpus), self._corpus.brackets)
-
-    def _with_lists(self, rules: Rules, edit: Edit, most: float) -> Rules:
-        return self._edited(
-            rules, lambda rules: map(plain_rules, edited(shaped(rules, self._corpus), edit)), most
-        )
-
-    def _edited(
-        self, rules: Rules, edits: Callable[[Rules], Iterable[Rules]], most: float, wider: bool = False
-    ) -> Rules:
-        """With each edit that adds less than `most` to the cost of the strings, and with `wider`, adds sentences."""
-        negatives, current = Negatives(self._corpus.negatives, self._judge), self._score(rules)
-        languages = Languages(self._corpus, self._judge)
-        for _ in range(_MOST_EDITS):
-            for other in edits(rules):
-                trial = self._score(other)
-                cheap = (
-                    trial.nats - trial.size < current.nats - current.size + most and trial.score.parsed.all()
-                )
-                if (
-                    cheap
-                    and not negatives.refute(trial)
-                    and not (wider and languages.excess(trial, current, 0) == 0)
-                ):
-                    rules, current = trial.rules, trial
-                    break
-            else:
-                break
-        return rules
 
     def offer(self, rules: Rules) -> float:
         self._found.append(found := self._score(rules))

@@ -32,7 +32,7 @@ _NUMERALS = {frozenset([kind]): kind for kind in (_ZERO, POSITIVE, PADDED)} | {
     frozenset([_ZERO, POSITIVE]): choice([_ZERO, POSITIVE]),
     frozenset([_ZERO, POSITIVE, PADDED]): repeat((DIGIT,), 1),
 }
-_UNSEEN = {"1": POSITIVE, "01": PADDED}  # an oracle may allow numerals of a kind that no example has
+_UNSEEN = {"7": POSITIVE, "07": PADDED}  # an oracle may allow numerals of a kind that no example has
 _CHANCE = math.log(1e-3)
 _DISTINCT = 0.8  # a pattern that takes more of its class's values is likely to differ by accident
 _STEADY = 8  # uses, after which layout that has never varied is taken as fixed

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from gramloom.grammar.model import Body, Group, NonTerminal, Repeat, Symbol, sequence
 from gramloom.induction.lexical.slots import Layout, Slot
 from gramloom.induction.lexical.tokens import GAP, Token
-from gramloom.induction.readable.algebra import options_of, size, spread
+from gramloom.induction.readable.algebra import names_in, options_of, repeat, size, spread
 
 _MOST_COPIED = 12  # symbols
+_TELLING = 3  # uses of each kind
 
 
 def telling_gaps(layout: Layout) -> list[Slot]:
@@ -18,16 +19,18 @@ def telling_gaps(layout: Layout) -> list[Slot]:
     return varying if len(varying) <= max(2, len(used) / 8) else []
 
 
-def move_gaps(layout: Layout, slots: Iterable[Slot], least: int) -> bool:
-    """Move each of these that is always empty beside some tokens and never beside others, `least` times or more.
+def move_gaps(layout: Layout, slots: Iterable[Slot], sure: bool) -> bool:
+    """Move each of these that is always empty beside some tokens and never beside others.
+
+    Where an oracle has made that `sure`, one use of each kind is enough, and larger rules are copied for it.
 
     Returns whether any moved. The layout must then be filled again.
     """
-    before = dict(layout.rules)
+    before, (least, most) = dict(layout.rules), (1, 3 * _MOST_COPIED) if sure else (_TELLING, _MOST_COPIED)
     for slot in slots:
         for step in (1, -1) if slot.token == GAP else ():
             if _depends(slot, step, least):
-                mover = _Mover(layout, NonTerminal(slot.name), step)
+                mover = _Mover(layout, NonTerminal(slot.name), step, most)
                 for name, bodies in list(layout.rules.items()):
                     layout.rules[name] = list(map(mover.within, bodies))
                 if mover.moved:
@@ -47,8 +50,8 @@ def _depends(slot: Slot, step: int, least: int) -> bool:
 
 
 class _Mover:
-    def __init__(self, layout: Layout, gap: NonTerminal, step: int) -> None:
-        self._layout, self._gap, self._step = layout, gap, step
+    def __init__(self, layout: Layout, gap: NonTerminal, step: int, most: int) -> None:
+        self._layout, self._gap, self._step, self._most = layout, gap, step, most
         self.moved = False
 
     def within(self, body: Body) -> Body:
@@ -58,6 +61,15 @@ class _Mover:
         return tuple(parts[:: self._step])
 
     def _inside(self, symbol: Symbol) -> Symbol:
+        if (
+            isinstance(symbol, Repeat)
+            and not symbol.most
+            and self._step < 0
+            and spread(symbol.item)[0] == self._gap
+        ):
+            # The gap before a list's first item is not the one between its items.
+            first, self.moved = (*self._layout.slot(GAP), *spread(symbol.item)[1:], Repeat(symbol.item)), True
+            return sequence(repeat(first, symbol.least, 1))
         if isinstance(symbol, Repeat):
             return Repeat(sequence(self.within(spread(symbol.item))), symbol.least, symbol.most)
         return Group(tuple(map(self.within, symbol.options))) if isinstance(symbol, Group) else symbol
@@ -71,7 +83,8 @@ class _Mover:
             options = [spread(symbol.item), ()]
         if len(options) < 2 and not named:
             return None
-        if named and sum(map(size, options)) > _MOST_COPIED:
+        uses = Counter(name for bodies in rules.values() for body in bodies for name in names_in(body))
+        if isinstance(symbol, NonTerminal) and uses[symbol.name] > 1 and sum(map(size, options)) > self._most:
             return None
         step = self._step
         spaced = [(*self._layout.slot(GAP), *option[::step])[::step] for option in options]

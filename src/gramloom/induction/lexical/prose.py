@@ -20,7 +20,8 @@ def with_prose(lexer: Lexer, examples: Sequence[str]) -> Lexer:
         rests = defaultdict(list)
         for lexed in map(lexer.split, examples):
             for at, lexeme in enumerate(lexed.lexemes):
-                if lexeme.kind == "mark" and lexed.shape(at + 1) != "text":
+                numeric = lexed.around(at) == ("digits", "digits")  # as in a time
+                if lexeme.kind == "mark" and lexed.shape(at + 1) != "text" and not numeric:
                     rest = _rest_of_line(lexed, at + 1)
                     rests[lexeme.text + " " * rest.startswith(" ")].append(rest)
         found = [(_phrases(lines), mark) for mark, lines in rests.items() if len(lines) >= 5]

@@ -18,7 +18,7 @@ from gramloom.induction.lexical.gaps import move_gaps, telling_gaps
 from gramloom.induction.lexical.lexer import SPACES, Lexed, Lexer, lines_matter, with_numbers
 from gramloom.induction.lexical.prose import with_prose
 from gramloom.induction.lexical.slots import Layout
-from gramloom.induction.lexical.templates import opened, templated_places
+from gramloom.induction.lexical.templates import opened, templated_places, words_are_codes
 from gramloom.induction.lexical.tokens import (
     PAIRED,
     Pairing,
@@ -31,7 +31,6 @@ from gramloom.induction.search.negatives import tolerated
 
 _CHARACTERS_STUDIED = 200_000
 _TOKENS_IN_A_HURRY = 20_000
-_TELLING_GAPS = 3
 _ROUNDS = 4
 
 
@@ -51,12 +50,13 @@ class Unaided:
             lexer = replace(lexer, layout=SPACES)
             lexed = list(map(lexer.split, texts))
         self._templated, self._irregular = templated_places(lexed), irregular_columns(lexed)
+        self.coded = words_are_codes(lexed)
         lexed = list(map(self._regrouped, lexed))
         self._lexer, self._census = lexer, Census(lexed, Pairing(lexed))
         self.readings = [reading for reading in map(self._read, examples.valid_texts) if reading.tokens]
 
     def _regrouped(self, lexed: Lexed) -> Lexed:
-        return opened(joined(lexed, self._irregular), self._templated)
+        return opened(joined(lexed, self._irregular), self._templated, self.coded)
 
     def _read(self, text: str) -> Reading:
         return self._census.read(self._regrouped(self._lexer.split(text)))
@@ -85,7 +85,7 @@ class Unaided:
         hurried = self._run.budget.spent in ("time limit", "interrupted")
         size = sum(len(reading.tokens) for reading in self.readings)
         layout.fill(readings := self.readings[:: 1 + hurried * size // _TOKENS_IN_A_HURRY])
-        if not hurried and move_gaps(layout, telling_gaps(layout), _TELLING_GAPS):
+        if not hurried and move_gaps(layout, telling_gaps(layout), sure=False):
             layout.fill(readings)
         return layout
 

@@ -10,7 +10,8 @@ from gramloom.induction.lexical.shapes import DIGIT, group_of
 from gramloom.induction.lexical.tokens import PAIRED, WORD, Pairing, Reading, Token, TokenClass, plain_token
 from gramloom.induction.oracle.asking import Oracle
 
-ZERO, POSITIVE, PADDED = "0", TokenClass("digits", "1"), TokenClass("digits", "01")
+# A stand-in of 1 would also fit where only 0 and 1 may stand, as in a version.
+ZERO, POSITIVE, PADDED = "0", TokenClass("digits", "7"), TokenClass("digits", "07")
 NUMERALS: tuple[Token, ...] = (ZERO, POSITIVE, PADDED)
 # What is worth trying in a token's place, by the way that numbers are written.
 KIN: dict[Token, list[tuple[Token, ...]]] = {
@@ -195,7 +196,7 @@ class Sorter:
         if (
             kind == "digits" and len(text) > 1
         ):  # where a number has a fixed width, its leading zero is no matter
-            alike.insert(0, TokenClass("digits", "1".zfill(len(text))))
+            alike.insert(0, TokenClass("digits", "7".zfill(len(text))))
         for token in (self._first(lexed, at), *alike):
             if self._fits(lexed, settled | {at: token}):
                 return token

@@ -40,7 +40,7 @@ def neatened(rules: Rules, corpus: Corpus, pupil: Pupil, run: Run) -> Rules:
         invalid = shortest_first(_outside(grown, pupil.rejected))
         structure = Structure(FormatCorpus.like(corpus, lessons, [*wrong, *invalid[:_MOST_NEGATIVES]]), run)
         structure.improve(neat) if neat else structure.explore(shown)
-        draft = Draft.of(neat := structure.best(even=False))
+        draft = Draft.of(neat := structure.best())
         if structure.size(neat) > structure.size(shown) * _LARGEST:
             break
         novel = shortest_first(_outside(grown, _sentences(draft, run.seed)))[:_MOST_ASKED]

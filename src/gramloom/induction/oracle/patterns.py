@@ -35,7 +35,7 @@ def probed(
                     patterns[slot.name] = prober.pattern(slot)
             patterns = inferred(layout.slots) | patterns
             _mend(layout, patterns, tokens, prober, oracle, run.seed)
-            if not (moves and move_gaps(layout, [slot for slot in slots if slot.strict_hosts], 1)):
+            if not (moves and move_gaps(layout, [slot for slot in slots if slot.strict_hosts], sure=True)):
                 break
             layout.fill(tokens.readings, hosts)
     return patterns if patterns.keys() >= layout.slots.keys() else inferred(layout.slots) | patterns

@@ -163,10 +163,10 @@ def _run(base: str, groups: list[CharClass], values: Counter[str], takes: Takes)
 
 def _numerals(token: TokenClass, values: Counter[str], takes: Takes) -> Iterator[Body]:
     """Numbers with no bound, and then a range, as for a month or a byte."""
-    if token.mark in ("1", "01") and takes(token.mark + _LONG_NUMBER):
-        yield POSITIVE if token.mark == "1" else PADDED
+    if token.mark in ("7", "07") and takes(token.mark + _LONG_NUMBER):
+        yield POSITIVE if token.mark == "7" else PADDED
         return
-    width = len(token.mark) if token.mark != "1" else 0
+    width = len(token.mark) if len(token.mark) > 1 else 0
 
     def edge(inside: int, outside: int) -> int:
         while abs(outside - inside) > 1:

@@ -20,7 +20,8 @@ from gramloom.runtime.seeds import generator
 
 _FIRST_PACE = Pace(view=40, jitter=0.0, empty_rules=False)
 _FIRST_ALLOWANCE = 1.5 * SECOND
-_DENSE_PATIENCE = 60 * SECOND
+_DENSE_PATIENCE = 25 * SECOND
+_ANNEALING_SHARE = 4  # allowances, which is about what all the other attempts have in a round
 
 
 class _Verdict(Enum):
@@ -75,7 +76,7 @@ class Contest:
             challenger = self._annealer() if annealed else challengers.next(work)
             if challenger not in self._attempts:
                 self._attempts.append(challenger)
-            challenger.run(work, polish=False)
+            challenger.run(work * (_ANNEALING_SHARE if annealed else 1), polish=False)
             verdict = self._compare(challenger, leader)
             if verdict is _Verdict.CLOSE:
                 challenger.run(

@@ -15,6 +15,7 @@ from common import arguments, header, row
 EXAMPLES = Path(__file__).parents[1].resolve() / "examples"
 LINES = {
     "learn": "learn sentences.txt --tokens chars -o out.gram",
+    "learn, a format": "learn {examples}/../docs -o out.gram",
     "learn --oracle": "learn short.txt -o out.gram --oracle 'sleep 1'",
     "check": "check ambiguous.gram long.txt",
     "parse": "parse ambiguous.gram " + "a" * 1500,

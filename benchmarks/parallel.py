@@ -68,6 +68,9 @@ def cores():
         "study, --paper": lambda jobs: gramloom.study(
             problems=["parity5", "quartic"], seeds=1, paper=True, jobs=jobs
         ),
+        "study, --paper, 4 seeds": lambda jobs: gramloom.study(
+            problems=["parity5", "quartic"], seeds=4, paper=True, jobs=jobs
+        ),
         "check": lambda jobs: parser.accepts_all(texts, jobs=jobs),
         "check, 30 times as many": lambda jobs: parser.accepts_all(texts * 30, jobs=jobs),
         "learn": lambda jobs: gramloom.learn(omphalos, jobs=jobs),

@@ -1,4 +1,4 @@
-"""Kills `evolve` and `study` at random moments and resumes them. Forking spares each try the imports."""
+"""Kills `evolve`, `study` and `learn` at random moments and resumes them. Forking spares each try the imports."""
 
 import os
 import random
@@ -30,10 +30,17 @@ def studying(path):
     return [(*run[:3], run.best, run.evaluations) for run in study.runs]
 
 
+def learning(path):
+    texts = ["a" * n + "c" + "b" * n + "d" * (n % 3) for n in range(12)]
+    result = gramloom.learn(texts, max_steps=600, checkpoint=path, jobs=1)
+    return result.grammar, result.steps
+
+
 WORKS = [
     lambda path: evolving(WORDS, errors, path, method="dsge", population=40, generations=15),
     lambda path: evolving(*gramloom.problem("ant"), path, population=60, generations=40),
     studying,
+    learning,
 ]
 
 

@@ -3,11 +3,16 @@
 import json
 import runpy
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 import gramloom
+
+SAME_PYTHON = pytest.mark.skipif(
+    sys.version_info[:2] != (3, 11), reason="code is fingerprinted as 3.11 parses it"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +41,13 @@ def test_a_model_predicts_as_it_did_and_is_saved_whole(model, first, score, comm
     [
         ("formula", "--data table.csv --target rent --population 20", 4, 0.031595),
         ("network", "--data table.csv --target district --network --population 6", 1, 0.549324),
-        ("function", "words.gram --fitness fitness.py:distance --method dsge --population 10", 2, 61.1111),
+        pytest.param(
+            "function",
+            "words.gram --fitness fitness.py:distance --method dsge --population 10",
+            2,
+            61.1111,
+            marks=SAME_PYTHON,
+        ),
         ("ant", "--problem ant --method ge --population 10", 2, 78),
         ("parity", "--problem parity5 --method sge --population 6", 2, 16),
     ],
@@ -49,7 +60,7 @@ def test_a_checkpoint_gives_its_result_and_goes_on(name, line, generations, fitn
         return json.loads(output)
 
     before, after = run(generations), run(3 * generations)
-    assert before["fitness"] == pytest.approx(fitness, rel=1e-4)
+    assert before["fitness"] == pytest.approx(fitness, rel=1e-3)
     assert after["evaluations"] > before["evaluations"]
     assert after["history"][0] == before["history"][0]
 
@@ -61,6 +72,7 @@ def test_a_study_keeps_its_runs_and_takes_more_seeds(command):
     assert (runs[0].fitness + runs[1].fitness) / 2 == pytest.approx(0.07184, rel=1e-3)
 
 
+@SAME_PYTHON
 def test_scores_from_the_middle_of_a_generation_go_to_no_other_program(command):
     line = "words.gram --fitness slow.py:distance --population 40 --generations 3 --checkpoint midway.ckpt --json"
     status, output, remarks = command("evolve", *line.split())

@@ -83,3 +83,9 @@ class Children:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def python_line(module: str, function: str) -> list[str]:
+    """The words that call one of our functions in a new process, which finds modules where this one does."""
+    main = f"import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from {module} import {function}; {function}()"
+    return [sys.executable, "-c", main, *map(str, sys.path)]

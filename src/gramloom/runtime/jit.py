@@ -68,6 +68,13 @@ def jit_sums(kernel: Kernel) -> Kernel:
     return _compile(kernel, fastmath={"reassoc", "contract"})
 
 
+def is_cached(kernel: Any) -> bool:
+    """Whether calling it is likely to compile nothing."""
+    if not hasattr(kernel, "py_func") or kernel.overloads:
+        return True
+    return any(Path(_Locator(kernel.py_func).get_cache_path()).glob(f"*.{kernel.__name__}-*.nbi"))
+
+
 def _compile(kernel: Kernel, **options: Any) -> Kernel:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher: Any = numba.njit(**options)(kernel)

@@ -13,12 +13,11 @@ import cloudpickle
 
 from gramloom.errors import GramloomError
 from gramloom.runtime.calls import Code, call_for
-from gramloom.runtime.children import Children
+from gramloom.runtime.children import Children, python_line
 from gramloom.runtime.outcomes import Failure, crashed, describe, timed_out
 
 # How long a worker has to stop an overdue call by itself, which spares a restart.
 GRACE_SECONDS = 1.0
-_MAIN = f"import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 class WorkerLostError(Exception):
@@ -42,9 +41,7 @@ def pack(function: Code) -> bytes:
 class WorkerProcess:
     def __init__(self, packed_function: bytes, children: Children, remedy: str = "use one job") -> None:
         self._children = children
-        self._process = children.start(
-            [sys.executable, "-c", _MAIN, *map(str, sys.path)], stdin=PIPE, stdout=PIPE
-        )
+        self._process = children.start(python_line(__name__, "serve"), stdin=PIPE, stdout=PIPE)
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
         try:

@@ -37,7 +37,8 @@ def structure_of(corpus: Corpus, parts: Sequence[str], run: Run) -> Rules:
         structure.offer(start or spelled_out({}, part.positives))
         with run.stage():
             structure.explore(start)
-        rules = structure.best() if run.budget.spent else corrected(structure.best(), part)
+            rules = corrected(structure.best(), part)
+        rules = rules or structure.best()
         if few != short:
             rules = _mended(rules, part, short, run)
     return rules if run.noise or short == wholes else _grown(corpus, rules, wholes, run)

@@ -18,7 +18,8 @@ from gramloom.induction.rules import START, Rules, nonterminals_in
 from gramloom.induction.run import Run
 from gramloom.induction.search.judge import Hypothesis, Judge
 from gramloom.induction.search.languages import Languages
-from gramloom.induction.search.procedure import search, warm_up
+from gramloom.induction.search.procedure import search
+from gramloom.induction.search.warming import warm_up
 from gramloom.induction.teaching.draft import Draft
 from gramloom.parsing.sampling import sample
 from gramloom.runtime.budget import Budget
@@ -39,7 +40,7 @@ class Structure:
 
     def __init__(self, corpus: Corpus, run: Run) -> None:
         self._corpus, self._run, self._judge = corpus, run, Judge(Threads(1), Budget())
-        warm_up(run.budget)
+        warm_up(run)
         everything = np.ones(len(corpus.positives), bool)
         self._evidence = corpus.evidence(everything, everything)
         self._expressions = Expressions(corpus.prior.terminal, corpus.prior.scale, run.check)

@@ -1,17 +1,14 @@
 """The search for a grammar, from start to finish."""
 
-from functools import cache
-
 import numpy as np
 
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.rules import START, Rules, fresh_nonterminals, spelled_out
+from gramloom.induction.rules import Rules, fresh_nonterminals, spelled_out
 from gramloom.induction.run import Run
-from gramloom.induction.search.bridges import Bridger
 from gramloom.induction.search.contest import Contest
 from gramloom.induction.search.judge import Judge
-from gramloom.induction.search.languages import Languages
 from gramloom.induction.search.negatives import Negatives, tolerated
+from gramloom.induction.search.warming import warm_up
 from gramloom.induction.search.word_classes import MOST_CLASSES, word_classes
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.threads import Threads
@@ -34,7 +31,7 @@ def search(
         negatives = Negatives(corpus.negatives, judge, wrong)
         contest = Contest(corpus, judge, negatives, run)
         with run.stage():
-            warm_up(budget)
+            warm_up(run)
             if not start and (classes := _class_corpus(corpus, budget)):
                 start, trusted = _in_words(search(classes[0], run, effort=effort), *classes), True
             contest.run(start or {}, trusted, effort)
@@ -51,22 +48,6 @@ def search(
         best = negatives.repaired(best)
         left = np.flatnonzero(~(fine | judge.accepted(best, corpus.batch)))
         return spelled_out(best.rules, (corpus.positives[index] for index in left))
-
-
-def warm_up(budget: Budget) -> None:
-    """Meet every kernel, so that compiling is not charged to the time limit."""
-    with budget.paused():
-        _meet_kernels()
-
-
-@cache
-def _meet_kernels() -> None:
-    corpus, judge = Corpus(["a"]), Judge(Threads(1), Budget())
-    everything, rule = np.ones(1, bool), START + corpus.positives[0]
-    hypothesis = judge.score({rule: 1.0}, corpus.evidence(everything, everything))
-    Bridger(hypothesis.rules, 1).bridges(judge.workspace, rule, 1)
-    judge.rules_taken(hypothesis)
-    Languages(corpus, judge).excess(hypothesis, hypothesis)
 
 
 def _class_corpus(corpus: Corpus, budget: Budget) -> tuple[Corpus, dict[int, int]] | None:

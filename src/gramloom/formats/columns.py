@@ -20,6 +20,8 @@ _BLANK = {"", "?"}
 _NO_NUMBER = _BLANK | {"na", "n/a", "n.a.", "#n/a", "nan", "null", "\\n", "none", "-", "–", "—", "."}
 _CODE = re.compile(r"0\d+")
 _FRACTION = re.compile(r"[-+]?\d+[.,]\d+")
+_PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,2})?")
+_PEEK = 100  # cells
 _SPACES = " '’\xa0\u202f\u2009"
 _UNITS = " \xa0\u202f$€£¥%"
 # A column with this share of numbers is numeric, and its other cells are mistakes.
@@ -160,6 +162,9 @@ def _readings(table: Table, name: str, cells: list[str], numeric: bool | None) -
     distinct = set(filled)
     if numeric is False or (numeric is None and (not filled or _are_codes(distinct))):
         return {}
+    # Most columns are plain, and one cell such as 0.5 shows their decimal mark.
+    if all(map(_PLAIN.fullmatch, filled)) and any(_number(cell, ",") is None for cell in filled[:_PEEK]):
+        return {".": dict(zip(filled, map(float, filled)))}
     readings = {
         mark: {cell: value for cell in distinct if (value := _number(cell, mark)) is not None}
         for mark in _SPELLINGS

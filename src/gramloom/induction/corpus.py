@@ -76,6 +76,10 @@ class Corpus(Generic[Token]):
     def token(self, terminal: str) -> Token:
         return self.vocabulary[ord(terminal) - FIRST_TERMINAL]
 
+    def whole_evidence(self) -> Evidence:
+        everything = np.ones(len(self.positives), bool)
+        return self.evidence(everything, everything)
+
     def evidence(
         self, active: np.ndarray, required: np.ndarray, rate: float = 0.0, reward: float = math.inf
     ) -> Evidence:

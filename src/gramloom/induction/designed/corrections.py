@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
 
-import numpy as np
-
 from gramloom.grammar.model import Literal
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.designed.depths import deepened, own_starts
@@ -44,15 +42,10 @@ def corrected(rules: Rules, corpus: Corpus) -> Rules:
 class _Corrector:
     def __init__(self, corpus: Corpus, lengths_given: bool) -> None:
         self._corpus, self._judge = copy(corpus), Judge(Threads(1), Budget())
-        self._corpus.prior, everything = (
-            corpus.prior._replace(lengths_given=lengths_given),
-            np.ones(len(corpus.positives), bool),
-        )
-        self._evidence = self._corpus.evidence(everything, everything)
-        self._negatives, self._languages = (
-            Negatives(corpus.negatives, self._judge),
-            Languages(self._corpus, self._judge),
-        )
+        self._corpus.prior = corpus.prior._replace(lengths_given=lengths_given)
+        self._evidence = self._corpus.whole_evidence()
+        self._negatives = Negatives(corpus.negatives, self._judge)
+        self._languages = Languages(self._corpus, self._judge)
 
     def score(self, rules: Rules) -> Hypothesis:
         return self._judge.score(rules, self._evidence)
@@ -88,11 +81,8 @@ class _Corrector:
             kept = dict(sorted((keywords | trial.rules).items()))
             cells, counts = to_cells(kept)
             narrow = Hypothesis(trial.score._replace(cells=cells, counts=counts), trial.evidence)
-            if (
-                most
-                < (gain := self._languages.excess(current, narrow) + current.size - trial.size)
-                < math.inf
-            ):
+            gain = self._languages.excess(current, narrow) + current.size - trial.size
+            if most < gain < math.inf:
                 best, most = kept, gain
         return best
 

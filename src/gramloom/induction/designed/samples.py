@@ -72,7 +72,7 @@ def _mended(rules: Rules, part: Corpus, strings: list[str], run: Run) -> Rules:
 def _grown(corpus: Corpus, rules: Rules, examples: Sequence[str], run: Run) -> Rules:
     """Growth is quick, takes strings of any length and keeps brackets together, but sees only neighbours."""
     start, brackets = Draft.of(rules), corpus.brackets
-    grower = Grower(corpus.positives, brackets, Likeness(filter(brackets.balanced, examples), brackets), run)
+    grower = Grower(corpus.positives, brackets, Likeness(examples, brackets), run)
     grower.negatives += corpus.negatives
     grower.start_from(start)
     # Mending a grammar is quick if that is nearly right, and not worth waiting for otherwise.

@@ -7,8 +7,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from gramloom.grammar.model import Body
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.designed.expressions import Expressions, Strings
@@ -41,8 +39,7 @@ class Structure:
     def __init__(self, corpus: Corpus, run: Run) -> None:
         self._corpus, self._run, self._judge = corpus, run, Judge(Threads(1), Budget())
         warm_up(run)
-        everything = np.ones(len(corpus.positives), bool)
-        self._evidence = corpus.evidence(everything, everything)
+        self._evidence = corpus.whole_evidence()
         self._expressions = Expressions(corpus.prior.terminal, corpus.prior.scale, run.check)
         self._found: list[Hypothesis] = []
         self._offered: list[Rules] = []

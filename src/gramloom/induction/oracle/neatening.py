@@ -29,17 +29,18 @@ def neatened(rules: Rules, corpus: Corpus, pupil: Pupil, run: Run) -> Rules:
     if run.budget.spent or len(rules) > _MOST_RULES or not is_knotted(shown := as_shown(rules, corpus)):
         return rules
     run.report("tidying", rules=len(rules))
-    grown, lessons = (
-        Draft.of(rules),
-        corpus.positives[: 1 + np.searchsorted(corpus.lengths.cumsum(), _TOKENS_STUDIED)],
-    )
+    grown = Draft.of(rules)
+    lessons = corpus.positives[: 1 + np.searchsorted(corpus.lengths.cumsum(), _TOKENS_STUDIED)]
     wrong: list[str] = []
     known = [*corpus.positives, *grown.accepted(list(pupil.accepted)), *_sentences(grown, run.seed)]
     neat = None
     for _ in range(_ROUNDS):
         invalid = shortest_first(_outside(grown, pupil.rejected))
         structure = Structure(FormatCorpus.like(corpus, lessons, [*wrong, *invalid[:_MOST_NEGATIVES]]), run)
-        structure.improve(neat) if neat else structure.explore(shown)
+        if neat:
+            structure.improve(neat)
+        else:
+            structure.explore(shown)
         draft = Draft.of(neat := structure.best())
         if structure.size(neat) > structure.size(shown) * _LARGEST:
             break

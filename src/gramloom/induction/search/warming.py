@@ -39,9 +39,9 @@ def warm_up(run: Run) -> None:
 
 @cache
 def _meet_all() -> None:
-    judge, everything = Judge(Threads(1), Budget()), np.ones(1, bool)
+    judge = Judge(Threads(1), Budget())
     judge.workspace.run(drop_derivable, *map(np.copy, to_cells({_RULE: 1.0})))  # the parser first
-    hypothesis = judge.score({_RULE: 1.0}, _CORPUS.evidence(everything, everything))
+    hypothesis = judge.score({_RULE: 1.0}, _CORPUS.whole_evidence())
     judge.rules_taken(hypothesis)
     Languages(_CORPUS, judge).excess(hypothesis, hypothesis)
     Bridger(hypothesis.rules, 1).bridges(judge.workspace, _RULE, 1)

@@ -22,7 +22,9 @@ class Likeness:
         self._brackets, self._surprise = brackets, surprise
         self._following = defaultdict[tuple[str, str], Counter[str]](Counter)
         self._preceding = defaultdict[str, set[str]](set)
-        steps = Counter(step for example in examples for step in self._steps(example))
+        steps = Counter(
+            step for example in filter(brackets.balanced, examples) for step in self._steps(example)
+        )
         self._verdicts = dict.fromkeys(steps, True)
         for (inside, recent, token), count in steps.items():
             self._preceding[token].add(recent[-1])

@@ -97,8 +97,14 @@ def released(tmp_path):
 
 def test_answers_that_the_first_release_saved_are_not_asked_again(released, command):
     line = ["learn", "sums.txt", "--oracle-python", "oracle.py:check", "--jobs", 1, "--json"]
+
+    def saved():
+        return dict(json.loads(Path("sums.ckpt").read_text().split("\n")[1])["state"]["answers"])
+
+    before = saved()
     fresh, resumed = (json.loads(command(*line, *more)[1]) for more in ([], ["--checkpoint", "sums.ckpt"]))
-    assert resumed["grammar"] == fresh["grammar"] and resumed["queries"] < fresh["queries"] / 2
+    assert resumed["grammar"] == fresh["grammar"] and before.items() <= saved().items()
+    assert len(saved()) - len(before) == resumed["queries"] < fresh["queries"]
     Path("oracle.py").write_text("def check(text):\n    return '++' not in text\n")
     status, _, errors = command(*line, "--checkpoint", "sums.ckpt")
     assert status == 2 and "the oracle's code changed" in errors

@@ -45,7 +45,7 @@ def spread(classes: np.ndarray, most: int, seed: int) -> np.ndarray:
     order = generator(seed, 0, 0).permutation(len(classes))
     turns = np.empty(len(classes))
     for label, size in enumerate(np.bincount(classes)):
-        turns[order[classes[order] == label]] = np.arange(size) / np.sqrt(max(size, 1))
+        turns[order[classes[order] == label]] = np.arange(size) / np.sqrt(size or 1)
     return np.sort(np.argsort(turns, kind="stable")[:most])
 
 

@@ -76,6 +76,10 @@ class Corpus(Generic[Token]):
     def token(self, terminal: str) -> Token:
         return self.vocabulary[ord(terminal) - FIRST_TERMINAL]
 
+    def repeated(self) -> list[str]:
+        """The positives, each as often as it counts."""
+        return [string for string, repeats in zip(self.positives, self.repeats) for _ in range(repeats)]
+
     def whole_evidence(self) -> Evidence:
         everything = np.ones(len(self.positives), bool)
         return self.evidence(everything, everything)

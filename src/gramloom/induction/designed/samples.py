@@ -1,9 +1,7 @@
 """The structure of a whole sample. It is explored on a part, and then mended for the strings that it misses."""
 
 import math
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterable, Sequence
 
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.designed.corpus import FormatCorpus
@@ -24,12 +22,12 @@ _MENDINGS, _STRINGS_A_MENDING, _MENDING_EFFORT = 4, 100, 4.0
 _GROWING_STEPS = 600
 
 
-def structure_of(corpus: Corpus, parts: Sequence[str], run: Run) -> Rules:
+def structure_of(corpus: Corpus, parts: Iterable[str], run: Run) -> Rules:
     """The search cannot use long strings. Where most are long, `parts` of them that are sentences stand in."""
-    wholes = [string for string, repeats in zip(corpus.positives, corpus.repeats) for _ in range(repeats)]
+    wholes = corpus.repeated()
     short = [string for string in wholes if len(string) <= LONGEST_SEARCHED]
     if len(short) < len(wholes) / 2:
-        short = [*short, *parts] if parts else wholes if run.noise else []
+        short = [*short, *found] if (found := list(parts)) else wholes if run.noise else []
     rules: Rules = {}
     if few := _few(short):
         part = FormatCorpus.like(corpus, few, corpus.negatives)
@@ -52,15 +50,12 @@ def _few(strings: list[str]) -> list[str]:
 
 
 def _mended(rules: Rules, part: Corpus, strings: list[str], run: Run) -> Rules:
-    known, distinct = (
-        np.repeat(np.array(part.positives, object), part.repeats).tolist(),
-        shortest_first(strings),
-    )
+    known = part.repeated()
     for _ in range(_MENDINGS):
-        if run.budget.spent or not (missed := set(distinct).difference(Draft.of(rules).accepted(distinct))):
+        if run.budget.spent or not (missed := Draft.of(rules).missed(strings)):
             break
         # Noise is told by its share of all the strings.
-        known = strings if run.noise else known + shortest_first(missed)[:_STRINGS_A_MENDING]
+        known = strings if run.noise else known + missed[:_STRINGS_A_MENDING]
         more = FormatCorpus.like(part, known, part.negatives)
         more.prior = part.prior
         rules = search(more, run, rules, _MENDING_EFFORT, trusted=True)

@@ -63,10 +63,10 @@ class Unaided:
 
     def learn(self) -> Grammar:
         examples, negatives = self._examples, list[tuple[Token, ...]]()
-        parts = [part for reading in self.readings for part in excerpts(reading, LONGEST_SEARCHED)]
         for _ in range(_ROUNDS):
             corpus = FormatCorpus([reading.tokens for reading in self.readings], negatives)
-            layout = self._filled(structure_of(corpus, list(map(corpus.spell, parts)), self._run), corpus)
+            parts = (part for reading in self.readings for part in excerpts(reading, LONGEST_SEARCHED))
+            layout = self._filled(structure_of(corpus, map(corpus.spell, parts), self._run), corpus)
             patterns, paired = inferred(layout.slots), self._names_are_few(layout)
             grammar = dress(layout, patterns, examples.valid_texts, paired)
             wrong = accepted(grammar, examples.invalid_texts)

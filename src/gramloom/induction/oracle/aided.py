@@ -48,7 +48,7 @@ def _grow(grower: Grower, pupil: Pupil, corpus: Corpus, oracle: Oracle, run: Run
     # With no queries left, the examples that remain are explained by their likeness to the others.
     brackets = corpus.brackets
     rest = Grower(grower.examples, brackets, Likeness([*grower.examples, *pupil.accepted], brackets), run)
-    rest.negatives += [*grower.negatives, *set(pupil.rejected) - set(grower.draft.accepted(pupil.rejected))]
+    rest.negatives += [*grower.negatives, *grower.draft.missed(pupil.rejected)]
     rest.start_from(grower.draft)
     with oracle.stage(_PATTERNS):
         rest.explain_examples(most_rules=GUESSED_RULES)

@@ -1,6 +1,5 @@
 """A grammar that grew example by example may be contorted. One learned from all the examples at once seldom is."""
 
-from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
@@ -10,7 +9,7 @@ from gramloom.induction.designed.corpus import FormatCorpus
 from gramloom.induction.designed.forms import as_shown, is_knotted
 from gramloom.induction.designed.structure import Structure
 from gramloom.induction.oracle.pupil import Pupil
-from gramloom.induction.rules import START, Rules, shortest_first
+from gramloom.induction.rules import START, Rules
 from gramloom.induction.run import Run
 from gramloom.induction.teaching.draft import Draft
 from gramloom.parsing.sampling import sample
@@ -35,7 +34,7 @@ def neatened(rules: Rules, corpus: Corpus, pupil: Pupil, run: Run) -> Rules:
     known = [*corpus.positives, *grown.accepted(list(pupil.accepted)), *_sentences(grown, run.seed)]
     neat = None
     for _ in range(_ROUNDS):
-        invalid = shortest_first(_outside(grown, pupil.rejected))
+        invalid = grown.missed(pupil.rejected)
         structure = Structure(FormatCorpus.like(corpus, lessons, [*wrong, *invalid[:_MOST_NEGATIVES]]), run)
         if neat:
             structure.improve(neat)
@@ -44,19 +43,14 @@ def neatened(rules: Rules, corpus: Corpus, pupil: Pupil, run: Run) -> Rules:
         draft = Draft.of(neat := structure.best())
         if structure.size(neat) > structure.size(shown) * _LARGEST:
             break
-        novel = shortest_first(_outside(grown, _sentences(draft, run.seed)))[:_MOST_ASKED]
+        novel = grown.missed(_sentences(draft, run.seed))[:_MOST_ASKED]
         refuting = [*draft.accepted(invalid), *islice((s for s in novel if not pupil([s])), _MOST_WRONG)]
-        missed = shortest_first(_outside(draft, known))
+        missed = draft.missed(known)
         if not (missed or refuting):
             return neat if structure.size(neat) < structure.size(shown) or not is_knotted(neat) else rules
         # Evenly spread, so that they show different things.
         lessons, wrong = lessons + missed[:: 1 + len(missed) // _MOST_ADDED], wrong + refuting
     return rules
-
-
-def _outside(draft: Draft, strings: Iterable[str]) -> set[str]:
-    distinct = set(strings)
-    return distinct.difference(draft.accepted(sorted(distinct)))
 
 
 def _sentences(draft: Draft, seed: int) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.induction.rules import FIRST_TERMINAL, START, Rules
+from gramloom.induction.rules import FIRST_TERMINAL, START, Rules, shortest_first
 from gramloom.runtime.jit import jit, jit_inline
 from gramloom.runtime.seeds import below, start_stream, uniform
 
@@ -32,10 +32,7 @@ class Puzzle(NamedTuple):
 
 def shortest_labelled(labels: dict[str, bool]) -> dict[str, bool]:
     """As many of the shortest strings as `_SPLITS` allows, from both classes in turn."""
-    ranked = [
-        [s for s in sorted(labels, key=lambda s: (len(s), s)) if labels[s] == label]
-        for label in (True, False)
-    ]
+    ranked = [[s for s in shortest_first(labels) if labels[s] == label] for label in (True, False)]
     chosen, seen, steps = {}, set[str](), 0
     for string in (
         s for _, s in sorted((len(s) + place / 20, s) for kind in ranked for place, s in enumerate(kind))
@@ -54,7 +51,7 @@ def _substrings(string: str) -> set[str]:
 
 def build_puzzle(labels: dict[str, bool], terminals: int) -> Puzzle:
     alphabet = {chr(FIRST_TERMINAL + number) for number in range(terminals)}
-    parts = sorted(alphabet.union(*map(_substrings, labels)), key=lambda part: (len(part), part))
+    parts = shortest_first(alphabet.union(*map(_substrings, labels)))
     numbers = {part: number for number, part in enumerate(parts)}
     splits = [(numbers[part[:at]], numbers[part[at:]]) for part in parts for at in range(1, len(part))]
     stakes = np.zeros(len(parts))

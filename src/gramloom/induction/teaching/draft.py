@@ -11,7 +11,14 @@ from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.presentation import definitions
 from gramloom.induction.readable.finish import as_grammar
 from gramloom.induction.readable.structure import reachable
-from gramloom.induction.rules import START, bodies_by_head, fresh_nonterminals, is_terminal, nonterminals_in
+from gramloom.induction.rules import (
+    START,
+    bodies_by_head,
+    fresh_nonterminals,
+    is_terminal,
+    nonterminals_in,
+    shortest_first,
+)
 from gramloom.induction.teaching.spans import Spans
 from gramloom.parsing.parser import Parser
 
@@ -83,6 +90,12 @@ class Draft:
             with suppress(LimitError):
                 return list(compress(texts, self.parser.accepts_all(texts, jobs=1)))
         return list(filter(self.accepts, texts))
+
+    def missed(self, texts: Iterable[str]) -> list[str]:
+        """Those that it does not derive: distinct, and shortest first."""
+        distinct = shortest_first(texts)
+        parsed = set(self.accepted(distinct))
+        return [text for text in distinct if text not in parsed]
 
     @cached_property
     def shortest(self) -> dict[str, str]:

@@ -55,8 +55,7 @@ class Grower:
 
     def result(self) -> Rules:
         """The rules so far, with each example that they miss spelled out."""
-        parsed = set(self.draft.accepted(self.examples))
-        missed = [START + example for example in self.examples if example not in parsed]
+        missed = [START + example for example in self.draft.missed(self.examples)]
         return dict.fromkeys([*self.draft.rules, *missed], 1.0)
 
     def explain_examples(self, examples: Sequence[str] = (), most_rules: int = _MOST_RULES) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from distributed import Client
 
-from gramloom.runtime.children import Children
+from gramloom.runtime.user_code.children import Children
 
 _LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 

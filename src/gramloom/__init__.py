@@ -17,7 +17,7 @@ _HOMES = {
     "TableFitness": "evolution.evaluators.table",
     "Tree": "grammar.tree",
     "analyse": "grammar.analysis",
-    "cluster": "runtime.cluster",
+    "cluster": "runtime.parallel.cluster",
     "compare": "parsing.comparison",
     "cover": "parsing.covering",
     "evolve": "evolution.run",
@@ -79,7 +79,7 @@ if TYPE_CHECKING:
     from gramloom.report.grammar_page import grammar_page as grammar_page
     from gramloom.report.study_files import save_locality as save_locality
     from gramloom.report.study_files import save_study as save_study
-    from gramloom.runtime.cluster import cluster as cluster
+    from gramloom.runtime.parallel.cluster import cluster as cluster
     from gramloom.workflows.explain import explain as explain
     from gramloom.workflows.loading import load_grammar as load_grammar
 

@@ -6,10 +6,11 @@ import pytest
 
 SCRIPT = """
 import os, signal, threading
-import numba, numpy as np
+import numpy as np
 from gramloom.cli import interrupts
+from gramloom.runtime.jit import jit
 
-@numba.njit(nogil=True)
+@jit
 def work(flag, limit):
     total = 0.0
     for step in range(limit):
@@ -36,6 +37,9 @@ interrupted(10**15)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals")
-def test_ctrl_c_in_a_kernel_is_raised_after_it_or_ends_the_process():
-    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=60)
+def test_ctrl_c_in_a_kernel_is_raised_after_it_or_ends_the_process(tmp_path):
+    environment = os.environ | {"GRAMLOOM_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True, timeout=60
+    )
     assert (done.returncode, done.stdout, done.stderr) == (130, "heard\n", "")

@@ -12,7 +12,8 @@ import pytest
 from gramloom import CommandFitness, Evolution, FunctionFitness, GramloomError, evolve, read_grammar
 from gramloom.evolution import cache, selection
 from gramloom.evolution.settings import METHODS
-from gramloom.evolution.turns import NO_TURN, Crew, Pace, in_turns, never, next_turn
+from gramloom.evolution.turns import NO_TURN, Pace, in_turns, never, next_turn
+from gramloom.runtime.parallel.threads import Threads
 
 LETTERS = read_grammar("s ::= c | c s\nc ::= [a-h]")
 TARGET = "cabbage"
@@ -218,16 +219,16 @@ def test_texts_far_longer_than_the_room_kept_for_them_are_whole():
         assert {text.replace("é" * 3000, "").replace("x", "") for text in one.ask()} == {""}
 
 
-def test_a_crew_passes_on_errors_and_leaves_no_thread():
+def test_a_threads_passes_on_errors_and_leaves_no_thread():
     before = set(threading.enumerate())
-    with Crew(3) as crew:
+    with Threads(3) as threads:
         with pytest.raises(ZeroDivisionError):
-            crew.map(lambda n: 1 / n, [1, 0, 2])
-        assert crew.map(abs, [-1, -2, -3]) == [1, 2, 3]
+            threads.map(lambda n: 1 / n, [1, 0, 2])
+        assert threads.map(abs, [-1, -2, -3]) == [1, 2, 3]
         helpers = set(threading.enumerate()) - before
     for helper in helpers:
         helper.join(60)
-    assert len(helpers) == 2 and not any(helper.is_alive() for helper in helpers)
+    assert helpers and not any(helper.is_alive() for helper in helpers)
 
 
 @pytest.mark.parametrize("scale", [0, 1, -1e200, 1e-320])
@@ -249,6 +250,6 @@ def test_each_item_is_taken_once(count, most, lot):
         while (item := next_turn(turns, item)) != NO_TURN:
             taken.append(item)
 
-    with Crew(3) as crew:
-        assert in_turns(work, count, Pace(crew, never, most, lot)) == count
+    with Threads(3) as threads:
+        assert in_turns(work, count, Pace(threads, never, most, lot)) == count
     assert sorted(taken) == list(range(count))

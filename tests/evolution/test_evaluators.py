@@ -13,8 +13,8 @@ from gramloom.evolution.evaluators.base import Aim, Scores
 from gramloom.evolution.evaluators.numbers import Machine, run
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.problems import ANT_STEPS, santa_fe_trail
-from gramloom.evolution.turns import Crew, never
-from gramloom.runtime.threads import Threads
+from gramloom.evolution.turns import never
+from gramloom.runtime.parallel.threads import Threads
 
 # No brackets are forced, so the grammar's trees disagree with Python's precedence.
 MIXED = read_grammar(r"""
@@ -317,7 +317,7 @@ def test_programs_that_are_long_tall_or_full_of_new_names_are_scored_on_any_thre
     fitness, programs = TableFitness(columns), Programs.of_texts(texts)
     fitness.prepare(programs.take(slice(1)), Aim(MIXED, paper=True))
     scores = Scores.pending(len(texts))
-    with Crew(3) as threads:
+    with Threads(3) as threads:
         fitness.evaluate(programs, scores, threads, never)
     assert scores.fitness == pytest.approx(
         [rrse(python_values(text, columns), columns["y"]) for text in texts]

@@ -10,7 +10,7 @@ from gramloom.evolution.kernels import Programs
 from gramloom.evolution.network import average
 from gramloom.evolution.settings import METHODS
 from gramloom.evolution.turns import never
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 
 def table(classes, rows=90, seed=0):

@@ -12,7 +12,7 @@ from gramloom.evolution.genotypes import Mapper
 from gramloom.evolution.kernels import Ragged
 from gramloom.evolution.productions import Productions
 from gramloom.evolution.settings import METHODS, Settings
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 SLIDE = read_grammar("""
 start ::= expr op expr | expr

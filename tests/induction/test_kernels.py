@@ -22,7 +22,7 @@ from gramloom.induction.search.word_classes import word_classes
 from gramloom.parsing.chart import Workspace
 from gramloom.parsing.lengths import build_series, length_totals
 from gramloom.runtime.budget import Budget
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 JUDGE = Judge(Threads(1), Budget())
 

@@ -13,7 +13,7 @@ from gramloom.relational.search import Search
 from gramloom.relational.tally import tally
 from gramloom.relational.views import Focus, MatchingView, Sampling, TableView
 from gramloom.relational.voters import EPSILONS, Voter
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 MS = np.array([1, 2, 3], np.int16)
 

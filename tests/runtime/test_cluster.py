@@ -13,10 +13,11 @@ import pytest
 from clusters import LoopbackCluster, wait_until
 
 import gramloom
-from gramloom.runtime import cluster as clusters
-from gramloom.runtime.tasks import completed
-from gramloom.runtime.user_code import Command, FileFunction
-from gramloom.runtime.workers import Workers
+from gramloom.runtime.parallel import cluster as clusters
+from gramloom.runtime.parallel.tasks import completed
+from gramloom.runtime.user_code.commands import Command
+from gramloom.runtime.user_code.functions import FileFunction
+from gramloom.runtime.user_code.workers import Workers
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -60,7 +60,7 @@ def wait(flag):
         total = np.sin(total + step)
     return np.full(1, total), np.zeros(1)
 
-wait(1)
+wait.compile('(int64,)')
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 try:
     signal.setitimer(signal.ITIMER_REAL, 0.005)
@@ -78,3 +78,25 @@ def test_ctrl_c_during_a_kernel_reaches_its_caller(tmp_path):
         [sys.executable, "-c", INTERRUPTED], env=environment, capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == ("interrupted\n", "")
+
+
+UNCHANGED = """
+import gc
+import numpy as np
+from numba.core import serialize
+from numba.core.registry import cpu_target
+
+def state():
+    return dict(vars(serialize)), cpu_target.target_context.get_python_api, gc.get_threshold()
+
+before = state()
+from gramloom.runtime.seeds import scramble
+scramble(np.uint64(1))
+print(state() == before)
+"""
+
+
+def test_numba_is_left_as_it_was(tmp_path):
+    environment = os.environ | {"GRAMLOOM_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", UNCHANGED], env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("True\n", "")

@@ -3,7 +3,7 @@ from concurrent.futures import CancelledError
 
 import pytest
 
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])

@@ -12,9 +12,10 @@ from pathlib import Path
 import pytest
 
 from gramloom.errors import GramloomError
-from gramloom.runtime.outcomes import Failure
-from gramloom.runtime.user_code import Command, FileFunction, Finished
-from gramloom.runtime.workers import Workers
+from gramloom.runtime.user_code.commands import Command, Finished
+from gramloom.runtime.user_code.functions import FileFunction
+from gramloom.runtime.user_code.outcomes import Failure
+from gramloom.runtime.user_code.workers import Workers
 
 
 def run(code, items, **options):
@@ -130,7 +131,7 @@ def test_no_process_outlives_the_run(tmp_path, code, sent):
     """The pipe reaches its end only when the grandchild that holds it open has gone."""
     os.mkfifo(tmp_path / "pipe")
     script = (
-        "import os, signal; from gramloom.runtime.workers import *\n"
+        "import os, signal; from gramloom.runtime.user_code.workers import *\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         f"with Workers({code}, processes=True, timeout=None) as workers:\n"
         "    workers.map(['(sleep 0.2; echo up; sleep 60; echo late) > pipe'])"

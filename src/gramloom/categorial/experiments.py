@@ -14,7 +14,7 @@ from gramloom.categorial.lexicon import Lexicon
 from gramloom.categorial.notation import read_lexicon
 from gramloom.categorial.parser import CCGParser
 from gramloom.errors import GramloomError
-from gramloom.runtime.tasks import completed
+from gramloom.runtime.parallel.tasks import completed
 
 _TARGET = {
     "NP": "Peter Mary",

@@ -33,24 +33,16 @@ def handle_interrupts() -> None:
 
 
 def _interrupt(_: int, frame: FrameType | None) -> None:
-    """Numba calls Python to wrap a kernel's result, and crashes if that raises. So its caller's next line does."""
-    for each, _line in traceback.walk_stack(frame):
-        if each.f_code.co_name == "_numba_unpickle" and each.f_back:
-            each.f_back.f_trace = _raise_interrupt
-            sys.settrace(lambda *_: None)
-            return
-        if each.f_code.co_name.startswith("_raw_object_cache_"):
-            _send_again()  # raising in this callback of the compiler would leave a kernel half made
-            return
-    raise KeyboardInterrupt
+    compat = sys.modules.get("gramloom.runtime.numba_compat")  # importing it would take a third of a second
+    is_callback = getattr(compat, "is_compiler_callback", None)
+    if is_callback and any(is_callback(each) for each, _line in traceback.walk_stack(frame)):
+        _send_again()
+    else:
+        raise KeyboardInterrupt
 
 
 def _send_again() -> None:
     threading.Timer(0.002, _thread.interrupt_main).start()
-
-
-def _raise_interrupt(*_: object) -> None:
-    raise KeyboardInterrupt  # which also ends the tracing
 
 
 def _report_unraisable(event: "sys.UnraisableHookArgs") -> None:

@@ -13,7 +13,7 @@ from gramloom.evolution.representations import codons, lists, trees
 from gramloom.evolution.selection import Contest, tournament
 from gramloom.evolution.settings import METHODS, Settings
 from gramloom.evolution.turns import Pace, Stop, Turns, in_turns, never
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 MAX_GENES = 1 << 28
 NOBODY = Ragged.of_rows([])

@@ -18,11 +18,12 @@ from gramloom.evolution.kernels import Programs, Ragged
 from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, SELECT, Individuals
 from gramloom.evolution.productions import Productions
 from gramloom.evolution.settings import settle
-from gramloom.evolution.turns import Crew, Stop, never
+from gramloom.evolution.turns import Stop, never
 from gramloom.formats.samples import Sample, Samples
 from gramloom.grammar.flat import Text
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
+from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.seeds import generator, kernel_seed
 
 _SEED_STEP = 0xD1342543DE82EF95
@@ -77,7 +78,7 @@ class Evolution:
         samples = _derivations(grammar, productions, start_from)
         self.settings = settle(settings, suited or {}, productions, list(map(productions.extent, samples)))
         self.breeder = Breeder(productions, self.settings)
-        self.threads = Crew(jobs)
+        self.threads = Threads(jobs)
         self.population: Individuals | None = None
         self.scores, self.cache, self.front, self.counts = Scores.pending(0), Cache(), Front(), Counts()
         self.samples = Ragged.of_rows(samples)

@@ -13,8 +13,8 @@ from gramloom.evolution.offspring import CLONE
 from gramloom.evolution.productions import Productions
 from gramloom.evolution.settings import settle
 from gramloom.grammar.model import Grammar
+from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.seeds import kernel_seed
-from gramloom.runtime.threads import Threads
 
 
 class Mapper:

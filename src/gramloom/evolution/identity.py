@@ -7,7 +7,7 @@ from gramloom.evolution.evaluators.callbacks import FunctionFitness
 from gramloom.evolution.evaluators.dataset import Dataset
 from gramloom.formats.checkpoint import fingerprint
 from gramloom.grammar.model import Grammar
-from gramloom.runtime.identity import code_identity, is_plain
+from gramloom.runtime.user_code.identity import code_identity, is_plain
 
 
 def grammar_identity(grammar: Grammar) -> str:

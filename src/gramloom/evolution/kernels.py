@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import int64, uint64, void
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from gramloom.runtime.jit import jit_bare_inline
@@ -38,7 +37,7 @@ def _write_prefetch(_: Any, data: Any, at: Any) -> Any:
     def fetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address, number = _word_at(context, builder, signature, values), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        call = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         builder.call(call, [address, number(0), number(3), number(1)])
 
     return void(data, int64), fetch

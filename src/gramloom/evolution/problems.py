@@ -16,7 +16,7 @@ from gramloom.evolution.kernels import Programs
 from gramloom.evolution.turns import Stop
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 NAMES = ("multiplexer11", "parity5", "ant", "quartic", "boston")
 ANT_STEPS = 650

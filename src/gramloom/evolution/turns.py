@@ -1,16 +1,13 @@
 """Shares a generation's work among threads. Each calls the kernel once, and takes items until none is left."""
 
-import threading
-import weakref
-from collections.abc import Callable, Iterable
-from queue import SimpleQueue
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gramloom.evolution.kernels import private, reserve
 from gramloom.runtime.jit import jit_bare_inline
-from gramloom.runtime.threads import Result, Task, Threads
+from gramloom.runtime.parallel.threads import Threads
 
 Stop = Callable[[], bool]
 
@@ -20,51 +17,6 @@ _APART = 16  # words between counters, so that each has a cache line of its own
 
 def never() -> bool:
     return False
-
-
-class Crew(Threads):
-    """For tasks of a millisecond, on which the futures of `Threads` would cost a tenth of the time."""
-
-    def __init__(self, jobs: int | None = None) -> None:
-        super().__init__(jobs)
-        self._inboxes: list[SimpleQueue] = []
-        weakref.finalize(self, _dismiss, self._inboxes)
-
-    def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
-        tasks = list(tasks)
-        if not 1 < len(tasks) <= self.jobs:
-            return super().map(work, tasks)
-        while len(self._inboxes) < len(tasks) - 1:
-            self._inboxes.append(SimpleQueue())
-            threading.Thread(target=_serve, args=self._inboxes[-1:], name="gramloom", daemon=True).start()
-        answers: list[SimpleQueue] = [SimpleQueue() for _ in tasks[1:]]
-        for inbox, task, answer in zip(self._inboxes, tasks[1:], answers):
-            inbox.put((work, task, answer))
-        results = [work(tasks[0])]
-        for answer in answers:
-            result, error = answer.get()
-            if error:
-                raise error
-            results.append(result)
-        return results
-
-    def __exit__(self, *_: object) -> None:
-        super().__exit__()
-        _dismiss(self._inboxes)
-
-
-def _serve(inbox: SimpleQueue) -> None:
-    for work, task, answer in iter(inbox.get, None):
-        try:
-            answer.put((work(task), None))
-        except BaseException as error:
-            answer.put((None, error))
-        del work, task  # they lead back to the crew, which could then never be collected
-
-
-def _dismiss(inboxes: list[SimpleQueue]) -> None:
-    while inboxes:
-        inboxes.pop().put(None)
 
 
 class Pace(NamedTuple):

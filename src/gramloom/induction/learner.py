@@ -28,10 +28,11 @@ from gramloom.induction.search.negatives import tolerated
 from gramloom.induction.search.procedure import search
 from gramloom.parsing.parser import Parser, TooAmbiguousError
 from gramloom.runtime.budget import Budget
-from gramloom.runtime.identity import code_identity
 from gramloom.runtime.progress import Listener, ignore
-from gramloom.runtime.user_code import Command, FileFunction
-from gramloom.runtime.workers import DEFAULT_TIMEOUT, Workers
+from gramloom.runtime.user_code.commands import Command
+from gramloom.runtime.user_code.functions import FileFunction
+from gramloom.runtime.user_code.identity import code_identity
+from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT, Workers
 
 _LONGEST_SPELLED = 200  # characters; on longer examples a search over characters cannot compete
 _PART, _ROUNDS = 400_000, 4  # characters learned from at first, and how often that part may grow

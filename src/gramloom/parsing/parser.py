@@ -21,7 +21,7 @@ from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL
 from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
 from gramloom.parsing.words import split_words
 from gramloom.runtime.jit import jit_bare
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 MAX_COUNT_DIGITS = 4_000
 _SLICE_CHARS = 100_000  # Ctrl-C is seen between slices

@@ -15,7 +15,7 @@ from gramloom.relational.graphs import Graphs
 from gramloom.relational.index import Index
 from gramloom.relational.views import MatchingView, Sampling, TableView
 from gramloom.relational.voters import Record, Voter
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 VIEWS = ("matchings", "summaries", "clauses")
 # A view's work is cubic in the examples that serve as its seeds and counter-examples, so these are sampled.

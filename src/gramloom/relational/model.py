@@ -22,7 +22,7 @@ from gramloom.relational.results import Explanation, Neighbour, Prediction, Rule
 from gramloom.relational.roles import with_list_members
 from gramloom.relational.vocabulary import Vocabulary
 from gramloom.relational.voters import EPSILONS
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 log = logging.getLogger(__name__)
 

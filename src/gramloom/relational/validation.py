@@ -14,9 +14,9 @@ from gramloom.relational.facts import Dataset
 from gramloom.relational.results import Validation
 from gramloom.relational.splits import Split, make_splits
 from gramloom.relational.version_space import Grid
+from gramloom.runtime.parallel.tasks import completed
+from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.progress import Listener, Progress, ignore
-from gramloom.runtime.tasks import completed
-from gramloom.runtime.threads import Threads
 
 _SIDE_BY_SIDE_BYTES = 1 << 28  # each fold that is under way has a copy of its examples
 

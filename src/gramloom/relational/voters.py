@@ -7,7 +7,7 @@ import numpy as np
 
 from gramloom.relational.version_space import Grid, cast_votes
 from gramloom.relational.views import MatchingView, TableView
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 EPSILONS = (0, 0.02, 0.05, 0.1, 0.17, 0.27)
 _MOST_MS = 13

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import int64, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 
@@ -11,5 +11,9 @@ def _write_ones(_: Any, word: Any) -> Any:
     return int64(uint64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
+def _write_lowest_bit(_: Any, word: Any) -> Any:
+    return word(word), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))
+
+
 ones: Any = intrinsic(_write_ones)
-lowest_bit: Any = trailing_zeros
+lowest_bit: Any = intrinsic(_write_lowest_bit)

@@ -104,7 +104,7 @@ def _table_options(good: Fitness) -> dict[str, Any]:
 def _evaluator(good: Fitness, table: "Dataset | None") -> "tuple[Grammar | None, Evaluator | None]":
     """A problem's grammar, and the evaluator unless a model of the table is wanted."""
     import gramloom
-    from gramloom.runtime.user_code import FileFunction
+    from gramloom.runtime.user_code.functions import FileFunction
 
     if good.problem:
         return gramloom.problem(good.problem, table, task=good.task, **_table_options(good))

@@ -63,7 +63,7 @@ def learn(
     from gramloom.formats.grammars import output_format
     from gramloom.formats.text import check_output
     from gramloom.grammar.notation import show_rules
-    from gramloom.runtime.user_code import FileFunction
+    from gramloom.runtime.user_code.functions import FileFunction
 
     if not samples:
         raise GramloomError("there is nothing to learn from; name a file of strings, or - for standard input")

@@ -11,7 +11,7 @@ from gramloom.evolution.evaluators.tokens import PUNCTUATION, Token
 from gramloom.evolution.kernels import Programs, copy, private
 from gramloom.evolution.turns import ALONE, NO_TURN, Pace, Stop
 from gramloom.runtime.jit import jit_bare
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 _CALLS = {"move": b.MOVE, "left": b.LEFT, "right": b.RIGHT, "food_ahead": b.FOOD_AHEAD}
 _MOST, _LOT = 10_000, 4

@@ -10,7 +10,7 @@ from gramloom.errors import GramloomError
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.turns import Stop
 from gramloom.grammar.model import Grammar
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 WORST_CASE = 1e30
 EXACT = 1e-12  # an error below this is rounding

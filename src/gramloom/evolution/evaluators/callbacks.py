@@ -14,10 +14,10 @@ from gramloom.evolution.kernels import Programs
 from gramloom.evolution.turns import Stop
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
-from gramloom.runtime.outcomes import Failure
-from gramloom.runtime.threads import Threads
-from gramloom.runtime.user_code import Command, Finished
-from gramloom.runtime.workers import DEFAULT_TIMEOUT, Workers
+from gramloom.runtime.parallel.threads import Threads
+from gramloom.runtime.user_code.commands import Command, Finished
+from gramloom.runtime.user_code.outcomes import Failure
+from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT, Workers
 
 _PLAIN_NUMBERS = {int, float, bool, np.float64, np.int64}
 

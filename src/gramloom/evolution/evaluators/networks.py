@@ -19,7 +19,7 @@ from gramloom.evolution.kernels import Programs
 from gramloom.evolution.network import Network, Node, average, winners
 from gramloom.evolution.turns import ALONE, Pace, Stop, Turns, in_turns
 from gramloom.formats.text import PathLike
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 MAX_NODES = 256
 SEARCH_ROWS, LAST_ROWS = 1_000, 20_000

@@ -33,7 +33,7 @@ from gramloom.evolution.kernels import Programs, private
 from gramloom.evolution.selection import ranking
 from gramloom.evolution.turns import ALONE, Pace, Stop
 from gramloom.formats.text import PathLike
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 SEARCH_ROWS = 10_000
 _ROUND_WORK = 500_000_000  # bytes of text times rows, between two looks at the clock

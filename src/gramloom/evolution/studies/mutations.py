@@ -12,7 +12,7 @@ from gramloom.evolution.productions import Productions
 from gramloom.evolution.representations.codons import RANDOM_LENGTH
 from gramloom.evolution.representations.lists import GENES, LENGTH, USED
 from gramloom.evolution.settings import Settings
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 
 class Individual(NamedTuple):

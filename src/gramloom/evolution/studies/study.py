@@ -1,10 +1,9 @@
 """`study`: every method on every problem with every seed."""
 
 import logging
-import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -16,9 +15,9 @@ from gramloom.evolution.studies.subjects import SETTINGS, check_keys, read_subje
 from gramloom.evolution.studies.trials import Point, Run, Trial, attempt
 from gramloom.formats.checkpoint import Checkpoint
 from gramloom.formats.text import PathLike
+from gramloom.runtime.parallel.tasks import completed
+from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.progress import Listener, Progress, ignore
-from gramloom.runtime.tasks import completed
-from gramloom.runtime.threads import job_count
 
 SEEDS, MAX_RUNS = 30, 1_000_000
 
@@ -133,12 +132,8 @@ def _place(executor: Executor | None, jobs: int | None) -> Iterator[tuple[Any, E
     if executor:
         yield attempt, executor
         return
-    ended, pool = threading.Event(), ThreadPoolExecutor(job_count(jobs), thread_name_prefix="gramloom-study")
-    try:
-        yield partial(attempt, stop=ended.is_set), pool
-    finally:
-        ended.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+    with Threads(jobs) as threads:
+        yield partial(attempt, stop=threads.ended.is_set), threads.executor
 
 
 class _Ledger:

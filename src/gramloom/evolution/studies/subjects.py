@@ -23,8 +23,8 @@ from gramloom.formats.grammars import load_grammar
 from gramloom.formats.table import read_table
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
-from gramloom.runtime.user_code import FileFunction
-from gramloom.runtime.workers import DEFAULT_TIMEOUT
+from gramloom.runtime.user_code.functions import FileFunction
+from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT
 
 TEST_SHARE = 0.3
 SETTINGS = (*(field.name for field in fields(Settings)), "time_limit", "goal")

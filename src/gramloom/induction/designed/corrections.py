@@ -15,7 +15,7 @@ from gramloom.induction.search.judge import Hypothesis, Judge
 from gramloom.induction.search.languages import Languages
 from gramloom.induction.search.negatives import Negatives
 from gramloom.runtime.budget import Budget
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 _DOUBT, _DOUBTED_SHARE = 25.0, 0.05  # what a likely widening may cost, in nats or as a share of the score
 _SURE = 3.0  # nats that a narrowing must gain

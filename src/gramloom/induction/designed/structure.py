@@ -21,7 +21,7 @@ from gramloom.induction.search.warming import warm_up
 from gramloom.induction.teaching.draft import Draft
 from gramloom.parsing.sampling import sample
 from gramloom.runtime.budget import Budget
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 _TOKENS_LOOSE = 600
 _EFFORT = 2.0  # seconds of work for each search

@@ -15,9 +15,9 @@ from gramloom.grammar.notation import quote
 from gramloom.induction.rules import shortest_first
 from gramloom.induction.run import Run
 from gramloom.runtime.budget import BudgetSpentError, StopReason
-from gramloom.runtime.outcomes import Failure
-from gramloom.runtime.user_code import Command, Finished
-from gramloom.runtime.workers import Workers
+from gramloom.runtime.user_code.commands import Command, Finished
+from gramloom.runtime.user_code.outcomes import Failure
+from gramloom.runtime.user_code.workers import Workers
 
 Judging: TypeAlias = Callable[[str], Any] | Command
 

@@ -15,10 +15,10 @@ from gramloom.induction.search.judge import Judge
 from gramloom.induction.search.local_search import LocalSearch
 from gramloom.induction.search.negatives import Negatives
 from gramloom.runtime.budget import Budget
-from gramloom.runtime.outcomes import describe
+from gramloom.runtime.parallel.tasks import width_of
+from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.seeds import generator
-from gramloom.runtime.tasks import width_of
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.user_code.outcomes import describe
 
 _MOST_AHEAD = 10  # a contest ends after this many have lost
 _ALLOWANCES_AHEAD = 3

@@ -26,7 +26,7 @@ from gramloom.parsing.semirings import BEST
 from gramloom.parsing.tables import Tables, Weights, build_tables, weigh
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.jit import jit
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -11,7 +11,7 @@ from gramloom.induction.search.negatives import Negatives, tolerated
 from gramloom.induction.search.warming import warm_up
 from gramloom.induction.search.word_classes import MOST_CLASSES, word_classes
 from gramloom.runtime.budget import Budget
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 _LARGE_VOCABULARY = 60
 

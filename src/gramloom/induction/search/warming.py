@@ -19,9 +19,9 @@ from gramloom.induction.search.tidy import flatten, tidy
 from gramloom.induction.search.weights import fit
 from gramloom.parsing.sampling import sample
 from gramloom.runtime.budget import Budget
-from gramloom.runtime.children import Children, python_line
-from gramloom.runtime.jit import is_cached
-from gramloom.runtime.threads import Threads, job_count
+from gramloom.runtime.numba_compat import is_cached
+from gramloom.runtime.parallel.threads import Threads, job_count
+from gramloom.runtime.user_code.children import Children, python_line
 
 _CORPUS = Corpus(["a"])
 _RULE = START + _CORPUS.positives[0]

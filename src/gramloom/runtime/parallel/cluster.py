@@ -16,7 +16,7 @@ from weakref import WeakSet
 import cloudpickle
 
 from gramloom.errors import GramloomError
-from gramloom.runtime.outcomes import describe
+from gramloom.runtime.user_code.outcomes import describe
 
 CONNECT_SECONDS = 5
 _CLOSE_SECONDS = 0.3

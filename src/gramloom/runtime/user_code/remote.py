@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from gramloom.errors import GramloomError
-from gramloom.runtime.calls import Code, call_for
-from gramloom.runtime.children import Children
-from gramloom.runtime.outcomes import describe
-from gramloom.runtime.worker_process import WorkerProcess, pack, portable
+from gramloom.runtime.user_code.calls import Code, call_for
+from gramloom.runtime.user_code.children import Children
+from gramloom.runtime.user_code.outcomes import describe
+from gramloom.runtime.user_code.worker_process import WorkerProcess, pack, portable
 
 LINGER_SECONDS = 2.0  # a worker cannot tell when a run ends, so a child that has no work for this long ends
 _STARTS_TO_LINGER = 10  # one that is slow to start waits longer

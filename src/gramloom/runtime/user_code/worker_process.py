@@ -12,9 +12,9 @@ from typing import IO, Any, cast
 import cloudpickle
 
 from gramloom.errors import GramloomError
-from gramloom.runtime.calls import Code, call_for
-from gramloom.runtime.children import Children, python_line
-from gramloom.runtime.outcomes import Failure, crashed, describe, timed_out
+from gramloom.runtime.user_code.calls import Code, call_for
+from gramloom.runtime.user_code.children import Children, python_line
+from gramloom.runtime.user_code.outcomes import Failure, crashed, describe, timed_out
 
 # How long a worker has to stop an overdue call by itself, which spares a restart.
 GRACE_SECONDS = 1.0

@@ -5,8 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, 
 from itertools import islice
 
 from gramloom.errors import GramloomError
-from gramloom.runtime.outcomes import describe
-from gramloom.runtime.threads import Result, Task
+from gramloom.runtime.parallel.threads import Result, Task
+from gramloom.runtime.user_code.outcomes import describe
 
 _TASKS_UNDER_WAY = 256
 

@@ -20,14 +20,14 @@ from concurrent.futures import (
 from typing import Any, Self
 
 from gramloom.errors import GramloomError
-from gramloom.runtime.calls import Code, Stop, call_each
-from gramloom.runtime.children import Children
-from gramloom.runtime.outcomes import Failure, describe
-from gramloom.runtime.remote import Parcel, call_there
-from gramloom.runtime.tasks import broken, width_of
-from gramloom.runtime.threads import job_count
-from gramloom.runtime.user_code import Command
-from gramloom.runtime.worker_process import WorkerLostError, WorkerProcess, pack
+from gramloom.runtime.parallel.tasks import broken, width_of
+from gramloom.runtime.parallel.threads import job_count
+from gramloom.runtime.user_code.calls import Code, Stop, call_each
+from gramloom.runtime.user_code.children import Children
+from gramloom.runtime.user_code.commands import Command
+from gramloom.runtime.user_code.outcomes import Failure, describe
+from gramloom.runtime.user_code.remote import Parcel, call_there
+from gramloom.runtime.user_code.worker_process import WorkerLostError, WorkerProcess, pack
 
 DEFAULT_TIMEOUT = 10.0
 BATCH_SECONDS = 0.1

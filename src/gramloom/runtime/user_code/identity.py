@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from gramloom.runtime.calls import Code
-from gramloom.runtime.user_code import Command, FileFunction
+from gramloom.runtime.user_code.calls import Code
+from gramloom.runtime.user_code.commands import Command
+from gramloom.runtime.user_code.functions import FileFunction
 
 _SCRIPTS = {".py", ".sh", ".js", ".rb", ".pl", ".r", ".jl", ".lua", ".awk", ".jar"}
 

@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import Any
 
-from gramloom.runtime.children import Children
-from gramloom.runtime.outcomes import raised, timed_out
-from gramloom.runtime.user_code import Command, FileFunction, printing_to_stderr
+from gramloom.runtime.user_code.children import Children
+from gramloom.runtime.user_code.commands import Command
+from gramloom.runtime.user_code.functions import FileFunction, printing_to_stderr
+from gramloom.runtime.user_code.outcomes import raised, timed_out
 
 Code = Callable[[Any], Any] | Command
 Stop = Callable[[], object]

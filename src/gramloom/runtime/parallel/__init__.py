@@ -1,0 +1,1 @@
+"""Our own work on several cores or machines."""

@@ -1,0 +1,1 @@
+"""Runs users' functions and commands: oracles, fitness functions and test targets. Start at `workers`."""

@@ -1,0 +1,111 @@
+"""A function that the user names as `FILE.py:FUNCTION`."""
+
+import contextlib
+import hashlib
+import inspect
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from gramloom.errors import GramloomError, Place
+from gramloom.runtime.user_code.outcomes import describe
+
+_loading = threading.RLock()
+
+
+class FileFunction:
+    """The function that `FILE.py:FUNCTION` names. It pickles as that name and the file's `source`.
+
+    So a worker needs no copy of the file, and an edit during a run changes nothing. The file runs once in each
+    process, and may import its neighbours. What it prints goes to standard error. `function` is the bare function.
+    """
+
+    def __init__(self, name: str, source: bytes | None = None) -> None:
+        file, colon, function = name.rpartition(":")
+        if not (colon and file and all(part.isidentifier() for part in function.split("."))):
+            raise GramloomError(f"{name!r} names no function; write FILE.py:FUNCTION, as in score.py:fitness")
+        self.name = name
+        self._reference = f"{Path(file).expanduser().resolve()}:{function}"
+        self.source = _read(file) if source is None else source
+        with _loading:
+            self.function = _find(_run_file(file, self.source), function, Place(file))
+
+    def __call__(self, text: Any) -> Any:
+        with printing_to_stderr():
+            return self.function(text)
+
+    def __reduce__(self) -> tuple[type, tuple[str, bytes]]:
+        return FileFunction, (self._reference, self.source)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _read(file: str) -> bytes:
+    try:
+        return Path(file).expanduser().read_bytes()
+    except OSError as error:
+        raise GramloomError(f"cannot be read ({error.strerror}); check the path", Place(file)) from None
+
+
+def _run_file(file: str, source: bytes) -> ModuleType:
+    path = Path(file).expanduser().resolve()
+    # Under its own name, a file called random.py would replace the standard module.
+    name = "gramloom_user_" + hashlib.sha256(bytes(path) + source).hexdigest()[:12]
+    if name in sys.modules:
+        return sys.modules[name]
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    try:
+        with printing_to_stderr():
+            exec(compile(source, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        del sys.modules[name]
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        line = lines[-1] if lines else getattr(error, "lineno", 0)
+        message = f"fails as it loads ({describe(error)}); correct the file"
+        raise GramloomError(message, Place(file, line or 0)) from None
+    return module
+
+
+def _find(module: ModuleType, name: str, place: Place) -> Callable[[Any], Any]:
+    found: Any = module
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    if not callable(found):
+        own = [key for key, value in vars(module).items() if inspect.isfunction(value)]
+        advice = f"it has {', '.join(own)}" if own else f"define one with `def {name}(text):`"
+        raise GramloomError(f"has no function {name}; {advice}", place)
+    if inspect.iscoroutinefunction(found):
+        raise GramloomError(f"{name} is async; give a plain function, which may call asyncio.run", place)
+    if inspect.isfunction(found):
+        try:
+            inspect.signature(found, follow_wrapped=False).bind("")
+        except TypeError as error:
+            raise GramloomError(f"{name} must take one argument, the text ({error})", place) from None
+    return found
+
+
+@contextlib.contextmanager
+def printing_to_stderr() -> Iterator[None]:
+    """Keep standard output for results, also from compiled code and child processes."""
+    if threading.current_thread() is not threading.main_thread():
+        yield  # the streams belong to the whole process, so only one thread may swap them
+        return
+    with contextlib.ExitStack() as undo:
+        with contextlib.suppress(OSError, AttributeError):
+            sys.stdout.flush()
+            saved = os.dup(1)
+            undo.callback(os.close, saved)
+            undo.callback(os.dup2, saved, 1)
+            undo.callback(sys.stdout.flush)
+            os.dup2(2, 1)
+        undo.enter_context(contextlib.redirect_stdout(sys.stderr))
+        yield

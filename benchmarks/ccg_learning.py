@@ -10,7 +10,7 @@ import numpy as np
 from common import arguments, header, row
 
 from gramloom.categorial import learn, load_lexicon, sample
-from gramloom.categorial.experiments import compare, nouns_of, shuffle_some
+from gramloom.categorial.learning.experiments import compare, nouns_of, shuffle_some
 
 LEXICONS = Path(__file__).parents[1] / "examples" / "ccg"
 NAMES = sorted(path.stem for path in LEXICONS.glob("*.ccg") if path.stem != "nouns")

@@ -9,7 +9,7 @@ from pathlib import Path
 from common import arguments, cpu_seconds, header, peak_megabytes, row
 
 from gramloom.categorial import CCGParser, learn, load_lexicon, sample
-from gramloom.categorial.experiments import nouns_of, shuffle_some
+from gramloom.categorial.learning.experiments import nouns_of, shuffle_some
 
 ENGLISH = Path(__file__).parents[1] / "examples" / "ccg" / "english.ccg"
 

@@ -10,11 +10,11 @@ import numpy as np
 from common import arguments, header, row
 
 from gramloom.categorial import CCGParser, Guesser, load_tagged, tagged_lexicon
-from gramloom.categorial.category import bare
-from gramloom.categorial.chart import Combiner
-from gramloom.categorial.combinators import is_punctuation
-from gramloom.categorial.guesser import WEIGHTS_ALONE
-from gramloom.categorial.inference import TOP_LEVEL, Inference
+from gramloom.categorial.core.category import bare
+from gramloom.categorial.core.combinators import is_punctuation
+from gramloom.categorial.learning.inference_rules import TOP_LEVEL, Inference
+from gramloom.categorial.parsing.cky import Combiner
+from gramloom.categorial.supertagging.guesser import WEIGHTS_ALONE
 
 FOLDS = {"en": (8, 2), "de": (6, 6)}  # how many folds, and how many of them are held out in turn
 

@@ -9,9 +9,9 @@ from common import arguments, header, row
 from sklearn.ensemble import RandomForestClassifier
 
 from gramloom.relational import cross_validate, load_data
-from gramloom.relational.examples import prepare
-from gramloom.relational.index import Index
-from gramloom.relational.splits import make_splits
+from gramloom.relational.clauses.coverage import Index
+from gramloom.relational.data.examples import prepare
+from gramloom.relational.folds import make_splits
 
 
 def problems(folder):

@@ -8,7 +8,7 @@ import numpy as np
 from common import arguments, cpu_seconds, header, peak_megabytes, row
 
 from gramloom.relational import cross_validate, fit, from_objects
-from gramloom.relational.views import TableView
+from gramloom.relational.divs.table_view import TableView
 
 MS = np.array([1, 2, 4], np.int16)
 

@@ -11,9 +11,9 @@ import pytest
 
 import gramloom
 from gramloom.categorial import load_lexicon
-from gramloom.categorial.accounts import Account
-from gramloom.categorial.experiments import run_experiments
-from gramloom.categorial.inference import Inference
+from gramloom.categorial.learning.experiments import run_experiments
+from gramloom.categorial.learning.explanations import Account
+from gramloom.categorial.learning.inference_rules import Inference
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "ccg"
 ENGLISH, NOUNS = EXAMPLES / "english.ccg", EXAMPLES / "nouns.ccg"

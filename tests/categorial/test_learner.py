@@ -16,11 +16,11 @@ from gramloom.categorial import (
     sample,
     tagged_lexicon,
 )
-from gramloom.categorial.chart import Combiner
-from gramloom.categorial.corpus import read_examples
-from gramloom.categorial.evidence import EXCEPTION, Evidence
-from gramloom.categorial.inference import Inference
-from gramloom.categorial.likelihood import likelihood
+from gramloom.categorial.io.corpus import read_examples
+from gramloom.categorial.learning.description_length import EXCEPTION, Evidence
+from gramloom.categorial.learning.inference_rules import Inference
+from gramloom.categorial.learning.likelihood import likelihood
+from gramloom.categorial.parsing.cky import Combiner
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "ccg"
 ENGLISH = experiments.target_lexicon()

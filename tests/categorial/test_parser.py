@@ -7,9 +7,9 @@ from reference import categorial as reference
 
 from gramloom import GramloomError, Parser
 from gramloom.categorial import CCGParser, Entry, Lexicon, NoParseError, read_lexicon, sample, to_grammar
-from gramloom.categorial.category import atom
-from gramloom.categorial.experiments import target_lexicon
-from gramloom.categorial.semantics import normalise
+from gramloom.categorial.core.category import atom
+from gramloom.categorial.core.semantics import normalise
+from gramloom.categorial.learning.experiments import target_lexicon
 
 ENGLISH = target_lexicon()
 

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from gramloom.categorial.category import atom, functor
-from gramloom.categorial.semantics import apply, normalise
+from gramloom.categorial.core.category import atom, functor
+from gramloom.categorial.core.semantics import apply, normalise
 
 S, NP = atom("S"), atom("NP")
 

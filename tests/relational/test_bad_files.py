@@ -11,7 +11,7 @@ import pytest
 
 from gramloom.errors import GramloomError, LimitError
 from gramloom.relational import fit, from_facts, from_objects, load_data, load_model
-from gramloom.relational.examples import prepare
+from gramloom.relational.data.examples import prepare
 
 
 def lines(count, line):

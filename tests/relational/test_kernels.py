@@ -5,15 +5,17 @@ import pytest
 from reference import relational as naive
 
 from gramloom.relational import from_facts, from_objects
-from gramloom.relational.examples import prepare
-from gramloom.relational.index import Index
-from gramloom.relational.language import Language
-from gramloom.relational.patterns import ANYTHING, Step, Summary, refined
-from gramloom.relational.search import Search
-from gramloom.relational.tally import tally
-from gramloom.relational.views import Focus, MatchingView, Sampling, TableView
-from gramloom.relational.voters import EPSILONS, Voter
-from gramloom.runtime.parallel.threads import Threads
+from gramloom.relational.clauses.beam_search import Search
+from gramloom.relational.clauses.coverage import Index
+from gramloom.relational.clauses.features import Focus
+from gramloom.relational.clauses.language import Language
+from gramloom.relational.clauses.patterns import ANYTHING, Step, Summary, refined
+from gramloom.relational.clauses.refinements import tally
+from gramloom.relational.data.examples import prepare
+from gramloom.relational.divs.table_view import TableView
+from gramloom.relational.divs.voting import EPSILONS, Voter
+from gramloom.relational.still.matching_view import MatchingView, Sampling
+from gramloom.runtime.threads import Threads
 
 MS = np.array([1, 2, 3], np.int16)
 

@@ -12,7 +12,7 @@ from reference.relational import long_behind_closed, random_trains
 
 from gramloom.errors import GramloomError
 from gramloom.relational import cross_validate, fit, from_facts, from_objects, load_data, load_model
-from gramloom.relational.prolog import Compound, show
+from gramloom.relational.data.terms import Compound, show
 
 TESTS = Path(__file__).parents[1]
 CONCEPTS = {

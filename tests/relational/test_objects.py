@@ -5,9 +5,9 @@ import pytest
 
 from gramloom.errors import LimitError
 from gramloom.relational import from_facts
-from gramloom.relational.examples import prepare
-from gramloom.relational.object_sets import DEGREES, as_set, by_neighbours, overlaps
-from gramloom.relational.walk import walk
+from gramloom.relational.clauses.object_sets import DEGREES, as_set, by_neighbours, overlaps
+from gramloom.relational.data.examples import prepare
+from gramloom.relational.data.saturation import walk
 
 
 @pytest.mark.parametrize(("size", "count"), [(5, 1), (64, 3), (150, 70)])

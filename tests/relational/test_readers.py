@@ -5,8 +5,9 @@ import pytest
 
 from gramloom.errors import GramloomError
 from gramloom.relational import fit, from_facts, from_objects, load_data
-from gramloom.relational.examples import prepare
-from gramloom.relational.prolog import atom, parse_clauses, plain, show
+from gramloom.relational.data.examples import prepare
+from gramloom.relational.data.terms import atom, plain, show
+from gramloom.relational.readers.prolog import parse_clauses
 
 
 @pytest.fixture

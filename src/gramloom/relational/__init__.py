@@ -6,7 +6,7 @@ from gramloom.runtime.lazy import load_name
 
 # Names load on first use, so that a faulty file is refused without waiting for Numba.
 _HOMES = {
-    "Dataset": "facts",
+    "Dataset": "data.dataset",
     "Explanation": "results",
     "Model": "model",
     "Rule": "results",
@@ -21,7 +21,7 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from gramloom.relational.facts import Dataset as Dataset
+    from gramloom.relational.data.dataset import Dataset as Dataset
     from gramloom.relational.model import Model as Model
     from gramloom.relational.model import fit as fit
     from gramloom.relational.model import load_model as load_model

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.relational.examples import Examples, spread
-from gramloom.relational.features import Features, find_features
-from gramloom.relational.graphs import Graphs
-from gramloom.relational.index import Index
-from gramloom.relational.views import MatchingView, Sampling, TableView
-from gramloom.relational.voters import Record, Voter
-from gramloom.runtime.parallel.threads import Threads
+from gramloom.relational.clauses.coverage import Index
+from gramloom.relational.clauses.features import Features, find_features
+from gramloom.relational.data.examples import Examples, spread
+from gramloom.relational.data.graphs import Graphs
+from gramloom.relational.divs.table_view import TableView
+from gramloom.relational.divs.voting import Record, Voter
+from gramloom.relational.still.matching_view import MatchingView, Sampling
+from gramloom.runtime.threads import Threads
 
 VIEWS = ("matchings", "summaries", "clauses")
 # A view's work is cubic in the examples that serve as its seeds and counter-examples, so these are sampled.
@@ -174,7 +175,7 @@ class Classifier:
         return table, np.array(numeric, bool)
 
     def _encode(self, name: str, index: Index) -> Any:
-        view = self.voters[name].view
+        view: Any = self.voters[name].view
         return view.encode(self._table(name, index)[0]) if isinstance(view, TableView) else view.encode(index)
 
     def _loss(self, name: str) -> float:

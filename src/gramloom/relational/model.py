@@ -12,17 +12,17 @@ from gramloom.formats.html_tables import Bar, html_table
 from gramloom.formats.text import PathLike
 from gramloom.relational import storage
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
-from gramloom.relational.examples import prepare
-from gramloom.relational.facts import Dataset
-from gramloom.relational.graphs import Graphs, build_graphs
-from gramloom.relational.prolog import plain
+from gramloom.relational.data.dataset import Dataset
+from gramloom.relational.data.examples import prepare
+from gramloom.relational.data.graphs import Graphs, build_graphs
+from gramloom.relational.data.roles import with_list_members
+from gramloom.relational.data.terms import plain
+from gramloom.relational.data.vocabulary import Vocabulary
+from gramloom.relational.divs.voting import EPSILONS
 from gramloom.relational.readers import load_like
 from gramloom.relational.reasons import Reasoner
 from gramloom.relational.results import Explanation, Neighbour, Prediction, Rules
-from gramloom.relational.roles import with_list_members
-from gramloom.relational.vocabulary import Vocabulary
-from gramloom.relational.voters import EPSILONS
-from gramloom.runtime.parallel.threads import Threads
+from gramloom.runtime.threads import Threads
 
 log = logging.getLogger(__name__)
 

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from gramloom.relational.clause_text import ClauseWriter
-from gramloom.relational.examples import Examples
-from gramloom.relational.features import Features, priced
-from gramloom.relational.graphs import Graphs, joined
-from gramloom.relational.index import Index
-from gramloom.relational.language import Language
-from gramloom.relational.patterns import ANYTHING, NONE, Pattern, Summary, Test
+from gramloom.relational.clauses.beam_search import Found, Merit, Search
+from gramloom.relational.clauses.coverage import Index
+from gramloom.relational.clauses.features import Features, priced
+from gramloom.relational.clauses.language import Language
+from gramloom.relational.clauses.patterns import ANYTHING, NONE, Pattern, Summary, Test
+from gramloom.relational.clauses.prolog_writer import ClauseWriter
+from gramloom.relational.data.examples import Examples
+from gramloom.relational.data.graphs import Graphs, joined
 from gramloom.relational.results import Rule
-from gramloom.relational.search import Found, Merit, Search
 
 _MOST_RULES = 6  # for one class
 _STRAY = 0.04  # the share of other classes that a clause is expected to let in

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramloom.formats.html_tables import Bar, Code, html_table, part_of
-from gramloom.relational.patterns import Pattern
+from gramloom.relational.clauses.patterns import Pattern
 
 _NEIGHBOURS_SHOWN = 8
 

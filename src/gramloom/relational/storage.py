@@ -12,14 +12,13 @@ import numpy as np
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import PathLike, check_output, read_text, source_name, write_text
 from gramloom.relational.classifier import Classifier, Learned, Settings
-from gramloom.relational.examples import Examples
-from gramloom.relational.facts import Argument
-from gramloom.relational.features import Features
-from gramloom.relational.graphs import Graphs
-from gramloom.relational.patterns import Node, Step, Summary, Test
-from gramloom.relational.views import Focus
-from gramloom.relational.vocabulary import Attribute, Link, Shape, Vocabulary
-from gramloom.relational.voters import EPSILONS, Record
+from gramloom.relational.clauses.features import Features, Focus
+from gramloom.relational.clauses.patterns import Node, Step, Summary, Test
+from gramloom.relational.data.dataset import Argument
+from gramloom.relational.data.examples import Examples
+from gramloom.relational.data.graphs import Graphs
+from gramloom.relational.data.vocabulary import Attribute, Link, Shape, Vocabulary
+from gramloom.relational.divs.voting import EPSILONS, Record
 
 FORMAT, VERSION = "gramloom still model", 1
 

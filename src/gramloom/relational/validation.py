@@ -9,13 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
-from gramloom.relational.examples import Examples, prepare
-from gramloom.relational.facts import Dataset
+from gramloom.relational.data.dataset import Dataset
+from gramloom.relational.data.examples import Examples, prepare
+from gramloom.relational.divs.version_space import Grid
+from gramloom.relational.folds import Split, make_splits
 from gramloom.relational.results import Validation
-from gramloom.relational.splits import Split, make_splits
-from gramloom.relational.version_space import Grid
-from gramloom.runtime.parallel.tasks import completed
-from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.progress import Listener, Progress, ignore
 
 _SIDE_BY_SIDE_BYTES = 1 << 28  # each fold that is under way has a copy of its examples

@@ -8,12 +8,12 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
-from gramloom.relational.examples import Examples, check_width
-from gramloom.relational.graphs import table_graphs
+from gramloom.relational.data.examples import Examples, check_width
+from gramloom.relational.data.graphs import table_graphs
+from gramloom.relational.data.vocabulary import table_vocabulary
 from gramloom.relational.model import Model
 from gramloom.relational.results import Explanation, Rules
-from gramloom.relational.vocabulary import table_vocabulary
-from gramloom.runtime.parallel.threads import Threads
+from gramloom.runtime.threads import Threads
 from gramloom.sklearn.frames import FrameEstimator
 
 

@@ -18,12 +18,12 @@ from gramloom.grammar.notation import quote
 from gramloom.grammar.tree import Tree
 from gramloom.parsing.parser import Parser
 from gramloom.relational.classifier import VIEWS, Settings
-from gramloom.relational.examples import Examples, number_classes
-from gramloom.relational.features import find_features
-from gramloom.relational.index import Index
+from gramloom.relational.clauses.coverage import Index
+from gramloom.relational.clauses.features import find_features
+from gramloom.relational.data.examples import Examples, number_classes
+from gramloom.relational.folds import stratified
 from gramloom.relational.reasons import Reasoner
 from gramloom.relational.results import Rule, Validation
-from gramloom.relational.splits import stratified
 from gramloom.relational.validation import Trial, combine, run_folds
 from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.workflows.tree_graphs import tree_graphs

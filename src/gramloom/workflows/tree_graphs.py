@@ -10,10 +10,10 @@ import numpy as np
 
 from gramloom.errors import LimitError
 from gramloom.grammar.tree import Tree
-from gramloom.relational.facts import Argument
-from gramloom.relational.graphs import MAX_CELLS, Graphs
-from gramloom.relational.prolog import atom
-from gramloom.relational.vocabulary import FLAG, Attribute, Bias, Link, Shape, Vocabulary
+from gramloom.relational.data.dataset import Argument
+from gramloom.relational.data.graphs import MAX_CELLS, Graphs
+from gramloom.relational.data.terms import atom
+from gramloom.relational.data.vocabulary import FLAG, Attribute, Bias, Link, Shape, Vocabulary
 
 MAX_NESTED_PAIRS = 20_000_000  # pairs of a node and one inside it, over all trees
 

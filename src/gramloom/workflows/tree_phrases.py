@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gramloom.grammar.notation import Notation, quote
-from gramloom.relational.clause_text import number_text, summary_pattern
-from gramloom.relational.index import Index
-from gramloom.relational.patterns import NONE, Pattern, Step, Summary, Test, refined, rerooted
-from gramloom.relational.prolog import plain
+from gramloom.relational.clauses.coverage import Index
+from gramloom.relational.clauses.patterns import NONE, Pattern, Step, Summary, Test, refined, rerooted
+from gramloom.relational.clauses.prolog_writer import number_text, summary_pattern
+from gramloom.relational.data.terms import plain
 from gramloom.workflows import tree_graphs as trees
 from gramloom.workflows.tree_graphs import ATTRIBUTES, CHILD, CONTAINS, NEXT, SYMBOL, TreeGraphs
 

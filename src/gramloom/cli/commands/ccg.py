@@ -30,7 +30,7 @@ from gramloom.cli.options import (
 from gramloom.errors import GramloomError, Place
 
 if TYPE_CHECKING:
-    from gramloom.categorial.lexicon import Lexicon
+    from gramloom.categorial.core.lexicon import Lexicon
 
 log = logging.getLogger(__name__)
 ccg = App(name="ccg", help="Categorial grammar: parse with a lexicon, and learn the categories of words.")
@@ -55,7 +55,7 @@ _PICTURES = {"svg": "svg", "tex": "latex", "txt": "text", "": "text"}
 
 
 def _load(path: str, goal: str | None, rules: str | None = None, unary: list[str] | None = None) -> "Lexicon":
-    from gramloom.categorial.notation import load_lexicon, read_categories
+    from gramloom.categorial.io.notation import load_lexicon, read_categories
 
     lexicon = load_lexicon(path)
     chosen = (lexicon.rules.choose(rules) if rules else lexicon.rules).with_unary(unary or ())
@@ -86,8 +86,8 @@ def parse(
         format: How to draw them. By default, text, or what the output's extension names.
         output: Write the drawing to this .svg, .tex or .txt file.
     """
-    from gramloom.categorial.derivation import draw
-    from gramloom.categorial.parser import CCGParser, NoParseError
+    from gramloom.categorial.parsing.derivation import draw
+    from gramloom.categorial.parsing.parser import CCGParser, NoParseError
     from gramloom.formats.text import check_output, suffix, write_text
 
     if not 0 <= count <= _MOST_DRAWN:
@@ -288,7 +288,7 @@ def experiment(
         shuffled: The share of them, from 0 to 1, whose words are put in random order.
     """
     from gramloom import cluster
-    from gramloom.categorial.experiments import run_experiments
+    from gramloom.categorial.learning.experiments import run_experiments
 
     with cluster(scheduler) as executor:
         results = run_experiments(

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import PathLike, suffix
-from gramloom.relational.facts import Dataset, Relation
+from gramloom.relational.data.dataset import Dataset, Relation
+from gramloom.relational.data.vocabulary import Vocabulary
 from gramloom.relational.readers.aleph import read_aleph, read_folds
 from gramloom.relational.readers.companions import companion, with_extension
 from gramloom.relational.readers.known_tables import read_known_tables
@@ -15,7 +16,6 @@ from gramloom.relational.readers.popper import FILES as POPPER_FILES
 from gramloom.relational.readers.popper import read_popper
 from gramloom.relational.readers.tables import read_tables
 from gramloom.relational.readers.tu import EDGE_FILE, read_tu
-from gramloom.relational.vocabulary import Vocabulary
 
 _TABLES = ("csv", "tsv")
 _NO_TABLES = ("pl", "b", "f", "n", "json", "jsonl", "xls", "xlsx", "ods", "arff")

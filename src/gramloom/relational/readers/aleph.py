@@ -7,10 +7,11 @@ from typing import Any
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import suffix
-from gramloom.relational.facts import NEGATIVE, POSITIVE, Argument, Dataset, numbered
-from gramloom.relational.prolog import Compound, constant, read_clauses, show
+from gramloom.relational.data.dataset import NEGATIVE, POSITIVE, Argument, Dataset, numbered
+from gramloom.relational.data.terms import Compound, constant, show
 from gramloom.relational.readers.background import Background, Predicate
 from gramloom.relational.readers.companions import with_extension
+from gramloom.relational.readers.prolog import read_clauses
 
 _MODE = re.compile(r"([-+#]) (\S+)")
 _INDICATOR = re.compile(r"(.+) / (\d+)")

@@ -8,9 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from gramloom.errors import GramloomError, Place
-from gramloom.relational.facts import NEGATIVE, POSITIVE, Argument, Dataset, Relation, by_signature, numbered
-from gramloom.relational.prolog import Clause, Compound, constant, parse_term, plain, read_clauses, show
+from gramloom.relational.data.dataset import (
+    NEGATIVE,
+    POSITIVE,
+    Argument,
+    Dataset,
+    Relation,
+    by_signature,
+    numbered,
+)
+from gramloom.relational.data.terms import Compound, constant, plain, show
 from gramloom.relational.readers.companions import companion
+from gramloom.relational.readers.prolog import Clause, parse_term, read_clauses
 from gramloom.relational.readers.rules import Query, derive
 
 log = logging.getLogger(__name__)

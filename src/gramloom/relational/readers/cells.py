@@ -10,8 +10,8 @@ from unicodedata import normalize
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.columns import Column, read_columns
 from gramloom.formats.table import Table
-from gramloom.relational.facts import is_no_value
-from gramloom.relational.prolog import Constant, atom
+from gramloom.relational.data.dataset import is_no_value
+from gramloom.relational.data.terms import Constant, atom
 
 log = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gramloom.errors import GramloomError, Place
-from gramloom.relational.facts import Argument, Dataset, Relation
-from gramloom.relational.prolog import Constant, plain
+from gramloom.relational.data.dataset import Argument, Dataset, Relation
+from gramloom.relational.data.terms import Constant, plain
+from gramloom.relational.data.vocabulary import Vocabulary
 from gramloom.relational.readers.cells import as_labels, loosely, read_values
 from gramloom.relational.readers.sheets import ONLY_TABLE, Sheet, find_key, read_sheets, report_lost_keys
-from gramloom.relational.vocabulary import Vocabulary
 
 
 def read_known_tables(paths: Sequence[Path], vocabulary: Vocabulary, labels: list[str]) -> Dataset:

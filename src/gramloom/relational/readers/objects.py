@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import GramloomError, LimitError
-from gramloom.relational.facts import Argument, Dataset, Relation, by_signature, numbered
-from gramloom.relational.graphs import MAX_NUMBER
-from gramloom.relational.prolog import MAX_NESTING, Constant, atom
-from gramloom.relational.roles import value_role
-from gramloom.relational.walk import MAX_OBJECTS
+from gramloom.relational.data.dataset import Argument, Dataset, Relation, by_signature, numbered
+from gramloom.relational.data.graphs import MAX_NUMBER
+from gramloom.relational.data.roles import value_role
+from gramloom.relational.data.saturation import MAX_OBJECTS
+from gramloom.relational.data.terms import MAX_NESTING, Constant, atom
 
 _ROOT = "example"
 

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from gramloom.errors import GramloomError, Place
-from gramloom.relational.facts import NEGATIVE, POSITIVE, Dataset, numbered
-from gramloom.relational.prolog import Compound, read_clauses, show
+from gramloom.relational.data.dataset import NEGATIVE, POSITIVE, Dataset, numbered
+from gramloom.relational.data.terms import Compound, show
 from gramloom.relational.readers.background import Background, Predicate
 from gramloom.relational.readers.companions import companion
+from gramloom.relational.readers.prolog import read_clauses
 
 FILES = ("bk.pl", "exs.pl", "bias.pl")
 _DECLARATIONS = ("head_pred", "body_pred", "type(", "direction(")

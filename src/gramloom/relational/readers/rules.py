@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gramloom.formats.text import write_text
-from gramloom.relational.prolog import Compound, constant, parse_clauses, show
+from gramloom.relational.data.terms import Compound, constant, show
+from gramloom.relational.readers.prolog import parse_clauses
 
 log = logging.getLogger(__name__)
 

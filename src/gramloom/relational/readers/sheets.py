@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.table import Table, read_table
-from gramloom.relational.prolog import Constant, atom
+from gramloom.relational.data.terms import Constant, atom
 from gramloom.relational.readers.cells import BLANK, as_name
 
 log = logging.getLogger(__name__)

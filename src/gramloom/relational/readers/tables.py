@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gramloom.errors import GramloomError, Place
-from gramloom.relational.facts import Argument, Dataset, Relation, Role, by_signature
-from gramloom.relational.prolog import atom
+from gramloom.relational.data.dataset import Argument, Dataset, Relation, Role, by_signature
+from gramloom.relational.data.terms import atom
 from gramloom.relational.readers.cells import as_labels, read_values, report_spellings
 from gramloom.relational.readers.sheets import Sheet, link_sheets, read_sheets
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import read_text
-from gramloom.relational.facts import Argument, Dataset, Relation, Role, by_signature
+from gramloom.relational.data.dataset import Argument, Dataset, Relation, Role, by_signature
 from gramloom.relational.readers.companions import companion
 
 EDGE_FILE = re.compile(r"([^.].*)_A\.txt(?:\.gz)?", re.IGNORECASE)

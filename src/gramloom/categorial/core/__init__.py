@@ -1,0 +1,1 @@
+"""Categories, combinatory rules, semantics and lexicons."""

@@ -1,0 +1,1 @@
+"""Lexicon files, tagged and plain corpora, and conversion to a context-free grammar."""

@@ -1,0 +1,1 @@
+"""Learning a lexicon from untagged sentences."""

@@ -1,0 +1,1 @@
+"""The CKY parser, its packed forest and its derivations."""

@@ -1,0 +1,1 @@
+"""Supertagging: the likely categories of words, from their spelling and context."""

@@ -1,0 +1,1 @@
+"""Clauses: their coverage, the beam search for them, and their Prolog text."""

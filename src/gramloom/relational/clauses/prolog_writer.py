@@ -1,0 +1,273 @@
+"""Patterns as Prolog clauses over the data's own predicates."""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from gramloom.relational.clauses.language import Language
+from gramloom.relational.clauses.patterns import ANYTHING, NONE, Node, Pattern, Step, Summary, Test, refined
+from gramloom.relational.data.dataset import NEGATIVE, POSITIVE
+from gramloom.relational.data.terms import atom, plain, show
+from gramloom.relational.data.vocabulary import FLAG, HEAD, Shape
+
+# A variable is its number between two NULs until the clause is whole. No constant's text holds a NUL.
+_VARIABLE = re.compile("\0\\d+\0")
+_NUMERIC = {"=": "=:=", "\\=": "=\\=", "+1": "=:=", "-1": "=:="}
+
+
+def number_text(value: float) -> str:
+    return show(int(value) if float(value).is_integer() and abs(value) < 1e15 else float(value))
+
+
+def summary_pattern(summary: Summary) -> Pattern:
+    """The pattern whose node 1 stands for the objects that are summed up."""
+    pattern = (*ANYTHING, Node(0, Step(0, summary.kind), summary.tests))
+    return refined(pattern, 1, summary.step, next(iter(summary.beyond), None)) if summary.step else pattern
+
+
+@dataclass
+class _Thing:
+    """One object of the clause, with the arguments of each literal that describes it."""
+
+    kind: int
+    name: str
+    literals: dict[str, list[str]] = field(default_factory=dict)
+
+
+class ClauseWriter:
+    """`derived` says what the attributes after the vocabulary's stand for."""
+
+    def __init__(self, language: Language, derived: Sequence[Summary | Pattern]) -> None:
+        self.vocabulary, self.derived = language.vocabulary, derived
+        self._numbers = count()
+        self._heads = [self._fresh() for _ in self.vocabulary.head.arguments]
+        self._anchors = _anchors(language)
+        self._goals: list[tuple[str, list[str]] | str] = []
+        self._checks: list[str] = []
+        self._aliases: dict[str, str] = {}
+
+    def clause(self, pattern: Pattern, label: str) -> str:
+        name, arguments = self.vocabulary.head.name, self._heads
+        if label == NEGATIVE:
+            name = atom(f"not_{plain(name)}")
+        elif label != POSITIVE:
+            arguments = [*arguments, label if re.fullmatch(r"0|-?[1-9]\d*", label) else atom(label)]
+        text = f"{name}({', '.join(arguments)}) :- {self._body(pattern)[0] or 'true'}."
+        text = _VARIABLE.sub(lambda found: self._resolved(found[0]), text)
+        uses = Counter(_VARIABLE.findall(text))
+        letters = (f"{letter}{n or ''}" for n in count() for letter in string.ascii_uppercase)
+        names = {variable: next(letters) if times > 1 else "_" for variable, times in uses.items()}
+        return _VARIABLE.sub(lambda found: names[found[0]], text)
+
+    def _fresh(self) -> str:
+        return f"\0{next(self._numbers)}\0"
+
+    def _resolved(self, variable: str) -> str:
+        while variable in self._aliases:
+            variable = self._aliases[variable]
+        return variable
+
+    def _unify(self, first: str, second: str) -> None:
+        """The head's variables outlive this clause or this negation, so they are never renamed."""
+        old, new = sorted(map(self._resolved, (first, second)), key=self._heads.__contains__)
+        if old in self._heads:
+            self._goals.insert(0, f"{old} = {new}")
+        elif old != new:
+            self._aliases[old] = new
+
+    def _body(self, pattern: Pattern, summed: int = NONE) -> tuple[str, str, str]:
+        """The goals, and if node 1 is to be summed up, what tells its objects apart and its value of `summed`."""
+        outer, self._goals, self._checks = (self._goals, self._checks), [], []
+        things: list[_Thing] = []
+        for at, (parent, step, tests) in enumerate(pattern):
+            heads = [self._head_named(test) for test in tests]
+            things.append(thing := _Thing(step.target, next(filter(None, heads), self._fresh())))
+            if at and not step.links and not self._is_tied(pattern, at):
+                self._anchor(thing)
+            if step.links:
+                self._link(things[parent], thing, step)
+            elif step.source:
+                self._checks.append(f"{self._identity(things[parent])} \\== {self._identity(thing)}")
+            if step.attribute != NONE:
+                new, old = self._value(thing, step.attribute), self._value(things[parent], step.attribute)
+                shift = {"+1": " + 1", "-1": " - 1"}.get(step.operator, "")
+                self._compare(step.attribute, new, step.operator, old + shift)
+            for test in tests:
+                self._test(thing, test)
+        value = "" if summed < 0 else self._value(things[1], summed)
+        identity = self._identity(things[1]) if len(things) > 1 else ""
+        # member/2 would invent lists, and checks need values, so both wait until the rest has bound them.
+        ordered = sorted(self._goals, key=lambda goal: isinstance(goal, str) and goal.startswith("member("))
+        goals = [g if isinstance(g, str) else f"{g[0]}({', '.join(g[1])})" for g in ordered] + self._checks
+        self._goals, self._checks = outer
+        return ", ".join(goals), identity, value
+
+    def _head_named(self, test: Test) -> str | None:
+        attributes = self.vocabulary.attributes
+        if test.attribute < len(attributes) and attributes[test.attribute].relation == HEAD and test.value:
+            return self._heads[attributes[test.attribute].position]
+        return None
+
+    def _is_tied(self, pattern: Pattern, at: int) -> bool:
+        """Whether a literal on this node, or on one linked below it, names the example."""
+        vocabulary, (_, step, tests) = self.vocabulary, pattern[at]
+        relations = [vocabulary.links[n].relation for n in step.links]
+        for test in tests:
+            attribute = vocabulary.attributes[test.attribute]
+            if (attribute.position != FLAG and attribute.relation != HEAD) or test.value:
+                relations.append(attribute.relation)
+        if any(each == HEAD or vocabulary.shapes[each].positions("key") for each in relations):
+            return True
+        below = [n for n, node in enumerate(pattern) if node.parent == at and node.step.links]
+        listed = any(
+            vocabulary.links[pattern[n].step.links[0]].relation.startswith("member of ") for n in below
+        )
+        return not listed and any(self._is_tied(pattern, n) for n in below)
+
+    def _anchor(self, thing: _Thing) -> None:
+        way = self._anchors.get(thing.kind)
+        if way is None:
+            self._goals.append(f"part_of({self._identity(thing)}, {self._heads[0]})")
+        elif way == HEAD:
+            self._goals.append(("member", [thing.name, f"[{', '.join(self._heads)}]"]))
+        elif isinstance(way, str):
+            self._literal(thing, way)
+        else:
+            self._anchor(owner := _Thing(way.source, self._fresh()))
+            self._link(owner, thing, way)
+
+    def _arguments(self, shape: Shape, objects: Sequence[str]) -> list[str]:
+        given = dict(zip(shape.positions("object"), objects)) | dict.fromkeys(
+            shape.positions("key"), self._heads[0]
+        )
+        return [given.get(n) or self._fresh() for n in range(len(shape.arguments))]
+
+    def _literal(self, thing: _Thing, relation: str) -> list[str]:
+        if relation not in thing.literals:
+            shape = self.vocabulary.shapes[relation]
+            thing.literals[relation] = self._arguments(shape, [thing.name] * (shape.layout == "property"))
+            self._goals.append((shape.name, thing.literals[relation]))
+        return thing.literals[relation]
+
+    def _identity(self, thing: _Thing) -> str:
+        kind = self.vocabulary.kinds[thing.kind]
+        if kind in self.vocabulary.shapes and self.vocabulary.shapes[kind].layout == "record":
+            return f"[{', '.join(self._literal(thing, kind))}]"
+        return thing.name
+
+    def _link(self, source: _Thing, target: _Thing, step: Step) -> None:
+        link = self.vocabulary.links[step.links[0]]
+        shape = self.vocabulary.shapes[link.relation]
+        first, second = (target, source) if step.direction < 0 else (source, target)
+        if shape.layout == "record":
+            argument = self._literal(first, link.relation)[link.position]
+            if second is target and target.name not in self._heads:
+                target.name = argument
+            else:
+                self._unify(argument, second.name)
+            return
+        ways = []
+        for ends in [(first.name, second.name), (second.name, first.name)][: 1 + (step.direction == 0)]:
+            arguments = self._arguments(shape, ends)
+            for n, value in zip(shape.positions("category"), link.values if len(step.links) == 1 else ()):
+                arguments[n] = show(value)
+            ways.append(f"{shape.name}({', '.join(arguments)})")
+        self._goals.append(ways[0] if len(ways) == 1 else f"({' ; '.join(ways)})")
+
+    def _value(self, thing: _Thing, number: int) -> str:
+        """A variable for the attribute; for a flag that is looked up, the value that it is about."""
+        if number >= len(self.vocabulary.attributes):
+            return self._summed(self.derived[number - len(self.vocabulary.attributes)])  # type: ignore[arg-type]
+        attribute = self.vocabulary.attributes[number]
+        value = self._literal(thing, attribute.relation)[attribute.position]
+        for relation, position in attribute.via:
+            if position != FLAG:
+                shape = self.vocabulary.shapes[relation]
+                arguments = [value, *self._arguments(shape, ())[1:]]
+                self._goals.append((shape.name, arguments))
+                value = arguments[position]
+        return value
+
+    def _summed(self, summary: Summary) -> str:
+        goals, identity, value = self._body(summary_pattern(summary), summary.attribute)
+        result, size = self._fresh(), self._fresh()
+        if summary.function == "mean":
+            self._goals.append(
+                f"aggregate_all(sum({value}) / count, {identity}, ({goals}), {result} / {size})"
+            )
+            self._checks.append(f"{size} > 0")
+            return f"{result} / {size}"
+        template = "count" if summary.function == "count" else f"sum({value})"
+        self._goals.append(f"aggregate_all({template}, {identity}, ({goals}), {result})")
+        return result
+
+    def _test(self, thing: _Thing, test: Test) -> None:
+        attributes, shapes = self.vocabulary.attributes, self.vocabulary.shapes
+        attribute = attributes[test.attribute] if test.attribute < len(attributes) else None
+        clause = self.derived[test.attribute - len(attributes)] if attribute is None else None
+        if clause is not None and not isinstance(clause, Summary):
+            self._checks.append(f"\\+ ({self._body(clause)[0]})")
+        elif attribute is None or attribute.form == "number":
+            right = number_text(test.value) if test.other == NONE else self._value(thing, test.other)
+            self._compare(test.attribute, self._value(thing, test.attribute), test.operator, right)
+        elif attribute.form == "category":
+            value, constant = self._value(thing, test.attribute), show(attribute.categories[int(test.value)])
+            if test.operator == "=":
+                self._equate(value, constant)
+            else:
+                self._checks.append(f"{value} \\== {constant}")
+        elif attribute.relation == HEAD:
+            if not test.value or thing.name != self._heads[attribute.position]:
+                sign = "==" if test.value else "\\=="
+                self._checks.append(f"{thing.name} {sign} {self._heads[attribute.position]}")
+        elif attribute.via:
+            goal = f"{shapes[attribute.via[-1][0]].name}({self._value(thing, test.attribute)})"
+            self._goals.append(goal) if test.value else self._checks.append(f"\\+ {goal}")
+        elif test.value:
+            self._literal(thing, attribute.relation)
+        else:
+            shape = shapes[attribute.relation]
+            self._checks.append(f"\\+ {shape.name}({', '.join(self._arguments(shape, [thing.name]))})")
+
+    def _equate(self, variable: str, constant: str) -> None:
+        """Put the constant in the variable's place, unless some other goal has the variable too."""
+        holders = [
+            goal
+            for goal in [*self._goals, *self._checks]
+            if variable in (goal if isinstance(goal, str) else goal[1])
+        ]
+        if len(holders) == 1 and not isinstance(holders[0], str):
+            holders[0][1][holders[0][1].index(variable)] = constant
+        else:
+            self._checks.append(f"{variable} == {constant}")
+
+    def _compare(self, number: int, left: str, sign: str, right: str) -> None:
+        attributes = self.vocabulary.attributes
+        if number < len(attributes) and attributes[number].form == "category":
+            self._checks.append(f"{left} {sign}= {right}")
+        else:
+            self._checks.append(f"{left} {_NUMERIC.get(sign, sign)} {right}")
+
+
+def _anchors(language: Language) -> dict[int, str | Step]:
+    """What reaches all the objects of each kind: the head, a relation with the key, or a step from such a kind."""
+    vocabulary, index = language.vocabulary, language.index
+    found: dict[int, str | Step] = {}
+    for n, attribute in enumerate(vocabulary.attributes):
+        kind = vocabulary.kinds.index(attribute.kind)
+        if kind and attribute.relation != HEAD and vocabulary.shapes[attribute.relation].positions("key"):
+            whole = attribute.position == FLAG and (index.values(n)[index.passing(kind)] == 1).all()
+            if whole or attribute.kind == attribute.relation:
+                found.setdefault(kind, attribute.relation)
+    heads = [n for n, attribute in enumerate(vocabulary.attributes) if attribute.relation == HEAD]
+    for kind in {vocabulary.kinds.index(vocabulary.attributes[n].kind) for n in heads}:
+        if (index.graphs.values[heads] == 1).any(0)[index.passing(kind)].all():
+            found[kind] = HEAD
+    for step in language.links * len(vocabulary.kinds):
+        if step.source in found and step.target not in found:  # noqa: SIM102
+            if (index.mask(index.pairs(step)[1]) == index.passing(step.target)).all():
+                found[step.target] = step
+    return found

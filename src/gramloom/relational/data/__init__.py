@@ -1,0 +1,1 @@
+"""Relational data: facts, the roles of their arguments, and each example as a graph."""

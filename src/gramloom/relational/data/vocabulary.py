@@ -1,0 +1,189 @@
+"""How each relation shows in an example's graph: as attributes of an object, as links, or as objects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple
+
+from gramloom.relational.data.dataset import Argument, Dataset, Relation
+from gramloom.relational.data.terms import Constant, atom, plain, show
+
+# A property gives one object its attributes. A link joins two objects. A record is an object of its own, for
+# facts that are neither. A lookup says more about a value, as small(3) or polar(cl, polar3) do.
+Layout = Literal["property", "link", "record", "lookup"]
+Form = Literal["flag", "number", "category"]
+
+ROOT = ""  # the kind of object 0, which stands for the example as a whole
+HEAD = ":-"  # in a network, this relation's flags mark the example's own arguments
+FLAG = -1
+_MOST_LINK_LABELS = 16
+_DEEPEST_LOOKUP = 2
+
+
+class Shape(NamedTuple):
+    name: str
+    arguments: tuple[Argument, ...]
+    layout: Layout
+
+    def positions(self, *roles: str) -> list[int]:
+        return [n for n, argument in enumerate(self.arguments) if argument.role in roles]
+
+
+class Attribute(NamedTuple):
+    """Argument `position` of a relation, or with FLAG whether it holds; then through the lookups `via`."""
+
+    kind: str
+    relation: str
+    position: int
+    form: Form
+    via: tuple[tuple[str, int], ...] = ()
+    categories: tuple[Constant, ...] = ()
+
+
+class Link(NamedTuple):
+    """A link relation with `values` for its other arguments, or a record's tie to argument `position`."""
+
+    relation: str
+    values: tuple[Constant, ...] = ()
+    position: int = FLAG
+
+
+class Bias(NamedTuple):
+    """What a source of graphs knows about the clauses that are worth finding.
+
+    Each value of attribute `sort` starts a clause, even if every example has it. Tests on some attributes cost
+    `surcharges` more nats. Without `totals`, no clause tests a sum or a mean.
+    """
+
+    sort: int | None = None
+    surcharges: tuple[tuple[int, float], ...] = ()
+    totals: bool = True
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """All that is needed to turn facts into graphs, the same way for new data as for old."""
+
+    head: Shape
+    shapes: dict[str, Shape]
+    attributes: tuple[Attribute, ...]
+    links: tuple[Link, ...]
+    directed: tuple[str, ...] = ()  # link relations that are never followed without regard to direction
+    comparable: tuple[int, ...] | None = None  # the attributes to compare with each other, if not all
+    bias: ClassVar[Bias] = Bias()
+
+    @property
+    def network(self) -> bool:
+        return self.head.arguments[0].role == "object"
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        found = [ROOT]
+        for signature, shape in [(HEAD, self.head), *self.shapes.items()]:
+            found += [str(shape.arguments[n].type) for n in shape.positions("object")]
+            found += [signature] * (shape.layout == "record")
+        return list(dict.fromkeys(found))
+
+    def name(self, attribute: Attribute) -> str:
+        if attribute.relation == HEAD:
+            return f"argument {attribute.position + 1}"
+        path = [(self.shapes[r], n) for r, n in [(attribute.relation, attribute.position), *attribute.via]]
+        return " > ".join(plain(shape.name) if n == FLAG else shape.arguments[n].name for shape, n in path)
+
+    def roles(self) -> dict[str, str]:
+        """Each argument's role, by the name that overrides it."""
+        return {a.name: str(a.role) for shape in self.shapes.values() for a in shape.arguments}
+
+    def describe(self) -> list[str]:
+        """The roles, with one line for all the relations that have the same ones."""
+        groups: dict[str, list[str]] = {}
+        for shape in self.shapes.values():
+            roles = ", ".join(
+                f"{a.role} {a.type}" if a.role == "object" else str(a.role) for a in shape.arguments
+            )
+            named = [a.name for a in shape.arguments if not a.name[-1].isdigit()]
+            if len(shape.arguments) > 2 and named:
+                roles = ", ".join(f"{a.name} {a.role}" for a in shape.arguments)
+            column = len(shape.arguments) == 2 == len(named) and shape.name != "member"
+            groups.setdefault(roles, []).append(named[1] if column else plain(shape.name))
+        return [f"({roles}): {', '.join(names)}" for roles, names in groups.items()]
+
+
+def build_vocabulary(data: Dataset) -> Vocabulary:
+    """From data whose roles are assigned."""
+    head = Shape(data.head.name, data.head.arguments, "property")
+    shapes = {signature: _shape(relation) for signature, relation in data.relations.items()}
+    attributes = [Attribute(str(head.arguments[n].type), HEAD, n, "flag") for n in head.positions("object")]
+    lookups = {signature: shape for signature, shape in shapes.items() if shape.layout == "lookup"}
+    links: list[Link] = []
+    for signature, shape in shapes.items():
+        objects, values = shape.positions("object"), shape.positions("number", "category")
+        if shape.layout == "link":
+            links += [Link(signature, each) for each in _labels(data.relations[signature], values)]
+        elif shape.layout != "lookup":
+            kind = signature if shape.layout == "record" else ROOT
+            if shape.layout == "record":
+                links += [Link(signature, position=n) for n in objects]
+            elif objects:
+                kind = str(shape.arguments[objects[0]].type)
+            if not shape.positions("number", "category", "ignore") or (objects and shape.positions("key")):
+                attributes.append(Attribute(kind, signature, FLAG, "flag"))
+            for n in values:
+                attributes += _with_lookups(Attribute(kind, signature, n, "number"), data, lookups)
+    return Vocabulary(head, shapes, tuple(attributes), tuple(links))
+
+
+def table_vocabulary(target: str, columns: Sequence[tuple[str, Sequence[str] | None]]) -> Vocabulary:
+    """For a table whose columns are given by name, with their categories if they have any."""
+    row = Argument("row", "row", "key")
+    shapes, attributes = {}, []
+    for n, (name, categories) in enumerate(columns):
+        form: Literal["number", "category"] = "number" if categories is None else "category"
+        shapes[str(n)] = Shape(atom(name), (row, Argument(name, name, form)), "property")
+        attributes.append(Attribute(ROOT, str(n), 1, form, (), tuple(map(atom, categories or ()))))
+    return Vocabulary(Shape(atom(target), (row,), "property"), shapes, tuple(attributes), ())
+
+
+def _labels(relation: Relation, positions: list[int]) -> list[tuple]:
+    found = set(zip(*map(relation.column, positions))) if positions else {()}
+    return sorted(found, key=show)
+
+
+def _shape(relation: Relation) -> Shape:
+    shape = Shape(relation.name, relation.arguments, "record")
+    subject, objects = shape.positions("key", "object"), shape.positions("object")
+    values = shape.positions("number", "category")
+    if not subject:
+        return shape._replace(layout="lookup")
+    if len(objects) <= 1 and (
+        not values or len(set(zip(*map(relation.column, subject)))) == len(relation.rows)
+    ):
+        return shape._replace(layout="property")
+    if (
+        len(objects) == 2
+        and not shape.positions("number")
+        and len(_labels(relation, values)) <= _MOST_LINK_LABELS
+    ):
+        return shape._replace(layout="link")
+    return shape
+
+
+def _with_lookups(attribute: Attribute, data: Dataset, lookups: dict[str, Shape]) -> list[Attribute]:
+    """The attribute with its form filled in, and those that its value leads to."""
+    signature, position = attribute.via[-1] if attribute.via else (attribute.relation, attribute.position)
+    argument = data.relations[signature].arguments[position]
+    found = [attribute._replace(form="number", categories=())]
+    if argument.role == "category":
+        categories = sorted(set(data.relations[signature].column(position)) - {None}, key=show)
+        found = [attribute._replace(form="category", categories=tuple(categories))]
+    for other, shape in lookups.items() if len(attribute.via) < _DEEPEST_LOOKUP else ():
+        if shape.arguments[0].type == argument.type and other != signature:
+            rows = data.relations[other].rows
+            if len(shape.arguments) == 1:
+                found.append(attribute._replace(form="flag", via=(*attribute.via, (other, FLAG))))
+            elif len({row[0] for row in rows}) == len(rows):
+                for n in filter(None, shape.positions("number", "category")):
+                    found += _with_lookups(
+                        attribute._replace(via=(*attribute.via, (other, n))), data, lookups
+                    )
+    return found

@@ -1,0 +1,1 @@
+"""DiVS, the disjunctive version space: neighbours and their votes."""

@@ -1,0 +1,29 @@
+"""DiVS on a table, in which every example is one row."""
+
+import numpy as np
+
+from gramloom.relational.divs.bit_slicing import BLOCK, row_sets, table_failures
+from gramloom.relational.divs.rank_codes import Scales
+from gramloom.relational.divs.version_space import padded
+
+
+class TableView:
+    """DiVS proper. `columns` has a row for each attribute and a column for each training example."""
+
+    k, seeds_a_task = 1, 128  # the seeds of a task share the work on its queries
+
+    def __init__(self, columns: np.ndarray, numeric: np.ndarray, classes: np.ndarray) -> None:
+        self.slots, self.classes, self._scales = len(columns), classes, Scales(columns)
+        self.training = self.encode(columns)
+        self._sets = row_sets(self.training, self._scales.sizes, numeric, classes)
+
+    def encode(self, columns: np.ndarray) -> np.ndarray:
+        return padded(self._scales.ranks(columns), BLOCK)
+
+    def failures(self, seeds: np.ndarray, examples: np.ndarray, ms: np.ndarray) -> np.ndarray:
+        """By seed, M and example: the counter-examples against which it meets fewer than M selectors."""
+        labels = self.classes[seeds]
+        found = table_failures(self._sets, self.training.T[seeds].copy(), labels, examples, ms)
+        if examples is self.training:  # a row meets no selector against itself, and is excused that
+            found[..., : len(self.classes)] -= (labels[:, None] != self.classes)[:, None]
+        return found

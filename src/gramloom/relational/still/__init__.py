@@ -1,0 +1,1 @@
+"""STILL: DiVS on structures, through stochastic matching."""

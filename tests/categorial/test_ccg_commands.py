@@ -12,7 +12,7 @@ import pytest
 import gramloom
 from gramloom.categorial import load_lexicon
 from gramloom.categorial.learning.experiments import run_experiments
-from gramloom.categorial.learning.explanations import Account
+from gramloom.categorial.learning.explanations import Explanations
 from gramloom.categorial.learning.inference_rules import Inference
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "ccg"
@@ -105,9 +105,11 @@ def test_ctrl_c_keeps_what_was_learned(command, ctrl_c):
 
 
 def test_ctrl_c_after_the_search_loses_no_word(command, monkeypatch):
-    add, calls = Account.add, itertools.count()
+    add, calls = Explanations.add, itertools.count()
     monkeypatch.setattr(
-        Account, "add", lambda *given: add(*given) if next(calls) else signal.default_int_handler(2, None)
+        Explanations,
+        "add",
+        lambda *given: add(*given) if next(calls) else signal.default_int_handler(2, None),
     )
     line = "ccg", "learn", EXAMPLES / "sentences.txt", "--lexicon", NOUNS, "--paper", "-o", "all.ccg"
     assert command(*line)[0] == 130

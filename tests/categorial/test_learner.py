@@ -7,7 +7,6 @@ import pytest
 from gramloom.categorial import (
     CCGParser,
     Guesser,
-    experiments,
     learn,
     load_lexicon,
     load_tagged,
@@ -17,6 +16,7 @@ from gramloom.categorial import (
     tagged_lexicon,
 )
 from gramloom.categorial.io.corpus import read_examples
+from gramloom.categorial.learning import experiments
 from gramloom.categorial.learning.description_length import EXCEPTION, Evidence
 from gramloom.categorial.learning.inference_rules import Inference
 from gramloom.categorial.learning.likelihood import likelihood

@@ -10,10 +10,10 @@ from gramloom.relational.clauses.coverage import Index
 from gramloom.relational.clauses.features import Focus
 from gramloom.relational.clauses.language import Language
 from gramloom.relational.clauses.patterns import ANYTHING, Step, Summary, refined
-from gramloom.relational.clauses.refinements import tally
+from gramloom.relational.clauses.refinements import count_refinements
 from gramloom.relational.data.examples import prepare
 from gramloom.relational.divs.table_view import TableView
-from gramloom.relational.divs.voting import EPSILONS, Voter
+from gramloom.relational.divs.voting import EPSILONS, EnsembleMember
 from gramloom.relational.still.matching_view import MatchingView, Sampling
 from gramloom.runtime.threads import Threads
 
@@ -45,7 +45,9 @@ def test_neighbours_are_those_of_naive_divs(count, width):
 def test_a_left_out_example_is_no_counter_example_to_itself():
     rng, numeric = random.Random(1), [True] * 6
     rows, classes = random_table(rng, 30), np.arange(30) % 2
-    voter = Voter(TableView(np.array(rows, float).T, np.array(numeric), classes), np.array([0.5, 0.5]))
+    voter = EnsembleMember(
+        TableView(np.array(rows, float).T, np.array(numeric), classes), np.array([0.5, 0.5])
+    )
     record = voter.train(np.arange(30), Threads(1))
     for n in range(0, 30, 7):
         for row, m in enumerate(record.ms):
@@ -56,7 +58,9 @@ def test_a_left_out_example_is_no_counter_example_to_itself():
                 for e in range(30)
                 if e != n
             ]
-            assert record.crowds[n, row].tolist() == [sum(c <= 15 * e for c in counts) for e in EPSILONS]
+            assert record.neighbour_counts[n, row].tolist() == [
+                sum(c <= 15 * e for c in counts) for e in EPSILONS
+            ]
 
 
 def tiny_graphs():
@@ -98,7 +102,7 @@ def test_the_tally_counts_what_each_refinement_covers():
     search = Search(Language(index, prepared.vocabulary), [], 4)
     pattern = refined(ANYTHING, 0, Step(0, 1), search.tests[1][1])
     moves, counts = search.moves[1], np.zeros((*search.moves[1].costs.shape, 3), np.int32)
-    tally(moves, index.bindings(pattern)[1], prepared.graphs.starts, prepared.classes, counts)
+    count_refinements(moves, index.bindings(pattern)[1], prepared.graphs.starts, prepared.classes, counts)
     for row, step in enumerate([None, *search.steps_from[1]]):
         for column, test in enumerate(search.tests[1]):
             covered = prepared.classes[index.covers(refined(pattern, 1, step, test))]

@@ -7,7 +7,7 @@ from gramloom.errors import LimitError
 from gramloom.relational import from_facts
 from gramloom.relational.clauses.object_sets import DEGREES, as_set, by_neighbours, overlaps
 from gramloom.relational.data.examples import prepare
-from gramloom.relational.data.saturation import walk
+from gramloom.relational.data.saturation import saturate
 
 
 @pytest.mark.parametrize(("size", "count"), [(5, 1), (64, 3), (150, 70)])
@@ -58,4 +58,4 @@ def test_an_example_has_all_that_its_objects_lead_to(seed):
 def test_too_many_objects_are_refused():
     data, examples, _ = shared_parts(0)[2]
     with pytest.raises(LimitError, match="the limit is 50"):
-        walk(data, examples.vocabulary, 50)
+        saturate(data, examples.vocabulary, 50)

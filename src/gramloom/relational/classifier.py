@@ -1,4 +1,7 @@
-"""Learning and classifying on graphs: up to three views of the examples vote, each as far as it has earned."""
+"""An ensemble of DiVS classifiers, each on one view of the examples: clauses, summaries or matchings.
+
+The members are averaged with weights that follow from their leave-one-out log loss.
+"""
 
 import numbers
 import threading
@@ -14,22 +17,22 @@ from gramloom.relational.clauses.features import Features, find_features
 from gramloom.relational.data.examples import Examples, spread
 from gramloom.relational.data.graphs import Graphs
 from gramloom.relational.divs.table_view import TableView
-from gramloom.relational.divs.voting import Record, Voter
+from gramloom.relational.divs.voting import EnsembleMember, LeaveOneOut
 from gramloom.relational.still.matching_view import MatchingView, Sampling
 from gramloom.runtime.threads import Threads
 
 VIEWS = ("matchings", "summaries", "clauses")
 # A view's work is cubic in the examples that serve as its seeds and counter-examples, so these are sampled.
 _TABLE_WORK = 2e11  # examples cubed, times attributes
-_MOST_MATCHED, _FEW = 300, 200
+_MOST_MATCHED, _FEW = 300, 200  # examples for matchings, and for any view once clauses settle the classes
 _SETTLED = 0.08  # where clauses leave under this share of the classes' entropy, other views take few examples
-MOST_SEED_OBJECTS = 64
-_FOCUSED_OBJECTS, _FOCUSED_SEEDS = 5, 64
+MOST_SEED_OBJECTS = 64  # the cost of a matching grows with the square of this
+_FOCUSED_OBJECTS, _FOCUSED_SEEDS = 5, 64  # beside other views, matchings need only a few small seeds
 # Clauses were fitted to the very examples that a view is then scored on, so the view pays for them.
 _SHARE_OF_COST = {"matchings": 0.8, "summaries": 0.0, "clauses": 1.6}
 _TEMPER = 2.0  # nats by which a view must trail, at least, to lose a factor of e in weight
-_NEGLIGIBLE = 0.02
-_BATCH = 2000
+_NEGLIGIBLE = 0.02  # a view with less weight changes hardly any verdict, so it is not run
+_BATCH = 2000  # examples classified at once, which bounds memory
 # Among so few objects the search is mostly Python, and two threads at it take longer than one after the other.
 _SMALL_SEARCH, _ONE_SMALL_SEARCH = 20_000, threading.Lock()
 
@@ -72,7 +75,7 @@ class Learned:
 
     features: Features
     members: dict[str, np.ndarray]
-    records: dict[str, Record]
+    records: dict[str, LeaveOneOut]
 
 
 class Verdicts(NamedTuple):
@@ -96,12 +99,14 @@ class Classifier:
         self.examples, self.settings = examples, settings
         self.prior = np.bincount(examples.classes) / len(examples.classes)
         self._searched = examples.sample(settings.seed)
-        self.voters: dict[str, Voter] = {}
+        self.ensemble: dict[str, EnsembleMember] = {}
         if learned is None:
             self._train(threads or Threads(1))
         else:
             self.learned: Learned = learned
-            self.voters = {name: self._voter(name, members) for name, members in learned.members.items()}
+            self.ensemble = {
+                name: self._ensemble_member(name, members) for name, members in learned.members.items()
+            }
 
     def _train(self, threads: Threads) -> None:
         graphs, classes, vocabulary = self.examples.take(self._searched)
@@ -110,7 +115,7 @@ class Classifier:
             self.learned = Learned(find_features(whole, classes, vocabulary, self.settings.views), {}, {})
         for name in self._useful_views():
             members = self.examples.sample(seed, self._size(name))
-            voter = self.voters[name] = self._voter(
+            voter = self.ensemble[name] = self._ensemble_member(
                 name, members, whole if len(members) == len(graphs) else None
             )
             seeds = np.arange(len(members))
@@ -140,12 +145,12 @@ class Classifier:
         width = {"matchings": 3 * len(features.focus.attributes), "summaries": every, "clauses": 400}[name]
         return int((_TABLE_WORK / (width + 20)) ** (1 / 3))
 
-    def _voter(self, name: str, members: np.ndarray, index: Index | None = None) -> Voter:
+    def _ensemble_member(self, name: str, members: np.ndarray, index: Index | None = None) -> EnsembleMember:
         index = index or self.learned.features.index(self.examples.graphs.take(members))
         classes = self.examples.classes[members]
         if self._is_table(name):
-            return Voter(TableView(*self._table(name, index), classes), self.prior)
-        return Voter(self._matching_view(index, classes), self.prior)
+            return EnsembleMember(TableView(*self._table(name, index), classes), self.prior)
+        return EnsembleMember(self._matching_view(index, classes), self.prior)
 
     def _matching_view(self, index: Index, classes: np.ndarray) -> MatchingView:
         features, settings = self.learned.features, self.settings
@@ -175,7 +180,7 @@ class Classifier:
         return table, np.array(numeric, bool)
 
     def _encode(self, name: str, index: Index) -> Any:
-        view: Any = self.voters[name].view
+        view: Any = self.ensemble[name].view
         return view.encode(self._table(name, index)[0]) if isinstance(view, TableView) else view.encode(index)
 
     def _loss(self, name: str) -> float:
@@ -185,8 +190,8 @@ class Classifier:
         return own + _SHARE_OF_COST[name] * learned.features.cost
 
     def weights(self) -> dict[str, float]:
-        """Each view's say."""
-        names = [name for name in VIEWS if name in self.voters]
+        """Each view's weight."""
+        names = [name for name in VIEWS if name in self.ensemble]
         losses = np.array([self._loss(name) for name in names])
         weights = np.exp((losses.min() - losses) / max(_TEMPER, 0.1 * losses.min()))
         weights[weights < _NEGLIGIBLE] = 0
@@ -195,7 +200,7 @@ class Classifier:
     def classify(
         self, graphs: Graphs, settings: Settings, threads: Threads, every_view: bool = False
     ) -> Verdicts:
-        """Only `epsilon` and `m` of the settings count. `every_view` polls even those with no say, for `grids`."""
+        """Only `epsilon` and `m` of the settings count. `every_view` polls even those with no weight, for `grids`."""
         shares, voted = np.zeros((len(graphs), len(self.prior))), np.zeros(len(graphs), bool)
         grids: dict[str, list[np.ndarray]] = {}
         for start in range(0, len(graphs), _BATCH):
@@ -204,11 +209,11 @@ class Classifier:
             for name, weight in self.weights().items():
                 if weight or every_view:
                     record = self.learned.records[name]
-                    grid, say = record.committee(settings.epsilon, settings.m)
+                    grid, setting_weights = record.best_settings(settings.epsilon, settings.m)
                     encoded = self._encode(name, index)
-                    found, heard = self.voters[name].poll(record, encoded, len(batch), grid, threads)
-                    shares[batch] += weight * np.tensordot(say, found, 2)
-                    voted[batch] |= heard[say > 0].any(0) & (weight > 0)
+                    found, heard = self.ensemble[name].poll(record, encoded, len(batch), grid, threads)
+                    shares[batch] += weight * np.tensordot(setting_weights, found, 2)
+                    voted[batch] |= heard[setting_weights > 0].any(0) & (weight > 0)
                     grids.setdefault(name, []).append(found.argmax(-1))
         return Verdicts(shares, ~voted, {name: np.concatenate(each, -1) for name, each in grids.items()})
 
@@ -218,7 +223,7 @@ class Classifier:
         for name, weight in self.weights().items():
             if weight:
                 record = self.learned.records[name]
-                committee = record.committee(settings.epsilon, settings.m)
-                parts = self.voters[name].weights(record, self._encode(name, index), *committee)
+                best_settings = record.best_settings(settings.epsilon, settings.m)
+                parts = self.ensemble[name].weights(record, self._encode(name, index), *best_settings)
                 shares[self.learned.members[name][record.seeds]] += weight * parts
         return shares

@@ -58,13 +58,15 @@ class Model:
         found, settings = {}, self.classifier.settings
         for name, weight in self.classifier.weights().items():
             record = self.classifier.learned.records[name]
-            grid, say = record.committee(settings.epsilon, settings.m)
-            row, column = divmod(int(np.where(say > 0, record.errors, np.inf).argmin()), len(EPSILONS))
+            grid, setting_weights = record.best_settings(settings.epsilon, settings.m)
+            row, column = divmod(
+                int(np.where(setting_weights > 0, record.errors, np.inf).argmin()), len(EPSILONS)
+            )
             found[name] = {
                 "weight": weight,
                 "epsilon": float(grid.epsilons[column]),
                 "m": int(grid.ms[row]),
-                "settings": int(np.count_nonzero(say)),
+                "settings": int(np.count_nonzero(setting_weights)),
                 "inner_accuracy": record.accuracy,
             }
         return found

@@ -1,4 +1,7 @@
-"""Short clauses that say why, with their coverage counted exactly on all the training examples."""
+"""Rule induction by sequential covering: short clauses that describe a class, or cover one example.
+
+They explain the classifier and are not part of it. Their coverage is counted on all the training examples.
+"""
 
 import math
 
@@ -14,10 +17,10 @@ from gramloom.relational.data.examples import Examples
 from gramloom.relational.data.graphs import Graphs, joined
 from gramloom.relational.results import Rule
 
-_MOST_RULES = 6  # for one class
+_MOST_RULES = 6  # for one class; more are not read
 _STRAY = 0.04  # the share of other classes that a clause is expected to let in
-_BEAM_WIDTH = 16
-_FEW_EXAMPLES = 40
+_BEAM_WIDTH = 16  # the widest that the classifier's own search uses
+_FEW_EXAMPLES = 40  # fewer examples are weighted up to this many
 
 
 class Reasoner:

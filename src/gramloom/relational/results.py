@@ -9,7 +9,7 @@ import numpy as np
 from gramloom.formats.html_tables import Bar, Code, html_table, part_of
 from gramloom.relational.clauses.patterns import Pattern
 
-_NEIGHBOURS_SHOWN = 8
+_NEIGHBOURS_SHOWN = 8  # so that an explanation fits on a screen
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Explanation:
 class Validation:
     """`confusion` is by true class and then predicted class. Unclassified examples count as the largest class.
 
-    `weights` has each view's mean say, and `grids`, if asked for, its accuracy by `ms` and `epsilons`.
+    `weights` has each view's mean weight, and `grids`, if asked for, its accuracy by `ms` and `epsilons`.
     """
 
     labels: list[str]

@@ -18,14 +18,29 @@ from gramloom.relational.data.dataset import Argument
 from gramloom.relational.data.examples import Examples
 from gramloom.relational.data.graphs import Graphs
 from gramloom.relational.data.vocabulary import Attribute, Link, Shape, Vocabulary
-from gramloom.relational.divs.voting import EPSILONS, Record
+from gramloom.relational.divs.voting import EPSILONS, LeaveOneOut
 
 FORMAT, VERSION = "gramloom still model", 1
 
-# These types' names, and the order of their fields, are part of the format.
-_OF_DATA = Argument, Attribute, Graphs, Link, Shape, Vocabulary
-_OF_LEARNING = Features, Focus, Learned, Node, Record, Settings, Step, Summary, Test
-_TYPES = {each.__name__: each for each in (*_OF_DATA, *_OF_LEARNING)}
+# These names, and the order of each type's fields, are the format. A new field goes last, with a default.
+_TYPES: dict[str, type] = {
+    "Argument": Argument,
+    "Attribute": Attribute,
+    "Features": Features,
+    "Focus": Focus,
+    "Graphs": Graphs,
+    "Learned": Learned,
+    "Link": Link,
+    "Node": Node,
+    "Record": LeaveOneOut,
+    "Settings": Settings,
+    "Shape": Shape,
+    "Step": Step,
+    "Summary": Summary,
+    "Test": Test,
+    "Vocabulary": Vocabulary,
+}
+_NAMES = {kind: name for name, kind in _TYPES.items()}
 _ARRAYS = {"i": "<i8", "f": "<f8"}
 
 
@@ -81,7 +96,7 @@ def _check_records(classifier: Classifier) -> None:
         members = classifier.learned.members[name]
         within = record.seeds.min() >= 0 and record.seeds.max() < len(members)
         within &= members.min() >= 0 and (np.diff(members) > 0).all()
-        if not within or record.crowds.shape != (len(record.seeds), len(record.ms), len(EPSILONS)):
+        if not within or record.neighbour_counts.shape != (len(record.seeds), len(record.ms), len(EPSILONS)):
             raise ValueError
 
 
@@ -89,9 +104,9 @@ def _pack(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         data = zlib.compress(value.astype(_ARRAYS[value.dtype.kind]).tobytes(), 1)
         return {"array": [value.dtype.kind, value.shape, base64.b64encode(data).decode()]}
-    if type(value).__name__ in _TYPES:
+    if type(value) in _NAMES:
         parts = [getattr(value, each.name) for each in fields(value)] if is_dataclass(value) else list(value)
-        return {type(value).__name__: _pack(parts)}
+        return {_NAMES[type(value)]: _pack(parts)}
     if isinstance(value, dict):
         return {"dict": _pack(list(value.items()))}
     if isinstance(value, list | tuple):

@@ -70,7 +70,7 @@ class Trial(NamedTuple):
         classifier = Classifier(self.examples.take(train), settings, threads)
         verdicts = classifier.classify(self.examples.graphs.take(test), settings, threads, self.with_grids)
         grids = {
-            name: (classifier.learned.records[name].committee(settings.epsilon, settings.m)[0], predicted)
+            name: (classifier.learned.records[name].best_settings(settings.epsilon, settings.m)[0], predicted)
             for name, predicted in verdicts.grids.items()
             if self.with_grids
         }

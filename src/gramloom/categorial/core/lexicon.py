@@ -33,7 +33,8 @@ class Entry:
             raise GramloomError(f"{self.word} has weight {self.weight}; give a number above 0")
 
     def __str__(self) -> str:
-        return f"{self.word} => {self.category}" + f" {{{self.semantics}}}" * bool(self.semantics)
+        text = f"{self.word} => {self.category}"
+        return f"{text} {{{self.semantics}}}" if self.semantics else text
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from gramloom.errors import NOWHERE, GramloomError, LimitError, Place
 Term: TypeAlias = Any
 LAMBDA, APPLY, NOT = "\\", "apply", "-"
 _BINDERS = (LAMBDA, "exists", "all", "iota")
-_MOST_STEPS = 200_000
+_MOST_STEPS = 200_000  # a term such as (\x.x(x))(\x.x(x)) never reduces
 _SPELLINGS = {
     "some": "exists",
     "exist": "exists",

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 MAX_CATEGORIES = 3_000
 _START = "Sentence"
 _MODIFIER_WEIGHT = 0.4  # against 1 for any other rule, so that sampled sentences come to an end
-_USUAL_LENGTH = 25
+_USUAL_LENGTH = 25  # words; a recursive lexicon otherwise gives a few huge sentences
 _SPELLED = str.maketrans({"/": "_f_", "\\": "_b_", "(": "L", ")": "R", "[": "_", ",": "_"})
 
 _Ways = dict[State, list[tuple[State, ...]]]

@@ -1,7 +1,8 @@
-"""A lexicon in the making, and how much shorter it makes the description of a corpus, in nats.
+"""Minimum description length (MDL): the nats that a lexicon saves in describing a corpus.
 
 A sentence that parses saves what it would cost to list as an exception, and more the less likely a random
-string is to parse. Each entry and each distinct category costs something to write down.
+string is to parse. Each entry and each distinct category costs something to write down. The costs below were
+tuned on the lexicons in examples/ccg, except the two that docs/categorial.md holds out.
 """
 
 import math
@@ -16,14 +17,14 @@ from gramloom.categorial.core.category import BACKWARD, FORWARD, Category, bare,
 from gramloom.categorial.core.lexicon import Lexicon
 from gramloom.categorial.io.corpus import Example
 from gramloom.categorial.learning.inference_rules import breaks_right_combining
-from gramloom.categorial.learning.null_model import HORIZON, Chance, surprise
+from gramloom.categorial.learning.null_model import HORIZON, NullModel, surprise
 from gramloom.categorial.parsing.cky import Cell, Combiner
 
 Change: TypeAlias = Mapping[str, frozenset[Category]]  # the learned categories that some words would have
 
-EXCEPTION = 10.0
+EXCEPTION = 10.0  # the cost of a sentence that does not parse
 _TEMPER = 0.6  # real sentences are not drawn evenly from their language, so chances count for less
-_UNKNOWN_WORD = 60.0
+_UNKNOWN_WORD = 60.0  # more than any one entry costs, so that a word gets a category if one fits
 _NEW_SHAPE, _ENTRY = 2.0, 0.5  # for each unit of complexity
 _OTHER_FRAME = 4.0  # a word's categories mostly agree on the first argument
 _FEATURES = 1.0  # for a category that adds features to a shape
@@ -31,7 +32,7 @@ _FURTHER_ENTRY, _MOST_FURTHER = 0.15, 24.0  # for each sentence, since each is a
 _MOST_ABSENCES = 12  # uses of a word, for which what it was never seen to do can count
 _MOST_TRIED = 200  # sentences on which a change is judged
 _FURTHER_IF_SAMPLED = 70.0  # among that many sentences of one word, the same slip turns up several times
-_MOST_REMEMBERED = 300_000
+_MOST_REMEMBERED = 300_000  # results in a cache, which is then emptied to bound memory
 
 
 @cache
@@ -62,6 +63,8 @@ def _weigh(chances: np.ndarray, reach: int) -> np.ndarray:
 
 
 class Evidence:
+    """The lexicon so far, which sentences it parses, and what a change to it would save."""
+
     def __init__(self, examples: list[Example], known: Lexicon) -> None:
         counts = Counter(examples)
         self.examples, self.repeats = list(counts), list(counts.values())
@@ -83,7 +86,7 @@ class Evidence:
         self._class_uses: Counter[Cell] = Counter()
         for word, cell in self.cells.items():
             self._class_uses[cell] += self.uses[word]
-        self._chance = Chance(self.combiner, known.goals)
+        self._null_model = NullModel(self.combiner, known.goals)
         self._verdicts: dict[tuple, bool] = {}
         self._lengths = [min(len(example.words), HORIZON + 1) for example in self.examples]
         self.parsed = [False] * len(self.examples)
@@ -213,7 +216,9 @@ class Evidence:
         for word, cell in self.cells_after(change).items():
             uses[self.cells[word]] -= self.uses[word]
             uses[cell] = uses.get(cell, 0) + self.uses[word]
-        return self._chance.by_length({cell: count / self._tokens for cell, count in uses.items() if count})
+        return self._null_model.by_length(
+            {cell: count / self._tokens for cell, count in uses.items() if count}
+        )
 
     def cost_saved(self, change: Change) -> float:
         users: Counter[Category] = Counter()

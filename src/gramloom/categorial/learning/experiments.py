@@ -29,7 +29,7 @@ _TARGET = {
     r"(NP\NP)/NP": "with",
     r"((S\NP)\(S\NP))/NP": "with",
 }
-_PROBES = 300
+_PROBES = 300  # sentences sampled to compare two languages, enough to show a 1% difference
 
 
 class Check(NamedTuple):

@@ -1,4 +1,4 @@
-"""The reason for each learned entry, and for each sentence that still does not parse."""
+"""Explanations: the rule, support and example of each learned entry, and why a sentence does not parse."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -38,7 +38,7 @@ class Unexplained(NamedTuple):
     place: Place = NOWHERE
 
 
-class Account:
+class Explanations:
     """Each sentence is added with the number of times that it occurs."""
 
     def __init__(self, known: Lexicon, learned: Mapping[str, Iterable[Category]]) -> None:

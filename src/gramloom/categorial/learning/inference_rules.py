@@ -26,8 +26,8 @@ from gramloom.categorial.core.combinators import is_punctuation
 from gramloom.categorial.parsing.cky import Cell, Combiner
 from gramloom.categorial.parsing.derivation import Derivation
 
-TOP_LEVEL = 3
-_MOST_REMEMBERED = 20_000
+TOP_LEVEL = 3  # the source's highest
+_MOST_REMEMBERED = 20_000  # results in a cache, which is then emptied to bound memory
 _MOST_NEEDS = 400  # for one span; past this, the simplest are kept
 
 _Needs: TypeAlias = frozenset[tuple[Category, int]]  # each with its level

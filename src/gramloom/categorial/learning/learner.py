@@ -12,7 +12,7 @@ from gramloom.categorial.core.category import Category
 from gramloom.categorial.core.lexicon import Entry, Lexicon
 from gramloom.categorial.core.words import Sentence
 from gramloom.categorial.io.corpus import Example, read_examples
-from gramloom.categorial.learning.explanations import Account, Finding, Unexplained
+from gramloom.categorial.learning.explanations import Explanations, Finding, Unexplained
 from gramloom.categorial.learning.local_search import search
 from gramloom.categorial.learning.paper import learn_as_published
 from gramloom.categorial.parsing.cky import MAX_WORDS
@@ -22,7 +22,7 @@ from gramloom.formats.samples import Samples
 from gramloom.runtime.budget import Budget, StopReason
 from gramloom.runtime.progress import Listener, ignore
 
-_SECONDS_AFTER_INTERRUPT = 0.15
+_SECONDS_AFTER_INTERRUPT = 0.15  # so that Ctrl-C feels immediate
 
 
 @dataclass(frozen=True)
@@ -87,30 +87,31 @@ def learn(
     elif usable:
         learned = search(usable, known, budget, progress)
     stopped = budget.spent or "converged"
-    account = Account(known, learned)
-    counted = _fill(account, Counter(examples), budget)
-    findings = account.findings()
+    explanations = Explanations(known, learned)
+    counted = _fill(explanations, Counter(examples), budget)
+    findings = explanations.findings()
     entries = [
         Entry(word, category, support, note=f"{rule}; as in: {example}")
         for word, category, rule, support, example in findings
     ]
     lexicon = replace(known, entries=(*known.entries, *entries))
     stopped = "interrupted" if budget.interrupted else stopped
-    unexplained = account.unexplained(examples, lexicon)
+    unexplained = explanations.unexplained(examples, lexicon)
     return LearnedLexicon(lexicon, findings, unexplained, counted, budget.seconds, stopped)
 
 
-def _fill(account: Account, counts: Counter[Example], budget: Budget) -> int:
+def _fill(explanations: Explanations, counts: Counter[Example], budget: Budget) -> int:
     """Add the sentences, or after Ctrl-C as many as a moment allows, and return their number."""
     waiting = dict(counts)
     try:
-        for example in () if budget.interrupted else counts:
-            account.add(example, waiting.pop(example))
+        if not budget.interrupted:
+            for example in counts:
+                explanations.add(example, waiting.pop(example))
     except KeyboardInterrupt:
         budget.interrupted = True
     ordered, deadline = _new_words_first(waiting), time.monotonic() + _SECONDS_AFTER_INTERRUPT
     for example in takewhile(lambda _: time.monotonic() < deadline, ordered):
-        account.add(example, waiting.pop(example))
+        explanations.add(example, waiting.pop(example))
     return counts.total() - sum(waiting.values())
 
 

@@ -1,4 +1,4 @@
-"""How likely a corpus is under a lexicon, once each way of making each category has a fitted weight.
+"""The likelihood of a corpus under a lexicon, with rule weights fitted by the inside-outside algorithm.
 
 A sentence is charged its probability among all sentences of its length. So a lexicon gains nothing by
 mimicking the corpus's lengths, and pays for every construction that it allows in vain.
@@ -15,10 +15,11 @@ from gramloom.categorial.learning.description_length import EXCEPTION, Change, E
 from gramloom.categorial.parsing.cky import Cell
 from gramloom.categorial.parsing.forest import Forest
 
-_MOST_SENTENCES, _LONGEST = 400, 20
+_MOST_SENTENCES, _LONGEST = 400, 20  # a fit is cubic in length, and runs for every rival lexicon
+# of plain EM, and then of the conditional fit, which usually stops sooner
 _PLAIN_ROUNDS, _MOST_ROUNDS = 6, 30
 _TOLERANCE = 0.02  # nats
-_TINY, _UNDERFLOW = 1e-9, 1e-300
+_TINY, _UNDERFLOW = 1e-9, 1e-300  # keep ratios finite
 
 # A head, and its parts or else a class of words. The head above a whole sentence is the tuple of its goals.
 _Rule = tuple[Hashable, tuple[Hashable, ...] | Cell]

@@ -1,4 +1,4 @@
-"""Changes that no one sentence calls for, but that the sentences' frequencies give away."""
+"""Likelihood-ratio tests of changes to a lexicon that no one sentence calls for, but its frequencies do."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +12,7 @@ _LEAST_GAIN = 3.0  # nats; chance alone seldom gives this
 _LEAST_AMONG_RIVALS = 4.0  # more, since many are tried
 _NEAR = 50.0  # nats that a change may lose by the rough score, and still be looked at
 _PRICE = 0.5  # the share of a dearer lexicon's extra cost that the corpus must repay
-_MOST_FITTED = 30
+_MOST_FITTED = 30  # rivals, the most promising first; each takes a fit
 
 
 def closer_fit(evidence: Evidence, changes: Iterable[Change]) -> Change:

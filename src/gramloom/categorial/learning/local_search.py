@@ -1,6 +1,7 @@
-"""The default learner: the inference rules propose, and the length of the description decides.
+"""The default learner: hill climbing with restarts over lexicons, scored by description length.
 
-A word's categories are chosen against all its sentences at once, and chosen again as other words become known.
+The inference rules propose the moves. A word's categories are chosen against all its sentences at once, and
+chosen again as other words become known.
 """
 
 from collections import Counter
@@ -17,16 +18,16 @@ from gramloom.categorial.learning.proposals import LONGEST_ASKED, Proposals
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, Progress
 
-_FREQUENT = 60  # this many words get the thorough treatment
+_FREQUENT = 60  # only the commonest unknown words take part in restarts and likelihood tests
 _PILOT, _PILOT_LENGTH = 300, 9  # sentences on which whole lexicons are tried against each other
-_MOST_SWEEPS = 8
-_OPENINGS = 3
-_MOST_RESTARTS, _PATIENCE = 12, 4
+_MOST_SWEEPS = 8  # passes over the words; guards against two changes that undo each other
+_OPENINGS = 3  # first pairs of categories that are followed up, since all later choices rest on them
+_MOST_RESTARTS, _PATIENCE = 12, 4  # in all, and in a row without a gain
 _ODD = 5.5  # a complexity that natural categories seldom pass
-_FEW_EXCEPTIONS = 8
+_FEW_EXCEPTIONS = 8  # with more, an entry that explains most of them pays for itself
 _SIDE_CONDITION = 9.0  # nats, just less than one lost sentence
 _LONGER_ENTRY = 0.6  # nats for each word that it moves, where that comes to more
-_ENOUGH = 1e-6
+_ENOUGH = 1e-6  # a smaller gain is rounding error
 
 
 def search(examples: list[Example], known: Lexicon, budget: Budget, progress: Listener) -> Change:
@@ -110,7 +111,9 @@ class _Search:
 
     def question_patches(self) -> None:
         """A word's odd second category may only make up for another word's wrong one."""
-        for word in self.open if len(self.open) <= _FREQUENT else ():
+        if len(self.open) > _FREQUENT:
+            return
+        for word in self.open:
             if len(categories := self.evidence.learned[word]) > 1:
                 oddest = max(sorted(categories), key=complexity)
                 if complexity(oddest) > _ODD - 1 and not self._budget.spent:
@@ -252,8 +255,10 @@ class _Search:
         return self._take_best(self._proposals.for_word(word))
 
     def _take_best(self, changes: Iterable[Change], most: float = _ENOUGH) -> bool:
+        if self._budget.spent:
+            return False
         best = None
-        for change in () if self._budget.spent else changes:
+        for change in changes:
             if (gain := self.evidence.gain(change, most)) > most:
                 best, most = change, gain + _ENOUGH
         if best:

@@ -1,4 +1,4 @@
-"""How likely a random string of words is to parse. The less likely, the more a parsed sentence says.
+"""The null model: how likely a random string of words is to parse. The less likely, the more a parse says.
 
 Strings are counted, not derivations, so two lexicons of one language get exactly the same figures.
 """
@@ -14,8 +14,8 @@ from gramloom.categorial.core.combinators import CONJUNCT, State
 from gramloom.categorial.parsing.cky import Cell, Combiner
 
 HORIZON = 8  # longer sentences are all treated alike
-_MOST_STRINGS = 2_500
-_MOST_CLASSES = 32
+_MOST_STRINGS = 2_500  # of one length; they are listed, so counting stops at the length that has more
+_MOST_CLASSES = 32  # the commonest word classes; the strings grow as a power of their number
 _RARE = 0.002  # word classes with a smaller share of the text are left out
 _FLOOR = 0.05  # for each word: no sentence counts as less likely than this
 
@@ -29,7 +29,7 @@ class _Language(NamedTuple):
     orders: np.ndarray  # how many sentences have the bag
 
 
-class Chance:
+class NullModel:
     def __init__(self, combiner: Combiner, goals: Sequence[Category]) -> None:
         self._combiner, self._goals = combiner, goals
         self._languages: dict[tuple[Cell, ...], _Language] = {}

@@ -1,4 +1,4 @@
-"""Changes to a lexicon that are worth judging."""
+"""The moves of the local search: changes to a lexicon that the inference rules suggest."""
 
 import itertools
 from collections import defaultdict
@@ -10,11 +10,11 @@ from gramloom.categorial.core.category import BACKWARD, FORWARD, Category, atom,
 from gramloom.categorial.learning.description_length import EXCEPTION, Change, Evidence, complexity
 from gramloom.categorial.learning.inference_rules import Inference
 
-LONGEST_ASKED = 30
+LONGEST_ASKED = 30  # words; a longer sentence allows almost any category
 _ASKED = 14  # sentences of each kind, parsed and not, that propose categories for a frequent word
-_SHORTLIST = 5
+_SHORTLIST = 5  # categories for a word that are scored in full
 _MOST_CATEGORIES = 4  # for one word, when they are all chosen afresh
-_MOST_REMEMBERED = 20_000
+_MOST_REMEMBERED = 20_000  # results in a cache, which is then emptied to bound memory
 
 _Votes: TypeAlias = dict[Category, set[int]]  # the sentences that each candidate would make parse
 
@@ -100,7 +100,8 @@ class Proposals:
                 if len(change[word]) <= len(learned[word]) and not splits:
                     yield change
         for category, members in self.classes().items():
-            yield from self.for_class(category, members) if len(members) > 1 else ()
+            if len(members) > 1:
+                yield from self.for_class(category, members)
         yield from self.for_modifiers()
         yield from self._for_plain_modifiers()
 

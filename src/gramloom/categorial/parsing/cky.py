@@ -1,4 +1,4 @@
-"""A CKY chart whose cells are shared.
+"""The CKY algorithm, on a chart whose cells are shared.
 
 Spans with the same phrases share one `Cell`, and what two cells make together is worked out once. A split of
 a span then costs one look-up, however many categories and rules are involved.
@@ -13,7 +13,7 @@ from gramloom.errors import LimitError
 
 MAX_WORDS = 200
 MAX_CELL = 5_000
-_MOST_REMEMBERED = 300_000
+_MOST_REMEMBERED = 300_000  # results in a cache, which is then emptied to bound memory
 
 
 class Cell:

@@ -1,4 +1,4 @@
-"""The part of a chart that whole parses use: counted, weighed and ranked without listing the parses."""
+"""A packed parse forest: counting, inside-outside and k-best parses, without listing the parses."""
 
 import heapq
 import itertools
@@ -12,7 +12,7 @@ from gramloom.categorial.parsing.cky import Chart, Combiner
 
 LEAF = ""
 _UNITS = 1 << 30  # log weights are whole numbers of these, so that equal parses tie exactly
-_LEAST_WEIGHT = 1e-300
+_LEAST_WEIGHT = 1e-300  # keeps the logarithm finite
 
 
 class Node(NamedTuple):

@@ -1,4 +1,4 @@
-"""What a lexicon says about a word that it lacks: new words are like rare ones that end the same way."""
+"""An affix model for unknown words, as in the TnT tagger: they are like rare words that end or start the same way."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,11 +7,11 @@ import numpy as np
 
 from gramloom.categorial.core.category import Category
 
-_LONGEST_ENDING = 5
+_LONGEST_ENDING = 5  # letters; longer endings are seldom shared
 _TRUST = 6.0  # how many words an ending needs before it counts as much as the shorter ending
 
 
-class Spelling:
+class AffixModel:
     def __init__(self, counts: Mapping[str, Mapping[Category, float]], inventory: Sequence[Category]) -> None:
         self._index = {category: number for number, category in enumerate(inventory)}
         self._tallies: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))

@@ -1,4 +1,4 @@
-"""Ranking the categories of a word that the lexicon lacks."""
+"""Guessing the category of an unknown word: a log-linear mix of the chart, its affixes and its context."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,15 +14,15 @@ from gramloom.categorial.learning.description_length import complexity
 from gramloom.categorial.learning.inference_rules import Inference
 from gramloom.categorial.parsing.cky import Combiner
 from gramloom.categorial.parsing.forest import Forest
-from gramloom.categorial.supertagging.affixes import Spelling
-from gramloom.categorial.supertagging.trigrams import Neighbours
+from gramloom.categorial.supertagging.affixes import AffixModel
+from gramloom.categorial.supertagging.trigrams import TrigramModel
 from gramloom.errors import GramloomError, LimitError
 
 MAX_GUESSED_WORDS = 60
 _MOST_TRIED, _MOST_TRIED_ELSEWHERE = 40, 6  # categories for the word in question, and for other unknown words
 _MOST_OTHERS = 3  # unknown words beside the one in question, for which new categories are inferred
 _STOPS = tuple(STOPS)
-_RARE_USE = 0.01
+_RARE_USE = 0.01  # a known word's category is not tried below this share of its commonest
 _NO_PARSE = 0.01  # the odds left to a category that gives no parse, as real lexicons have gaps
 _LARGE_INVENTORY = 40  # with this many categories, a new word is unlikely to need a new one
 
@@ -54,8 +54,10 @@ class Guesser:
                 self._counts[word][category] += 1
         used = {category for sentence in sentences for _, category in sentence}
         self.inventory = sorted(used.union(*self._counts.values()))
-        self._spelling = Spelling(self._counts, self.inventory)
-        self._neighbours = Neighbours(sentences, self.inventory, self._spelling.prior) if sentences else None
+        self._spelling = AffixModel(self._counts, self.inventory)
+        self._neighbours = (
+            TrigramModel(sentences, self.inventory, self._spelling.prior) if sentences else None
+        )
         rules = lexicon.rules
         # A treebank's words have so many categories that type raising would let almost anything parse.
         self._combiner = Combiner(

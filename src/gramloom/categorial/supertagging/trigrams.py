@@ -1,4 +1,4 @@
-"""What tagged sentences say about a word from the words and categories around it."""
+"""A trigram hidden Markov model of categories, with Witten-Bell smoothing, and the words around a rare word."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -13,7 +13,7 @@ _LIKELIEST = 5  # categories tried for each neighbour
 _TRUST = 1.0  # for each distinct outcome of a context, the weight that the wider context keeps
 
 
-class Neighbours:
+class TrigramModel:
     def __init__(self, sentences: Iterable[Tagged], inventory: Sequence[Category], prior: np.ndarray) -> None:
         sentences = list(sentences)
         self._index = {category: number for number, category in enumerate(inventory)}

@@ -1,4 +1,7 @@
-"""A beam search for short clauses that tell classes apart, paying for each literal in nats."""
+"""Top-down beam search for short clauses, as in CN2, scored by minimum description length (MDL).
+
+A clause is worth its information gain, less the nats that it takes to state its literals.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -19,14 +22,14 @@ from gramloom.relational.clauses.refinements import (
     Moves,
     best_refinements,
     by_source,
-    tally,
+    count_refinements,
 )
 
-MOST_LITERALS = 7
+MOST_LITERALS = 7  # a longer clause is no explanation
 # Literals overlap, so choosing among n of them overfits by less than log n.
 _COST_SCALE = 0.7
-_USUAL_COST = 3.0
-_MOST_SPLITS = 12
+_USUAL_COST = 3.0  # in nats, of a literal that this search would not have proposed
+_MOST_SPLITS = 12  # clauses in the decision tree; each takes a search of its own
 _FEW_STEPS = 12  # with no more steps from a kind than this, the search looks one step ahead for free
 
 # Scores clauses from the examples of each class that they cover, which lie along the last axis.
@@ -55,9 +58,9 @@ class Search:
         self.costs: dict[tuple | None, float] = {None: 0.0}
         groups, surcharges = [], dict(language.vocabulary.bias.surcharges)
         for kind, own in enumerate(language.groups):
-            priced = [(group, surcharges.get(group[0].attribute, 0.0)) for group in own] + derived * (
-                kind == 0
-            )
+            priced = [(group, surcharges.get(group[0].attribute, 0.0)) for group in own]
+            if kind == 0:
+                priced += derived
             self.tests.append([None, *(test for group, _ in priced for test in group)])
             groups.append([0, *(n for n, (group, _) in enumerate(priced, 1) for _ in group)])
             for group, extra in priced:
@@ -159,9 +162,7 @@ class Search:
             misses = misses + 1 if best is before else 0
             if misses >= (2 if best.pattern is not ANYTHING else 3) + (merit is not None):
                 break
-        return self._polished(
-            best, classes, totals, merit or (lambda inside: self._gain(inside, totals[:-1]))
-        )
+        return self._pruned(best, classes, totals, merit or (lambda inside: self._gain(inside, totals[:-1])))
 
     def _priced(self, pattern: Pattern) -> Found:
         """A clause from another search, whose literals this one may lack."""
@@ -186,9 +187,11 @@ class Search:
             covered = np.where(bindings[0][index.roots], classes, NONE)
             before = int(np.count_nonzero((covered >= 0) & (covered < len(totals) - 1)))
             sites = [(parent, at, members, before) for at, members in enumerate(bindings)]
-            for at, node in enumerate(parent.pattern) if rank <= self.width // 4 else ():
-                steps = [step for step in self.steps_from[node.step.target] if step.attribute == NONE]
-                for step in steps if len(self.steps_from[node.step.target]) <= _FEW_STEPS and at else ():
+            for at, node in enumerate(parent.pattern):
+                steps = self.steps_from[node.step.target]
+                if at == 0 or rank > self.width // 4 or len(steps) > _FEW_STEPS:
+                    continue
+                for step in (step for step in steps if step.attribute == NONE):
                     sources, targets = index.pairs(step)
                     further = Found(
                         0.0, parent.cost + self.costs[step], refined(parent.pattern, at, step, None)
@@ -197,7 +200,7 @@ class Search:
             for site, at, members, unchanged in sites:
                 moves = self.moves[site.pattern[at].step.target]
                 counts = np.zeros((*moves.costs.shape, len(totals)), np.int32)
-                tally(moves, members, index.graphs.starts, covered, counts)
+                count_refinements(moves, members, index.graphs.starts, covered, counts)
                 unchanged = NONE if site.pattern is ANYTHING else unchanged
                 if len(rows := best_refinements(moves, counts, totals, unchanged, wanted, self._xlogx)):
                     yield site, at, counts, rows
@@ -227,7 +230,7 @@ class Search:
                         break
         return beam
 
-    def _polished(self, found: Found, classes: np.ndarray, totals: np.ndarray, merit: Merit) -> Found:
+    def _pruned(self, found: Found, classes: np.ndarray, totals: np.ndarray, merit: Merit) -> Found:
         """With each threshold moved to its best place, and without the literals that do not pay."""
         if found.pattern is ANYTHING:
             return found

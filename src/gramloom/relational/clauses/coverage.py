@@ -1,4 +1,7 @@
-"""Which objects and examples meet a condition, and the examples' counts and totals."""
+"""Coverage testing: which objects and examples meet a clause, and the examples' counts and totals.
+
+A clause's variables form a tree, so two passes of semi-joins (Yannakakis's algorithm) test it exactly.
+"""
 
 import operator
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""What the views look at: summaries of each example, clauses that separate the classes, and what those use."""
+"""Feature construction: summaries of each example, and clauses that separate the classes."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The tests and steps that are worth trying on some training examples. Labels play no part."""
+"""The language bias: the tests and steps that clauses may use, found from the examples without their labels."""
 
 import math
 from itertools import combinations
@@ -10,8 +10,9 @@ from gramloom.relational.clauses.coverage import Index
 from gramloom.relational.clauses.patterns import NONE, Step, Test
 from gramloom.relational.data.vocabulary import Vocabulary
 
+# for one number, and for all; pruning then moves each to its best place
 _MOST_THRESHOLDS, _THRESHOLDS_IN_ALL = 12, 2000
-_MOST_CATEGORIES = 128
+_MOST_CATEGORIES = 128  # the commonest of an attribute; rarer ones could not pay for a literal
 _MOST_CODES = 48  # whole numbers with no more values than this may be codes, so equality is tried
 _MOST_COMPARED = 8  # attributes of one kind that are compared with each other, or between two objects
 _MOST_PAIRED = 16  # objects of a kind in an example, on average, for unlinked pairs to be tried
@@ -96,7 +97,9 @@ class Language:
             count = max(2, min(_MOST_THRESHOLDS, _THRESHOLDS_IN_ALL // len(numbers)))
             groups += threshold_groups(n, self.index.values(n), count)
         compared = self._comparable(numbers)
-        for first, second in combinations(compared, 2) if len(compared) <= _MOST_COMPARED else ():
+        if len(compared) > _MOST_COMPARED:
+            return groups
+        for first, second in combinations(compared, 2):
             signs = (">", "=<", "=") if {first, second} <= self._whole else (">", "=<")
             groups.append([Test(first, sign, other=second) for sign in signs])
         return groups
@@ -131,7 +134,8 @@ class Language:
             ]
             for n in self._comparable(compared)[:_MOST_COMPARED]:
                 signs = ["=", ">", "<"] if self.numbers([n]) else ["=", "\\="] if base.links else ["="]
-                signs += ["+1", "-1"] * (n in self._whole and not base.links)
+                if n in self._whole and not base.links:
+                    signs += ["+1", "-1"]
                 steps += [base._replace(attribute=n, operator=sign) for sign in signs]
         return steps
 

@@ -1,4 +1,4 @@
-"""The kernels of the clause search: what every one-literal refinement of a variable would cover and gain."""
+"""The kernels of the beam search: the coverage and information gain of every one-literal refinement."""
 
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ def _place(step: int, sources: np.ndarray, targets: np.ndarray, free: np.ndarray
 
 
 @jit
-def tally(
+def count_refinements(
     moves: Moves, members: np.ndarray, bounds: np.ndarray, classes: np.ndarray, counts: np.ndarray
 ) -> None:
     """Add to `counts[step, test, class]` each example in which a member has a move to an object that passes.

@@ -1,4 +1,4 @@
-"""Which counts and totals stand for an example as a whole. Labels play no part."""
+"""Propositionalisation by aggregation: counts and totals of an example's objects, chosen without labels."""
 
 from collections.abc import Iterator
 from itertools import chain, islice, product
@@ -10,10 +10,10 @@ from gramloom.relational.clauses.object_sets import DEGREES, overlaps
 from gramloom.relational.clauses.patterns import NONE, Summary, Test
 from gramloom.relational.data.vocabulary import HEAD
 
-MOST_SUMMARIES = 512
+MOST_SUMMARIES = 512  # DiVS is linear in them, and the plainest come first
 _MOST_TESTS, _MOST_STEPS = 40, 12  # of one kind, and in all
-_CUTS = 7
-_BATCH = 128
+_CUTS = 7  # thresholds on a number, which split its values into eighths
+_BATCH = 128  # candidates evaluated at once
 
 _Named = dict[int, list[tuple[Test, ...]]]  # for each kind: no test, and then each of its common ones
 

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 MAX_CLASSES = 200
 MAX_ATTRIBUTES = 30_000  # the kernel counts selectors in 16 bits
 MOST_SEARCHED = 3000  # examples that clauses are sought in
-_SAMPLED_OBJECTS = 150_000
+_SAMPLED_OBJECTS = 150_000  # in the examples that are searched, which bounds the search's time
 
 
 class Examples(NamedTuple):

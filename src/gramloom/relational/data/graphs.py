@@ -8,7 +8,7 @@ import numpy as np
 
 from gramloom.errors import GramloomError, Place
 from gramloom.relational.data.dataset import Dataset, Relation, is_no_value
-from gramloom.relational.data.saturation import walk
+from gramloom.relational.data.saturation import saturate
 from gramloom.relational.data.terms import show
 from gramloom.relational.data.vocabulary import FLAG, HEAD, Attribute, Link, Vocabulary
 
@@ -68,7 +68,7 @@ def table_graphs(columns: np.ndarray) -> Graphs:
 
 
 def build_graphs(data: Dataset, vocabulary: Vocabulary) -> Graphs:
-    starts, kinds, heads, uses = walk(data, vocabulary, MAX_CELLS // max(len(vocabulary.attributes), 1))
+    starts, kinds, heads, uses = saturate(data, vocabulary, MAX_CELLS // max(len(vocabulary.attributes), 1))
     values = np.full((len(vocabulary.attributes), len(kinds)), np.nan)
     for attribute, row in zip(vocabulary.attributes, values):
         if attribute.form == "flag":

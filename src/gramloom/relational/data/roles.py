@@ -14,8 +14,8 @@ from gramloom.relational.data.terms import Constant, plain
 Position = tuple[str, int]  # a signature and an argument
 HEAD = ""
 _PRIVATE = 0.9  # the share of a type's constants that must belong to one example, for them to be objects
-_MOST_CODES = 100
-_NUMBERS_A_MISTAKE = 9
+_MOST_CODES = 100  # whole numbers under a # mode are amounts if they have more values
+_NUMBERS_A_MISTAKE = 9  # a word among this many numbers is taken for a typing mistake
 
 
 def assign_roles(data: Dataset, overrides: Mapping[str, str]) -> Dataset:

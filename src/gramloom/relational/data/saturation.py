@@ -1,4 +1,7 @@
-"""Collects each example's facts: those with its key, and those that its objects lead to."""
+"""Saturation: collecting each example's facts, as for a bottom clause.
+
+These are the facts with its key, and those that its objects lead to, found breadth first.
+"""
 
 from collections import defaultdict
 from itertools import count
@@ -13,17 +16,15 @@ from gramloom.relational.data.vocabulary import Vocabulary
 from gramloom.runtime.jit import jit_bare
 
 MAX_OBJECTS = 20_000  # in one example
-NETWORK_RADIUS = 2
+NETWORK_RADIUS = 2  # reaches a grandparent; any further, and most examples are the whole network
 _NONE = -1
-_RECORD, _WIDTH, _THINGS = range(
-    3
-)  # a fact's columns: its record's kind or 0, how many things it has, and those
-_KIND, _BOUNDED, _EXAMPLE, _OBJECT, _DISTANCE = range(
-    5
-)  # a thing's columns; the last three change as we walk
+# A fact's columns: its record's kind or 0, how many things it has, and those.
+_RECORD, _WIDTH, _THINGS = range(3)
+# A thing's columns. The last three change from one example to the next.
+_KIND, _BOUNDED, _EXAMPLE, _OBJECT, _DISTANCE = range(5)
 
 
-class _Web(NamedTuple):
+class _FactGraph(NamedTuple):
     """A thing is a key, or a constant of some kind. Thing n leads to the facts `about[firsts[n] : firsts[n + 1]]`.
 
     `origins` has the things that each example starts from.
@@ -36,7 +37,7 @@ class _Web(NamedTuple):
     origins: np.ndarray
 
 
-class Walk(NamedTuple):
+class Saturated(NamedTuple):
     """`starts` and `kinds` are as in `Graphs`. In a network, `heads` has the objects that each example is about.
 
     `uses` has, by relation, a row for each fact in an example: its own row, the root or the record, and its objects.
@@ -48,16 +49,16 @@ class Walk(NamedTuple):
     uses: dict[str, np.ndarray]
 
 
-def walk(data: Dataset, vocabulary: Vocabulary, most_objects: int) -> Walk:
-    web, spans = _web(data, vocabulary)
-    starts, heads = np.zeros(len(web.origins) + 1, np.int64), np.zeros(web.origins.shape, np.int64)
-    room = len(starts) + len(web.things) + len(web.facts), len(web.facts)
+def saturate(data: Dataset, vocabulary: Vocabulary, most_objects: int) -> Saturated:
+    graph, spans = _fact_graph(data, vocabulary)
+    starts, heads = np.zeros(len(graph.origins) + 1, np.int64), np.zeros(graph.origins.shape, np.int64)
+    room = len(starts) + len(graph.things) + len(graph.facts), len(graph.facts)
     while True:  # again, with enough room, if examples share much
-        kinds, uses = np.zeros(room[0], np.int64), np.zeros((room[1], web.facts.shape[1]), np.int64)
-        web.things[:, _EXAMPLE] = _NONE
-        scratch = np.empty(len(web.things), np.int64), np.full(len(web.facts), _NONE)
-        done, objects, used = _visit(web, *scratch, starts, heads, kinds, uses)
-        if done < len(web.origins):
+        kinds, uses = np.zeros(room[0], np.int64), np.zeros((room[1], graph.facts.shape[1]), np.int64)
+        graph.things[:, _EXAMPLE] = _NONE
+        scratch = np.empty(len(graph.things), np.int64), np.full(len(graph.facts), _NONE)
+        done, objects, used = _visit(graph, *scratch, starts, heads, kinds, uses)
+        if done < len(graph.origins):
             advice = "if examples share these, give them the role category"
             message = f"example {data.names[done]} has over {MAX_OBJECTS:,} objects; {advice}"
             raise LimitError(message, Place(data.source))
@@ -72,10 +73,10 @@ def walk(data: Dataset, vocabulary: Vocabulary, most_objects: int) -> Walk:
     for signature, (first, last, width) in spans.items():
         by_relation[signature] = uses[(first <= uses[:, 0]) & (uses[:, 0] < last), : 2 + width]
         by_relation[signature][:, 0] -= first
-    return Walk(starts, kinds[:objects].copy(), heads, by_relation)
+    return Saturated(starts, kinds[:objects].copy(), heads, by_relation)
 
 
-def _web(data: Dataset, vocabulary: Vocabulary) -> tuple[_Web, dict[str, tuple[int, int, int]]]:
+def _fact_graph(data: Dataset, vocabulary: Vocabulary) -> tuple[_FactGraph, dict[str, tuple[int, int, int]]]:
     """Also, for each relation, where its facts start and end, and how many objects each has."""
     fresh = count().__next__
     numbers: list[dict[Constant, int]] = [defaultdict(fresh, {None: _NONE}) for _ in vocabulary.kinds]
@@ -117,12 +118,12 @@ def _web(data: Dataset, vocabulary: Vocabulary) -> tuple[_Web, dict[str, tuple[i
         things[list(known.values()), : _BOUNDED + 1] = kind, kind in kinds
     sources, about = np.concatenate(entries, axis=1)
     firsts = np.append(0, np.bincount(sources, minlength=len(things)).cumsum())
-    return _Web(facts, things, firsts, about[np.argsort(sources, kind="stable")], origins), spans
+    return _FactGraph(facts, things, firsts, about[np.argsort(sources, kind="stable")], origins), spans
 
 
 @jit_bare
 def _visit(
-    web: _Web,
+    graph: _FactGraph,
     queue: np.ndarray,
     last_used: np.ndarray,
     starts: np.ndarray,
@@ -131,7 +132,7 @@ def _visit(
     uses: np.ndarray,
 ) -> tuple[int, int, int]:
     """Breadth first. Counts the examples done, their objects and their uses, and writes those that have room."""
-    facts, things, firsts, about, origins = web
+    facts, things, firsts, about, origins = graph
     objects, used = 0, 0
     for example in range(len(origins)):
         root, taken, waiting = objects, 0, 0

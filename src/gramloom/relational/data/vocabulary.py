@@ -16,8 +16,8 @@ Form = Literal["flag", "number", "category"]
 ROOT = ""  # the kind of object 0, which stands for the example as a whole
 HEAD = ":-"  # in a network, this relation's flags mark the example's own arguments
 FLAG = -1
-_MOST_LINK_LABELS = 16
-_DEEPEST_LOOKUP = 2
+_MOST_LINK_LABELS = 16  # each label is a step of the clause search; with more, a link becomes an object
+_DEEPEST_LOOKUP = 2  # the attributes multiply with each further level
 
 
 class Shape(NamedTuple):
@@ -81,7 +81,8 @@ class Vocabulary:
         found = [ROOT]
         for signature, shape in [(HEAD, self.head), *self.shapes.items()]:
             found += [str(shape.arguments[n].type) for n in shape.positions("object")]
-            found += [signature] * (shape.layout == "record")
+            if shape.layout == "record":
+                found.append(signature)
         return list(dict.fromkeys(found))
 
     def name(self, attribute: Attribute) -> str:
@@ -176,7 +177,9 @@ def _with_lookups(attribute: Attribute, data: Dataset, lookups: dict[str, Shape]
     if argument.role == "category":
         categories = sorted(set(data.relations[signature].column(position)) - {None}, key=show)
         found = [attribute._replace(form="category", categories=tuple(categories))]
-    for other, shape in lookups.items() if len(attribute.via) < _DEEPEST_LOOKUP else ():
+    if len(attribute.via) == _DEEPEST_LOOKUP:
+        return found
+    for other, shape in lookups.items():
         if shape.arguments[0].type == argument.type and other != signature:
             rows = data.relations[other].rows
             if len(shape.arguments) == 1:

@@ -1,4 +1,4 @@
-"""DiVS on a table, against 64 counter-examples at a time.
+"""DiVS on a table by bit slicing, against 64 counter-examples at a time.
 
 A query meets a seed's selector against a row if the row's number lies beyond both of theirs, or if the query has
 the seed's category and the row has another. So each slot gives a set of rows, with a bit for each. The sets are

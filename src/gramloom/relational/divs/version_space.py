@@ -1,7 +1,7 @@
-"""DiVS: one seed's hypotheses as a conjunction of disjunctions, and the votes of its neighbours.
+"""The disjunctive version space (DiVS; Sebag 1996): a seed's hypotheses as a conjunction of disjunctions.
 
 Examples come as columns of int16 codes with a row for each slot. For STILL a slot is an attribute, a link or a
-pair of values of the seed, and a column is one matching. `row_sets` counts the failures in a table.
+pair of values of the seed, and a column is one matching. `bit_slicing` counts the failures in a table.
 """
 
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from gramloom.runtime.jit import jit, jit_bare, widen
 
 UNKNOWN = -32768
 _HIGHEST = 32767
-# A seed's vote weighs (CROWD / (CROWD + its other neighbours))², so that specific seeds outweigh vague ones.
-CROWD = 3.0
+# With F for this, a seed's vote weighs (F / (F + its other neighbours))², so specific seeds outweigh vague ones.
+FEW_NEIGHBOURS = 3.0
 _LANES = 32  # queries are padded to a multiple of this, which spares the kernel its slow loop tails
 
 
@@ -36,7 +36,7 @@ class Grid(NamedTuple):
         return np.minimum(counts, _HIGHEST - 1).astype(np.int16)
 
 
-class Laid(NamedTuple):
+class MatchedRows(NamedTuple):
     """Some seeds, of class `labels`, with all that they are tested on.
 
     Each of `rows` gives a disjunction to a seed of another class. `owners` has its example, in order, or -1.
@@ -52,23 +52,23 @@ class Laid(NamedTuple):
 
 
 @jit
-def count_failures(laid: Laid, classes: np.ndarray, excused: int, ms: np.ndarray) -> np.ndarray:
+def count_failures(matched: MatchedRows, classes: np.ndarray, excused: int, ms: np.ndarray) -> np.ndarray:
     """By seed, M and query: the counter-examples with a disjunction of which it meets fewer than M selectors.
 
     If the queries are the training examples, each has `excused` of them, which are not tested against itself.
     """
-    seeds, labels = laid.seeds, laid.labels
-    size, width = laid.queries.shape[2], seeds.shape[1]
+    seeds, labels = matched.seeds, matched.labels
+    size, width = matched.queries.shape[2], seeds.shape[1]
     failures = np.zeros((len(seeds), len(ms), size), np.int16)
     least, met = np.empty(size, np.int16), np.empty(size, np.int16)
     slots = np.empty(width + 3, np.int64)
     lows, spans = np.empty(width + 3, np.int16), np.empty(width + 3, np.uint16)
     for seed in range(len(seeds)):
         numeric, rows, owners, queries = (
-            laid.numeric[seed],
-            laid.rows[seed],
-            laid.owners[seed],
-            laid.queries[seed],
+            matched.numeric[seed],
+            matched.rows[seed],
+            matched.owners[seed],
+            matched.queries[seed],
         )
         for row in range(len(rows)):
             owner = owners[row]
@@ -117,14 +117,14 @@ def cast_votes(
     allowed: np.ndarray,
     own: np.ndarray,
     boxes: np.ndarray,
-    crowds: np.ndarray,
+    neighbour_counts: np.ndarray,
     votes: np.ndarray,
 ) -> None:
     """Add each seed's vote to `votes[its box, M, epsilon, example]` for its neighbours.
 
     `fewest` has the failures by seed, M and example, and `allowed` the most that may be, by seed and epsilon.
     In training, `own` has each seed's place among the examples, and the number of its neighbours under each
-    setting goes into `crowds`. Otherwise `own` is empty, and that number comes from there.
+    setting goes into `neighbour_counts`. Otherwise `own` is empty, and that number comes from there.
     """
     count, training = votes.shape[3], len(own) > 0
     for seed in range(len(fewest)):
@@ -135,10 +135,12 @@ def cast_votes(
             for column in range(allowed.shape[1]):
                 most = allowed[seed, column]
                 if training:
-                    crowd = 0
+                    neighbours = 0
                     for example in range(count):
-                        crowd += fewest[seed, row, example] <= most
-                    crowds[seed, row, column] = crowd
-                ratio = CROWD / (CROWD + max(crowds[seed, row, column] - training, 0))
+                        neighbours += fewest[seed, row, example] <= most
+                    neighbour_counts[seed, row, column] = neighbours
+                ratio = FEW_NEIGHBOURS / (
+                    FEW_NEIGHBOURS + max(neighbour_counts[seed, row, column] - training, 0)
+                )
                 for example in range(count):
                     votes[box, row, column, example] += ratio * ratio * (fewest[seed, row, example] <= most)

@@ -1,4 +1,4 @@
-"""The seeds of one view as a classifier, under every epsilon and M at once."""
+"""The vote of a view's seeds under a grid of epsilon and M, and the choice among them by leave-one-out."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -8,11 +8,13 @@ import numpy as np
 from gramloom.relational.divs.version_space import Grid, cast_votes
 from gramloom.runtime.threads import Threads
 
+# shares of the counter-examples, closest near 0, where verdicts change fastest
 EPSILONS = (0, 0.02, 0.05, 0.1, 0.17, 0.27)
-_MOST_MS = 13
+_MOST_MS = 13  # values of M in the grid; time is linear in them
 _FAILING = (0.002, 0.5)  # the Ms tried make an example fail against between these shares of counter-examples
 _RUNGS, _PROBES = 150, 8  # values of M, and seeds, with which that range is found
 _PRIOR = 0.01  # the class frequencies count as this share of a typical example's votes
+# shares of the class frequencies to mix in, of which the best counts
 _DOUBTS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1)
 _NOBODY = np.zeros(0, np.int64)
 
@@ -31,23 +33,23 @@ class View(Protocol):
 
 
 @dataclass(frozen=True)
-class Record:
+class LeaveOneOut:
     """What the training examples showed, each left out in turn. Tables are by M and epsilon.
 
-    `crowds` has each seed's number of neighbours, `typical` an example's votes, `errors` the Brier score.
+    `neighbour_counts` has each seed's number of neighbours, `typical` an example's votes, `errors` the Brier score.
     `loss` is the log loss in nats of the chosen settings, at their best mix with the class frequencies.
     """
 
     seeds: np.ndarray
     ms: np.ndarray
-    crowds: np.ndarray
+    neighbour_counts: np.ndarray
     typical: np.ndarray
     errors: np.ndarray
     accuracy: float = 0.0
     loss: float = 0.0
 
-    def committee(self, epsilon: float | None, m: int | None) -> tuple[Grid, np.ndarray]:
-        """The grid with any given values in place of the nearest, and each setting's share of the say."""
+    def best_settings(self, epsilon: float | None, m: int | None) -> tuple[Grid, np.ndarray]:
+        """The grid with any given values in place of the nearest, and each setting's share of the vote."""
         ms, epsilons = self.ms.astype(np.int16), np.array(EPSILONS, np.float64)
         errors = self.errors.copy()
         if m is not None:
@@ -62,7 +64,7 @@ class Record:
         return Grid(ms, epsilons), chosen / chosen.sum()
 
 
-class Voter:
+class EnsembleMember:
     """`prior` has the classes' frequencies in all the data."""
 
     def __init__(self, view: View, prior: np.ndarray) -> None:
@@ -72,16 +74,16 @@ class Voter:
         # A sample of large data favours the small classes, which votes on new examples must undo.
         self._balance = prior * len(classes) / np.maximum(np.bincount(classes, minlength=len(prior)), 1)
 
-    def train(self, seeds: np.ndarray, threads: Threads) -> Record:
+    def train(self, seeds: np.ndarray, threads: Threads) -> LeaveOneOut:
         """Classify each training example without itself, as a seed or as a counter-example."""
         ms = self._telling_ms(seeds)
-        crowds = np.zeros((len(seeds), len(ms), len(EPSILONS)), np.int64)
+        neighbour_counts = np.zeros((len(seeds), len(ms), len(EPSILONS)), np.int64)
         grid = Grid(ms.astype(np.int16), np.array(EPSILONS, np.float64))
-        votes = self._votes(self.view.training, len(self.classes), seeds, crowds, grid, threads)
+        votes = self._votes(self.view.training, len(self.classes), seeds, neighbour_counts, grid, threads)
         typical = votes.sum(0).mean(-1)
         shares, truth = self._shares(votes, typical), np.eye(len(self.prior))[self.classes]
-        record = Record(seeds, ms, crowds, typical, ((shares - truth) ** 2).sum(-1).mean(-1))
-        mixed = np.tensordot(record.committee(None, None)[1], shares, 2)
+        record = LeaveOneOut(seeds, ms, neighbour_counts, typical, ((shares - truth) ** 2).sum(-1).mean(-1))
+        mixed = np.tensordot(record.best_settings(None, None)[1], shares, 2)
         right, usual = (mixed * truth).sum(1), self.prior[self.classes]
         loss = min(-np.log((1 - doubt) * right + doubt * usual).sum() for doubt in _DOUBTS)
         accuracy = float((mixed.argmax(1) == self.classes).mean())
@@ -99,34 +101,44 @@ class Voter:
         return np.unique(span.round()).astype(np.int64)
 
     def poll(
-        self, record: Record, examples: Any, count: int, grid: Grid, threads: Threads
+        self, record: LeaveOneOut, examples: Any, count: int, grid: Grid, threads: Threads
     ) -> tuple[np.ndarray, np.ndarray]:
         """Class shares by M, epsilon, example and class; and by the first three, whether any seed voted."""
         # The kernel takes only arrays that it could write to, and a memory-mapped model has none.
-        votes = self._votes(examples, count, record.seeds, record.crowds.copy(), grid, threads)
+        votes = self._votes(examples, count, record.seeds, record.neighbour_counts.copy(), grid, threads)
         votes *= self._balance[:, None, None, None]
         return self._shares(votes, record.typical), votes.sum(0) > 0
 
-    def weights(self, record: Record, example: Any, grid: Grid, say: np.ndarray) -> np.ndarray:
+    def weights(
+        self, record: LeaveOneOut, example: Any, grid: Grid, setting_weights: np.ndarray
+    ) -> np.ndarray:
         """Each seed's part in the verdict on one example. The parts add up to 1, or to less if few vote."""
-        votes = np.zeros((len(record.seeds), *say.shape, 1))
-        self._cast(example, record.seeds, np.arange(len(record.seeds)), record.crowds.copy(), grid, votes)
+        votes = np.zeros((len(record.seeds), *setting_weights.shape, 1))
+        self._cast(
+            example, record.seeds, np.arange(len(record.seeds)), record.neighbour_counts.copy(), grid, votes
+        )
         votes = _with_stricter(votes)[..., 0] * self._balance[self.classes[record.seeds], None, None]
-        return (votes / (votes.sum(0) + _PRIOR * record.typical + 1e-300) * say).sum((1, 2))
+        return (votes / (votes.sum(0) + _PRIOR * record.typical + 1e-300) * setting_weights).sum((1, 2))
 
     def _shares(self, votes: np.ndarray, typical: np.ndarray) -> np.ndarray:
         padded = np.moveaxis(votes, 0, -1) + (_PRIOR * typical + 1e-300)[..., None, None] * self.prior
         return padded / padded.sum(-1, keepdims=True)
 
     def _votes(
-        self, examples: Any, count: int, seeds: np.ndarray, crowds: np.ndarray, grid: Grid, threads: Threads
+        self,
+        examples: Any,
+        count: int,
+        seeds: np.ndarray,
+        neighbour_counts: np.ndarray,
+        grid: Grid,
+        threads: Threads,
     ) -> np.ndarray:
-        """By class, M, epsilon and example. On the view's own training examples, this fills in `crowds`."""
+        """By class, M, epsilon and example. On the view's own training examples, this fills in `neighbour_counts`."""
         total = np.zeros((len(self.prior), len(grid.ms), len(grid.epsilons), count))
 
         def work(task: slice) -> np.ndarray:
             votes = np.zeros(total.shape)
-            self._cast(examples, seeds[task], self.classes[seeds[task]], crowds[task], grid, votes)
+            self._cast(examples, seeds[task], self.classes[seeds[task]], neighbour_counts[task], grid, votes)
             return votes
 
         # A task's size follows from the data alone, so that sums come out the same on any number of cores.
@@ -142,7 +154,7 @@ class Voter:
         examples: Any,
         seeds: np.ndarray,
         boxes: np.ndarray,
-        crowds: np.ndarray,
+        neighbour_counts: np.ndarray,
         grid: Grid,
         votes: np.ndarray,
     ) -> None:
@@ -151,7 +163,7 @@ class Voter:
         for draw in range(1, k):
             np.minimum(fewest, failures[..., draw : count * k : k], out=fewest)
         own = seeds if examples is self.view.training else _NOBODY
-        cast_votes(fewest, grid.allowed(self._counters[seeds]), own, boxes, crowds, votes)
+        cast_votes(fewest, grid.allowed(self._counters[seeds]), own, boxes, neighbour_counts, votes)
 
 
 def _with_stricter(votes: np.ndarray) -> np.ndarray:

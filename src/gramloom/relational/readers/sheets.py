@@ -22,7 +22,7 @@ _KEY_MARKS = ("primary key", "foreign key")
 _REFERENCE = re.compile(r"foreign key \[([^.\]]+)")
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|key))|.*[a-z]I[dD]|")
 _LINK_NAMES = ("from", "to", "source", "target", "src", "dst", "parent", "child", "next")
-_WIDELY = 0.3
+_WIDELY = 0.3  # the share of a table's keys that a true link usually uses
 _NEARLY_ALL = 0.9  # a key or a link is still one with a few faulty cells, which are then reported
 
 

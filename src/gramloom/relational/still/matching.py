@@ -1,4 +1,7 @@
-"""STILL's matchings: sampled maps from a seed's objects to another example's, which turn it into a row."""
+"""Stochastic matching (STILL; Sebag and Rouveirol): sampled maps from a seed's objects to another example's.
+
+Each map turns that example into a row for DiVS.
+"""
 
 from typing import NamedTuple
 
@@ -12,6 +15,7 @@ from gramloom.runtime.seeds import below, start_stream, uniform
 # whether they have the same value, or the difference of their values.
 VALUE, MATCHED, LINK, SAME, DIFFERENCE = range(5)
 _WILD = 0.05  # how often an object is matched blindly, so that every matching can turn up
+# a kept link outweighs one attribute; reusing an object only breaks ties
 _LINK_WORTH, _REUSE_COST = 1.5, 0.05
 
 

@@ -1,4 +1,4 @@
-"""The two ways to set examples before a seed: as rows of a table, or through sampled matchings."""
+"""STILL's seeds: their objects and slots, and the rows that sampled matchings make of other examples."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -9,12 +9,12 @@ import numpy as np
 from gramloom.relational.clauses.coverage import Index
 from gramloom.relational.clauses.features import Focus
 from gramloom.relational.divs.rank_codes import Scales
-from gramloom.relational.divs.version_space import UNKNOWN, Laid, count_failures, padded
+from gramloom.relational.divs.version_space import UNKNOWN, MatchedRows, count_failures, padded
 from gramloom.relational.still.matching import DIFFERENCE, LINK, MATCHED, SAME, VALUE, Coded, Seeds, describe
 from gramloom.runtime.seeds import generator, kernel_seed
 
 _CELLS_AT_ONCE = 4_000_000  # matchings times slots, for the seeds that are laid out together
-_FEWEST_SEEDS, _SLOTS_A_TASK = 8, 833
+_FEWEST_SEEDS, _SLOTS_A_TASK = 8, 833  # a task must be long enough to repay handing it to a thread
 
 
 def _stacked(arrays: Sequence[np.ndarray], fill: int = 0) -> np.ndarray:
@@ -88,9 +88,9 @@ class MatchingView:
     def failures(self, seeds: np.ndarray, examples: Coded, ms: np.ndarray) -> np.ndarray:
         """As for a table, with `k` matchings in place of each example."""
         excused, laid_out = self.k if examples is self.training else 0, self._lay_out(seeds, examples)
-        return np.concatenate([count_failures(laid, self.classes, excused, ms) for laid in laid_out])
+        return np.concatenate([count_failures(matched, self.classes, excused, ms) for matched in laid_out])
 
-    def _lay_out(self, seeds: np.ndarray, examples: Coded) -> Iterator[Laid]:
+    def _lay_out(self, seeds: np.ndarray, examples: Coded) -> Iterator[MatchedRows]:
         count, eta, classes = len(examples.starts) - 1, self._sampling.eta, self.classes
         shares = {label: _share(eta, classes != label) for label in set(classes[seeds].tolist())}
         size = max(1, _CELLS_AT_ONCE // ((eta + len(classes) + count * self.k) * (self.slots + 1)))
@@ -109,7 +109,9 @@ class MatchingView:
                 stack._replace(keys=~stack.keys), examples, np.full((len(batch), count), self.k), queries
             )
             own = _stacked(values, UNKNOWN)
-            yield Laid(own, classes[batch], _stacked(numeric), rows, owners, padded(queries.swapaxes(1, 2)))
+            yield MatchedRows(
+                own, classes[batch], _stacked(numeric), rows, owners, padded(queries.swapaxes(1, 2))
+            )
 
     def _seed(self, example: int) -> _Seed:
         if example not in self._seeds:

@@ -15,7 +15,7 @@ from gramloom.relational.data.examples import prepare
 from gramloom.relational.divs.table_view import TableView
 from gramloom.relational.divs.voting import EPSILONS, EnsembleMember
 from gramloom.relational.still.matching_view import MatchingView, Sampling
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 MS = np.array([1, 2, 3], np.int16)
 

@@ -19,7 +19,7 @@ from gramloom.relational.data.graphs import Graphs
 from gramloom.relational.divs.table_view import TableView
 from gramloom.relational.divs.voting import EnsembleMember, LeaveOneOut
 from gramloom.relational.still.matching_view import MatchingView, Sampling
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 VIEWS = ("matchings", "summaries", "clauses")
 # A view's work is cubic in the examples that serve as its seeds and counter-examples, so these are sampled.

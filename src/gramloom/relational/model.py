@@ -22,7 +22,7 @@ from gramloom.relational.divs.voting import EPSILONS
 from gramloom.relational.readers import load_like
 from gramloom.relational.reasons import Reasoner
 from gramloom.relational.results import Explanation, Neighbour, Prediction, Rules
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 log = logging.getLogger(__name__)
 

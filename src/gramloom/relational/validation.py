@@ -14,6 +14,8 @@ from gramloom.relational.data.examples import Examples, prepare
 from gramloom.relational.divs.version_space import Grid
 from gramloom.relational.folds import Split, make_splits
 from gramloom.relational.results import Validation
+from gramloom.runtime.parallel.tasks import completed
+from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.progress import Listener, Progress, ignore
 
 _SIDE_BY_SIDE_BYTES = 1 << 28  # each fold that is under way has a copy of its examples

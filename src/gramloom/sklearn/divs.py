@@ -13,7 +13,7 @@ from gramloom.relational.data.graphs import table_graphs
 from gramloom.relational.data.vocabulary import table_vocabulary
 from gramloom.relational.model import Model
 from gramloom.relational.results import Explanation, Rules
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 from gramloom.sklearn.frames import FrameEstimator
 
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from gramloom.relational.divs.version_space import Grid, cast_votes
-from gramloom.runtime.threads import Threads
+from gramloom.runtime.parallel.threads import Threads
 
 # shares of the counter-examples, closest near 0, where verdicts change fastest
 EPSILONS = (0, 0.02, 0.05, 0.1, 0.17, 0.27)

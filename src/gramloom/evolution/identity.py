@@ -1,38 +1,47 @@
-"""What a checkpoint records of a grammar and a fitness, so that it can refuse others."""
+"""What a checkpoint records of a grammar and a fitness, so that it can refuse others.
 
-from typing import Any
+Stored checkpoints hold fingerprints of the texts that are spelled out here, so those texts never change, whatever
+the classes and attributes come to be called.
+"""
 
-from gramloom.evolution.evaluators.base import Evaluator
-from gramloom.evolution.evaluators.callbacks import FunctionFitness
-from gramloom.evolution.evaluators.dataset import Dataset
+from collections.abc import Iterable, Mapping
+from typing import Any, assert_never
+
 from gramloom.formats.checkpoint import fingerprint
-from gramloom.grammar.model import Grammar
-from gramloom.runtime.user_code.identity import code_identity, is_plain
+from gramloom.grammar.model import CharClass, Grammar, Group, Literal, NonTerminal, Repeat, Symbol
 
 
 def grammar_identity(grammar: Grammar) -> str:
-    rules = [(rule.head, rule.body, rule.weight) for rule in grammar.rules]
-    return fingerprint(rules, grammar.start, grammar.tokens, grammar.marks)
+    rules = ", ".join(f"({rule.head!a}, {_body(rule.body)}, {rule.weight!a})" for rule in grammar.rules)
+    return fingerprint(f"[{rules}]".encode(), grammar.start, grammar.tokens, grammar.marks)
 
 
-def table_identity(data: Dataset) -> dict[str, Any]:
-    cells = fingerprint(data.names, *data.columns, data.target, data.classes)
-    return {"the target": data.target_name, "the table": cells}
+def fitness_identity(name: str, setup: Mapping[str, Any]) -> dict[str, Any]:
+    """The description of an evaluator. `setup` holds numbers, texts and arrays, under keys that never change."""
+    parts = [part for key in sorted(setup) for part in (key, setup[key])]
+    return {"the fitness": name, "the fitness's setup": fingerprint(*parts)}
 
 
-def fitness_identity(evaluator: Evaluator) -> dict[str, Any]:
-    """Of a compiled evaluator, once prepared: its table, and its attributes that are numbers, texts or arrays.
+def _symbol(symbol: Symbol) -> str:
+    match symbol:
+        case NonTerminal(name):
+            return f"NonTerminal(name={name!a})"
+        case Literal(text):
+            return f"Literal(text={text!a})"
+        case CharClass(ranges):
+            return f"CharClass(ranges={ranges!a})"
+        case Group(options):
+            return f"Group(options={_tuple(map(_body, options))})"
+        case Repeat(item, minimum, maximum):
+            return f"Repeat(item={_symbol(item)}, least={minimum}, most={maximum})"
+        case _:
+            assert_never(symbol)
 
-    Their names count too, so renaming or adding one makes stored checkpoints look like another run's.
-    """
-    if isinstance(evaluator, FunctionFitness):
-        name, parts = code_identity(evaluator.function)
-        return {"the fitness": name, "the fitness's code": fingerprint(*parts)}
-    found: dict[str, Any] = {"the fitness": type(evaluator).__name__.lstrip("_")}
-    options = []
-    for name, value in sorted(vars(evaluator).items()):
-        if isinstance(value, Dataset):
-            found |= table_identity(value)
-        elif is_plain(value):
-            options += [name, value]
-    return found | {"the fitness's setup": fingerprint(*options)}
+
+def _body(symbols: Iterable[Symbol]) -> str:
+    return _tuple(map(_symbol, symbols))
+
+
+def _tuple(items: Iterable[str]) -> str:
+    texts = list(items)
+    return f"({texts[0]},)" if len(texts) == 1 else f"({', '.join(texts)})"

@@ -9,7 +9,7 @@ import numpy as np
 from gramloom.evolution.engine import Evolution
 from gramloom.evolution.evaluators.base import Evaluator, Scores
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
-from gramloom.evolution.identity import fitness_identity, grammar_identity
+from gramloom.evolution.identity import grammar_identity
 from gramloom.evolution.snapshots import Snapshot, restore, scores_as_arrays, scores_from_arrays
 from gramloom.formats.checkpoint import Checkpoint, fingerprint
 from gramloom.formats.text import PathLike
@@ -106,6 +106,6 @@ class Journal:
         engine = self._engine
         settings = {name.replace("_", " "): value for name, value in vars(engine.settings).items()}
         del settings["generations"]
-        inputs = {"the grammar": grammar_identity(engine.grammar), **fitness_identity(self._evaluator)}
+        inputs = {"the grammar": grammar_identity(engine.grammar), **self._evaluator.identity()}
         inputs["the list of texts to start from"] = fingerprint(*engine.samples.packed())
         return inputs | settings | {"maximize": engine.maximize, "seed": engine.seed}

@@ -40,6 +40,8 @@ class Problem(NamedTuple):
 class _ErrorCount(TableFitness):
     """Counts the wrong rows, in place of their share."""
 
+    stored_name = "ErrorCount"
+
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
         try:
             super().evaluate(programs, scores, threads, stop)

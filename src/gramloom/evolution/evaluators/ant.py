@@ -1,5 +1,7 @@
 """The artificial ant: a program of moves, turns and looks ahead, repeated until the steps run out."""
 
+from typing import Any
+
 import numpy as np
 
 from gramloom.errors import GramloomError
@@ -8,6 +10,7 @@ from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, r
 from gramloom.evolution.evaluators.compiler import SIZE, Batch, Desk, compile_next
 from gramloom.evolution.evaluators.language import FAULTS, Language
 from gramloom.evolution.evaluators.tokens import PUNCTUATION, Token
+from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs, copy, private
 from gramloom.evolution.turns import ALONE, NO_TURN, Pace, Stop
 from gramloom.runtime.jit import jit_bare
@@ -45,6 +48,10 @@ class AntFitness(Evaluator):
         self._language = Language(
             PUNCTUATION | {name: Token(b.FUNCTION, op) for name, op in _CALLS.items()}, _unknown
         )
+
+    def identity(self) -> dict[str, Any]:
+        trail = {"_cells": self._cells, "_food": self._food, "_moves": self._moves}
+        return fitness_identity("AntFitness", trail | {"cases": self.cases, "steps": self.steps})
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
         refuse_maximum(aim)

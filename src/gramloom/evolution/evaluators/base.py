@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramloom.errors import GramloomError
+from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.turns import Stop
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.parallel.threads import Threads
+from gramloom.runtime.user_code.identity import is_plain
 
 WORST_CASE = 1e30
 EXACT = 1e-12  # an error below this is rounding
@@ -81,6 +83,14 @@ class Evaluator:
     def choose(self, front: Sequence[tuple[str, float]]) -> int:
         """Which of the finished programs, from the smallest to the fittest, is the result."""
         return len(front) - 1
+
+    def identity(self) -> dict[str, Any]:
+        """What a checkpoint records of the prepared evaluator, so that it can refuse another.
+
+        By default: the class's name, and its attributes that are numbers, texts or arrays.
+        """
+        setup = {name: value for name, value in vars(self).items() if is_plain(value)}
+        return fitness_identity(type(self).__name__.lstrip("_"), setup)
 
     def close(self) -> None:
         """Called when a run ends, however it ends."""

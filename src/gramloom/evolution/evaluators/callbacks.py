@@ -12,10 +12,12 @@ from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators.base import WORST_CASE, Aim, Evaluator, Scores, failed
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.turns import Stop
+from gramloom.formats.checkpoint import fingerprint
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.user_code.commands import Command, Finished
+from gramloom.runtime.user_code.identity import code_identity
 from gramloom.runtime.user_code.outcomes import Failure
 from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT, Workers
 
@@ -105,6 +107,10 @@ class FunctionFitness(Evaluator):
 
     def finish(self, text: str, fitness: float) -> tuple[str, float]:
         return finish_text(text, self._aim.grammar), fitness
+
+    def identity(self) -> dict[str, Any]:
+        name, parts = code_identity(self.function)
+        return {"the fitness": name, "the fitness's code": fingerprint(*parts)}
 
     def close(self) -> None:
         if self._workers:

@@ -14,6 +14,7 @@ from gramloom.errors import GramloomError, Place
 from gramloom.evolution.evaluators import bytecode as b
 from gramloom.evolution.evaluators.tokens import SPELLINGS, TRUTHS, quoted
 from gramloom.formats.bnf_dialects import DataSizes
+from gramloom.formats.checkpoint import fingerprint
 from gramloom.formats.columns import read_columns
 from gramloom.formats.table import read_table_with
 from gramloom.formats.text import PathLike
@@ -184,6 +185,11 @@ class Dataset:
         bare = {name for name in self.names if _is_identifier(name)} - taken
         bare -= {"x"} if len(bare) < len(self.names) else set()
         return [name if name in bare else f"x[{quoted(name)}]" for name in self.names]
+
+    def identity(self) -> dict[str, Any]:
+        """What a checkpoint records of the table."""
+        cells = fingerprint(self.names, *self.columns, self.target, self.classes)
+        return {"the target": self.target_name, "the table": cells}
 
     def text_of(self, value: float) -> str:
         return list(self.texts)[round((value - _FIRST_TEXT) / _TEXT_STEP)]

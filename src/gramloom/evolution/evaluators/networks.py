@@ -15,6 +15,7 @@ from gramloom.evolution.evaluators.formula import rounded
 from gramloom.evolution.evaluators.training import Lesson
 from gramloom.evolution.evaluators.wiring import BAD, Wiring, read
 from gramloom.evolution.features import features
+from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.network import Network, Node, average, winners
 from gramloom.evolution.turns import ALONE, Pace, Stop, Turns, in_turns
@@ -141,6 +142,27 @@ class NetworkFitness(Evaluator):
         found = winners(self.network(text).scores(table.cells(), table.rows))
         truth = np.array(table.labels())[np.searchsorted(table.classes, table.target)]
         return float(np.mean(np.array(self.data.labels())[found] == truth))
+
+    def identity(self) -> dict[str, Any]:
+        setup = {
+            "_centres": self._centres,
+            "_classes": self._classes,
+            "_cost": self._cost,
+            "_link_cost": self._link_cost,
+            "_order": self._order,
+            "_rows": self._rows,
+            "_scales": self._scales,
+            "_spreads": self._spreads,
+            "_steps": self._steps,
+            "_table": self._table,
+            "_wishes": self._wishes,
+            "decay": self.decay,
+            "inputs": self.inputs,
+            "members": self.members,
+            "outputs": self.outputs,
+            "slow_to_finish": self.slow_to_finish,
+        }
+        return fitness_identity("NetworkFitness", setup) | self.data.identity()
 
     def _lesson(self, rows: np.ndarray, net: Wiring) -> Lesson:
         inputs = (self._table[:, rows] - self._centres[:, None]) / self._scales[:, None]

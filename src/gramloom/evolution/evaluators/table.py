@@ -29,6 +29,7 @@ from gramloom.evolution.evaluators.numbers import Machine, run
 from gramloom.evolution.evaluators.sheets import make_sheet, many_probes
 from gramloom.evolution.evaluators.tokens import OPERATORS, PUNCTUATION, quoted
 from gramloom.evolution.front import records
+from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs, private
 from gramloom.evolution.selection import ranking
 from gramloom.evolution.turns import ALONE, Pace, Stop
@@ -64,6 +65,7 @@ class TableFitness(Evaluator):
     ideal = EXACT
     parsimony = 0.0  # the least share by which a term must lower the error, to be worth having
     nats_a_node = 1.0
+    stored_name = "TableFitness"  # in checkpoints
 
     def __init__(
         self,
@@ -171,6 +173,19 @@ class TableFitness(Evaluator):
         if len(self.data.classes):
             return float(np.mean(predictions != target))
         return formula.rrse(predictions, target)
+
+    def identity(self) -> dict[str, Any]:
+        setup: dict[str, Any] = {
+            "_bits": self._bits,
+            "_boolean": self._boolean,
+            "_refining": self._refining,
+            "_wishes": self._wishes,
+            "cases": self.cases,
+            "slow_to_finish": self.slow_to_finish,
+        }
+        if self.parsimony:
+            setup |= {"parsimony": self.parsimony, "nats_a_node": self.nats_a_node}
+        return fitness_identity(self.stored_name, setup) | self.data.identity()
 
     def _score_logic(self, programs: Programs, scores: Scores, pace: Pace) -> np.ndarray:
         def work(batch: Batch, desk: Desk) -> None:

@@ -15,7 +15,7 @@ from gramloom.evolution.evaluators.base import Evaluator
 from gramloom.evolution.evaluators.callbacks import CommandFitness, FunctionFitness
 from gramloom.evolution.evaluators.dataset import Dataset
 from gramloom.evolution.evaluators.table import TableFitness
-from gramloom.evolution.identity import fitness_identity, grammar_identity, table_identity
+from gramloom.evolution.identity import grammar_identity
 from gramloom.evolution.problems import NAMES, network_problem, problem
 from gramloom.evolution.settings import Settings
 from gramloom.formats.checkpoint import fingerprint
@@ -77,9 +77,9 @@ class Subject:
         }
         found["the grammar"] = self.grammar and grammar_identity(self.grammar)
         if self.data:
-            found |= table_identity(self.data) | {"test share": self.test_share}
+            found |= self.data.identity() | {"test share": self.test_share}
             found["the file of folds"] = fingerprint(*self.folds)
-        return found | (fitness_identity(self.function) if self.function else {})
+        return found | (self.function.identity() if self.function else {})
 
     def _split(self, seed: int) -> tuple[Dataset | None, Dataset | None]:
         data = copy.deepcopy(self.data)  # a table takes note of the texts that a run's programs name

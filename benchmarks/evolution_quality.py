@@ -11,7 +11,7 @@ import numpy as np
 from common import arguments, header, row
 
 import gramloom
-from gramloom.evolution.problems import NAMES
+from gramloom.studies.problems import NAMES
 
 
 def search(problem, seconds, seed):

@@ -11,7 +11,7 @@ from common import arguments, cpu_seconds, header, row
 from evolution_peers import STRINGS, mismatches
 
 import gramloom
-from gramloom.evolution.problems import NAMES
+from gramloom.studies.problems import NAMES
 
 SYSTEMS = {"ge": "ge", "cfggp": "cfggpst", "dsge": "dsge"}
 

@@ -19,7 +19,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from gramloom.evolution.evaluators.dataset import Dataset
+from gramloom.models.dataset import Dataset
 from gramloom.sklearn import GrammarClassifier, GrammarRegressor, NetworkClassifier
 
 

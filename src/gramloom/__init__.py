@@ -11,10 +11,10 @@ _HOMES = {
     "FunctionFitness": "evolution.evaluators.callbacks",
     "GramloomError": "errors",
     "Grammar": "grammar.model",
-    "NetworkFitness": "evolution.evaluators.networks",
+    "NetworkFitness": "models.networks.fitness",
     "ParseError": "errors",
     "Parser": "parsing.parser",
-    "TableFitness": "evolution.evaluators.table",
+    "TableFitness": "models.formulas.fitness",
     "Tree": "grammar.tree",
     "analyse": "grammar.analysis",
     "cluster": "runtime.parallel.cluster",
@@ -22,26 +22,26 @@ _HOMES = {
     "cover": "parsing.covering",
     "evolve": "evolution.run",
     "finish_text": "grammar.marks",
-    "fit_model": "evolution.modelling",
+    "fit_model": "models.fit",
     "explain": "workflows.explain",
     "grammar_page": "report.grammar_page",
     "learn": "induction.learner",
     "load_grammar": "workflows.loading",
-    "load_model": "evolution.model_files",
+    "load_model": "models.files",
     "load_samples": "formats.samples",
-    "locality": "evolution.studies.locality",
+    "locality": "studies.locality",
     "near_misses": "parsing.near_misses",
-    "network_problem": "evolution.problems",
-    "problem": "evolution.problems",
+    "network_problem": "models.networks.fitness",
+    "problem": "studies.problems",
     "read_grammar": "formats.grammars",
     "sample": "parsing.sampling",
     "save_grammar": "formats.grammars",
     "save_locality": "report.study_files",
     "save_study": "report.study_files",
-    "save_model": "evolution.model_files",
+    "save_model": "models.files",
     "save_texts": "formats.folders",
     "shortest": "parsing.enumeration",
-    "study": "evolution.studies.study",
+    "study": "studies.study",
 }
 __all__ = list(_HOMES)
 
@@ -51,16 +51,7 @@ if TYPE_CHECKING:
     from gramloom.evolution.engine import Evolution as Evolution
     from gramloom.evolution.evaluators.callbacks import CommandFitness as CommandFitness
     from gramloom.evolution.evaluators.callbacks import FunctionFitness as FunctionFitness
-    from gramloom.evolution.evaluators.networks import NetworkFitness as NetworkFitness
-    from gramloom.evolution.evaluators.table import TableFitness as TableFitness
-    from gramloom.evolution.model_files import load_model as load_model
-    from gramloom.evolution.model_files import save_model as save_model
-    from gramloom.evolution.modelling import fit_model as fit_model
-    from gramloom.evolution.problems import network_problem as network_problem
-    from gramloom.evolution.problems import problem as problem
     from gramloom.evolution.run import evolve as evolve
-    from gramloom.evolution.studies.locality import locality as locality
-    from gramloom.evolution.studies.study import study as study
     from gramloom.formats.folders import save_texts as save_texts
     from gramloom.formats.grammars import read_grammar as read_grammar
     from gramloom.formats.grammars import save_grammar as save_grammar
@@ -70,6 +61,12 @@ if TYPE_CHECKING:
     from gramloom.grammar.model import Grammar as Grammar
     from gramloom.grammar.tree import Tree as Tree
     from gramloom.induction.learner import learn as learn
+    from gramloom.models.files import load_model as load_model
+    from gramloom.models.files import save_model as save_model
+    from gramloom.models.fit import fit_model as fit_model
+    from gramloom.models.formulas.fitness import TableFitness as TableFitness
+    from gramloom.models.networks.fitness import NetworkFitness as NetworkFitness
+    from gramloom.models.networks.fitness import network_problem as network_problem
     from gramloom.parsing.comparison import compare as compare
     from gramloom.parsing.covering import cover as cover
     from gramloom.parsing.enumeration import shortest as shortest
@@ -80,6 +77,9 @@ if TYPE_CHECKING:
     from gramloom.report.study_files import save_locality as save_locality
     from gramloom.report.study_files import save_study as save_study
     from gramloom.runtime.parallel.cluster import cluster as cluster
+    from gramloom.studies.locality import locality as locality
+    from gramloom.studies.problems import problem as problem
+    from gramloom.studies.study import study as study
     from gramloom.workflows.explain import explain as explain
     from gramloom.workflows.loading import load_grammar as load_grammar
 

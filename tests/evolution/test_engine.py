@@ -12,7 +12,7 @@ import pytest
 from gramloom import CommandFitness, Evolution, FunctionFitness, GramloomError, evolve, read_grammar
 from gramloom.evolution import cache, selection
 from gramloom.evolution.settings import METHODS
-from gramloom.evolution.turns import NO_TURN, Pace, in_turns, never, next_turn
+from gramloom.evolution.work_stealing import NO_TURN, Pace, in_turns, never, next_turn
 from gramloom.runtime.parallel.threads import Threads
 
 LETTERS = read_grammar("s ::= c | c s\nc ::= [a-h]")
@@ -219,7 +219,7 @@ def test_texts_far_longer_than_the_room_kept_for_them_are_whole():
         assert {text.replace("é" * 3000, "").replace("x", "") for text in one.ask()} == {""}
 
 
-def test_a_threads_passes_on_errors_and_leaves_no_thread():
+def test_threads_pass_on_errors_and_leave_no_thread():
     before = set(threading.enumerate())
     with Threads(3) as threads:
         with pytest.raises(ZeroDivisionError):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gramloom.errors import GramloomError
-from gramloom.formats.columns import read_columns
-from gramloom.formats.table import read_table
+from gramloom.formats.tables.columns import read_columns
+from gramloom.formats.tables.table import read_table
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 
 from gramloom import GramloomError, load_grammar, load_samples, save_grammar
 from gramloom.formats.bnf_dialects import DIALECTS
-from gramloom.formats.table import read_table
+from gramloom.formats.tables.table import read_table
 
 ROUNDS = int(os.environ.get("GRAMLOOM_FUZZ_ROUNDS", 100))
 FILES = {

@@ -3,8 +3,8 @@
 import pytest
 
 from gramloom import GramloomError
-from gramloom.formats.columns import read_columns
-from gramloom.formats.table import read_table
+from gramloom.formats.tables.columns import read_columns
+from gramloom.formats.tables.table import read_table
 
 
 def columns(text, folder):

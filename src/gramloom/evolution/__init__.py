@@ -1,1 +1,1 @@
-"""Grammar-guided evolution."""
+"""The engine of grammar-guided genetic programming. It knows texts and their scores, and nothing of tables."""

@@ -9,10 +9,10 @@ from gramloom.evolution.derivation import NO_LIMIT, NODE, Plan, Work
 from gramloom.evolution.kernels import Programs, Ragged, private
 from gramloom.evolution.offspring import FRESH, GENES, LOT, PAGE, TEXTS, Brood, Individuals
 from gramloom.evolution.productions import Productions
-from gramloom.evolution.representations import codons, lists, trees
+from gramloom.evolution.representations import cfggp, ge, sge
 from gramloom.evolution.selection import Contest, tournament
 from gramloom.evolution.settings import METHODS, Settings
-from gramloom.evolution.turns import Pace, Stop, Turns, in_turns, never
+from gramloom.evolution.work_stealing import Pace, Stop, Turns, in_turns, never
 from gramloom.runtime.parallel.threads import Threads
 
 MAX_GENES = 1 << 28
@@ -20,11 +20,11 @@ NOBODY = Ragged.of_rows([])
 NOTHING_SEEN = np.zeros(1, np.uint64)
 NO_CONTEST = tournament(np.zeros(0, np.int64), 1)
 _KERNELS = {
-    "random": trees.breed,
-    "ge": codons.breed,
-    "cfggp": trees.breed,
-    "sge": lists.breed,
-    "dsge": lists.breed,
+    "random": cfggp.breed,
+    "ge": ge.breed,
+    "cfggp": cfggp.breed,
+    "sge": sge.breed,
+    "dsge": sge.breed,
 }
 _ATTEMPTS = 4
 _ROUND_NODES = 4_000_000
@@ -38,7 +38,7 @@ class _Scratch(threading.local):
             stack=np.empty(max_size + 2, NODE),
             tree=np.empty(max_size, np.int32),
             genome=np.empty(genome_room, np.int32),
-            lists=np.empty((first_lists[-1], lists.GENES + max_size + 1), np.int32),
+            lists=np.empty((first_lists[-1], sge.GENES + max_size + 1), np.int32),
             first_lists=first_lists,
         )
 
@@ -64,12 +64,12 @@ class Breeder:
         heads = self.tables.heads
         levels = self.plan.recursion * heads["recursive"] * (settings.method == "sge")
         first_lists = np.append(0, np.cumsum((1 + levels) * (settings.method in ("sge", "dsge"))))
-        genes = int(first_lists[-1]) * (lists.GENES + settings.max_size + 1)
+        genes = int(first_lists[-1]) * (sge.GENES + settings.max_size + 1)
         if genes > MAX_GENES:
             message = f"{settings.method} needs room for over {MAX_GENES:,} genes on this grammar"
             raise LimitError(f"{message}; use cfggp, or lower the recursion level or the greatest size")
         for_a_choice = -(-int(heads["count"].max()).bit_length() // settings.codon_bits)
-        genome_room = max(genes, 3 * settings.max_size * for_a_choice + codons.RANDOM_LENGTH + 1)
+        genome_room = max(genes, 3 * settings.max_size * for_a_choice + ge.RANDOM_LENGTH + 1)
         self._scratch = _Scratch(settings.max_size, genome_room, first_lists)
         self._kernel = _KERNELS[settings.method]
         self._child_room = [256, 256]  # for genes and for text

@@ -13,12 +13,12 @@ from gramloom.evolution.breeding import NO_CONTEST, NOTHING_SEEN, Breeder
 from gramloom.evolution.cache import Cache
 from gramloom.evolution.evaluators.base import Scores
 from gramloom.evolution.evaluators.callbacks import finished, record
-from gramloom.evolution.front import Front
 from gramloom.evolution.kernels import Programs, Ragged
 from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, SELECT, Individuals
+from gramloom.evolution.pareto import ParetoFront
 from gramloom.evolution.productions import Productions
 from gramloom.evolution.settings import settle
-from gramloom.evolution.turns import Stop, never
+from gramloom.evolution.work_stealing import Stop, never
 from gramloom.formats.samples import Sample, Samples
 from gramloom.grammar.flat import Text
 from gramloom.grammar.marks import finish_text
@@ -80,7 +80,7 @@ class Evolution:
         self.breeder = Breeder(productions, self.settings)
         self.threads = Threads(jobs)
         self.population: Individuals | None = None
-        self.scores, self.cache, self.front, self.counts = Scores.pending(0), Cache(), Front(), Counts()
+        self.scores, self.cache, self.front, self.counts = Scores.pending(0), Cache(), ParetoFront(), Counts()
         self.samples = Ragged.of_rows(samples)
         self._asked: _Asked | None = None
         self._first_seed = int(kernel_seed(seed, 0))

@@ -8,7 +8,7 @@ import numpy as np
 from gramloom.evolution.derivation import ANY_SIZE, GE, INVALID, Plan, Tables, Work, grow, spell
 from gramloom.evolution.kernels import Programs, Ragged, copy, prefetch, probe, reserve, text_hash
 from gramloom.evolution.selection import Contest, winner
-from gramloom.evolution.turns import NO_TURN, Turns, next_turn
+from gramloom.evolution.work_stealing import NO_TURN, Turns, next_turn
 from gramloom.runtime.jit import jit_bare, jit_inline
 from gramloom.runtime.seeds import below, start_stream
 

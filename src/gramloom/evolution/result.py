@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal, NamedTuple
 
-from gramloom.evolution.drawing import code_html, counted, curves_svg, front_svg
+from gramloom.evolution.charts import code_html, counted, curves_svg, front_svg
 from gramloom.evolution.settings import Settings
 
 Ending = Literal["solved", "converged", "step limit", "time limit", "interrupted"]

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import GramloomError
+from gramloom.evolution.checkpoints import Journal
 from gramloom.evolution.engine import Evolution
 from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
-from gramloom.evolution.front import undominated
-from gramloom.evolution.journal import Journal
+from gramloom.evolution.pareto import undominated
 from gramloom.evolution.result import Ending, Evolved, Member, Step
-from gramloom.evolution.turns import Stop, never
+from gramloom.evolution.work_stealing import Stop, never
 from gramloom.formats.samples import Samples
 from gramloom.formats.text import PathLike
 from gramloom.grammar.flat import Text

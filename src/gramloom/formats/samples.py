@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gramloom.errors import NOWHERE, GramloomError, Place
-from gramloom.formats.table import read_table
+from gramloom.formats.tables.table import read_table
 from gramloom.formats.text import (
     STANDARD_INPUT,
     PathLike,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.html_tables import Bar, html_table
+from gramloom.formats.tables.html import Bar, html_table
 from gramloom.formats.text import PathLike
 from gramloom.relational import storage
 from gramloom.relational.classifier import VIEWS, Classifier, Settings

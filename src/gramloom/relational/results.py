@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramloom.formats.html_tables import Bar, Code, html_table, part_of
+from gramloom.formats.tables.html import Bar, Code, html_table, part_of
 from gramloom.relational.clauses.patterns import Pattern
 
 _NEIGHBOURS_SHOWN = 8  # so that an explanation fits on a screen

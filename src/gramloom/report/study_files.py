@@ -9,15 +9,15 @@ from pathlib import Path
 from markupsafe import Markup
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.studies.locality import Drift
-from gramloom.evolution.studies.outcome import Study
-from gramloom.evolution.studies.statistics import LEVEL, Comparison, Summary
-from gramloom.evolution.studies.trials import Point, Run
 from gramloom.formats.folders import check_folder
+from gramloom.formats.tables.writing import tidy_csv
 from gramloom.formats.text import PathLike, check_output, write_text
-from gramloom.formats.tidy import tidy_csv
 from gramloom.report.pages import render
 from gramloom.report.study_plots import locality_picture, problem_picture
+from gramloom.studies.locality import Drift
+from gramloom.studies.outcome import Study
+from gramloom.studies.statistics import LEVEL, Comparison, Summary
+from gramloom.studies.trials import Point, Run
 
 PAGE, LOCALITY_PAGE = "study.html", "locality.html"
 STUDY_FILES = ("runs.csv", "curves.csv", "summary.csv", "tests.csv", PAGE)

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from gramloom.evolution.drawing import COLOURS, colour_places
-from gramloom.evolution.studies.locality import Drift
-from gramloom.evolution.studies.statistics import Measure, band, grids, measures, values
-from gramloom.evolution.studies.trials import Run
+from gramloom.evolution.charts import COLOURS, colour_places
 from gramloom.runtime.seeds import generator
+from gramloom.studies.locality import Drift
+from gramloom.studies.statistics import Measure, band, grids, measures, values
+from gramloom.studies.trials import Run
 
 _DASHES = ("-", "--", ":", "-.")
 _STYLE = {

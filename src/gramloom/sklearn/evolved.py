@@ -10,14 +10,14 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.drawing import front_svg
-from gramloom.evolution.evaluators.dataset import Dataset, Task
-from gramloom.evolution.front import undominated
-from gramloom.evolution.model import Model
-from gramloom.evolution.modelling import fit_model
+from gramloom.evolution.charts import front_svg
+from gramloom.evolution.pareto import undominated
 from gramloom.formats.grammars import load_grammar, read_grammar
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
+from gramloom.models.dataset import Dataset, Task
+from gramloom.models.fit import fit_model
+from gramloom.models.model import Model
 from gramloom.sklearn.frames import FrameEstimator
 
 

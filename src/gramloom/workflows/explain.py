@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import NOWHERE, GramloomError, ParseError
-from gramloom.formats.html_tables import Code, html_table, part_of
+from gramloom.formats.tables.html import Code, html_table, part_of
 from gramloom.grammar.flat import Text
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import quote

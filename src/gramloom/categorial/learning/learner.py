@@ -17,8 +17,8 @@ from gramloom.categorial.learning.local_search import search
 from gramloom.categorial.learning.paper import learn_as_published
 from gramloom.categorial.parsing.cky import MAX_WORDS
 from gramloom.errors import GramloomError
-from gramloom.formats.html_tables import Code, html_table
 from gramloom.formats.samples import Samples
+from gramloom.formats.tables.html import Code, html_table
 from gramloom.runtime.budget import Budget, StopReason
 from gramloom.runtime.progress import Listener, ignore
 

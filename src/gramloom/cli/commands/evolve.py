@@ -20,9 +20,9 @@ from gramloom.errors import GramloomError
 
 if TYPE_CHECKING:
     from gramloom.evolution.evaluators.base import Evaluator
-    from gramloom.evolution.evaluators.dataset import Dataset
-    from gramloom.evolution.modelling import Fitted
     from gramloom.grammar.model import Grammar
+    from gramloom.models.dataset import Dataset
+    from gramloom.models.fit import Fitted
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def evolve(
         front: Print the best program of each size, not only the best of all.
     """
     import gramloom
-    from gramloom.evolution.evaluators.dataset import Dataset
+    from gramloom.models.dataset import Dataset
 
     _check_fitness(good, grammar)
     _check_model(model, good)
@@ -187,8 +187,8 @@ def _check_outputs(model: Modelling, inputs: list[str | None], checkpoint: str |
 
 
 def _save(fitted: "Fitted", model: Modelling) -> None:
-    from gramloom.evolution.model_files import save_model
     from gramloom.formats.text import write_text
+    from gramloom.models.files import save_model
 
     if model.output:
         save_model(fitted.model, model.output)

@@ -7,8 +7,8 @@ from gramloom.cli.console import print_json, print_lines
 from gramloom.cli.options import OUTPUT, Flag, Json, Quiet
 
 if TYPE_CHECKING:
-    from gramloom.evolution.model import Model
-    from gramloom.formats.columns import Column
+    from gramloom.formats.tables.columns import Column
+    from gramloom.models.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +35,9 @@ def predict(
     """
     import math
 
-    from gramloom.evolution.model_files import load_model, read_rows
+    from gramloom.formats.tables.writing import tidy_csv
     from gramloom.formats.text import check_output, write_text
-    from gramloom.formats.tidy import tidy_csv
+    from gramloom.models.files import load_model, read_rows
 
     if output:
         check_output(output, [model, data])
@@ -81,7 +81,7 @@ def _signed(cell: Any) -> Any:
 def _score(model: "Model", found: list[Any], target: "Column") -> dict[str, float]:
     import numpy as np
 
-    from gramloom.evolution.evaluators.formula import rrse
+    from gramloom.models.formulas.printing import rrse
 
     known = [row for row, text in enumerate(target.texts) if text is not None]
     if model.classes and known:

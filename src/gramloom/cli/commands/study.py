@@ -21,8 +21,8 @@ from gramloom.cli.options import (
 from gramloom.errors import GramloomError
 
 if TYPE_CHECKING:
-    from gramloom.evolution.studies.locality import Drift
-    from gramloom.evolution.studies.outcome import Study
+    from gramloom.studies.locality import Drift
+    from gramloom.studies.outcome import Study
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +96,7 @@ def compare(
         generations: Generations in each run.
         time_limit: Seconds for each run. Curves are then drawn against time.
     """
-    from gramloom.evolution.studies.plan import amended, load_plan
+    from gramloom.studies.plan import amended, load_plan
 
     own = _given(grammar=grammar, data=data, target=target, test_share=test_share, dialect=dialect)
     own |= _given(fitness=fitness, command=command, maximize=maximize)
@@ -178,8 +178,8 @@ def slides(
         only: Run only these parts.
     """
     import gramloom
-    from gramloom.evolution.studies.slides import comparison_plan, locality_grammars, network_plan
     from gramloom.report.study_files import LOCALITY_FILES, prepare_folder
+    from gramloom.studies.replications import comparison_plan, locality_grammars, network_plan
 
     parts, found = only or ["comparison", "locality", "networks"], dict[str, Any]()
     makers = {"comparison": comparison_plan, "networks": network_plan}
@@ -220,8 +220,8 @@ def _names(words: Iterable[str] | None) -> list[str]:
 
 
 def _prepare(folder: str | Path, overwrite: bool, checkpoint: str | None, plan: Mapping[str, Any]) -> None:
-    from gramloom.evolution.studies.study import saved_runs
     from gramloom.report.study_files import STUDY_FILES, prepare_folder
+    from gramloom.studies.study import saved_runs
 
     tables = [each for each in plan["problems"].values() if isinstance(each, dict)]
     inputs = [str(each[key]) for each in tables for key in ("data", "folds") if key in each]

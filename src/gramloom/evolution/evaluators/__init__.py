@@ -1,1 +1,1 @@
-"""What says how good a program is."""
+"""What the engine asks of a fitness, and fitness from users' own code."""

@@ -9,7 +9,7 @@ import numpy as np
 from gramloom.errors import GramloomError
 from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs
-from gramloom.evolution.turns import Stop
+from gramloom.evolution.work_stealing import Stop
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.user_code.identity import is_plain

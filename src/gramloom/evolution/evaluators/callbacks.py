@@ -11,7 +11,7 @@ import numpy as np
 from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators.base import WORST_CASE, Aim, Evaluator, Scores, failed
 from gramloom.evolution.kernels import Programs
-from gramloom.evolution.turns import Stop
+from gramloom.evolution.work_stealing import Stop
 from gramloom.formats.checkpoint import fingerprint
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar

@@ -8,8 +8,8 @@ from datetime import datetime
 from unicodedata import normalize
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.columns import Column, read_columns
-from gramloom.formats.table import Table
+from gramloom.formats.tables.columns import Column, read_columns
+from gramloom.formats.tables.table import Table
 from gramloom.relational.data.dataset import is_no_value
 from gramloom.relational.data.terms import Constant, atom
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.table import Table, read_table
+from gramloom.formats.tables.table import Table, read_table
 from gramloom.relational.data.terms import Constant, atom
 from gramloom.relational.readers.cells import BLANK, as_name
 

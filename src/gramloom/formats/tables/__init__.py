@@ -1,0 +1,1 @@
+"""Tables: reading their cells, typing their columns, and writing them."""

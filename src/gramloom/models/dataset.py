@@ -1,0 +1,249 @@
+"""A table as numbers."""
+
+import copy
+import keyword
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, cast
+
+import numpy as np
+
+from gramloom.errors import GramloomError, Place
+from gramloom.formats.bnf_dialects import DataSizes
+from gramloom.formats.checkpoint import fingerprint
+from gramloom.formats.tables.columns import read_columns
+from gramloom.formats.tables.table import read_table_with
+from gramloom.formats.text import PathLike
+from gramloom.models.vm import bytecode as b
+from gramloom.models.vm.tokens import SPELLINGS, TRUTHS, quoted
+from gramloom.runtime.seeds import generator
+
+Task = Literal["regression", "classification"]
+
+_FIRST_TEXT, _TEXT_STEP = 2.0**70, 2.0**18  # texts are numbered where no formula's value falls by chance
+
+
+class Dataset:
+    """Input columns and a target. A column holds numbers, with NaN where one is missing, or texts and None."""
+
+    def __init__(
+        self,
+        columns: Mapping[str, Any],
+        target: str,
+        task: Task | None = None,
+        source: str = "",
+        lines: Sequence[int] | None = None,
+    ) -> None:
+        self._source, self._lines, self.texts = source, lines, dict[str, float]()
+        if target not in columns:
+            raise GramloomError(f"there is no column {target!r}; use {listed(list(columns))}", Place(source))
+        self.truths: dict[str, dict[float, str]] = {}  # how the columns of true and false spell them
+        titles = {str(name): name for name in columns if name != target}
+        self.names, self.target_name = list(titles), target
+        if not self.names:
+            advice = "add one, or separate the cells by commas, semicolons or tabs"
+            raise GramloomError(f"the table has no column besides the target; {advice}", Place(source))
+        if not len(columns[target]):
+            raise GramloomError("the table has no rows; add some below the column names", Place(source))
+        self.target, self.kind = self._encode(columns[target], target, sort=True)
+        encoded = [self._encode(columns[title], name) for name, title in titles.items()]
+        self.columns, self.kinds = [values for values, _ in encoded], [kind for _, kind in encoded]
+        if any(values.shape != self.target.shape for values in self.columns):
+            raise GramloomError("the columns differ in length; give each one value a row", Place(source))
+        self.require_complete(self.target, target)
+        self.classes = self._classes(task)
+        self.called: set[int] = set()  # the operations that programs have named
+
+    @classmethod
+    def load(
+        cls, path: PathLike, target: str | None = None, task: Task | None = None, ignore: Sequence[str] = ()
+    ) -> "Dataset":
+        """Read a CSV file or one of its relatives. The target defaults to the last column that is not ignored."""
+        table, ignored = read_table_with(path, target), set()
+        for name in ignore:
+            if (found := table.find(name)) is None:
+                message = f"there is no column {name!r} to ignore; use {listed(table.header)}"
+                raise GramloomError(message, Place(table.source))
+            ignored.add(table.header[found])
+        read = [
+            each for each in read_columns(table, dict.fromkeys(ignored, False)) if each.name not in ignored
+        ]
+        for name, count in Counter(each.name for each in read).items():
+            if count > 1:
+                raise GramloomError(f"two columns are named {name!r}; rename one", Place(table.source))
+        columns = {each.name: each.texts if each.numbers is None else each.numbers for each in read}
+        if not target:
+            target = next(reversed(columns), "")
+        elif (found := table.find(target)) is not None:
+            target = table.header[found]
+        return cls(columns, target, task, table.source, table.lines)
+
+    @classmethod
+    def of(
+        cls,
+        data: "PathLike | Mapping[str, Any] | Dataset",
+        target: str | None = None,
+        task: Task | None = None,
+    ) -> "Dataset":
+        """From a path, or from a mapping of names to columns such as a data frame."""
+        if isinstance(data, Dataset):
+            if task == "classification" and not len(data.classes):
+                return cls(data.cells() | {data.target_name: data.target}, data.target_name, task)
+            return data
+        if hasattr(data, "keys"):
+            columns = dict(cast(Mapping[str, Any], data))
+            return cls(columns, next(reversed(columns), "") if target is None else target, task)
+        return cls.load(data, target, task)
+
+    def cells(self) -> dict[str, np.ndarray]:
+        """The inputs by name, with texts as texts again."""
+        return dict(zip(self.names, map(self._decode, self.columns, self.kinds)))
+
+    def answers(self, named: bool = True) -> np.ndarray:
+        """The target, with each class by its name or else by its value in a formula."""
+        if named and len(self.classes):
+            return np.array(self.class_names(), object)[np.searchsorted(self.classes, self.target)]
+        return self._decode(self.target, self.kind)
+
+    def with_inputs(self, cells: Mapping[str, np.ndarray]) -> "Dataset":
+        task: Task = "classification" if len(self.classes) else "regression"
+        columns = {**cells, self.target_name: self.answers(named=False)}
+        return Dataset(columns, self.target_name, task, self._source, self._lines)
+
+    def without(self, names: Sequence[str]) -> "Dataset":
+        part, kept = copy.copy(self), [at for at, name in enumerate(self.names) if name not in names]
+        part.names, part.columns, part.kinds = (
+            [self.names[at] for at in kept],
+            [self.columns[at] for at in kept],
+            [self.kinds[at] for at in kept],
+        )
+        return part
+
+    def shuffled(self, seed: int) -> np.ndarray:
+        """The rows in a random order. Every beginning of it has each class in about its share, and early."""
+        order = generator(seed).permutation(self.rows)
+        if not len(self.classes):
+            return order
+        order = order[np.argsort(self.target[order], kind="stable")]
+        counts = np.unique(self.target, return_counts=True)[1]
+        ranks = np.arange(self.rows) - np.repeat(np.cumsum(counts) - counts, counts)
+        return order[np.argsort(ranks / np.repeat(counts, counts), kind="stable")]
+
+    def split(self, share: float, seed: int) -> "tuple[Dataset, Dataset | None]":
+        """Rows to train on, and about this share of the rows to hold out."""
+        if not 0 <= share < 1:
+            raise GramloomError(f"the share to hold out is {share:g}; give 0 or more, and less than 1")
+        if not share:
+            return self, None
+        order, count = self.shuffled(seed), round(share * self.rows)
+        if count < 2 or self.rows - count < max(3, len(self.classes)):
+            message = f"{self.rows:,} rows are too few to hold out {share:.0%}; hold out another share, or 0"
+            raise GramloomError(message, Place(self._source))
+        return self.take(np.sort(order[:-count])), self.take(np.sort(order[-count:]))
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        part = copy.copy(self)
+        part.target, part.columns = self.target[rows], [column[rows] for column in self.columns]
+        part._lines = self._lines and [self._lines[row] for row in rows]
+        return part
+
+    def _decode(self, column: np.ndarray, kind: int) -> np.ndarray:
+        if kind != b.TEXT:
+            return column
+        numbers = np.nan_to_num((column - _FIRST_TEXT) / _TEXT_STEP, nan=-1).astype(np.int64)
+        return np.array([*self.texts, None], object)[numbers]
+
+    def class_names(self) -> list[str]:
+        """The classes, as the table writes them."""
+        if self.kind == b.TEXT:
+            return list(map(self.text_of, self.classes.tolist()))
+        spelled = self.truths.get(self.target_name, {})
+        return [spelled.get(value, label) for value, label in zip(self.classes.tolist(), self.labels())]
+
+    def labels(self) -> list[str]:
+        """The classes, as Python writes them."""
+        return [
+            quoted(self.text_of(label)) if self.kind == b.TEXT else repr(label).removesuffix(".0")
+            for label in self.classes.tolist()
+        ]
+
+    @property
+    def rows(self) -> int:
+        return len(self.target)
+
+    @property
+    def sizes(self) -> DataSizes:
+        """What a PonyGE2 grammar may ask about the table."""
+        return DataSizes(len(self.names), len(np.unique(self.columns)), len(np.unique(self.target)))
+
+    def references(self, operations: Iterable[int] = SPELLINGS) -> list[str]:
+        """How a formula with these operations names each column. A bare name must not hide a function."""
+        taken = {name for op in {*operations, *self.called} for name in SPELLINGS.get(op, "").split()}
+        taken |= {"fill", "missing", "highest"}
+        bare = {name for name in self.names if _is_identifier(name)} - taken
+        bare -= {"x"} if len(bare) < len(self.names) else set()
+        return [name if name in bare else f"x[{quoted(name)}]" for name in self.names]
+
+    def identity(self) -> dict[str, Any]:
+        """What a checkpoint records of the table."""
+        cells = fingerprint(self.names, *self.columns, self.target, self.classes)
+        return {"the target": self.target_name, "the table": cells}
+
+    def text_of(self, value: float) -> str:
+        return list(self.texts)[round((value - _FIRST_TEXT) / _TEXT_STEP)]
+
+    def number_of(self, text: str) -> float:
+        return self.texts.setdefault(text, _FIRST_TEXT + _TEXT_STEP * len(self.texts))
+
+    def _encode(self, column: Any, name: str, sort: bool = False) -> tuple[np.ndarray, int]:
+        values = np.asarray(column, dtype=object if isinstance(column, list | tuple) else None)
+        if values.dtype.kind in "biuf" or not any(isinstance(cell, str) for cell in values):
+            try:
+                return values.astype(np.float64), b.NUMBER
+            except (TypeError, ValueError):
+                raise GramloomError("a column holds neither numbers nor text; convert it") from None
+        cells = [
+            cell if isinstance(cell, str) else None if cell is None or cell != cell else str(cell)
+            for cell in values.tolist()
+        ]
+        distinct = [cell for cell in dict.fromkeys(cells) if cell is not None]
+        if all(cell.casefold() in TRUTHS for cell in distinct):
+            numbers, kind = {cell: TRUTHS[cell.casefold()] for cell in distinct}, b.NUMBER
+            self.truths[name] = {number: cell for cell, number in numbers.items()}
+        else:
+            numbers, kind = (
+                {cell: self.number_of(cell) for cell in (sorted(distinct) if sort else distinct)},
+                b.TEXT,
+            )
+        return np.array([numbers.get(cell, math.nan) for cell in cells]), kind  # type: ignore[arg-type]
+
+    def require_complete(self, values: np.ndarray, name: str) -> None:
+        for row in np.flatnonzero(~np.isfinite(values))[:1]:
+            place = Place(self._source, self._lines[row]) if self._lines else Place(f"row {row}")
+            raise GramloomError(f"column {name!r} has no value; fill the cell in, or remove the row", place)
+
+    def _classes(self, task: Task | None) -> np.ndarray:
+        values, place = np.unique(self.target), Place(self._source)
+        if task not in (None, "regression", "classification"):
+            raise GramloomError(f"{task!r} is not a task; use regression or classification")
+        if len(values) == 1:
+            raise GramloomError(
+                f"column {self.target_name!r} has one value only; choose another target", place
+            )
+        if task == "regression" and self.kind == b.TEXT:
+            raise GramloomError(f"column {self.target_name!r} holds text; classify it instead", place)
+        two = len(values) == 2 and self.rows > 2 and not (values % 1).any()
+        return (
+            values if task == "classification" or (not task and (self.kind == b.TEXT or two)) else values[:0]
+        )
+
+
+def _is_identifier(name: str) -> bool:
+    normal = unicodedata.is_normalized("NFKC", name)  # Python would read µ as another letter
+    return name.isidentifier() and normal and not keyword.iskeyword(name)
+
+
+def listed(names: list[str]) -> str:
+    return ", ".join(map(str, names[:20])) + ", …" * (len(names) > 20)

@@ -1,0 +1,230 @@
+"""Fitness from a table: how well an expression over its columns predicts the target."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gramloom.errors import GramloomError
+from gramloom.evolution.evaluators.base import (
+    EXACT,
+    MAX_CASES,
+    Aim,
+    Evaluator,
+    Scores,
+    failed,
+    refuse_maximum,
+)
+from gramloom.evolution.identity import fitness_identity
+from gramloom.evolution.kernels import Programs, private
+from gramloom.evolution.pareto import records
+from gramloom.evolution.selection import ranking
+from gramloom.evolution.work_stealing import ALONE, Pace, Stop
+from gramloom.formats.text import PathLike
+from gramloom.models.dataset import Dataset, Task
+from gramloom.models.formulas import fitting, printing
+from gramloom.models.formulas.fitting import Fit, Sheet
+from gramloom.models.formulas.model_text import model_text
+from gramloom.models.formulas.names import resolve
+from gramloom.models.formulas.search_rows import make_sheet, many_probes
+from gramloom.models.vm import bit_parallel
+from gramloom.models.vm import bytecode as b
+from gramloom.models.vm.compiler import Batch, Desk
+from gramloom.models.vm.interpreter import Machine, run
+from gramloom.models.vm.language import FAULTS, Language
+from gramloom.models.vm.tokens import OPERATORS, PUNCTUATION, quoted
+from gramloom.runtime.parallel.threads import Threads
+
+SEARCH_ROWS = 10_000
+_ROUND_WORK = 500_000_000  # bytes of text times rows, between two looks at the clock
+_COMPILING = 25  # costs as much as this many rows
+_REFINED_SHARE = 0.02  # of each generation, the best, the concise and a few others have constants fitted
+_STEPS, _LAST_STEPS = 6, 100
+
+
+class _Scratch(threading.local):
+    def __init__(self, sheet: Sheet) -> None:
+        self.fit, self._machine = Fit.of_sheet(sheet), Machine.of_height(1)
+
+    def machine(self, height: int) -> Machine:
+        if len(self._machine.places) < height:
+            self._machine = Machine.of_height(height)
+        return self._machine
+
+
+class TableFitness(Evaluator):
+    """The RRSE of a formula over the columns or, where the target is a class, its error rate.
+
+    `data` is a table's path, a mapping of names to columns such as a data frame, or a `Dataset`. Unless
+    `scaling` is off, each term of the formula's outermost sum gets a least-squares weight; unless `constants`
+    is off, so do the numbers inside the terms. The search sees at most about `rows` rows, and the result is
+    scored on all. Under the paper's settings there is no scaling, no fitting and no limit on rows.
+    """
+
+    ideal = EXACT
+    parsimony = 0.0  # the least share by which a term must lower the error, to be worth having
+    nats_a_node = 1.0
+    stored_name = "TableFitness"  # in checkpoints
+
+    def __init__(
+        self,
+        data: PathLike | Mapping[str, Any] | Dataset,
+        target: str | None = None,
+        *,
+        task: Task | None = None,
+        scaling: bool | None = None,
+        constants: bool | None = None,
+        rows: int | None = None,
+    ) -> None:
+        if rows is not None and rows < 2:
+            raise GramloomError(f"the number of rows to search on is {rows}; give 2 or more")
+        self.data = Dataset.of(data, target, task)
+        self._wishes = scaling, constants, rows
+        self.language = Language(PUNCTUATION | OPERATORS, partial(resolve, self.data))
+        self.slow_to_finish = self.data.rows > SEARCH_ROWS
+        truth = np.array(
+            [((column == 0) | (column == 1)).all() for column in [*self.data.columns, self.data.target]]
+        )
+        self._boolean = truth[:-1] & truth[-1] & bool(len(self.data.classes))
+        self.defaults = {"population": 1000, "generations": 300, "selection": "tournament", "max_size": 250}
+        if self._boolean.all():
+            self.defaults |= {"selection": "lexicase", "max_size": 1000}
+
+    def prepare(self, examples: Programs, aim: Aim) -> None:
+        refuse_maximum(aim)
+        scaling, constants, rows = self._wishes
+        scaling = not aim.paper if scaling is None else scaling
+        self._bits = None
+        if self._boolean.any():
+            truths = [column == 1 for column in (*self.data.columns, self.data.target)]
+            self._bits = bit_parallel.pack(np.array([*truths, np.ones(self.data.rows, np.bool_)]))
+            if (self._score_logic(examples, Scores.pending(examples.total), ALONE) == b.NOT_LOGIC).any():
+                self._bits = None
+        if self._bits is not None:
+            scaling, rows = False, self.data.rows
+        self._sheet = make_sheet(self.data, rows or (self.data.rows if aim.paper else SEARCH_ROWS), scaling)
+        self._sheet = self._sheet._replace(parameter_cost=max(self._sheet.parameter_cost, self.parsimony))
+        self._refining = scaling and constants is not False and len(self.data.classes) <= 2
+        self.cases = min(len(self._sheet.target), MAX_CASES)
+        self._scratch, first = _Scratch(self._sheet), examples.take(slice(1))
+        if self._bits is None:
+            self._score_numbers(first, np.arange(first.total), Scores.pending(1), 0, ALONE)
+
+    def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
+        rows, length = len(self._sheet.target), 20 + len(programs.data) // max(programs.total, 1)
+        most = _ROUND_WORK // (length * (_COMPILING + rows))
+        pace = Pace(threads, stop, most, 4 if rows < 2_000 else 1)
+        if self._bits is None:
+            faults = self._score_numbers(programs, np.arange(programs.total), scores, 0, pace)
+        else:
+            faults = self._score_logic(
+                programs, scores, pace._replace(most=_ROUND_WORK // (length * (_COMPILING + rows // 64)))
+            )
+            if len(others := np.flatnonzero(faults == b.NOT_LOGIC)):
+                faults[others] = self._score_numbers(programs, others, scores, 0, pace)[others]
+        scores.loss[faults != 0] = np.inf
+        for index in np.flatnonzero(scores.loss == np.inf)[:1]:
+            text = programs.text(index)
+            scores.cause = failed(text, FAULTS.get(faults[index]) or self._misfit(text))
+        if self._refining and not stop():
+            chosen = _promising(scores.loss, programs.ends - programs.starts)
+            self._score_numbers(programs, chosen, scores, _STEPS, Pace(threads, stop, most // 30))
+
+    def finish(self, text: str, fitness: float) -> tuple[str, float]:
+        """The whole model, and its fitness on all rows."""
+        code = self.language.compile(text)
+        if self._bits is None:
+            steps = _LAST_STEPS * self._refining
+            self._score_numbers(Programs.of_texts([text]), np.arange(1), Scores.pending(1), steps, ALONE)
+            code = self.language.desk().code[: len(code)].copy()  # with the fitted constants
+            text = model_text(code, self._scratch.fit, self.data, self._sheet, self._on_sheet)
+        else:
+            text = printing.phrase(code, self.data, self.data.references(code["op"].tolist())).text
+        return text, self.score(text)
+
+    def choose(self, front: Sequence[tuple[str, float]]) -> int:
+        """A long search fits noise too, so of fitted models the one with the shortest description wins."""
+        errors = np.array([fitness for _, fitness in front])
+        if not self._sheet.scaling or errors[-1] <= EXACT:
+            return len(front) - 1
+        codes = [self.language.compile(text) for text, _ in front]
+        if classes := len(self.data.classes):
+            errors = np.minimum(errors, 1 - 1 / classes)
+            nats = -self.data.rows * (
+                errors * np.log(errors / (classes - 1)) + (1 - errors) * np.log1p(-errors)
+            )
+        else:  # a constant must be given as exactly as a row is
+            constants = [np.sum((code["op"] == b.CONSTANT) & (code["argument"] == b.REAL)) for code in codes]
+            probes, machine = (
+                many_probes(self._sheet, self.data),
+                self._scratch.machine(self.language.desk().height),
+            )
+            risks = [fitting.risk_on(code, self._sheet, probes, machine) for code in codes]
+            nats = np.maximum(self.data.rows - np.array(constants), 0) * np.log(errors * risks)
+        return int(np.argmin(nats + self.nats_a_node * np.array(list(map(len, codes)))))
+
+    def score(self, model: str) -> float:
+        """The fitness on this table of a finished model as it stands, with nothing fitted."""
+        predictions, target = (
+            printing.values(self.language.compile(model), self.data.columns),
+            self.data.target,
+        )
+        if len(self.data.classes):
+            return float(np.mean(predictions != target))
+        return printing.rrse(predictions, target)
+
+    def identity(self) -> dict[str, Any]:
+        setup: dict[str, Any] = {
+            "_bits": self._bits,
+            "_boolean": self._boolean,
+            "_refining": self._refining,
+            "_wishes": self._wishes,
+            "cases": self.cases,
+            "slow_to_finish": self.slow_to_finish,
+        }
+        if self.parsimony:
+            setup |= {"parsimony": self.parsimony, "nats_a_node": self.nats_a_node}
+        return fitness_identity(self.stored_name, setup) | self.data.identity()
+
+    def _score_logic(self, programs: Programs, scores: Scores, pace: Pace) -> np.ndarray:
+        def work(batch: Batch, desk: Desk) -> None:
+            assert self._bits is not None
+            table = self._bits, self._boolean, self.data.rows
+            room = np.empty((2 * desk.height, bit_parallel.BLOCK), np.uint64), private(desk.height)
+            bit_parallel.score_logic(batch, desk, *table, *room, scores.fitness, scores.loss, scores.cases)
+
+        return self.language.run(work, programs, np.arange(programs.total), pace)
+
+    def _score_numbers(
+        self, programs: Programs, chosen: np.ndarray, scores: Scores, steps: int, pace: Pace
+    ) -> np.ndarray:
+        def work(batch: Batch, desk: Desk) -> None:
+            room = self._scratch.machine(desk.height), self._scratch.fit
+            fitting.score(batch, desk, self._sheet, *room, steps, scores.fitness, scores.loss, scores.cases)
+
+        return self.language.run(work, programs, chosen, pace)
+
+    def _on_sheet(self, text: str) -> np.ndarray:
+        """A formula's value on each row that the search sees."""
+        code, values = self.language.compile(text), np.empty(len(self._sheet.target))
+        run(code, self._sheet.columns, self._scratch.machine(int(code["need"][-1])), False, values)
+        return values
+
+    def _misfit(self, text: str) -> str:
+        """Why a program that has code has no score."""
+        if self.language.compile(text)["kind"][-1] == self.data.kind or len(self.data.classes) == 2:
+            return "the value is not finite on some row"
+        if self.data.kind == b.TEXT:
+            example = quoted(self.data.text_of(self.data.classes[0]))
+            return f"the value is a number, but the target is a class such as {example}"
+        return "the value is text, but the target is a number"
+
+
+def _promising(loss: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The best programs, those shorter than all better ones, and a few of the others."""
+    order = ranking(loss, lengths)[: np.count_nonzero(loss < np.inf)]
+    chosen, best = records(lengths[order]), 2 + int(_REFINED_SHARE * len(order))
+    chosen[:best] = chosen[best :: round(1 / _REFINED_SHARE)] = True
+    return order[chosen]

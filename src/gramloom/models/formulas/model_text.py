@@ -1,0 +1,60 @@
+"""The whole model that a program stands for: its fitted constants, its terms' weights and its class labels."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gramloom.evolution.evaluators.base import EXACT
+from gramloom.models.dataset import Dataset
+from gramloom.models.formulas import fitting, printing
+from gramloom.models.formulas.fitting import Fit, Sheet
+from gramloom.models.formulas.printing import Phrase
+from gramloom.models.vm import bytecode as b
+from gramloom.models.vm.tokens import rounded
+
+_DIGITS = (3, 4, 6, 9, 12, 17)
+_ROUNDING_COST = 1e-4  # the share by which rounding may raise the error
+
+
+def model_text(
+    code: np.ndarray, fit: Fit, data: Dataset, sheet: Sheet, values_of: Callable[[str], np.ndarray]
+) -> str:
+    """Fitted code, written with few digits."""
+    reading, count = fit.form.tolist()
+    names, rows = data.references(code["op"].tolist()), len(sheet.target)
+    if reading != fitting.SCALED:
+        return _labelled(printing.phrase(code, data, names), reading, data)
+    deviation = np.sqrt(sheet.spread / rows)
+    used = np.flatnonzero(fit.weights[:count])
+    weights, columns = fit.weights[used], fit.store.columns[fit.slots[used], :rows]
+    codes = [code[code["start"][end - 1] : end] for end in fit.ends[used]]
+    terms = list(zip(weights.tolist(), codes, columns.std(1).tolist()))
+
+    def written(digits: int) -> tuple[Phrase, float]:
+        least, parts = 10.0 ** -min(digits, 14) * deviation, []
+        for weight, term, spread in terms:
+            scale, rest = printing.product(term, data, names, digits)
+            if rest and abs(weight) * spread >= least:
+                parts.append((rounded(weight * scale, digits), rest))
+        with np.errstate(all="ignore"):
+            left = sheet.aim - values_of(printing.weighted_sum(parts, 0).text)
+            exact = float(left.mean()) + sheet.mean
+            constant = rounded(exact, digits) if abs(exact) >= least else 0.0
+            return printing.weighted_sum(parts, constant), np.hypot(left.std(), exact - constant) / deviation
+
+    enough = max((sheet.aim - weights @ columns).std() / deviation * (1 + _ROUNDING_COST), EXACT)
+    for digits in _DIGITS:
+        model, error = written(digits)
+        if error <= enough:
+            break
+    return _labelled(model, reading, data)
+
+
+def _labelled(model: Phrase, reading: int, data: Dataset) -> str:
+    if reading == fitting.DIRECT or not len(data.classes):
+        return model.text
+    condition = model.within(b.P_OR) if model.truth else f"{model.within(b.P_BIT_OR)} > 0"
+    if data.classes.tolist() == [0, 1]:
+        return condition
+    low, high = data.labels()[:: -1 if reading == fitting.NOT_POSITIVE else 1]
+    return f"{high} if {condition} else {low}"

@@ -1,0 +1,1 @@
+"""Neuroevolution: networks whose structure is evolved and whose weights are trained."""

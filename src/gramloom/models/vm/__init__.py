@@ -1,0 +1,1 @@
+"""A compiler and a stack machine for programs that are Python expressions."""

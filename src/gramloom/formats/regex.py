@@ -8,7 +8,7 @@ from re import _parser
 from typing import Any
 
 from gramloom.errors import GramloomError, Place
-from gramloom.grammar.model import Body, CharClass, Group, Literal, Repeat, sequence
+from gramloom.grammar.model import Body, CharClass, Group, Lazy, Literal, Repeat, sequence
 from gramloom.grammar.rewriting import join_literals
 
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
@@ -22,11 +22,6 @@ _REFUSED = {
     "ATOMIC_GROUP": "an atomic group",
     "POSSESSIVE_REPEAT": "a possessive repetition",
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Lazy(Repeat):
-    """`*?` and its kin."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,8 +78,7 @@ def _char_class(kind: str, value: Any, flags: int) -> CharClass:
             ranges.append((detail, detail) if str(member) == "LITERAL" else detail)
     chars = CharClass.of(ranges)
     if flags & re.IGNORECASE:
-        cases = (case for char in chars for case in (char, char.lower(), char.upper()) if len(case) == 1)
-        chars = CharClass.of_chars(cases)
+        chars = chars.in_either_case()
     return chars.complement() if negated else chars
 
 

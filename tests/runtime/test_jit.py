@@ -60,7 +60,7 @@ def wait(flag):
         total = np.sin(total + step)
     return np.full(1, total), np.zeros(1)
 
-wait.compile('(int64,)')
+assert [each.tolist() for each in wait(1)] == [[0.0], [0.0]]
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 try:
     signal.setitimer(signal.ITIMER_REAL, 0.005)

@@ -12,7 +12,7 @@ import os
 import pickle
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -43,7 +43,7 @@ def dispatcher_for(kernel: Callable[..., Any], counts_references: bool = True, *
     dispatcher: Any = numba.njit(**options)(kernel)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         dispatcher._cache = _Cache(kernel)
-        dispatcher.compile = _compiling(dispatcher.targetctx)(dispatcher.compile)
+        dispatcher.compile = _compiling(type(dispatcher.targetctx))(dispatcher.compile)
         # Numba would compile a kernel again for each constant that another kernel passes to it.
         resolve = dispatcher.get_call_template
         dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
@@ -68,7 +68,7 @@ def _compiling(context: Any) -> Iterator[None]:
     with global_compiler_lock:
         threshold, outermost = gc.get_threshold(), "get_python_api" not in vars(context)
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS if threshold[0] else 0)
-        context.get_python_api = partial(_InterruptiblePythonAPI, context)
+        context.get_python_api = lambda self, builder: _InterruptiblePythonAPI(self, builder)
         try:
             yield
         finally:

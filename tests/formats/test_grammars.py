@@ -135,7 +135,7 @@ def test_version_1_files_open():
         ("gram", 'S ::= ("a"', "line 1: unexpected end of file"),
         ("gram", r'S ::= "\d"', "is no escape"),
         ("gram", "S ::= [z-a]", "runs backwards"),
-        ("gram", "%gramloom 2\nnew syntax", "upgrade gramloom"),
+        ("gram", "%gramloom 3\nnew syntax", "upgrade gramloom"),
         ("gram", "# nothing", "has no rules"),
         ("gram", 'S ::= "a"{1,999999999}', "counts past"),
         ("gram", "S ::= " + '("a" ' * 2000 + ")" * 2000, "nest more than"),

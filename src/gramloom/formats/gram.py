@@ -2,42 +2,56 @@
 
 import re
 import sys
-from typing import Any
+from typing import Any, cast
 
-from lark import Token, Transformer_NonRecursive, v_args
+from lark import Token, Transformer_NonRecursive, Tree, v_args
 from lark.exceptions import VisitError
 
 from gramloom.errors import GramloomError, Place
+from gramloom.formats.gram_directives import Directive, assemble
 from gramloom.formats.syntax import parse_notation
 from gramloom.grammar.model import (
-    MARKS,
+    ANY_CHAR,
     Body,
     CharClass,
     Grammar,
     Group,
+    Lazy,
     Literal,
+    Lookaround,
     NonTerminal,
     Repeat,
     Rule,
     Symbol,
+    TokenRule,
 )
-from gramloom.grammar.notation import BARE_NAME, Notation, show_definition
+from gramloom.grammar.notation import BARE_NAME, Notation, show_rules
 
-VERSION = 1
+VERSION = 2  # adds the lexer; a grammar without one is written as version 1
 
 _NAME = rf"({BARE_NAME}|<([^>\\\n]|\\.)+>)"
 _SYNTAX = rf"""
-start: (DIRECTIVE | definition)*
+start: (directive | definition | token_rule | sample)*
+directive: DIRECTIVE (NAME | WORD | STRING)*
 definition: HEAD alternative ("|" alternative)*
+token_rule: ROLE HEAD choice
+sample: SAMPLE choice
 alternative: body [WEIGHT]
+choice: body ("|" body)*
 body: _item*
-_item: repeat | name | literal | char_class | group
+_item: repeat | name | literal | char_class | any_char | group | lookaround
 repeat: _item COUNT
 name: NAME
 literal: STRING
 char_class: CLASS
-group: "(" body ("|" body)* ")"
-DIRECTIVE: /%[a-z]+[ \t]+({_NAME}|[0-9]+)/
+any_char: "."
+group: "(" choice ")"
+lookaround: LOOK choice ")"
+ROLE.2: /%(token|skip|fragment|more)\b/
+SAMPLE.2: /%sample\b/
+DIRECTIVE: /%[a-z][-a-z]*/
+WORD.1: /[a-z]+(-[a-z]+)+|-?[0-9]{{1,9}}|\^/
+LOOK: /\(\?<?[=!]/
 HEAD.2: /{_NAME}\s*::=/
 NAME: /{_NAME}/
 STRING: /"([^"\\\n]|\\.)*"|'([^'\\\n]|\\.)*'/
@@ -52,19 +66,35 @@ _CHAR = r"\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|\\.|."
 
 def read_gram(text: str, source: str) -> Grammar:
     version = re.search(r"^%gramloom[ \t]+([0-9]{1,9})", text, re.MULTILINE)
-    if version and int(version[1]) != VERSION:
-        message = f"this is format version {version[1]}, and this gramloom reads {VERSION}; upgrade gramloom"
+    if version and not 1 <= int(version[1]) <= VERSION:
+        message = (
+            f"this is format version {version[1]}, and this gramloom reads up to {VERSION}; upgrade gramloom"
+        )
         raise GramloomError(message, Place(source, text.count("\n", 0, version.start()) + 1))
+    tree = parse_notation(_SYNTAX, text, source, _ADVICE)
+    _mark_lazy(tree)
     try:
-        return _Reader(source).transform(parse_notation(_SYNTAX, text, source, _ADVICE))
+        return _Reader(source).transform(tree)
     except VisitError as error:
         raise error.orig_exc from None
 
 
 def write_gram(grammar: Grammar) -> str:
-    header = [f"%gramloom {VERSION}", f"%tokens {grammar.tokens}", f"%start {Notation().name(grammar.start)}"]
-    header += [f"%marks {mark}" for mark in grammar.marks]
-    return "\n".join([*header, "", *map(show_definition, grammar.alternatives.values()), ""])
+    header = [f"%gramloom {VERSION}"] if grammar.lexer else ["%gramloom 1", f"%tokens {grammar.tokens}"]
+    header += [f"%start {Notation().name(grammar.start)}", *(f"%marks {mark}" for mark in grammar.marks)]
+    return "\n".join([*header, "", show_rules(grammar), ""])
+
+
+def _mark_lazy(tree: Tree) -> None:
+    """In a token's pattern `x*?` is lazy. Elsewhere it is `(x*)?`."""
+    for part in tree.children:
+        for node in part.find_data("repeat") if part.data in ("token_rule", "sample") else ():
+            if node.children[1] == "?" and node.children[0].data == "repeat":
+                node.data = "lazy"
+
+
+def _pattern(options: tuple[Body, ...]) -> Body:
+    return options[0] if len(options) == 1 else (Group(options),)
 
 
 @v_args(inline=True)
@@ -73,23 +103,22 @@ class _Reader(Transformer_NonRecursive):
         super().__init__()
         self.source = source
 
-    def start(self, *parts: Token | list[Rule]) -> Grammar:
-        settings: dict[str, Any] = {}
-        marks = set()
-        for directive in (part for part in parts if isinstance(part, Token)):
-            key, value = directive[1:].split(maxsplit=1)
-            if key not in ("gramloom", "tokens", "start", "marks"):
-                raise self._error(f"%{key} is unknown; use %gramloom, %tokens, %start or %marks", directive)
-            if key == "tokens" and value not in ("chars", "words"):
-                raise self._error(f"tokens are chars or words, not {value}", directive)
-            if key == "marks":
-                if value not in MARKS:
-                    raise self._error(f"marks are {' or '.join(MARKS)}, not {value}", directive)
-                marks.add(value)
-            settings[key] = self._name(value, directive)
+    def start(self, *parts: Directive | TokenRule | list[Rule]) -> Grammar:
         rules = tuple(rule for part in parts if isinstance(part, list) for rule in part)
-        start, tokens = settings.get("start", ""), settings.get("tokens", "chars")
-        return Grammar(rules, start, tokens, self.source, tuple(mark for mark in MARKS if mark in marks))
+        return assemble(rules, parts, self.source)
+
+    def directive(self, key: Token, *words: Token) -> Directive:
+        def value(word: Token) -> Symbol:
+            return self.literal(word) if word.type == "STRING" else self.name(word)
+
+        return Directive(key[1:], tuple(map(value, words)), Place(self.source, key.line or 0))
+
+    def token_rule(self, role: Token, head: Token, options: tuple[Body, ...]) -> TokenRule:
+        name = self._name(head.removesuffix("::=").rstrip(), head)
+        return TokenRule(name, _pattern(options), cast(Any, role[1:]), line=head.line or 0)
+
+    def sample(self, key: Token, options: tuple[Body, ...]) -> Directive:
+        return Directive("sample", _pattern(options), Place(self.source, key.line or 0))
 
     def definition(self, head: Token, *alternatives: tuple[Body, float, int]) -> list[Rule]:
         name = self._name(head.removesuffix("::=").rstrip(), head)
@@ -103,7 +132,19 @@ class _Reader(Transformer_NonRecursive):
     def body(self, *symbols: Symbol) -> Body:
         return tuple(symbol for symbol in symbols if not (isinstance(symbol, Literal) and not symbol.text))
 
-    def group(self, *options: Body) -> Symbol:
+    def choice(self, *options: Body) -> tuple[Body, ...]:
+        return options
+
+    def lookaround(self, mark: Token, options: tuple[Body, ...]) -> Lookaround:
+        return Lookaround(options, negated="!" in mark, behind="<" in mark)
+
+    def lazy(self, repeat: Repeat, _: Token) -> Lazy:
+        return Lazy(repeat.item, repeat.least, repeat.most)
+
+    def any_char(self) -> CharClass:
+        return ANY_CHAR
+
+    def group(self, options: tuple[Body, ...]) -> Symbol:
         return options[0][0] if len(options) == len(options[0]) == 1 else Group(options)
 
     def repeat(self, item: Symbol, count: Token) -> Repeat:

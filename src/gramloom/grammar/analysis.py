@@ -5,11 +5,11 @@ import logging
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from gramloom.errors import GramloomError, Place
-from gramloom.grammar.model import CharClass, Grammar, NonTerminal, walk
+from gramloom.grammar.model import CharClass, Grammar, Lookaround, NonTerminal, walk
 from gramloom.grammar.plain import PlainGrammar, lower
+from gramloom.grammar.validation import check_lexer, undefined
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +31,17 @@ class Analysis:
 def checked(grammar: Grammar) -> PlainGrammar:
     """The plain form of `grammar`. An undefined symbol, or one that derives no string, is an error."""
     if grammar.start not in grammar.alternatives:
-        raise _undefined(grammar, grammar.start, Place(grammar.source))
+        raise undefined(grammar.start, grammar.alternatives, Place(grammar.source))
+    defined = {*grammar.alternatives, *(grammar.lexer.token_names if grammar.lexer else ())}
+    if grammar.lexer:
+        check_lexer(grammar, grammar.lexer)
     for rule in grammar.rules:
         for symbol in walk(rule.body):
-            if isinstance(symbol, NonTerminal) and symbol.name not in grammar.alternatives:
-                raise _undefined(grammar, symbol.name, grammar.place(rule))
+            if isinstance(symbol, NonTerminal) and symbol.name not in defined:
+                raise undefined(symbol.name, defined, grammar.place(rule))
+            if isinstance(symbol, Lookaround):
+                message = "only a token's pattern can look ahead or behind; move this into a %token"
+                raise GramloomError(message, grammar.place(rule))
             if symbol == CharClass(()):
                 raise GramloomError("a character class is empty; put a character in it", grammar.place(rule))
             if grammar.tokens == "words" and isinstance(symbol, CharClass) and all(map(str.isspace, symbol)):
@@ -137,12 +143,6 @@ def _parts_used(body: Iterable[object], parts: list[int]) -> list[int]:
 def _unreachable(plain: PlainGrammar) -> tuple[str, ...]:
     reached = reachable(children(plain), 0)
     return tuple(plain.names[number] for number in range(plain.named) if number not in reached)
-
-
-def _undefined(grammar: Grammar, name: str, place: Place) -> GramloomError:
-    close = get_close_matches(name, grammar.alternatives, n=1)
-    advice = f"did you mean <{close[0]}>?" if close else "add a rule for it, or quote it if it is text"
-    return GramloomError(f"<{name}> is not defined; {advice}", place)
 
 
 def _check_productive(grammar: Grammar, plain: PlainGrammar) -> None:

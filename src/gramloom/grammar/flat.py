@@ -1,6 +1,6 @@
 """Grammars and texts as the flat arrays that kernels read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -58,11 +58,16 @@ def offsets(lengths: Iterable[int], dtype: type = np.int64) -> np.ndarray:
 
 
 class Encoding:
-    """A plain grammar's flat form, and what its codes stand for."""
+    """A plain grammar's flat form, and what its codes stand for.
 
-    def __init__(self, plain: PlainGrammar) -> None:
-        self.plain = plain
-        self.words = sorted(token for token in plain.literal_tokens if len(token) > 1)
+    A grammar with a lexer needs `stand_ins`: for each terminal, the character or class that it is coded as.
+    """
+
+    def __init__(
+        self, plain: PlainGrammar, stand_ins: Mapping[Literal, Literal | CharClass] | None = None
+    ) -> None:
+        self.plain, self._stand_ins = plain, stand_ins or {}
+        self.words = sorted(token for token in plain.literal_tokens if len(token) > 1 and not stand_ins)
         self._codes = {word: code for code, word in enumerate(self.words, FIRST_WORD)}
         self._classes: dict[CharClass, int] = {}
         bodies = [[*chain.from_iterable(map(self._symbols, rule.body)), STOP] for rule in plain.rules]
@@ -79,6 +84,10 @@ class Encoding:
     def _symbols(self, symbol: int | Literal | CharClass) -> list[int]:
         if isinstance(symbol, int):
             return [symbol]
+        if isinstance(symbol, Literal) and self._stand_ins:
+            symbol = self._stand_ins[symbol]
+            if isinstance(symbol, Literal):
+                return [~ord(symbol.text)]
         if isinstance(symbol, CharClass):
             return [~(FIRST_CLASS + self._classes.setdefault(symbol, len(self._classes)))]
         return [~(self._codes.get(token) or ord(token)) for token in self.plain.split(symbol.text)]

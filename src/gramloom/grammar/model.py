@@ -221,6 +221,7 @@ class Grammar:
     """Rules in the order given. The start symbol defaults to the first rule's head.
 
     `marks` names those of MARKS that its sentences hold. `marks.finish_text` turns such a sentence into a program.
+    With a `lexer`, each literal is one token, a name may be that of a token rule, and `tokens` is "words".
     """
 
     rules: tuple[Rule, ...]
@@ -228,8 +229,13 @@ class Grammar:
     tokens: TokenMode = "chars"
     source: str = field(default="", compare=False)
     marks: tuple[str, ...] = ()
+    lexer: Lexer | None = None
 
     def __post_init__(self) -> None:
+        if self.lexer:
+            object.__setattr__(self, "tokens", "words")
+            for token in self.lexer.rules:
+                _check_body(token.pattern + (token.sample or ()), Place(self.source, token.line))
         object.__setattr__(self, "rules", tuple(self.rules))
         if not self.rules:
             raise GramloomError("the grammar has no rules; add at least one", Place(self.source))
@@ -251,7 +257,7 @@ class Grammar:
     def weighted(self) -> bool:
         return any(rule.weight != 1 for rule in self.rules)
 
-    def place(self, rule: Rule) -> Place:
+    def place(self, rule: Rule | TokenRule) -> Place:
         return Place(self.source, rule.line)
 
     def __str__(self) -> str:
@@ -309,7 +315,10 @@ def _parts(symbol: Symbol) -> Body:
 def _check_rule(rule: Rule, place: Place) -> None:
     if not 0 <= rule.weight < math.inf:
         raise GramloomError(f"a rule of {rule.head} has weight {rule.weight}; give 0 or more", place)
-    level = rule.body
+    _check_body(rule.body, place)
+
+
+def _check_body(level: Body, place: Place) -> None:
     for _ in range(MAX_NESTING):
         for symbol in level:
             if isinstance(symbol, Repeat):

@@ -1,8 +1,27 @@
 """Symbols and rules as text, in the EBNF of `.gram` files. Other EBNF dialects override parts of it."""
 
 import re
+from collections.abc import Iterable
 
-from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat, Rule, Symbol
+from gramloom.grammar.model import (
+    ANY_CHAR,
+    DEFAULT_MODE,
+    START_OF_TEXT,
+    Body,
+    CharClass,
+    Grammar,
+    Group,
+    Lazy,
+    Lexer,
+    Literal,
+    Lookaround,
+    NonTerminal,
+    Repeat,
+    Rule,
+    Symbol,
+    TokenKind,
+    TokenRule,
+)
 
 BARE_NAME = r"[^\W\d]\w*"
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": "\\\\"}
@@ -79,6 +98,29 @@ class Notation:
         return " ".join(map(self.symbol, body)) or self.empty()
 
 
+class PatternNotation(Notation):
+    """The patterns of token rules."""
+
+    def char_class(self, chars: CharClass) -> str:
+        return "." if chars == ANY_CHAR else super().char_class(chars)
+
+    def group(self, group: Group) -> str:
+        if not isinstance(group, Lookaround):
+            return super().group(group)
+        return f"(?{'<' if group.behind else ''}{'!' if group.negated else '='} {super().group(group)[1:]}"
+
+    def repeat(self, repeat: Repeat) -> str:
+        return super().repeat(repeat) + ("?" if isinstance(repeat, Lazy) else "")
+
+    def kinds(self, kinds: Iterable[TokenKind]) -> str:
+        return " ".join("^" if kind == START_OF_TEXT else self.symbol(kind) for kind in kinds)
+
+
+def options_of(pattern: Body) -> tuple[Body, ...]:
+    """The alternatives of a pattern, which are written without brackets."""
+    return pattern[0].options if len(pattern) == 1 and type(pattern[0]) is Group else (pattern,)
+
+
 def lay_out(head: str, arrow: str, options: list[str]) -> str:
     """A definition on one line where it fits, and otherwise with one alternative a line."""
     line = f"{head}{arrow} {' | '.join(options)}"
@@ -94,5 +136,50 @@ def show_definition(rules: tuple[Rule, ...], weights: bool = True) -> str:
     return lay_out(notation.name(rules[0].head), " ::=", options)
 
 
+def show_token_rule(rule: TokenRule, sampling: bool = True) -> str:
+    """With its conditions, and unless `sampling` is false, with the pattern that samples are drawn from."""
+    notation = PatternNotation()
+    text = lay_out(
+        f"%{rule.role} {notation.name(rule.name)}", " ::=", [*map(notation.body, options_of(rule.pattern))]
+    )
+    drawn = options_of(rule.sample) if sampling and rule.sample is not None else ()
+    settings = {
+        "after": notation.kinds(rule.after),
+        "not-after": notation.kinds(rule.not_after),
+        "priority": str(rule.priority or ""),
+        "in": "" if rule.modes == (DEFAULT_MODE,) else " ".join(map(notation.name, rule.modes)),
+        "pop": str(rule.pop or ""),
+        "push": " ".join(map(notation.name, rule.push)),
+        "sample": " | ".join(map(notation.body, drawn)),
+    }
+    flags = {"%ignore-case": rule.ignore_case, "%joins-lines": rule.joins_lines}
+    parts = [text, *(flag for flag, on in flags.items() if on)]
+    parts += [f"%{key} {value}" for key, value in settings.items() if value]
+    return "  ".join(parts) if len("  ".join(parts)) <= LINE_WIDTH else "\n    ".join(parts)
+
+
+def show_lexer(lexer: Lexer, sampling: bool = True) -> str:
+    """Its settings and token rules. Unless `sampling` is false, also what only matters to samples."""
+    notation = PatternNotation()
+    settings = [
+        ("layout", "" if lexer.layout == "free" and lexer.rules else lexer.layout),
+        ("brackets", " ".join(quote(text) for pair in lexer.brackets for text in pair)),
+        ("literals", "ignore-case" if lexer.ignore_case else ""),
+        ("reserved", " ".join(map(quote, lexer.reserved))),
+        ("soft", " ".join(map(quote, lexer.soft))),
+    ]
+    if sampling:
+        settings += [
+            ("tight-before", notation.kinds(lexer.tight_before)),
+            ("tight-after", notation.kinds(lexer.tight_after)),
+            ("preamble", lexer.preamble and quote(lexer.preamble)),
+            *(("same", " ".join(map(notation.name, pair))) for pair in lexer.same),
+        ]
+    lines = [f"%{key} {value}" for key, value in settings if value]
+    return "\n".join([*lines, *(show_token_rule(rule, sampling) for rule in lexer.rules)])
+
+
 def show_rules(grammar: Grammar, weights: bool = True) -> str:
-    return "\n".join(show_definition(rules, weights) for rules in grammar.alternatives.values())
+    """The rules and then the lexer. Without `weights`, only what decides the language is shown."""
+    text = "\n".join(show_definition(rules, weights) for rules in grammar.alternatives.values())
+    return f"{text}\n\n{show_lexer(grammar.lexer, weights)}" if grammar.lexer else text

@@ -14,6 +14,7 @@ from gramloom.grammar.model import (
     CharClass,
     Grammar,
     Group,
+    Lexer,
     Literal,
     NonTerminal,
     Repeat,
@@ -22,6 +23,12 @@ from gramloom.grammar.model import (
 )
 
 MAX_SYMBOLS = 5_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class NamedToken(Literal):
+    """A terminal that a token rule, or the layout, defines. `text` is its name."""
+
 
 # An int is a non-terminal's number.
 PlainSymbol: TypeAlias = int | Literal | CharClass
@@ -46,6 +53,7 @@ class PlainGrammar:
     rules: tuple[PlainRule, ...]
     tokens: TokenMode
     source: str
+    lexer: Lexer | None = None
 
     def split(self, text: str) -> list[str] | str:
         """The tokens of `text`."""
@@ -56,7 +64,7 @@ class PlainGrammar:
 
     def width(self, terminal: Literal | CharClass) -> int:
         """How many tokens a terminal matches."""
-        return len(self.split(terminal.text)) if isinstance(terminal, Literal) else 1
+        return len(self.split(terminal.text)) if isinstance(terminal, Literal) and not self.lexer else 1
 
     @cached_property
     def terminals(self) -> set[Literal | CharClass]:
@@ -129,7 +137,8 @@ class _Lowering:
             self.add(self.numbers[rule.head], self.body(rule.body), rule.weight)
         rules = tuple(sorted(self.rules, key=lambda rule: rule.head))
         grammar = self.grammar
-        return PlainGrammar(tuple(self.names), len(self.numbers), rules, grammar.tokens, grammar.source)
+        names = tuple(self.names)
+        return PlainGrammar(names, len(self.numbers), rules, grammar.tokens, grammar.source, grammar.lexer)
 
     def add(self, head: int, body: tuple[PlainSymbol, ...], weight: float = 1.0) -> None:
         self.size += len(body) + 1
@@ -149,7 +158,9 @@ class _Lowering:
         plain: list[PlainSymbol] = []
         for symbol in body:
             if isinstance(symbol, NonTerminal):
-                plain.append(self.numbers[symbol.name])
+                plain.append(
+                    self.numbers[symbol.name] if symbol.name in self.numbers else NamedToken(symbol.name)
+                )
             elif isinstance(symbol, Group | Repeat):
                 plain.append(self.helper(symbol))
             elif symbol != Literal(""):

@@ -59,16 +59,14 @@ def map_body(body: Body, change: Callable[[Symbol], Symbol]) -> Body:
 
     def visit(symbol: Symbol) -> Symbol:
         if isinstance(symbol, Group):
-            symbol = Group(tuple(map_body(option, change) for option in symbol.options))
+            symbol = replace(symbol, options=tuple(map_body(option, change) for option in symbol.options))
         elif isinstance(symbol, Repeat):
-            symbol = Repeat(visit(symbol.item), symbol.least, symbol.most)
+            symbol = replace(symbol, item=visit(symbol.item))
         return change(symbol)
 
     changed = map(visit, body)
     return tuple(
-        part
-        for s in changed
-        for part in (s.options[0] if isinstance(s, Group) and not s.options[1:] else [s])
+        part for s in changed for part in (s.options[0] if type(s) is Group and not s.options[1:] else [s])
     )
 
 

@@ -6,9 +6,9 @@ from functools import cache
 from itertools import compress
 from typing import Any
 
-from gramloom.grammar.model import TokenMode, join_tokens
+from gramloom.grammar.model import NEWLINE, TokenMode, join_tokens
 from gramloom.grammar.notation import Notation, quote
-from gramloom.grammar.plain import PlainGrammar
+from gramloom.grammar.plain import NamedToken, PlainGrammar, PlainSymbol
 from gramloom.grammar.tree_drawing import MOST_NODES, tree_svg
 
 # Past this depth the outline shows depths as numbers, since indenting would make it quadratic.
@@ -26,28 +26,36 @@ class Tree:
 
     @classmethod
     def from_derivation(cls, plain: PlainGrammar, rules: Iterable[int], tokens: Sequence[str]) -> "Tree":
-        """The tree of a leftmost derivation of `tokens`. Groups and repetitions leave no node."""
-        labels, depths, leaves = [], [], []
-        names, named, shapes, chosen = plain.names, plain.named, plain.shapes, iter(rules)
-        pending: list[int | None] = [0]  # None closes a node
+        """The tree of a leftmost derivation of `tokens`. Groups and repetitions leave no node.
+
+        A named token is a node above its text. One of the layout has no text, and is given as "".
+        """
+        nodes: list[tuple[str, int, bool]] = []
+        chosen, pending = iter(rules), list[PlainSymbol | None]([0])  # None closes a node
         depth = position = 0
         while pending:
-            if (symbol := pending.pop()) is None:
+            symbol = pending.pop()
+            if symbol is None:
                 depth -= 1
-            elif symbol < 0:
-                text = tokens[position : (position := position + ~symbol)]
-                labels.append(text if isinstance(text, str) else plain.join(text))
-                depths.append(depth)
-                leaves.append(True)
-            else:
-                if symbol < named:
-                    labels.append(names[symbol])
-                    depths.append(depth)
-                    leaves.append(False)
+            elif isinstance(symbol, int):
+                if symbol < plain.named:
+                    nodes.append((plain.names[symbol], depth, False))
                     pending.append(None)
                     depth += 1
-                pending += shapes[next(chosen)][::-1]
-        return cls(tuple(labels), tuple(depths), tuple(leaves), plain.tokens)
+                pending += plain.rules[next(chosen)].body[::-1]
+            elif plain.lexer:
+                if plain.lexer.layout == "soft-lines" and symbol != NamedToken(NEWLINE.name):
+                    position += not tokens[position]  # the parser passed over it
+                if isinstance(symbol, NamedToken):
+                    nodes.append((symbol.text, depth, False))
+                if tokens[position]:
+                    nodes.append((tokens[position], depth + isinstance(symbol, NamedToken), True))
+                position += 1
+            else:
+                text = tokens[position : (position := position + plain.width(symbol))]
+                nodes.append((text if isinstance(text, str) else plain.join(text), depth, True))
+        labels, depths, leaves = zip(*nodes)
+        return cls(labels, depths, leaves, plain.tokens)
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -105,7 +105,7 @@ def fill(
 ) -> tuple[int, float]:
     """Parse `tokens` as `start`. Returns the verdict and the weight; `chart.state` says more."""
     nodes, calls, edges, slots, latest_call, scans, heap, _, state = chart
-    symbols, _, viable, first, nullable, _, rank, cyclic = tables
+    symbols, _, viable, first, nullable, _, rank, cyclic, passable = tables
     _, _, rule_starts, head_starts, class_starts, ranges = grammar
     semiring, rule_weights, empty, _ = weights
     if len(rank) > len(latest_call):
@@ -292,7 +292,8 @@ def fill(
 
         if steps > state[STEP_LIMIT]:
             verdict = TOO_AMBIGUOUS
-        if verdict == TOO_AMBIGUOUS or token < 0 or not scan_count:
+        passing = token < passable and scanned >= 0
+        if verdict == TOO_AMBIGUOUS or token < 0 or not (scan_count or passing):
             break
         # Leo's shortcut: a chain of tail calls becomes one link to its top.
         for call in range(first_call, call_count):
@@ -304,9 +305,11 @@ def fill(
                 nodes[link].next, calls[call].waiting = -1, link
                 if keep_edges:
                     new_edge(value, link, below, above, 0, 0)
-        for index in range(1, scan_count):
-            nodes[scans[index - 1]].next = scans[index]
-        scanned, position, first_node, first_call = scans[0], position + 1, node_count, call_count
+        # To pass over a token, the items that read the one before it are advanced again after it.
+        scanned = scanned if passing else -1
+        for index in range(scan_count - 1, -1, -1):
+            nodes[scans[index]].next, scanned = scanned, scans[index]
+        position, first_node, first_call = position + 1, node_count, call_count
 
     root = calls[0].node if calls[0].node >= first_node else -1
     state[NODES], state[EDGES], state[ROOT] = node_count, edge_count, root

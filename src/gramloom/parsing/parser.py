@@ -17,6 +17,8 @@ from gramloom.grammar.tree import Tree
 from gramloom.parsing import chart as charts
 from gramloom.parsing.chart import ACCEPTED, TOO_AMBIGUOUS, Chart, Workspace, fill
 from gramloom.parsing.forest import MAX_DERIVATION, add_empty_uses, add_uses, best_derivation
+from gramloom.parsing.lexing.kernel import DEDENT
+from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL
 from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
 from gramloom.parsing.words import split_words
@@ -41,10 +43,11 @@ class Parser:
     def __init__(self, grammar: Grammar, step_limit: int = charts.MAX_STEPS) -> None:
         self.grammar, self._step_limit = grammar, step_limit
         self.plain = checked(grammar)
-        self._encoding = Encoding(self.plain)
+        self.lexed = LexedGrammar(grammar) if grammar.lexer else None
+        self._encoding = Encoding(self.plain, self.lexed.stand_ins if self.lexed else None)
         self._flat = self._encoding.flat
         self._words = Batch.of_strings(self._encoding.words)
-        self._tables = build_tables(self._flat)
+        self._tables = build_tables(self._flat)._replace(passable=self.lexed.passable if self.lexed else 0)
         self._workspace = Workspace(step_limit=self._step_limit)
 
     def __reduce__(self) -> tuple:
@@ -134,9 +137,16 @@ class Parser:
             raise GramloomError(message) from None
 
     def _tokens(self, text: Text) -> Sequence[str]:
-        return self.plain.split(self._string(text))
+        string = self._string(text)
+        if not self.lexed:
+            return self.plain.split(string)
+        kinds, starts, ends = (part.tolist() for part in self.lexed.scanner.scan(string)[:3])
+        return [string[start:end] if kind > DEDENT else "" for kind, start, end in zip(kinds, starts, ends)]
 
     def _split(self, characters: Batch) -> Batch:
+        if self.lexed:
+            tokens = self.lexed.scanner.scan_batch(characters)
+            return Batch(tokens.kinds, tokens.offsets)
         if self.plain.tokens == "words":
             split_words(characters, self._words)
         return characters
@@ -176,14 +186,20 @@ class Parser:
         if not self._fill(codes, weights, keep_edges)[0]:
             position = int(self._workspace.chart.state[charts.POSITION])
             expected = self._expected_after(codes[:position])
-            raise ParseError(_explain(self._tokens(text), position, expected), position, expected)
+            if self.lexed:
+                found, where = self.lexed.describe(self._string(text), position)
+                message = _explain(self._string(text), where, expected, found)
+            else:
+                message = _explain(self._tokens(text), position, expected)
+            raise ParseError(message, position, expected)
 
     def _expected_after(self, prefix: np.ndarray) -> tuple[str, ...]:
         may_end, _ = self._fill(np.append(prefix, np.int32(ANY)), self._best)
         chart = self._workspace.chart
         dots = chart.nodes["dot"][chart.scans[: chart.state[charts.SCANS]]]
         terminals = map(self._encoding.terminal, set(self._flat.symbols[dots].tolist()))
-        return (*sorted(map(Notation().symbol, terminals)), *["the end"] * may_end)
+        shown = map(self.lexed.name_of if self.lexed else Notation().symbol, terminals)
+        return (*sorted(shown), *["the end"] * may_end)
 
 
 @jit_bare
@@ -205,8 +221,10 @@ def _primes() -> Iterator[int]:
     return (number for number in range((1 << 31) - 1, 1 << 30, -2) if (number % divisors).all())
 
 
-def _explain(tokens: Sequence[str], position: int, expected: tuple[str, ...]) -> str:
-    found = f"unexpected {quote(tokens[position])}" if position < len(tokens) else "the text ends too soon"
+def _explain(tokens: Sequence[str], position: int, expected: tuple[str, ...], found: str = "") -> str:
+    if position < len(tokens):
+        found = found or f"unexpected {quote(tokens[position])}"
+    found = found or "the text ends too soon"
     if isinstance(tokens, str):
         line, begin = tokens.count("\n", 0, position) + 1, tokens.rfind("\n", 0, position) + 1
         where = f"line {line}, column {position - begin + 1}"

@@ -1,5 +1,6 @@
 """Random sentences: by the rules' weights, or uniformly over the derivations of a length."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from gramloom.grammar.model import Grammar
 from gramloom.grammar.plain import PlainGrammar
 from gramloom.parsing.lengths import Series, build_series, length_totals
 from gramloom.parsing.limits import MAX_SENTENCE, checked_lengths, require_short_sentence
+from gramloom.parsing.spelling import Speller
 from gramloom.parsing.tables import build_tables
 from gramloom.runtime.jit import jit, jit_inline
 from gramloom.runtime.seeds import below, kernel_seed, start_stream, uniform
@@ -18,6 +20,8 @@ from gramloom.runtime.seeds import below, kernel_seed, start_stream, uniform
 MAX_SENTENCES = 100_000_000
 _USUAL_CAP = 1_000  # by weight, sentences longer than this are drawn again
 _ATTEMPTS = 200
+_LEAST_DRAWN = 50  # at a time, where some may have to be drawn again
+_NEVER = 1e-50  # a rule of weight 0 has less than this, unless all those of its head weigh 0
 _SLICE_TOKENS = 1 << 20
 
 
@@ -44,26 +48,60 @@ def sample(
 
     With `length`, a number of tokens or an inclusive range, each length that has a sentence is equally
     likely, and so is each derivation of that length, unless `weighted` asks for the weights there too.
+    A rule of weight 0 is avoided where it can be.
     """
     if not 0 <= n <= MAX_SENTENCES:
         raise GramloomError(f"cannot sample {n:,} sentences; ask for 0 to {MAX_SENTENCES:,}")
-    plain = checked(grammar)
-    require_short_sentence(plain)
-    encoding = Encoding(plain)
-    series = build_series(encoding.flat)
-    odds = _by_weight(plain)
-    if length is not None:
+    if not grammar.lexer:
+        return _Sampler(grammar, length, weighted).draw(seed, 0, n)
+    speller = Speller(grammar)
+    sampler = _Sampler(speller.over_kinds, length, weighted)
+    texts: list[str] = []
+    drawn = 0
+    while len(texts) < n:
+        if drawn > _ATTEMPTS * (len(texts) + 1):
+            message = "hardly any sentence can be written so that it reads back as the same tokens"
+            raise GramloomError(f"{message}; check the token rules and the layout", Place(grammar.source))
+        sentences = sampler.draw(seed, drawn, drawn + max(n - len(texts), _LEAST_DRAWN))
+        spelled = (speller.spell(sentence, seed, drawn + at) for at, sentence in enumerate(sentences))
+        texts += islice((text for text in spelled if text is not None), n - len(texts))
+        drawn += len(sentences)
+    return texts
+
+
+class _Sampler:
+    def __init__(self, grammar: Grammar, length: int | tuple[int, int] | None, weighted: bool) -> None:
+        plain = checked(grammar)
+        require_short_sentence(plain)
+        self._encoding = Encoding(plain)
+        self._series = build_series(self._encoding.flat)
+        self._odds = _by_weight(plain)
+        if length is None:
+            return
         low, high = checked_lengths(length)
         # A cycle gives infinitely many derivations, among which there is no uniform choice.
-        weighted = weighted or bool(build_tables(encoding.flat).cyclic.any())
-        odds = _by_length(plain, series, odds if weighted else _equal(odds), low, high)
-    sentences: list[str] = []
-    while len(sentences) < n:
-        batch = _draw(encoding.flat, series, odds, kernel_seed(seed), len(sentences), n)
-        if len(batch.starts) == 1:
-            raise LimitError("a derivation grows without end; remove the grammar's empty repetitions")
-        sentences += encoding.decode(batch)
-    return sentences
+        weighted = weighted or bool(build_tables(self._encoding.flat).cyclic.any())
+        weights = self._odds.weights if weighted else np.ones(len(plain.rules))
+        avoided = (self._odds.weights < _NEVER) & np.array([not rule.weight for rule in plain.rules])
+        odds = _by_length(self._series, self._odds._replace(weights=weights * ~avoided), low, high)
+        if avoided.any() and not len(odds.lengths):
+            odds = _by_length(self._series, self._odds._replace(weights=weights), low, high)
+        if not len(odds.lengths):
+            message = (
+                f"no sentence has from {low} to {high} tokens; the shortest has {plain.shortest[0][0]:,}"
+            )
+            raise GramloomError(message, Place(plain.source))
+        self._odds = odds
+
+    def draw(self, seed: int, begin: int, end: int) -> list[str]:
+        """The sentences numbered from `begin` up to `end`."""
+        sentences: list[str] = []
+        while (done := begin + len(sentences)) < end:
+            batch = _draw(self._encoding.flat, self._series, self._odds, kernel_seed(seed), done, end)
+            if len(batch.starts) == 1:
+                raise LimitError("a derivation grows without end; remove the grammar's empty repetitions")
+            sentences += self._encoding.decode(batch)
+        return sentences
 
 
 def _by_weight(plain: PlainGrammar) -> _Odds:
@@ -73,11 +111,7 @@ def _by_weight(plain: PlainGrammar) -> _Odds:
     return _Odds(np.array(plain.probabilities), np.zeros((0, 0)), np.zeros(0, np.int64), least, closing, cap)
 
 
-def _equal(odds: _Odds) -> _Odds:
-    return odds._replace(weights=np.ones(len(odds.weights)))
-
-
-def _by_length(plain: PlainGrammar, series: Series, odds: _Odds, low: int, high: int) -> _Odds:
+def _by_length(series: Series, odds: _Odds, low: int, high: int) -> _Odds:
     # A factor for each token leaves the odds within a length alone, and keeps the totals inside a float.
     weights, reach = odds.weights, 16
     while True:
@@ -89,9 +123,6 @@ def _by_length(plain: PlainGrammar, series: Series, odds: _Odds, low: int, high:
     if not np.isfinite(totals[0]).all():
         raise LimitError("the grammar has too many derivations to weigh; sample without a length")
     lengths = low + np.flatnonzero(totals[0, low:])
-    if not len(lengths):
-        message = f"no sentence has from {low} to {high} tokens; the shortest has {plain.shortest[0][0]:,}"
-        raise GramloomError(message, Place(plain.source))
     return odds._replace(weights=weights, totals=totals, lengths=lengths, cap=high)
 
 

@@ -26,6 +26,7 @@ class Tables(NamedTuple):
     order: np.ndarray  # non-terminals, each after those that can span the same text below it
     rank: np.ndarray  # each non-terminal's place in `order`
     cyclic: np.ndarray  # true where a non-terminal has infinitely many derivations of whatever it derives
+    passable: int  # the parser may pass over a token whose code is below this
 
 
 class Weights(NamedTuple):
@@ -62,7 +63,7 @@ def build_tables(grammar: FlatGrammar) -> Tables:
     nullable = _nullable(grammar)
     viable, first = _look_ahead(grammar, nullable)
     order, rank, cyclic = _same_span_order(grammar, nullable)
-    return Tables(symbols, rule_at, viable, first, nullable, order, rank, cyclic)
+    return Tables(symbols, rule_at, viable, first, nullable, order, rank, cyclic, 0)
 
 
 @jit

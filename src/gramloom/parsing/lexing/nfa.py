@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.errors import GramloomError, LimitError
+from gramloom.errors import NOWHERE, GramloomError, LimitError
 from gramloom.grammar.model import (
     Body,
     CharClass,
@@ -23,6 +23,7 @@ from gramloom.grammar.model import (
     Symbol,
     TokenRule,
 )
+from gramloom.grammar.validation import look_behind_class
 
 MAX_NODES = 1_000_000
 
@@ -190,7 +191,7 @@ class Nfa:
                 self._called.setdefault(name, -1)
                 return self._add(_CALL, name, after)
             case Lookaround(options, negated, True):
-                self._behind.append(self._class(_one_character(options), ignore_case))
+                self._behind.append(self._class(look_behind_class(symbol, NOWHERE), ignore_case))
                 return self._add(_BEHIND, (self._behind[-1], negated), after)
             case Lookaround(options, negated):
                 return self._add(_AHEAD, (self._symbol(Group(options), 0, ignore_case), negated), after)
@@ -213,19 +214,6 @@ def _folded(chars: CharClass) -> CharClass:
     """In either case. A class such as [^a] leaves out both."""
     others = chars.complement()
     return others.in_either_case().complement() if len(others) < len(chars) else chars.in_either_case()
-
-
-def _one_character(options: tuple[Body, ...]) -> CharClass:
-    ranges: list[tuple[int, int]] = []
-    for option in options:
-        match option:
-            case (CharClass(spans),):
-                ranges += spans
-            case (Literal(text),) if len(text) == 1:
-                ranges.append((ord(text), ord(text)))
-            case _:
-                raise GramloomError("a look-behind tests one character; give it a class of characters")
-    return CharClass.of(ranges)
 
 
 def _columns(classes: list[CharClass]) -> tuple[np.ndarray, np.ndarray, list[int]]:

@@ -8,7 +8,7 @@ from common import arguments, header, one_edit, peak_megabytes, row
 from format_samples import FORMATS, documents, json_document, verdict
 
 import gramloom
-from gramloom.formats.lark_writer import write_lark
+from gramloom.formats.grammars.lark_writer import write_lark
 from gramloom.grammar.notation import show_rules
 
 BUDGETS = {"arith": 350, "fol": 20_000, "json": 4_000, "lisp": 2_400, "mathexpr": 18_000, "tinyc": 10_000}

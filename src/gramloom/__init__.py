@@ -6,24 +6,37 @@ from gramloom.runtime.lazy import load_name
 
 # Names load on first use, so that `gramloom --help` does not wait for Numba.
 _HOMES = {
+    "Analysis": "grammar.analysis",
+    "CharClass": "grammar.model",
     "CommandFitness": "evolution.evaluators.callbacks",
+    "Comparison": "parsing.comparison",
     "Evolution": "evolution.engine",
     "FunctionFitness": "evolution.evaluators.callbacks",
     "GramloomError": "errors",
     "Grammar": "grammar.model",
+    "Group": "grammar.model",
+    "Lazy": "grammar.model",
+    "Lexer": "grammar.model",
+    "LimitError": "errors",
+    "Literal": "grammar.model",
+    "Lookaround": "grammar.model",
     "NetworkFitness": "models.networks.fitness",
+    "NonTerminal": "grammar.model",
     "ParseError": "errors",
     "Parser": "parsing.parser",
+    "Repeat": "grammar.model",
+    "Rule": "grammar.model",
     "TableFitness": "models.formulas.fitness",
+    "TokenRule": "grammar.model",
     "Tree": "grammar.tree",
     "analyse": "grammar.analysis",
     "cluster": "runtime.parallel.cluster",
     "compare": "parsing.comparison",
     "cover": "parsing.covering",
     "evolve": "evolution.run",
+    "explain": "workflows.explain",
     "finish_text": "grammar.marks",
     "fit_model": "models.fit",
-    "explain": "workflows.explain",
     "grammar_page": "report.grammar_page",
     "learn": "induction.learner",
     "load_grammar": "workflows.loading",
@@ -37,8 +50,8 @@ _HOMES = {
     "sample": "parsing.sampling",
     "save_grammar": "formats.grammars",
     "save_locality": "report.study_files",
-    "save_study": "report.study_files",
     "save_model": "models.files",
+    "save_study": "report.study_files",
     "save_texts": "formats.folders",
     "shortest": "parsing.enumeration",
     "study": "studies.study",
@@ -47,6 +60,7 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from gramloom.errors import GramloomError as GramloomError
+    from gramloom.errors import LimitError as LimitError
     from gramloom.errors import ParseError as ParseError
     from gramloom.evolution.engine import Evolution as Evolution
     from gramloom.evolution.evaluators.callbacks import CommandFitness as CommandFitness
@@ -56,9 +70,20 @@ if TYPE_CHECKING:
     from gramloom.formats.grammars import read_grammar as read_grammar
     from gramloom.formats.grammars import save_grammar as save_grammar
     from gramloom.formats.samples import load_samples as load_samples
+    from gramloom.grammar.analysis import Analysis as Analysis
     from gramloom.grammar.analysis import analyse as analyse
     from gramloom.grammar.marks import finish_text as finish_text
+    from gramloom.grammar.model import CharClass as CharClass
     from gramloom.grammar.model import Grammar as Grammar
+    from gramloom.grammar.model import Group as Group
+    from gramloom.grammar.model import Lazy as Lazy
+    from gramloom.grammar.model import Lexer as Lexer
+    from gramloom.grammar.model import Literal as Literal
+    from gramloom.grammar.model import Lookaround as Lookaround
+    from gramloom.grammar.model import NonTerminal as NonTerminal
+    from gramloom.grammar.model import Repeat as Repeat
+    from gramloom.grammar.model import Rule as Rule
+    from gramloom.grammar.model import TokenRule as TokenRule
     from gramloom.grammar.tree import Tree as Tree
     from gramloom.induction.learner import learn as learn
     from gramloom.models.files import load_model as load_model
@@ -67,6 +92,7 @@ if TYPE_CHECKING:
     from gramloom.models.formulas.fitness import TableFitness as TableFitness
     from gramloom.models.networks.fitness import NetworkFitness as NetworkFitness
     from gramloom.models.networks.fitness import network_problem as network_problem
+    from gramloom.parsing.comparison import Comparison as Comparison
     from gramloom.parsing.comparison import compare as compare
     from gramloom.parsing.covering import cover as cover
     from gramloom.parsing.enumeration import shortest as shortest

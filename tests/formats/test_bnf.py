@@ -16,7 +16,7 @@ from gramloom import (
     save_grammar,
     shortest,
 )
-from gramloom.formats.bnf_dialects import DIALECTS, DataSizes
+from gramloom.formats.grammars.bnf_dialects import DIALECTS, DataSizes
 
 
 def language(text, dialect=None, **settings):

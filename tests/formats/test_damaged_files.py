@@ -8,7 +8,7 @@ import random
 import pytest
 
 from gramloom import GramloomError, load_grammar, load_samples, save_grammar
-from gramloom.formats.bnf_dialects import DIALECTS
+from gramloom.formats.grammars.bnf_dialects import DIALECTS
 from gramloom.formats.tables.table import read_table
 
 ROUNDS = int(os.environ.get("GRAMLOOM_FUZZ_ROUNDS", 100))

@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gramloom import GramloomError, ParseError, Parser, read_grammar, sample
-from gramloom.formats.gram import write_gram
+import gramloom
+from gramloom import GramloomError, ParseError, Parser, read_grammar, sample, compare, cover, grammar_page, near_misses, shortest
+from gramloom.formats.grammars.gram import write_gram
 
 BLOCKS = r"""
 file ::= stmt+
@@ -136,3 +137,40 @@ def test_length_counts_tokens_and_avoids_rules_of_weight_0_where_it_can():
 def test_mistakes_are_named(text, message):
     with pytest.raises(GramloomError, match=re.escape(message)):
         sample(read_grammar(text), 1)
+
+
+@pytest.mark.parametrize("text", [BLOCKS, TAGS])
+def test_the_other_generators_spell_their_sentences(text):
+    grammar = read_grammar(text)
+    parser, first = Parser(grammar), shortest(grammar, 8)
+    assert len(set(first)) == 8
+    assert all(parser.accepts_all(first + cover(grammar)))
+    assert parser.accepts_all(near_misses(grammar, 50)) == [False] * 50
+
+
+def test_a_cover_uses_every_rule():
+    assert {"if", "match", "print", "-", "+", "("} <= set(re.findall(r"\w+|\S", "".join(cover(read_grammar(BLOCKS)))))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [(' | "-" expr', "", "-"), ("[a-zA-Z]", "[a-zN]", "[A-MO-Z]"), (' | "#" [^\\n]*', "", "#")],
+)
+def test_compare_finds_differences_in_rules_tokens_and_comments(old, new, shown):
+    result = compare(read_grammar(BLOCKS), read_grammar(BLOCKS.replace(old, new)), samples=20, max_strings=50)
+    assert re.search(shown, result.only_first[0])
+    assert not result.only_second
+    assert not result.equal
+
+
+def test_a_page_draws_tokens_but_no_white_space():
+    page = grammar_page(read_grammar(BLOCKS))
+    assert "<h2>STRING</h2>" in page
+    assert "<h2>SPACE</h2>" not in page
+
+
+def test_a_grammar_is_built_from_exported_names():
+    word = gramloom.TokenRule("WORD", (gramloom.Repeat(gramloom.CharClass.of_chars("ab"), 1),))
+    lexer = gramloom.Lexer((word, gramloom.TokenRule("SPACE", (gramloom.Literal(" "),), "skip")))
+    rule = gramloom.Rule("call", (gramloom.Literal("go"), gramloom.NonTerminal("WORD")))
+    assert Parser(gramloom.Grammar((rule,), lexer=lexer)).accepts_all(["go  ab", "go a b"]) == [True, False]

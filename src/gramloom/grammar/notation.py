@@ -1,26 +1,28 @@
 """Symbols and rules as text, in the EBNF of `.gram` files. Other EBNF dialects override parts of it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Protocol
 
-from gramloom.grammar.model import (
-    ANY_CHAR,
+from gramloom.grammar.lexer import (
     DEFAULT_MODE,
     START_OF_TEXT,
+    Lexer,
+    TokenKind,
+    TokenRule,
+)
+from gramloom.grammar.symbols import (
+    ANY_CHAR,
     Body,
     CharClass,
-    Grammar,
     Group,
     Lazy,
-    Lexer,
     Literal,
     Lookaround,
     NonTerminal,
     Repeat,
     Rule,
     Symbol,
-    TokenKind,
-    TokenRule,
 )
 
 BARE_NAME = r"[^\W\d]\w*"
@@ -179,7 +181,17 @@ def show_lexer(lexer: Lexer, sampling: bool = True) -> str:
     return "\n".join([*lines, *(show_token_rule(rule, sampling) for rule in lexer.rules)])
 
 
-def show_rules(grammar: Grammar, weights: bool = True) -> str:
+class HasRules(Protocol):
+    """What is shown of a grammar."""
+
+    @property
+    def alternatives(self) -> Mapping[str, tuple[Rule, ...]]: ...
+
+    @property
+    def lexer(self) -> Lexer | None: ...
+
+
+def show_rules(grammar: HasRules, weights: bool = True) -> str:
     """The rules and then the lexer. Without `weights`, only what decides the language is shown."""
     text = "\n".join(show_definition(rules, weights) for rules in grammar.alternatives.values())
     return f"{text}\n\n{show_lexer(grammar.lexer, weights)}" if grammar.lexer else text

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any, Literal, NamedTuple
 
 from gramloom.errors import Place
-from gramloom.formats.gram import write_gram
+from gramloom.formats.grammars.gram import write_gram
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import quote
 from gramloom.runtime.budget import StopReason

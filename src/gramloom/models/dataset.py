@@ -11,8 +11,8 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.bnf_dialects import DataSizes
 from gramloom.formats.checkpoint import fingerprint
+from gramloom.formats.grammars.bnf_dialects import DataSizes
 from gramloom.formats.tables.columns import read_columns
 from gramloom.formats.tables.table import read_table_with
 from gramloom.formats.text import PathLike

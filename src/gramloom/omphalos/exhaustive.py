@@ -7,7 +7,7 @@ from itertools import count, product
 from typing import Any
 
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.gram import write_gram
+from gramloom.formats.grammars.gram import write_gram
 from gramloom.formats.samples import Sample, Samples
 from gramloom.grammar.model import CharClass, Grammar, Literal, NonTerminal, Rule, TokenMode
 from gramloom.induction.examples import Given, gather

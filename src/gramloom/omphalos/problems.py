@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from gramloom.errors import GramloomError
-from gramloom.formats.cfg import write_cfg
 from gramloom.formats.folders import write_folder
+from gramloom.formats.grammars.cfg import write_cfg
 from gramloom.formats.samples import Samples
 from gramloom.formats.text import PathLike
 from gramloom.grammar.analysis import checked

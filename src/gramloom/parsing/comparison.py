@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, replace
+from itertools import combinations, compress
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -19,19 +20,22 @@ from gramloom.parsing.enumeration import shortest
 from gramloom.parsing.limits import MAX_CHOSEN_LENGTH, checked_lengths
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
+from gramloom.parsing.spelling import Speller
 
 MAX_LISTED = 1_000_000
 _MARGIN = 40  # tokens past the shortest sentence, by default
 _LISTING_WORK = 200_000  # sentences listed times grammar symbols, by default
 _LISTABLE = 300  # a language whose shortest sentence is longer is only probed
 _SHRINKABLE = 60
+_SPELLINGS = 5  # of each probe, where there is a lexer
 
 
 @dataclass(frozen=True)
 class Comparison:
     """`only_first` and `only_second` hold the shortest strings found that just one grammar accepts.
 
-    Every string of up to `exhaustive` tokens was checked; infinity means every string. `precision` is the share
+    Every string of up to `exhaustive` tokens was checked; infinity means every string, and -1
+    is for different lexers, whose tokens cannot be listed alike. `precision` is the share
     of the first grammar's samples that the second accepts, and `recall` the reverse.
     """
 
@@ -84,9 +88,14 @@ def compare(
     size = max(sum(len(rule.body) + 1 for rule in plain.rules) for plain in plains)
     max_strings = max_strings or min(max(_LISTING_WORK // size, 100), 20_000)
     stand_ins, by_token = _stand_ins(plains), _compare_by_token(plains)
-    sides = [_Side(*pair, by_token) for pair in (parsers, parsers[::-1])]
+    sides = [
+        _LexedSide(own, other) if own.grammar.lexer else _Side(own, other, by_token)
+        for own, other in (parsers, parsers[::-1])
+    ]
     reach = min(side.list_sentences(stand_ins, max_strings, high, examples) for side in sides)
     shares = [side.sample_sentences(samples, (low, high), seed) for side in sides]
+    if not _same_tokens(*parsers):
+        reach = -1
     if first == second:
         reach = math.inf
     only_first, only_second = (side.shortest_found(examples, reach, seed) for side in sides)
@@ -101,7 +110,7 @@ class _Side:
         self.found: set[str] = set()
 
     def size(self, text: str) -> int:
-        return len(self.own.plain.split(text))
+        return len(self.own.tokens(text))
 
     def check(self, sentences: Sequence[str]) -> list[str]:
         texts: Sequence[Text] = (
@@ -136,23 +145,68 @@ class _Side:
 
     def shortest_found(self, n: int, reach: float, seed: int) -> tuple[str, ...]:
         if len(self.found) < n or min(map(self.size, self.found)) > reach:
-            self.check(cover(self.own.grammar, seed))
-            if len(self.own.plain.rules) <= _LISTING_WORK // 100:
-                self.check([self.own.plain.join(tokens) for _, tokens in shortest_uses(self.own.plain)])
+            self.check(self.probes(seed))
         while self.found and reach < self.size(best := self.ordered()[0]) <= _SHRINKABLE:
-            tokens = tuple(self.own.plain.split(best))
-            cuts = {tokens[:begin] + tokens[end:] for begin, end in combinations(range(len(tokens) + 1), 2)}
-            texts = [self.own.plain.join(cut) for cut in cuts]
-            if not self.check([text for text, valid in zip(texts, self.own.accepts_all(texts)) if valid]):
+            texts = [text for text in self.cuts(best) if self.size(text) < self.size(best)]
+            if not self.check(list(compress(texts, self.own.accepts_all(texts)))):
                 break
         return tuple(self.ordered()[:n])
+
+    def probes(self, seed: int) -> list[str]:
+        return _uses_of_rules(self.own, seed)
+
+    def cuts(self, text: str) -> set[str]:
+        """`text` with each run of tokens left out."""
+        tokens = tuple(self.own.plain.split(text))
+        spans = combinations(range(len(tokens) + 1), 2)
+        return {self.own.plain.join(tokens[:begin] + tokens[end:]) for begin, end in spans}
 
     def ordered(self) -> list[str]:
         return sorted(self.found, key=lambda text: (self.size(text), text))
 
 
+class _LexedSide(_Side):
+    def __init__(self, own: Parser, other: Parser) -> None:
+        super().__init__(own, other, by_token=False)
+        self.speller = Speller(own.grammar)
+
+    def probes(self, seed: int) -> list[str]:
+        """Also with tokens drawn from their whole patterns, and with each kind of skipped token."""
+        lexer = self.speller.lexer
+        wide = replace(lexer, rules=tuple(replace(rule, sample=None) for rule in lexer.rules))
+        speller, random = Speller(replace(self.own.grammar, lexer=wide)), Random(seed)
+        sentences = _uses_of_rules(speller.kind_parser, seed)
+        texts = self.speller.spell_all(sentences, seed, briefly=True)
+        for first in texts[-1:]:
+            for rule in lexer.rules:
+                if rule.role == "skip":
+                    skipped = [speller.unlexer.spell(rule.pattern, random) for _ in range(_SPELLINGS)]
+                    texts += [text for part in skipped for text in (first + part, part + first)]
+        texts += speller.spell_all(sentences * _SPELLINGS, seed)
+        return list(compress(texts, self.own.accepts_all(texts)))
+
+    def cuts(self, text: str) -> set[str]:
+        bounds = [*self.speller.scanner.scan(text).starts.tolist(), len(text)]
+        return {text[:begin] + text[end:] for begin, end in combinations(bounds, 2)}
+
+
+def _uses_of_rules(parser: Parser, seed: int) -> list[str]:
+    uses = shortest_uses(parser.plain) if len(parser.plain.rules) <= _LISTING_WORK // 100 else ()
+    return [*cover(parser.grammar, seed), *(parser.plain.join(tokens) for _, tokens in uses)]
+
+
+def _same_tokens(first: Parser, second: Parser) -> bool:
+    """Whether listing sequences of tokens covers every text of both."""
+    if not first.lexed or not second.lexed:
+        return not first.lexed and not second.lexed
+    one, other = first.lexed.scanner, second.lexed.scanner
+    return one.lexer == other.lexer and one.kinds == other.kinds and not one.also_counts_as
+
+
 def _compare_by_token(plains: Sequence[PlainGrammar]) -> bool:
     """Whether one grammar's words are the other's characters, so that "a b" there means "ab" here."""
+    if any(plain.lexer for plain in plains):
+        return False
     return plains[0].tokens != plains[1].tokens and all(
         all(len(token) == 1 and token != " " for token in plain.split(symbol.text))
         if isinstance(symbol, Literal)

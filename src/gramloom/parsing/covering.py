@@ -1,6 +1,7 @@
 """Sentences built to use chosen rules: all of them in few sentences, or one in the shortest."""
 
 import heapq
+import logging
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -14,7 +15,10 @@ from gramloom.grammar.model import CharClass, Grammar, Group, Literal, Repeat, S
 from gramloom.grammar.plain import PlainGrammar, PlainSymbol
 from gramloom.grammar.rewriting import map_symbols
 from gramloom.parsing.limits import MAX_SENTENCE, require_short_sentence
+from gramloom.parsing.spelling import Speller
 from gramloom.runtime.seeds import generator
+
+log = logging.getLogger(__name__)
 
 Tokens: TypeAlias = tuple[str, ...]
 # A rule, the place in its body where the route goes on, and the rest of the route. It ends at place -1.
@@ -31,6 +35,14 @@ def cover(grammar: Grammar, seed: int = 0) -> list[str]:
     A sentence takes on no further rules once it has 200 tokens. A bounded repetition is shown with its least
     count, one more, and its greatest.
     """
+    if grammar.lexer:
+        speller = Speller(grammar)
+        kinds = cover(speller.over_kinds, seed)
+        texts = speller.spell_all(kinds, seed)
+        if len(texts) < len(kinds):
+            left_out = f"{len(kinds) - len(texts)} of the {len(kinds)} sentences are left out"
+            log.warning("%s, as no spacing makes them read back as the same tokens", left_out)
+        return texts
     plain = checked(map_symbols(grammar, _at_bounds))
     require_short_sentence(plain)
     rng = generator(seed)

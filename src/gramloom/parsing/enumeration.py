@@ -9,20 +9,34 @@ from gramloom.grammar.analysis import checked, longest
 from gramloom.grammar.model import CharClass, Grammar, Literal
 from gramloom.grammar.plain import PlainGrammar
 from gramloom.parsing.limits import MAX_CHOSEN_LENGTH, require_short_sentence
+from gramloom.parsing.spelling import Speller
+
+_SPARE = 10  # times as many sentences are listed if some have no text that reads back as them
 
 # The first strings of each length, sorted. Lengths that have none are left out.
 Strings = dict[int, list[str]]
 
 
 def shortest(grammar: Grammar, n: int, max_length: int | None = None) -> list[str]:
-    """The first `n` distinct sentences, by length and then by code point. A finite language may give fewer."""
+    """The first `n` distinct sentences, by length and then by code point. A finite language may give fewer.
+
+    With a lexer, they are distinct sequences of tokens, and each token has one short spelling.
+    """
     if n < 0:
         raise GramloomError(f"cannot list {n} sentences; ask for 0 or more")
+    if grammar.lexer:
+        speller = Speller(grammar)
+        for tried in (n, n * _SPARE + _SPARE):
+            sentences = shortest(speller.over_kinds, tried, max_length)
+            texts = speller.spell_all(sentences, 0, briefly=True)
+            if len(texts) >= n or len(sentences) < tried:
+                break
+        return texts[:n]
     plain = checked(grammar)
     require_short_sentence(plain)
     last = longest(plain) if max_length is None else min(longest(plain), max_length)
     table = _Table(plain, n)
-    sentences: list[str] = []
+    sentences = []
     length = 0
     while len(sentences) < n and length <= last:
         if max(length, plain.shortest[0][0]) > MAX_CHOSEN_LENGTH:

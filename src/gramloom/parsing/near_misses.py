@@ -14,6 +14,7 @@ from gramloom.parsing.covering import Tokens, typical_members
 from gramloom.parsing.limits import checked_lengths
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
+from gramloom.parsing.spelling import Speller
 from gramloom.runtime.seeds import kernel_seed
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ MAX_NEAR_MISSES = 1_000_000
 _MOST_SOURCES = 2_000
 _PATIENCE = 500  # a kind of change is given up after this many tries in a row that find nothing new
 _USUAL_MARGIN = 200
+_SPARE = 3  # times as many are made with a lexer, as some have no text or read back as a valid one
 _STRANGERS = "?#~"
 
 
@@ -35,7 +37,25 @@ def near_misses(
     if not 0 <= n <= MAX_NEAR_MISSES:
         raise GramloomError(f"cannot make {n:,} near misses; ask for 0 to {MAX_NEAR_MISSES:,}")
     parser = Parser(grammar)
-    sentences = sample(grammar, min(max(n, 100), _MOST_SOURCES), seed, length=length, weighted=True)
+    if grammar.lexer:
+        speller = Speller(grammar)
+        changed = _misses(speller.kind_parser, _SPARE * (n + 10), seed, length)
+        texts = list(dict.fromkeys(speller.spell_all(changed, seed)))
+        found = [text for text, valid in zip(texts, parser.accepts_all(texts)) if not valid][:n]
+    else:
+        found = _misses(parser, n, seed, length) or _misses(parser, n, seed, length, _STRANGERS)
+    if n and not found:
+        message = "the grammar accepts every changed sentence that was tried, so it has no near misses"
+        raise GramloomError(message + ("" if length is None else " of that length"), Place(grammar.source))
+    if len(found) < n:
+        log.warning("found only %d distinct near misses", len(found))
+    return found
+
+
+def _misses(
+    parser: Parser, n: int, seed: int, length: int | tuple[int, int] | None, strangers: str = ""
+) -> list[str]:
+    sentences = sample(parser.grammar, min(max(n, 100), _MOST_SOURCES), seed, length=length, weighted=True)
     sources = [tuple(parser.plain.split(sentence)) for sentence in dict.fromkeys(sentences)]
     if length is not None:
         low, high = checked_lengths(length)
@@ -44,14 +64,7 @@ def near_misses(
         # A fault is easier to see in a short string, and an ambiguous grammar takes cubic time over a long one.
         lengths, usual = None, min(map(len, sources)) + _USUAL_MARGIN
         sources = [tokens for tokens in sources if len(tokens) <= usual]
-    found = misses_near(parser, sources, n, seed, lengths)
-    if n and not found:
-        found = misses_near(parser, sources, n, seed, lengths, strangers=_STRANGERS)
-    if n and not found:
-        message = "the grammar accepts every changed sentence that was tried, so it has no near misses"
-        raise GramloomError(message + (" of that length" if lengths else ""), Place(grammar.source))
-    if len(found) < n:
-        log.warning("found only %d distinct near misses", len(found))
+    found = misses_near(parser, sources, n, seed, lengths, strangers=strangers)
     return [parser.plain.join(tokens) for tokens in found]
 
 

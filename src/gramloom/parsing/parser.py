@@ -70,7 +70,7 @@ class Parser:
 
     def parse(self, text: Text) -> Tree:
         """The most probable tree, the same one each time. Raises `ParseError` if there is none."""
-        return Tree.from_derivation(self.plain, self.derivation(text), self._tokens(text))
+        return Tree.from_derivation(self.plain, self.derivation(text), self.tokens(text))
 
     def derivation(self, text: Text) -> list[int]:
         """The most probable leftmost derivation, as positions in `self.plain.rules`."""
@@ -136,7 +136,8 @@ class Parser:
             message = f"a text is a string or a list of tokens, not {text!r:.60}; decode it first"
             raise GramloomError(message) from None
 
-    def _tokens(self, text: Text) -> Sequence[str]:
+    def tokens(self, text: Text) -> Sequence[str]:
+        """The text of each token that the parser reads. One that a lexer's layout adds is empty."""
         string = self._string(text)
         if not self.lexed:
             return self.plain.split(string)
@@ -190,7 +191,7 @@ class Parser:
                 found, where = self.lexed.describe(self._string(text), position)
                 message = _explain(self._string(text), where, expected, found)
             else:
-                message = _explain(self._tokens(text), position, expected)
+                message = _explain(self.tokens(text), position, expected)
             raise ParseError(message, position, expected)
 
     def _expected_after(self, prefix: np.ndarray) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Texts for the sentences of a grammar that has a lexer."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from random import Random
 
@@ -8,6 +9,7 @@ from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.lexing.unlexer import Unlexer
 from gramloom.parsing.parser import Parser
 
+_DRAWS_FOR_BRIEF = 40
 _SPELLINGS = 3  # tried for one sentence of kinds, before the fault is taken to lie in the kinds
 
 
@@ -17,26 +19,45 @@ class Speller(LexedGrammar):
     def __init__(self, grammar: Grammar) -> None:
         super().__init__(grammar)
         self.unlexer = Unlexer(self.scanner)
+        self._brief_words: dict[int, str] = {}
 
-    def spell(self, sentence: str, seed: int, index: int = 0) -> str | None:
-        """A text for a sentence of kinds, or None if none was found that reads back as it."""
+    def spell(self, sentence: str, seed: int, index: int = 0, briefly: bool = False) -> str | None:
+        """A text for a sentence of kinds, or None if none was found that reads back as it.
+
+        With `briefly`, each token has one of its shortest spellings.
+        """
         random, kinds = Random(f"{seed} {index}"), [*map(ord, sentence)]
+        if max(kinds, default=0) >= len(self.scanner.kinds):
+            return None
         models = self._models(sentence)
-        for _ in range(_SPELLINGS):
-            words = [self.unlexer.draw(kind, random) for kind in kinds]
+        for attempt in range(_SPELLINGS):
+            brief = briefly and not attempt
+            words = [self._brief_word(kind) if brief else self.unlexer.draw(kind, random) for kind in kinds]
             text = self.unlexer.join(kinds, [words[models.get(at, at)] for at in range(len(words))])
             if text is not None:
                 return self.lexer.preamble + text
         return None
 
+    def spell_all(self, sentences: Iterable[str], seed: int, briefly: bool = False) -> list[str]:
+        """The texts of those sentences that have one."""
+        texts = (self.spell(sentence, seed, at, briefly) for at, sentence in enumerate(sentences))
+        return [text for text in texts if text is not None]
+
+    def _brief_word(self, kind: int) -> str:
+        if kind not in self._brief_words:
+            random = Random(0)
+            words = [self.unlexer.draw(kind, random) for _ in range(_DRAWS_FOR_BRIEF)]
+            self._brief_words[kind] = min(words, key=lambda word: (len(word), not word.islower(), word))
+        return self._brief_words[kind]
+
     def _models(self, sentence: str) -> dict[int, int]:
         """For each token that `Lexer.same` ties to an earlier one, the position of that."""
         tied = {(head, chr(self.scanner.number(NonTerminal(name)))) for head, name in self.lexer.same}
-        if not any(kind in sentence for _, kind in tied) or not self._kind_parser.accepts(sentence):
+        if not any(kind in sentence for _, kind in tied) or not self.kind_parser.accepts(sentence):
             return {}
         models: dict[int, int] = {}
         path: list[tuple[str, dict[str, int]]] = []  # each open rule, and where it first has each kind
-        for label, depth, leaf in self._kind_parser.parse(sentence).nodes():
+        for label, depth, leaf in self.kind_parser.parse(sentence).nodes():
             del path[depth:]
             if leaf:
                 head, firsts = path[-1]
@@ -47,5 +68,5 @@ class Speller(LexedGrammar):
         return models
 
     @cached_property
-    def _kind_parser(self) -> Parser:
+    def kind_parser(self) -> Parser:
         return Parser(self.over_kinds)

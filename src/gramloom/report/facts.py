@@ -3,7 +3,7 @@
 import math
 
 from gramloom.grammar.analysis import analyse
-from gramloom.grammar.model import Grammar
+from gramloom.grammar.model import Grammar, Lexer
 from gramloom.grammar.notation import Notation, quote
 from gramloom.parsing.enumeration import shortest
 
@@ -13,7 +13,7 @@ _LONGEST_EXAMPLE = 200
 
 def grammar_facts(grammar: Grammar) -> dict[str, str]:
     found, name = analyse(grammar), Notation().name
-    unit = "words" if grammar.tokens == "words" else "characters"
+    unit = "tokens" if grammar.lexer else "words" if grammar.tokens == "words" else "characters"
     further = " or more" if found.longest == math.inf else f" to {_size(found.longest)}"
     lengths = _size(found.shortest) + further * (found.longest > found.shortest)
     reach = min(found.shortest + 30, _LONGEST_EXAMPLE)
@@ -22,6 +22,7 @@ def grammar_facts(grammar: Grammar) -> dict[str, str]:
         "size": f"non-terminals {found.nonterminals}, alternatives {found.alternatives}, "
         f"terminals {found.terminals}",
         "language": f"{'infinite' if found.longest == math.inf else 'finite'}; sentences have {lengths} {unit}",
+        "lexer": _lexer_facts(grammar.lexer) if grammar.lexer else "",
         "recursive": ", ".join(map(name, found.recursive)),
         "may be empty": ", ".join(map(name, found.nullable)),
         "unreachable": ", ".join(map(name, found.unreachable)),
@@ -30,6 +31,11 @@ def grammar_facts(grammar: Grammar) -> dict[str, str]:
         else "",
     }
     return {title: value for title, value in facts.items() if value}
+
+
+def _lexer_facts(lexer: Lexer) -> str:
+    skipped = dict.fromkeys(Notation().name(rule.name) for rule in lexer.rules if rule.role == "skip")
+    return f"{lexer.layout} layout; skips {', '.join(skipped) or 'nothing'}"
 
 
 def _size(count: float) -> str:

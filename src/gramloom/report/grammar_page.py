@@ -6,35 +6,43 @@ from pathlib import Path
 from markupsafe import Markup
 
 from gramloom.grammar.diagrams import STYLE, diagram
-from gramloom.grammar.model import Grammar, NonTerminal, walk
-from gramloom.grammar.notation import show_definition
+from gramloom.grammar.model import Grammar, Group, NonTerminal, walk
+from gramloom.grammar.notation import options_of, show_definition, show_token_rule
 from gramloom.report.facts import grammar_facts
 from gramloom.report.pages import render
 
 
 def grammar_page(grammar: Grammar) -> str:
-    """A self-contained HTML page: the grammar's facts, then a diagram for each non-terminal."""
-    facts = grammar_facts(grammar)
-    anchors = {name: f"symbol-{number}" for number, name in enumerate(grammar.alternatives)}
+    """A self-contained HTML page: the grammar's facts, then a diagram for each non-terminal and token."""
+    lexer = grammar.lexer
+    sections = {
+        name: ([rule.body for rule in rules], show_definition(rules))
+        for name, rules in grammar.alternatives.items()
+    }
+    for name, tokens in lexer.definitions.items() if lexer else ():
+        if any(token.role != "skip" for token in tokens):
+            options = [option for token in tokens for option in options_of(token.pattern)]
+            sections[name] = options, "\n".join(map(show_token_rule, tokens))
+    anchors = {name: f"symbol-{number}" for number, name in enumerate(sections)}
     users: dict[str, dict[str, str]] = defaultdict(dict)
-    for rule in grammar.rules:
-        for symbol in walk(rule.body):
+    for name, (options, _) in sections.items():
+        for symbol in walk((Group(tuple(options)),)):
             if isinstance(symbol, NonTerminal):
-                users[symbol.name][rule.head] = anchors[rule.head]
+                users[symbol.name][name] = anchors[name]
     parts = [
         {
             "name": name,
             "anchor": anchors[name],
-            "diagram": Markup(diagram(grammar, name, anchors)),
-            "text": show_definition(rules),
+            "diagram": Markup(diagram(options, anchors, lexer)),
+            "text": text,
             "users": list(users[name].items()),
         }
-        for name, rules in grammar.alternatives.items()
+        for name, (options, text) in sections.items()
     ]
     return render(
         "grammar.html",
         title=Path(grammar.source).name or "Grammar",
-        facts=facts,
+        facts=grammar_facts(grammar),
         parts=parts,
         style=Markup(STYLE),
     )

@@ -3,7 +3,7 @@
 import logging
 
 from gramloom.formats import grammars
-from gramloom.formats.bnf_dialects import DataSizes
+from gramloom.formats.grammars.bnf_dialects import DataSizes
 from gramloom.formats.text import PathLike, suffix
 from gramloom.grammar.model import Grammar
 

@@ -55,7 +55,7 @@ def read_term(text: str, place: Place = NOWHERE) -> Term:
 
 @cache
 def _read(text: str) -> Term:
-    from gramloom.formats.syntax import parse_notation  # Lark is slow to load, and seldom needed
+    from gramloom.formats.grammars.syntax import parse_notation  # Lark is slow to load, and seldom needed
 
     return _convert(parse_notation(_SYNTAX, text, "", ""))
 

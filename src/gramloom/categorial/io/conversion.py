@@ -8,7 +8,7 @@ from gramloom.categorial.core.category import VARIABLE, Category, fits
 from gramloom.categorial.core.combinators import CONJUNCT, PLAIN, Rules, State
 from gramloom.categorial.core.lexicon import Lexicon
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.syntax import rename
+from gramloom.formats.grammars.syntax import rename
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule
 
 log = logging.getLogger(__name__)

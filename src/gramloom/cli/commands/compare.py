@@ -82,6 +82,8 @@ def _share(share: float | None, result: "Comparison", source: str, judge: str) -
 def _reach(result: "Comparison") -> str:
     if result.exhaustive == float("inf"):
         return "every string"
+    if result.exhaustive < 0:
+        return "the shortest sentences, the samples and a use of each rule"
     return (
         f"every string of up to {result.exhaustive:,} tokens; past that, the samples and a use of each rule"
     )

@@ -35,7 +35,11 @@ def show(
         write_text(output, gramloom.grammar_page(loaded))
         log.info("Wrote %s", output)
     if json:
-        facts = {"start": loaded.start, "tokens": loaded.tokens, **asdict(gramloom.analyse(loaded))}
+        facts = {
+            "start": loaded.start,
+            "tokens": "lexer" if loaded.lexer else loaded.tokens,
+            **asdict(gramloom.analyse(loaded)),
+        }
         print_json({name: None if value == math.inf else value for name, value in facts.items()})
     else:
         print(show_rules(loaded, weights=False), end="\n\n")

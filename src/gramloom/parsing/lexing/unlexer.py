@@ -43,7 +43,7 @@ class Unlexer:
         for _ in range(_ATTEMPTS):
             at = random.choice(self._rules[token.name])
             rule = self.scanner.rules[at]
-            text = self._spell(rule.pattern if rule.sample is None else rule.sample, random)
+            text = self.spell(rule.pattern if rule.sample is None else rule.sample, random)
             if text and (self.scanner.reads_as(text, at) or rule.pattern == (Literal(text),)):
                 return text
         message = f"no text drawn for the token {token.name} reads back as it"
@@ -107,7 +107,7 @@ class Unlexer:
         passed_over = extra == [NEWLINE] and self._lexer.layout == "soft-lines"
         return () if tokens.error is None and (not extra or passed_over) else (-1,)
 
-    def _spell(self, pattern: Body, random: Random) -> str:
+    def spell(self, pattern: Body, random: Random) -> str:
         """A random text of `pattern`, whose look-arounds are not heeded; empty if a recursion does not end."""
         pieces, pending, calls = [], list(reversed(pattern)), 0
         while pending:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.regex import Behind
+from gramloom.formats.grammars.regex import Behind
 from gramloom.grammar.analysis import reachable
 from gramloom.grammar.model import Body, CharClass, Group, Lazy, Literal, NonTerminal, Repeat, Rule, walk
 from gramloom.grammar.rewriting import common, join_literals

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any, cast
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.syntax import commented_mode, mode_comment, parse_notation, rename
+from gramloom.formats.grammars.syntax import commented_mode, mode_comment, parse_notation, rename
 from gramloom.grammar.analysis import checked
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule, TokenMode, walk
 from gramloom.grammar.notation import quote

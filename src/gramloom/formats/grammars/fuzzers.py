@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from gramloom.formats.syntax import rename, snake_case
+from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.grammar.left_recursion import without_left_recursion
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule, Symbol
 from gramloom.grammar.notation import Notation

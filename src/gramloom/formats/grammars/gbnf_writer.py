@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import replace
 
-from gramloom.formats.syntax import rename, snake_case
+from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.empty import choice
 from gramloom.grammar.left_recursion import without_left_recursion

@@ -12,9 +12,9 @@ from lark.exceptions import LarkError
 from lark.load_grammar import PrepareLiterals, TerminalTreeToPattern, _literal_to_pattern, load_grammar
 
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.backtracking import as_matched, backtracks
-from gramloom.formats.regex import regex_body
-from gramloom.formats.syntax import LARK_WORD_END, commented_mode, rename
+from gramloom.formats.grammars.backtracking import as_matched, backtracks
+from gramloom.formats.grammars.regex import regex_body
+from gramloom.formats.grammars.syntax import LARK_WORD_END, commented_mode, rename
 from gramloom.grammar.model import (
     Body,
     CharClass,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from gramloom.formats.syntax import LARK_WORD_END, mode_comment, rename, snake_case
+from gramloom.formats.grammars.syntax import LARK_WORD_END, mode_comment, rename, snake_case
 from gramloom.grammar.empty import filled
 from gramloom.grammar.lexical import Automaton, Lexis
 from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat, Symbol

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.bnf_dialects import DIALECTS, SGE_ESCAPES, DataSizes, DialectReader
-from gramloom.formats.syntax import commented_mode, mode_comment, rename
+from gramloom.formats.grammars.bnf_dialects import DIALECTS, SGE_ESCAPES, DataSizes, DialectReader
+from gramloom.formats.grammars.syntax import commented_mode, mode_comment, rename
 from gramloom.grammar.marks import DIVISION
 from gramloom.grammar.model import MARKS, Body, Grammar, Literal, NonTerminal, Rule, Symbol
 from gramloom.grammar.notation import Notation, escape

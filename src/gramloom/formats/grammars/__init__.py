@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.bnf_dialects import DataSizes
+from gramloom.formats.grammars.bnf_dialects import DataSizes
 from gramloom.formats.text import PathLike, read_text, source_name, stem, suffix, write_text
 from gramloom.grammar.analysis import checked, warn_unreachable
 from gramloom.grammar.model import Grammar
@@ -30,9 +30,9 @@ _FORMATS = {
     "pybnf": _BNF,
     "cfg": _Format("cfg:read_cfg", "cfg:write_cfg"),
     "pcfg": _Format("cfg:read_cfg", "cfg:write_pcfg", weights=True),
-    "lark": _Format("lark:read_lark", "lark_writer:write_lark"),
-    "gbnf": _Format(None, "gbnf:write_gbnf"),
-    "g4": _Format(None, "antlr:write_antlr"),
+    "lark": _Format("lark_reader:read_lark", "lark_writer:write_lark"),
+    "gbnf": _Format(None, "gbnf_writer:write_gbnf"),
+    "g4": _Format(None, "antlr_writer:write_antlr"),
     "fuzzingbook": _Format(None, "fuzzers:write_fuzzingbook"),
     "grammar-mutator": _Format(None, "fuzzers:write_grammar_mutator"),
 }
@@ -113,4 +113,4 @@ def _known(format: str, source: str) -> str:
 
 
 def _function(name: str) -> Callable:
-    return resolve_name(f"gramloom.formats.{name}")
+    return resolve_name(f"gramloom.formats.grammars.{name}")

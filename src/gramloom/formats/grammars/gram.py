@@ -8,8 +8,8 @@ from lark import Token, Transformer_NonRecursive, Tree, v_args
 from lark.exceptions import VisitError
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.gram_directives import Directive, assemble
-from gramloom.formats.syntax import parse_notation
+from gramloom.formats.grammars.gram_directives import Directive, assemble
+from gramloom.formats.grammars.syntax import parse_notation
 from gramloom.grammar.model import (
     ANY_CHAR,
     Body,
@@ -25,7 +25,7 @@ from gramloom.grammar.model import (
     Symbol,
     TokenRule,
 )
-from gramloom.grammar.notation import BARE_NAME, Notation, show_rules
+from gramloom.grammar.notation import BARE_NAME, Notation
 
 VERSION = 2  # adds the lexer; a grammar without one is written as version 1
 
@@ -82,7 +82,7 @@ def read_gram(text: str, source: str) -> Grammar:
 def write_gram(grammar: Grammar) -> str:
     header = [f"%gramloom {VERSION}"] if grammar.lexer else ["%gramloom 1", f"%tokens {grammar.tokens}"]
     header += [f"%start {Notation().name(grammar.start)}", *(f"%marks {mark}" for mark in grammar.marks)]
-    return "\n".join([*header, "", show_rules(grammar), ""])
+    return "\n".join([*header, "", str(grammar), ""])
 
 
 def _mark_lazy(tree: Tree) -> None:

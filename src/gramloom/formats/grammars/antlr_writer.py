@@ -5,7 +5,7 @@ import logging
 import re
 from collections import defaultdict
 
-from gramloom.formats.syntax import rename, snake_case
+from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.left_recursion import without_left_recursion
 from gramloom.grammar.lexical import Alphabet

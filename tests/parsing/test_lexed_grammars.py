@@ -6,7 +6,18 @@ from xml.etree import ElementTree
 import pytest
 
 import gramloom
-from gramloom import GramloomError, ParseError, Parser, read_grammar, sample, compare, cover, grammar_page, near_misses, shortest
+from gramloom import (
+    GramloomError,
+    ParseError,
+    Parser,
+    compare,
+    cover,
+    grammar_page,
+    near_misses,
+    read_grammar,
+    sample,
+    shortest,
+)
 from gramloom.formats.grammars.gram import write_gram
 
 BLOCKS = r"""
@@ -149,7 +160,9 @@ def test_the_other_generators_spell_their_sentences(text):
 
 
 def test_a_cover_uses_every_rule():
-    assert {"if", "match", "print", "-", "+", "("} <= set(re.findall(r"\w+|\S", "".join(cover(read_grammar(BLOCKS)))))
+    assert {"if", "match", "print", "-", "+", "("} <= set(
+        re.findall(r"\w+|\S", "".join(cover(read_grammar(BLOCKS))))
+    )
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,6 @@ from gramloom.grammar.symbols import (
     Lookaround,
     NonTerminal,
     Repeat,
-    Rule,
     Symbol,
 )
 

@@ -8,9 +8,11 @@ from gramloom.runtime.lazy import load_name
 _HOMES = {
     "Analysis": "grammar.analysis",
     "CharClass": "grammar.model",
+    "Command": "runtime.user_code.commands",
     "CommandFitness": "evolution.evaluators.callbacks",
     "Comparison": "parsing.comparison",
     "Evolution": "evolution.engine",
+    "FileFunction": "runtime.user_code.functions",
     "FunctionFitness": "evolution.evaluators.callbacks",
     "GramloomError": "errors",
     "Grammar": "grammar.model",
@@ -103,6 +105,8 @@ if TYPE_CHECKING:
     from gramloom.report.study_files import save_locality as save_locality
     from gramloom.report.study_files import save_study as save_study
     from gramloom.runtime.parallel.cluster import cluster as cluster
+    from gramloom.runtime.user_code.commands import Command as Command
+    from gramloom.runtime.user_code.functions import FileFunction as FileFunction
     from gramloom.studies.locality import locality as locality
     from gramloom.studies.problems import problem as problem
     from gramloom.studies.study import study as study

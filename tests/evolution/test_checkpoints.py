@@ -197,7 +197,17 @@ def test_the_command_resumes_within_a_generation_and_leaves_no_child(ending, com
 
     (tmp_path / "f.py").write_text(FITNESS)
     (tmp_path / "g.gram").write_text("word ::= [a-z]+")
-    line = ["evolve", "g.gram", "--fitness", "f.py:f", "--generations", "2", "--json", "--jobs", "2"]
+    line = [
+        "evolve",
+        "g.gram",
+        "--fitness",
+        "f.py:f",
+        "--generations",
+        "2",
+        "--json",
+        "--jobs=2",
+        "--workdir=.",
+    ]
     process = subprocess.Popen(
         [sys.executable, "-m", "gramloom", *line, "--checkpoint", "run"],
         env=os.environ | {"WAIT": "0.05"},

@@ -3,16 +3,11 @@
 import json
 import runpy
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
 import gramloom
-
-SAME_PYTHON = pytest.mark.skipif(
-    sys.version_info[:2] != (3, 11), reason="code is fingerprinted as 3.11 parses it"
-)
 
 
 @pytest.fixture(autouse=True)
@@ -41,12 +36,11 @@ def test_a_model_predicts_as_it_did_and_is_saved_whole(model, first, score, comm
     [
         ("formula", "--data table.csv --target rent --population 20", 4, 0.031595),
         ("network", "--data table.csv --target district --network --population 6", 1, 0.549324),
-        pytest.param(
+        (
             "function",
             "words.gram --fitness fitness.py:distance --method dsge --population 10",
             2,
             61.1111,
-            marks=SAME_PYTHON,
         ),
         ("ant", "--problem ant --method ge --population 10", 2, 78),
         ("parity", "--problem parity5 --method sge --population 6", 2, 16),
@@ -72,7 +66,6 @@ def test_a_study_keeps_its_runs_and_takes_more_seeds(command):
     assert (runs[0].fitness + runs[1].fitness) / 2 == pytest.approx(0.07184, rel=1e-3)
 
 
-@SAME_PYTHON
 def test_scores_from_the_middle_of_a_generation_go_to_no_other_program(command):
     line = "words.gram --fitness slow.py:distance --population 40 --generations 3 --checkpoint midway.ckpt --json"
     status, output, remarks = command("evolve", *line.split())

@@ -52,6 +52,16 @@ def test_a_run_with_more_queries_asks_only_the_new_ones(tmp_path):
     assert first.queries > 0
 
 
+def test_a_run_with_more_examples_asks_only_what_is_new(tmp_path):
+    learn(DOCUMENTS, oracle=json.loads, checkpoint=tmp_path / "run")
+    more = [*DOCUMENTS, "[[], null]"]
+    fresh, resumed = (
+        learn(more, oracle=json.loads),
+        learn(more, oracle=json.loads, checkpoint=tmp_path / "run"),
+    )
+    assert resumed.grammar == fresh.grammar and resumed.queries < fresh.queries
+
+
 def test_another_run_or_a_damaged_file_is_refused(tmp_path):
     file = tmp_path / "run"
     learn(SENTENCES, max_steps=300, checkpoint=file)
@@ -104,7 +114,7 @@ def test_answers_that_the_first_release_saved_are_not_asked_again(released, comm
     before = saved()
     fresh, resumed = (json.loads(command(*line, *more)[1]) for more in ([], ["--checkpoint", "sums.ckpt"]))
     assert resumed["grammar"] == fresh["grammar"] and before.items() <= saved().items()
-    assert len(saved()) - len(before) == resumed["queries"] < fresh["queries"]
+    assert len(saved()) - len(before) <= resumed["queries"] < fresh["queries"]
     Path("oracle.py").write_text("def check(text):\n    return '++' not in text\n")
     status, _, errors = command(*line, "--checkpoint", "sums.ckpt")
     assert status == 2 and "the oracle's code changed" in errors

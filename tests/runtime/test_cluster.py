@@ -1,10 +1,11 @@
 import json
 import os
 import random
+import shutil
 import signal
 import socket
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -68,6 +69,35 @@ def test_a_crash_or_hang_costs_one_call_and_no_worker(dask, executor, tmp_path):
     assert outcomes == [0, 1, 2, 3, 4, "crashed", 6, 7, 8, "timed out", 10, 11]
     assert all(worker.poll() is None for worker in dask.workers)
     wait_until(lambda: not any(psutil.Process(worker.pid).children() for worker in dask.workers))
+
+
+@pytest.mark.parametrize("has", ["no gramloom", r"gramloom \S+ \(source"])
+def test_a_worker_that_joins_late_with_other_code_is_an_error(dask, executor, tmp_path, has):
+    package = shutil.copytree(Path(gramloom.__file__).parent, tmp_path / "gramloom")
+    with (package / "__init__.py").open("a") as source:
+        source.write("raise ImportError\n" if has == "no gramloom" else "EDITED = True\n")
+    with Workers(time.sleep, executor=executor) as workers:
+        assert workers.map([0, 0]) == [None, None]
+        with (
+            dask.one_more_worker(tmp_path),
+            pytest.raises(gramloom.GramloomError, match=f"worker on .* has {has}"),
+        ):
+            for _ in range(100):
+                assert workers.map([0.05] * 9) == [None] * 9
+
+
+def test_an_error_of_the_executor_is_no_outcome():
+    class Full(Executor):
+        def submit(self, *_):
+            future = Future()
+            future.set_exception(OSError("no space left"))
+            return future
+
+    with (
+        Workers(abs, executor=Full()) as workers,
+        pytest.raises(gramloom.GramloomError, match="no space left"),
+    ):
+        workers.map([1])
 
 
 def untimed(value):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from gramloom.cli.options import OUTPUT, Flag
+from gramloom.cli.options import OUTPUT, Flag, Workdir
 
 
 @Parameter(name="*", group=Group("What is good", sort_key=0))
@@ -41,6 +41,7 @@ class Fitness:
     batch: Flag = False
     command: str | None = None
     timeout: float = 10
+    workdir: Workdir = None
     maximize: Flag = False
     no_cache: Flag = False
 

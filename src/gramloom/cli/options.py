@@ -1,8 +1,13 @@
 """Arguments that mean the same in every command."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
+
+from gramloom.errors import GramloomError
+
+if TYPE_CHECKING:
+    from gramloom.runtime.user_code.calls import Code
 
 OUTPUT = Parameter(name=["--output", "-o"])
 COUNT = Parameter(name=["--count", "-n"])
@@ -30,3 +35,19 @@ Checkpoint = Annotated[
 ]
 Json = Annotated[bool, Parameter(help="Print the result as JSON.", show_default=False)]
 Quiet = Annotated[bool, Parameter(help="Print no progress and no remarks.", show_default=False)]
+Workdir = Annotated[
+    str | None,
+    Parameter(help="Run your command or function in this folder. By default it runs in a scratch folder."),
+]
+
+
+def named_code(option: str, command: str | None, function: str | None, workdir: str | None) -> "Code | None":
+    """What a pair of options such as --oracle and --oracle-python names."""
+    from gramloom.runtime.user_code.commands import Command
+    from gramloom.runtime.user_code.functions import FileFunction
+
+    if command is not None and function is not None:
+        raise GramloomError(f"there can be one {option}; give --{option} or --{option}-python")
+    if function is not None:
+        return FileFunction(function, workdir)
+    return None if command is None else Command(command, workdir)

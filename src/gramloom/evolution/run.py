@@ -23,6 +23,8 @@ from gramloom.grammar.model import Grammar
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.runtime.seeds import kernel_seed
+from gramloom.runtime.user_code import scratch
+from gramloom.runtime.user_code.calls import runs_in_scratch
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ _SHRINKING = 20  # once solved, the search goes on until this many generations f
 _BARREN = 50  # this many generations with no new program mean that the language is used up
 _HOPELESS = 2_000  # with no success, a run ends after this many failures, or sooner if they are slow
 _SLOW_FAILURES, _SLOW_SECONDS = 3, 25
+_OVERTIME_SECONDS = 1.2  # past the time limit, users' code gets this long to give a first score
 _SECONDS_BETWEEN_EVENTS = 0.1
 
 
@@ -157,7 +160,9 @@ class _Run:
         counts = self.engine.counts
         failures = counts.failures + counts.invalid + np.count_nonzero(self.scores.loss == np.inf)
         slow = failures >= _SLOW_FAILURES and self.budget.seconds >= _SLOW_SECONDS
-        return bool(failures >= _HOPELESS or slow or (failures and self.budget.spent))
+        overdue = self.budget.seconds >= self.budget.time_limit + _OVERTIME_SECONDS
+        hangs = overdue and isinstance(self.evaluator, FunctionFitness)
+        return bool(failures >= _HOPELESS or slow or hangs or (failures and self.budget.spent))
 
     def ending(self) -> Ending | None:
         engine = self.engine
@@ -214,8 +219,12 @@ class _Run:
     def result(self, ending: Ending) -> Evolved:
         engine, counts, front = self.engine, self.engine.counts, self.engine.front
         if not front.texts and counts.failures:
+            message = f"all {counts.failures:,} evaluations failed; the first: {counts.first_failure}"
+            moved = isinstance(self.evaluator, FunctionFitness) and runs_in_scratch(self.evaluator.function)
+            raise GramloomError(f"{message}. {scratch.ADVICE}" if moved else message)
+        if not front.texts and self.budget.spent and not counts.evaluations:
             raise GramloomError(
-                f"all {counts.failures:,} evaluations failed; the first: {counts.first_failure}"
+                "the fitness gave no score within the time limit; mend it, or raise the limit"
             )
         if not front.texts:
             advice = "raise the limits on size and depth, or allow wraps"

@@ -15,14 +15,17 @@ import json
 import logging
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import PathLike, check_output, write_bytes
+
+if TYPE_CHECKING:
+    from gramloom.runtime.user_code.calls import Code
 
 FORMAT, VERSION = "gramloom checkpoint", 1
 SECONDS_BETWEEN_SAVES = 0.5
@@ -51,6 +54,25 @@ def fingerprint(*parts: Any) -> str:
     return _FINGERPRINT + digest.hexdigest()[:32]
 
 
+class OrEarlier(str):
+    """A value in a description, which also matches what earlier versions stored in its place."""
+
+    earlier: tuple[str, ...]
+
+    def __new__(cls, value: str, *earlier: str) -> Self:
+        made = super().__new__(cls, value)
+        made.earlier = earlier
+        return made
+
+
+def code_fingerprint(code: "Code") -> str:
+    """Stands for users' code in a description."""
+    from gramloom.runtime.user_code.identity import code_identity
+
+    now, before = (fingerprint(*code_identity(code, as_before=flag)[1]) for flag in (False, True))
+    return OrEarlier(now, before)
+
+
 class Checkpoint:
     """The file of one run of `command`. With no `path`, nothing is loaded, due or saved.
 
@@ -62,17 +84,20 @@ class Checkpoint:
         self.path, self._command = path, command
         if path is not None:
             check_output(path)
-            self._description = json.loads(_json(dict(description)))
+            self._description = dict(description)
         self._next = time.monotonic() + SECONDS_BETWEEN_SAVES
-        self._warned = False
+        self._warned = self.changed = False
         self.quick = True  # whether a last save fits into the time that Ctrl-C may take
 
     @property
     def due(self) -> bool:
         return self.path is not None and time.monotonic() >= self._next
 
-    def load(self) -> Saved | None:
-        """What was saved last. A file that is damaged or from another run is refused, and left as it is."""
+    def load(self, only: Collection[str] | None = None) -> Saved | None:
+        """What was saved last. A file that is damaged or from another run is refused, and left as it is.
+
+        With `only`, just those parts of the description must be the same, and `changed` says whether others differ.
+        """
         if self.path is None or not Path(self.path).is_file() or not Path(self.path).stat().st_size:
             return None
         first, *lines = self._body().split(b"\n")
@@ -87,7 +112,13 @@ class Checkpoint:
             raise self.damaged() from None
         if command != self._command:
             raise self.refusal(f"is a checkpoint of {command}, not of {self._command}")
-        self.require_same(description, self._description)
+        now = (
+            self._description
+            if only is None
+            else description | {name: self._description[name] for name in only}
+        )
+        self.require_same(description, now)
+        self.changed = bool(_differences(description, self._description))
         return Saved(state, arrays)
 
     def require_same(self, then: Mapping[str, Any], now: Mapping[str, Any], subject: str = "") -> None:
@@ -159,8 +190,10 @@ def _differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
 
     found = []
     for name in {**now, **then}:
-        old, new = then.get(name), now.get(name)
-        if old != new and _json(old) != _json(new):  # NaN differs from itself
+        old, given = then.get(name), now.get(name)
+        new = json.loads(_json(given))
+        same = old == new or _json(old) == _json(new)  # NaN differs from itself
+        if not same and old not in getattr(given, "earlier", ()):
             hidden = any(str(value).startswith(_FINGERPRINT) for value in (old, new))
             found.append(f"{name} changed" if hidden else f"{name} was {shown(old)} and is now {shown(new)}")
     return found

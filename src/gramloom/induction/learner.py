@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from gramloom.errors import GramloomError
-from gramloom.formats.checkpoint import Checkpoint, fingerprint
+from gramloom.formats.checkpoint import fingerprint
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, TokenMode
 from gramloom.induction.consistency import enforced, listing, rejected, with_listed, without_listed
@@ -30,9 +30,7 @@ from gramloom.parsing.parser import Parser, TooAmbiguousError
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, ignore
 from gramloom.runtime.user_code.commands import Command
-from gramloom.runtime.user_code.functions import FileFunction
-from gramloom.runtime.user_code.identity import code_identity
-from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT, Workers
+from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT
 
 _LONGEST_SPELLED = 200  # characters; on longer examples a search over characters cannot compete
 _PART, _ROUNDS = 400_000, 4  # characters learned from at first, and how often that part may grow
@@ -60,8 +58,9 @@ def learn(
     An example is a string or a list of words; `load_samples` reads them from files. The search ends when it
     stops improving. At a limit or on Ctrl-C the best grammar so far is returned, and `stopped` says why.
 
-    `oracle` is a function that rejects a text by raising or returning False, or a command line that accepts with
-    exit status 0. Its calls and the independent searches go to `executor`, if there is one. The run is saved in the
+    `oracle` is a function, which rejects a text by raising or by returning what it does not return for the examples,
+    such as False. Or it is a command line, which accepts with exit status 0.
+    Its calls and the independent searches go to `executor`, if there is one. The run is saved in the
     file `checkpoint`, and resumes from it.
 
     `noise` is the largest share of the examples that may be wrong. `set_aside` lists those that are contradicted.
@@ -82,10 +81,8 @@ def learn(
         run = replace(run, journal=journal)
         if code is None:
             return _result(_best_grammar(examples, None, run), examples, run)
-        # A caller's own function runs here, so that closures work. One from a file may crash without harm.
-        apart = isinstance(code, FileFunction)
-        workers = Workers(code, timeout=oracle_timeout, processes=apart, jobs=jobs, executor=executor)
-        return _learn_asking(examples, Oracle(stack.enter_context(workers), run, max_queries), run)
+        asked = stack.enter_context(Oracle(code, run, max_queries, oracle_timeout))
+        return _learn_asking(examples, asked, run)
 
 
 def _journal(path: PathLike, examples: Examples, code: Judging | None, run: Run) -> Journal:
@@ -94,20 +91,8 @@ def _journal(path: PathLike, examples: Examples, code: Judging | None, run: Run)
         "tokens": examples.tokens,
         "seed": run.seed,
         "noise": float(run.noise),
-        "the oracle": _name(code),
     }
-    parts = [] if code is None else code_identity(code)[1]
-    return Journal(Checkpoint(path, "learn", description), run.budget, fingerprint(*parts))
-
-
-def _name(code: Judging | None) -> str | None:
-    if code is None:
-        return None
-    return (
-        str(code)
-        if isinstance(code, Command | FileFunction)
-        else getattr(code, "__qualname__", type(code).__name__)
-    )
+    return Journal(path, description, code, run.budget)
 
 
 def _learn_asking(examples: Examples, asked: Oracle, run: Run) -> Learned:

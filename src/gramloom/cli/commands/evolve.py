@@ -109,11 +109,13 @@ def _evaluator(good: Fitness, table: "Dataset | None") -> "tuple[Grammar | None,
     if good.problem:
         return gramloom.problem(good.problem, table, task=good.task, **_table_options(good))
     if good.fitness:
-        function = FileFunction(good.fitness)
+        function = FileFunction(good.fitness, good.workdir)
         return None, gramloom.FunctionFitness(
             function, batch=good.batch, timeout=good.timeout, processes=True
         )
-    return None, gramloom.CommandFitness(good.command, timeout=good.timeout) if good.command else None
+    if good.command:
+        return None, gramloom.CommandFitness(good.command, timeout=good.timeout, workdir=good.workdir)
+    return None, None
 
 
 def _fit(

@@ -15,6 +15,8 @@ from gramloom.cli.options import (
     Scheduler,
     Seed,
     TimeLimit,
+    Workdir,
+    named_code,
 )
 from gramloom.errors import GramloomError, Place
 
@@ -32,6 +34,7 @@ def learn(
     oracle_python: str | None = None,
     max_queries: int = 100_000,
     oracle_timeout: float = 10,
+    workdir: Workdir = None,
     noise: float = 0,
     tokens: Literal["chars", "words"] | None = None,
     format: SampleFormat = None,
@@ -52,7 +55,7 @@ def learn(
         output: The grammar file to write; its extension names the format.
         negative: A file or folder of invalid strings. May be given more than once.
         oracle: A command that exits with 0 on valid text, given on standard input or in a file named where {} stands.
-        oracle_python: FILE.py:FUNCTION, a function that raises or returns False on invalid text.
+        oracle_python: FILE.py:FUNCTION, a function that raises, or returns False or no match, on invalid text.
         max_queries: Call the oracle at most this often.
         oracle_timeout: Seconds after which a call of the oracle counts as a rejection.
         noise: The largest share of the examples that may be wrong, from 0 to 0.5.
@@ -63,19 +66,16 @@ def learn(
     from gramloom.formats.grammars import output_format
     from gramloom.formats.text import check_output
     from gramloom.grammar.notation import show_rules
-    from gramloom.runtime.user_code.functions import FileFunction
 
     if not samples:
         raise GramloomError("there is nothing to learn from; name a file of strings, or - for standard input")
-    if oracle is not None and oracle_python is not None:
-        raise GramloomError("there can be one oracle; give --oracle or --oracle-python")
     inputs = [*samples, *(negative or ())]
     if output:
         output_format(output)
         check_output(output, [*inputs, *filter(None, [checkpoint])])
     if checkpoint:
         check_output(checkpoint, inputs)
-    judge = FileFunction(oracle_python) if oracle_python is not None else oracle
+    judge = named_code("oracle", oracle, oracle_python, workdir)
     given = gramloom.load_samples(*samples, format=format)
     if not given.items:
         raise GramloomError("there is no example here; give at least one", Place(", ".join(samples)))

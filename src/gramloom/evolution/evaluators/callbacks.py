@@ -12,7 +12,8 @@ from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators.base import WORST_CASE, Aim, Evaluator, Scores, failed
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.work_stealing import Stop
-from gramloom.formats.checkpoint import fingerprint
+from gramloom.formats.checkpoint import code_fingerprint
+from gramloom.formats.text import PathLike
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.parallel.threads import Threads
@@ -109,8 +110,8 @@ class FunctionFitness(Evaluator):
         return finish_text(text, self._aim.grammar), fitness
 
     def identity(self) -> dict[str, Any]:
-        name, parts = code_identity(self.function)
-        return {"the fitness": name, "the fitness's code": fingerprint(*parts)}
+        name = code_identity(self.function)[0]
+        return {"the fitness": name, "the fitness's code": code_fingerprint(self.function)}
 
     def close(self) -> None:
         if self._workers:
@@ -120,13 +121,16 @@ class FunctionFitness(Evaluator):
 class CommandFitness(FunctionFitness):
     """A command that gets the text on standard input, or in a file where `{}` stands.
 
-    It prints a number, or several errors that add up to one, on its last line.
+    It prints a number, or several errors that add up to one, on its last line. It runs in a scratch folder, or in
+    `workdir`.
     """
 
     defaults = {"population": 100, "generations": 50}  # noqa: RUF012
 
-    def __init__(self, command: str | Sequence[str], **options: Any) -> None:
-        super().__init__(Command(command), **options)
+    def __init__(
+        self, command: str | Sequence[str], *, workdir: PathLike | None = None, **options: Any
+    ) -> None:
+        super().__init__(Command(command, workdir), **options)
 
 
 def finished(programs: Programs, grammar: Grammar) -> list[str]:

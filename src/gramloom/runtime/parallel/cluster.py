@@ -1,5 +1,6 @@
 """Many machines: a Dask cluster as a `concurrent.futures.Executor`. This side listens on no port."""
 
+import hashlib
 import logging
 import math
 import pickle
@@ -8,8 +9,11 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
+from pathlib import Path
+from pkgutil import resolve_name
+from socket import gethostname
 from typing import Any
 from weakref import WeakSet
 
@@ -72,22 +76,42 @@ def _close(client: Any) -> bool:
     return not closing.is_alive()
 
 
+@cache
+def release() -> str:
+    """The version, and a digest of the source, since two checkouts of one version may differ."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[2].rglob("*.py"), key=Path.as_posix):
+        digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return f"{version('gramloom')} (source {digest.hexdigest()[:8]})"
+
+
 class _Call:
     """Unpickling this makes the call. So the scheduler sees only bytes, and loads nobody's code."""
 
-    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self._call = function, arguments
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self._call = call
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._call
+        packed, ours, home = cloudpickle.dumps(self._call), release(), f"{__name__}:release"
+
+        def checked_call() -> Any:
+            """A worker may join at any time, so each task checks it. A local function travels whole."""
+            try:
+                theirs = f"gramloom {resolve_name(home)()}"
+            except (ImportError, AttributeError):
+                theirs = "no gramloom, or an older one"
+            if theirs != f"gramloom {ours}":
+                raise ImportError(f"a worker on {gethostname()} has {theirs}; install {ours} there")
+            return pickle.loads(packed)()
+
+        return checked_call, ()
 
 
 class _Cluster(Executor):
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
-        self._executor = client.get_executor(
-            pure=False
-        )  # or Dask would merge equal calls of a noisy function
+        # Were the tasks pure, Dask would merge equal calls of a noisy function.
+        self._executor = client.get_executor(pure=False)
         self._threads, self._counted = 0, -math.inf
         self._lock, self._futures = threading.Lock(), WeakSet[Future[Any]]()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -95,8 +119,6 @@ class _Cluster(Executor):
             log.warning(
                 "%s has no workers, so the run waits; start one with `dask worker %s`", *[address] * 2
             )
-        else:
-            self._check_workers()
 
     @property
     def _max_workers(self) -> int:
@@ -108,7 +130,7 @@ class _Cluster(Executor):
         return self._threads
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        call = cloudpickle.dumps(_Call(partial(fn, **kwargs), args))
+        call = cloudpickle.dumps(_Call(partial(fn, *args, **kwargs)))
         with self._lock:
             if self._client.status != "running":
                 raise self._gone()
@@ -128,11 +150,3 @@ class _Cluster(Executor):
 
     def _gone(self) -> BrokenExecutor:
         return BrokenExecutor(f"the scheduler at {self._address} has gone")
-
-    def _check_workers(self) -> None:
-        """Another version on a worker could give another result in silence."""
-        found = self._client.run(version, "gramloom", on_error="return")
-        for worker, theirs in found.items():
-            if theirs != version("gramloom") and isinstance(theirs, str | ImportError):
-                has = f"gramloom {theirs}" if isinstance(theirs, str) else "no gramloom"
-                raise GramloomError(f"the worker at {worker} has {has}; install {version('gramloom')} there")

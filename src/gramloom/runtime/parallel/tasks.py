@@ -17,8 +17,18 @@ def width_of(executor: Executor) -> int:
 
 
 def broken(error: BaseException) -> GramloomError:
+    """An executor's own error, in the user's terms."""
+    if isinstance(error, ImportError):
+        return GramloomError(f"a task cannot run: {error}")
+    if _is_killed_worker(error):
+        advice = "give them more memory, or run a function that crashes with processes=True"
+        return GramloomError(f"workers keep dying on one task; {advice}")
     cause = "it dropped its tasks" if isinstance(error, CancelledError) else describe(error)
     return GramloomError(f"the executor has broken down ({cause}); start a new one")
+
+
+def _is_killed_worker(error: BaseException) -> bool:
+    return type(error).__name__ == "KilledWorker"  # Dask's, which need not be installed
 
 
 def completed(
@@ -41,12 +51,10 @@ def completed(
                 break
             for future in wait(running, 0.05, FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
-    except (BrokenExecutor, CancelledError) as error:
-        raise broken(error) from None
     except Exception as error:
-        if type(error).__name__ != "KilledWorker":  # Dask's, which need not be installed
-            raise
-        raise GramloomError("workers keep dying on one task; give them more memory") from None
+        if isinstance(error, BrokenExecutor | CancelledError | ImportError) or _is_killed_worker(error):
+            raise broken(error) from None
+        raise
     finally:
         for future in running:
             future.cancel()

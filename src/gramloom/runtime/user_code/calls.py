@@ -12,50 +12,66 @@ from typing import Any
 
 from gramloom.runtime.user_code.children import Children
 from gramloom.runtime.user_code.commands import Command
-from gramloom.runtime.user_code.functions import FileFunction, printing_to_stderr
+from gramloom.runtime.user_code.functions import FileFunction
 from gramloom.runtime.user_code.outcomes import raised, timed_out
 
 Code = Callable[[Any], Any] | Command
 Stop = Callable[[], object]
+
+_GRACE_SECONDS = 0.5  # for the call that is under way when a run is told to stop
 
 
 class _Overdue(BaseException):
     """Not an Exception, so that the `except Exception` of users' code lets it through."""
 
 
+def runs_in_scratch(code: Code) -> bool:
+    return isinstance(code, Command | FileFunction) and code.workdir is None
+
+
 def call_each(
-    code: Code, items: Sequence[Any], timeout: float, outcomes: list[Any], stop: Stop | None
+    function: Callable[[Any], Any],
+    items: Sequence[Any],
+    timeout: float,
+    outcomes: list[Any],
+    stop: Stop | None,
 ) -> None:
-    """Append each item's value or Failure to the empty list `outcomes`, until `stop()` is true."""
-    if isinstance(code, Command):
-        with Children() as children:
-            for item in items:
-                outcomes.append(code.run(item, timeout, children))
-                if stop and stop():
-                    break
-    elif isinstance(code, FileFunction):
-        with printing_to_stderr():
-            _Watch(timeout, outcomes, stop).call_each(code.function, items)
-    else:
-        _Watch(timeout, outcomes, stop).call_each(code, items)
+    """Append each item's value or Failure to the empty list `outcomes`, until `stop()` is true.
+
+    A call that is under way by then is soon abandoned, and has no outcome.
+    """
+    _Watch(timeout, outcomes, stop, _GRACE_SECONDS).call_each(function, items)
 
 
 def call_for(seconds: float, code: Code, items: Sequence[Any], timeout: float) -> tuple[list[Any], float]:
     """A worker's task: the outcomes of the first item and of those that start within `seconds`, and the time taken."""
     outcomes: list[Any] = []
     started = time.monotonic()
-    call_each(code, items, timeout, outcomes, lambda: time.monotonic() - started > seconds)
+
+    def is_late() -> bool:
+        return time.monotonic() - started > seconds
+
+    if isinstance(code, Command):
+        with Children() as children:
+            for item in items:
+                outcomes.append(code.run(item, timeout, children))
+                if is_late():
+                    break
+    else:
+        _Watch(timeout, outcomes, is_late, math.inf).call_each(code, items)
     return outcomes, time.monotonic() - started
 
 
 class _Watch:
     """Looks at the number of outcomes on a timer, and interrupts a call that has held it still for too long."""
 
-    def __init__(self, timeout: float, outcomes: list[Any], stop: Stop | None) -> None:
-        self._timeout, self._outcomes, self._stop = timeout, outcomes, stop
+    def __init__(self, timeout: float, outcomes: list[Any], stop: Stop | None, grace: float) -> None:
+        self._timeout, self._outcomes, self._stop, self._grace = timeout, outcomes, stop, grace
+        self._abandon_at = math.inf
         self._interval = min(0.05, max(0.002, timeout / 8))
         self._count, self._since = 0, time.monotonic()
         self._overdue: set[int] = set()
+        self._abandoned: int | None = None
         self._calling = self._stopping = self._asking = False
 
     def call_each(self, function: Callable[[Any], Any], items: Sequence[Any]) -> None:
@@ -77,6 +93,8 @@ class _Watch:
         """A bare `except:` can turn the interruption into a value, which must not pass for an answer."""
         for index in takewhile(lambda index: index < len(self._outcomes), sorted(self._overdue)):
             self._outcomes[index] = timed_out(self._timeout)
+        if self._abandoned is not None:
+            del self._outcomes[self._abandoned :]
 
     def _call_from(
         self, first: int, function: Callable[[Any], Any], items: Sequence[Any], append: Any
@@ -101,11 +119,16 @@ class _Watch:
         began, self._asking = time.monotonic(), True  # `stop` may save a checkpoint, and outlast the timer
         try:
             self._mark_overdue()
-            self._stopping = bool(self._stop and self._stop())
+            self._stopping = bool(self._stop and self._stop()) or self._stopping
         finally:
             self._asking = False
         now, count = time.monotonic(), len(self._outcomes)
         self._since += now - began
+        if self._stopping:
+            self._abandon_at = min(self._abandon_at, now + self._grace)
+        if now > self._abandon_at:
+            self._abandoned = count
+            return True
         if count != self._count:
             self._count, self._since = count, now
         elif now - self._since >= self._timeout:

@@ -1,6 +1,7 @@
 """A function that the user names as `FILE.py:FUNCTION`."""
 
 import contextlib
+import copy
 import hashlib
 import inspect
 import os
@@ -8,42 +9,65 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from gramloom.errors import GramloomError, Place
 from gramloom.runtime.user_code.outcomes import describe
+from gramloom.runtime.user_code.scratch import checked_workdir
+
+Wrapper = Callable[[Callable[[Any], Any], Any], Any]
 
 _loading = threading.RLock()
 
 
 class FileFunction:
-    """The function that `FILE.py:FUNCTION` names. It pickles as that name and the file's `source`.
+    """The function that `FILE.py:FUNCTION` names, which is called in worker processes.
 
-    So a worker needs no copy of the file, and an edit during a run changes nothing. The file runs once in each
-    process, and may import its neighbours. What it prints goes to standard error. `function` is the bare function.
+    The file runs once in each process, and may import its neighbours. What it prints goes to standard error. A
+    worker needs no copy of the file, and an edit during a run changes nothing.
+
+    Args:
+        name: `FILE.py:FUNCTION`.
+        workdir: The folder in which it is called. By default each process has a scratch folder.
     """
 
-    def __init__(self, name: str, source: bytes | None = None) -> None:
-        file, colon, function = name.rpartition(":")
-        if not (colon and file and all(part.isidentifier() for part in function.split("."))):
+    def __init__(self, name: str, workdir: str | os.PathLike[str] | None = None) -> None:
+        file, colon, self._attribute = name.rpartition(":")
+        if not (colon and file and all(part.isidentifier() for part in self._attribute.split("."))):
             raise GramloomError(f"{name!r} names no function; write FILE.py:FUNCTION, as in score.py:fitness")
-        self.name = name
-        self._reference = f"{Path(file).expanduser().resolve()}:{function}"
-        self.source = _read(file) if source is None else source
+        self.name, self.workdir, self.source = name, checked_workdir(workdir), _read(file)
+        self.path = Path(file).expanduser().resolve()
+        self.wrapper: Wrapper | None = None
+        self._load(file)
+
+    def _load(self, file: str) -> None:
         with _loading:
-            self.function = _find(_run_file(file, self.source), function, Place(file))
+            self.function = _find(_run_file(file, self.source), self._attribute, Place(file))
 
     def __call__(self, text: Any) -> Any:
-        with printing_to_stderr():
-            return self.function(text)
+        return self.wrapper(self.function, text) if self.wrapper else self.function(text)
 
-    def __reduce__(self) -> tuple[type, tuple[str, bytes]]:
-        return FileFunction, (self._reference, self.source)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "function"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._load(str(self.path))
 
     def __str__(self) -> str:
         return self.name
+
+
+def wrapped(function: Callable[[Any], Any], wrapper: Wrapper) -> Callable[[Any], Any]:
+    """A function that calls `wrapper(function, text)` wherever `function` would have run."""
+    if not isinstance(function, FileFunction):
+        return partial(wrapper, function) if callable(function) else function
+    other = copy.copy(function)
+    other.wrapper = wrapper
+    return other
 
 
 def _read(file: str) -> bytes:
@@ -64,7 +88,7 @@ def _run_file(file: str, source: bytes) -> ModuleType:
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
     try:
-        with printing_to_stderr():
+        with _printing_to_stderr():
             exec(compile(source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
@@ -94,7 +118,7 @@ def _find(module: ModuleType, name: str, place: Place) -> Callable[[Any], Any]:
 
 
 @contextlib.contextmanager
-def printing_to_stderr() -> Iterator[None]:
+def _printing_to_stderr() -> Iterator[None]:
     """Keep standard output for results, also from compiled code and child processes."""
     if threading.current_thread() is not threading.main_thread():
         yield  # the streams belong to the whole process, so only one thread may swap them

@@ -3,6 +3,7 @@
 import ast
 import dis
 import inspect
+import linecache
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,18 +19,25 @@ from gramloom.runtime.user_code.commands import Command
 from gramloom.runtime.user_code.functions import FileFunction
 
 _SCRIPTS = {".py", ".sh", ".js", ".rb", ".pl", ".r", ".jl", ".lua", ".awk", ".jar"}
+_NEWER_FIELDS = {"type_params", "is_lazy"}
 
 
-def code_identity(code: Code) -> tuple[str, list[Any]]:
-    """A name to show, and parts to take a fingerprint of. Comments, and files that the code opens, do not count."""
+def code_identity(code: Code, *, as_before: bool = False) -> tuple[str, list[Any]]:
+    """A name to show, and parts to take a fingerprint of. Comments, and files that the code opens, do not count.
+
+    The parts are the same under any version of Python, unless a function has no source. With `as_before`, they are
+    those that versions up to 0.2.0 stored.
+    """
     if isinstance(code, FileFunction):
-        return code.name.rpartition(":")[2], [ast.dump(ast.parse(code.source))]
+        tree = ast.parse(code.source)
+        return code.name.rpartition(":")[2], [ast.dump(tree) if as_before else _dump(tree)]
     if isinstance(code, Command):  # its other files may be logs, which change as it runs
         own = [word for word in code.words if Path(word).suffix.lower() in _SCRIPTS]
-        own += code.words[:1] * (os.sep in code.words[0] and not Path(code.words[0]).is_absolute())
+        if os.sep in code.words[0] and not Path(code.words[0]).is_absolute():
+            own.append(code.words[0])
         return str(code), [Path(word).read_bytes() for word in own if os.path.isfile(word)]  # noqa: PTH113
     if isinstance(code, partial):
-        name, parts = code_identity(code.func)
+        name, parts = code_identity(code.func, as_before=as_before)
         return name, [*parts, *filter(is_plain, [*code.args, *code.keywords.values()])]
     name = getattr(code, "__qualname__", type(code).__qualname__)
     if not inspect.isfunction(code):
@@ -41,8 +49,43 @@ def code_identity(code: Code) -> tuple[str, list[Any]]:
             around[variable] = cell.cell_contents
     around |= {value: code.__globals__.get(value) for step, value in steps if step == "LOAD_GLOBAL"}
     counters = {value for step, value in steps if step in ("STORE_GLOBAL", "STORE_DEREF")}
-    values = [*(code.__defaults__ or ()), *(value for key, value in around.items() if key not in counters)]
-    return name, [steps, *filter(is_plain, values)]
+    variables = [key for key in around if key not in counters]
+    source = None if as_before else _definition(code.__code__)
+    if source:  # compilers differ in the order of their steps
+        variables = sorted(key for key in variables if around[key] is not None)
+    values = [*(code.__defaults__ or ()), *map(around.get, variables)]
+    return name, [source or steps, *filter(is_plain, values)]
+
+
+def _definition(code: CodeType) -> list[str]:
+    """The syntax trees of the functions that start on this one's line, or none if its source is not at hand."""
+    linecache.checkcache(code.co_filename)
+    try:
+        tree = ast.parse("".join(linecache.getlines(code.co_filename)))
+    except (SyntaxError, ValueError):
+        return []
+    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda))
+    return [
+        _dump(node)
+        for node in functions
+        if min(each.lineno for each in [node, *getattr(node, "decorator_list", ())]) == code.co_firstlineno
+    ]
+
+
+def _dump(node: Any) -> str:
+    """`ast.dump` as Python 3.11 writes it. Later versions add fields and leave others out."""
+    if isinstance(node, list):
+        return f"[{', '.join(map(_dump, node))}]"
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    if isinstance(node, ast.JoinedStr):  # some releases of 3.12 add empty parts
+        node = ast.JoinedStr([part for part in node.values if getattr(part, "value", None) != ""])
+    fields = []
+    for name, value in ast.iter_fields(node):
+        is_default = value is None and getattr(type(node), name, ...) is None
+        if not is_default and (value or name not in _NEWER_FIELDS):
+            fields.append(f"{name}={_dump(value)}")
+    return f"{type(node).__name__}({', '.join(fields)})"
 
 
 def is_plain(value: Any) -> bool:

@@ -1,8 +1,11 @@
 """What a call of users' code gives in place of a value, when it gives none."""
 
 import signal
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, field
 from typing import Literal
+
+_WINDOWS_EXCEPTIONS = range(0x80000000, 0xD0000000)  # the NTSTATUS codes that end a process
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,10 +13,12 @@ class Failure:
     """`message` is one line that can follow a colon, such as `ZeroDivisionError: division by zero`.
 
     `raised` is the code's own answer, which from an oracle is a rejection. The other kinds are no answer at all.
+    `errors` is what a command that crashed had printed on standard error.
     """
 
     kind: Literal["raised", "timed out", "crashed"]
     message: str
+    errors: str = field(default="", compare=False)
 
     def __bool__(self) -> bool:
         return False
@@ -38,7 +43,14 @@ def timed_out(seconds: float) -> Failure:
     return Failure("timed out", f"no answer within {seconds:g} s")
 
 
-def crashed(status: int) -> Failure:
+def is_crash(status: int) -> bool:
+    """Whether the system ended the process, where any other status is the program's own choice."""
+    return status in _WINDOWS_EXCEPTIONS if sys.platform == "win32" else status < 0
+
+
+def crashed(status: int, errors: str = "") -> Failure:
     if status < 0:
-        return Failure("crashed", f"the process died of signal {-status} ({signal.strsignal(-status)})")
-    return Failure("crashed", f"the process ended with exit status {status}")
+        cause = f"died of signal {-status} ({signal.strsignal(-status)})"
+    else:
+        cause = f"died of exception 0x{status:X}" if is_crash(status) else f"ended with exit status {status}"
+    return Failure("crashed", f"the process {cause}", errors)

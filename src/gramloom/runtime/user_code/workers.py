@@ -6,6 +6,7 @@ with Workers(FileFunction("score.py:fitness"), timeout=5) as workers:
 """
 
 import math
+import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import (
@@ -25,15 +26,17 @@ from gramloom.runtime.parallel.threads import job_count
 from gramloom.runtime.user_code.calls import Code, Stop, call_each
 from gramloom.runtime.user_code.children import Children
 from gramloom.runtime.user_code.commands import Command
-from gramloom.runtime.user_code.outcomes import Failure, describe
+from gramloom.runtime.user_code.functions import FileFunction
+from gramloom.runtime.user_code.outcomes import timed_out
 from gramloom.runtime.user_code.remote import Parcel, call_there
 from gramloom.runtime.user_code.worker_process import WorkerLostError, WorkerProcess, pack
 
 DEFAULT_TIMEOUT = 10.0
-BATCH_SECONDS = 0.1
-EXECUTOR_BATCH_SECONDS = 2.0
+BATCH_SECONDS = 0.1  # long beside the cost of a message, and short beside a user's patience
+EXECUTOR_BATCH_SECONDS = 2.0  # a task costs a cluster milliseconds
 EXECUTOR_TASKS = 256  # in flight at once on an Executor that does not say how many workers it has
-_LATE = 1.1
+_SHORTEST_TIMEOUT = 0.05  # a call that starts just before a time limit may still end
+_LATE = 1.1  # a batch on an executor may take this many times as long as expected
 
 _Batch = tuple[list[Any], float]
 _WAITING = object()
@@ -46,12 +49,13 @@ class Workers:
 
     - A function, by default: in the calling thread, so closures and side effects work and a call costs about 0.1
       microseconds. A call past `timeout` is interrupted, unless it is stuck in compiled code.
-    - A function, with `processes`: in `jobs` worker processes (all cores by default), in batches sized by the
-      measured cost. A crash, a hang of any kind or running out of memory costs only the item that caused it; the
+    - A FileFunction, or a function with `processes`: in `jobs` worker processes (all cores by default), in batches
+      sized by the measured cost.
+      A crash, a hang of any kind or running out of memory costs only the item that caused it; the
       rest of its batch is run again. A value that cannot be pickled comes back as the name of its type.
-    - A Command: `jobs` at a time. Its value is a `user_code.Finished`.
+    - A Command: `jobs` at a time. Its value is a `commands.Finished`.
     - Either, with `executor`: there, in batches; with `processes` too, in a child of each of its workers. The
-      executor stays open, and is the caller's to shut down.
+      executor stays open, and is the caller's to shut down. Its own errors are raised, and are no outcome.
 
     `timeout` is in seconds for one call; None or infinity sets no limit.
     """
@@ -69,6 +73,7 @@ class Workers:
             raise GramloomError(f"the time-out is {timeout}; give more than 0 seconds")
         if not (callable(code) or isinstance(code, Command)):
             raise GramloomError(f"{code!r} is not a function; give one that takes the text")
+        processes = processes or isinstance(code, FileFunction)
         self.code = code
         self.timeout = math.inf if timeout is None else timeout
         self.jobs = job_count(jobs)
@@ -86,6 +91,26 @@ class Workers:
         """How many calls run at once, as far as is known."""
         return 1 if self.inline else (self._executor and width_of(self._executor)) or self.jobs
 
+    def call(self, item: Any, seconds: float = math.inf) -> Any:
+        """One outcome, with less overhead than `map`. `seconds` shortens the time-out for this call."""
+        timeout = min(self.timeout, max(seconds, _SHORTEST_TIMEOUT))
+        if self._executor:
+            deadline = time.monotonic() + seconds
+            found = self.map([item], stop=lambda: time.monotonic() > deadline)
+            return found[0] if found else timed_out(seconds)
+        if isinstance(self.code, Command):
+            return self.code.run(item, timeout, self._children)
+        if self.inline:
+            call_each(self.code, [item], timeout, found := [], None)
+            return found[0]
+        worker = self._idle_worker()
+        try:
+            outcome = worker.call(item, timeout)
+        except WorkerLostError as lost:
+            return lost.failure
+        self._idle.append(worker)
+        return outcome
+
     def map(
         self, items: Sequence[Any], *, stop: Stop | None = None, into: list[Any] | None = None
     ) -> list[Any]:
@@ -94,11 +119,11 @@ class Workers:
         An item is usually a text; to call a batch function, make each item a list of texts.
 
         `stop` is asked about 20 times a second, as in `stop=lambda: budget.spent`. Once it is true no more calls
-        start, and the result covers only the first items. Pass an empty list as `into` to have the result put
-        there as it grows, so that `stop`, or a caller who catches KeyboardInterrupt, sees the outcomes so far.
+        start, none is waited for, and the result covers only the first items. Pass an empty list as `into` to have
+        the result put there as it grows, so that `stop`, or a caller who catches KeyboardInterrupt, sees it.
         """
         outcomes = [] if into is None else into
-        if self.inline:
+        if self.inline and callable(self.code):
             call_each(self.code, items, self.timeout, outcomes, stop)
         else:
             self._spread(items, outcomes, stop)
@@ -152,13 +177,16 @@ class Workers:
     def _run_here(self, batch: list[Any]) -> _Batch:
         if isinstance(self.code, Command):
             return [self.code.run(batch[0], self.timeout, self._children)], math.inf  # never worth batching
-        try:
-            worker = self._idle.pop()
-        except IndexError:
-            worker = WorkerProcess(self._packed, self._children)
+        worker = self._idle_worker()
         result = worker.call_for(4 * BATCH_SECONDS, batch, self.timeout)
         self._idle.append(worker)
         return result
+
+    def _idle_worker(self) -> WorkerProcess:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return WorkerProcess(self._packed, self._children)
 
     def _collect(self, future: Future[_Batch], size: int) -> list[Any]:
         """The outcomes of a batch's first items. None are known when a batch of several loses its worker."""
@@ -171,7 +199,7 @@ class Workers:
         except Exception as error:
             if not self._executor:
                 raise
-            return [Failure("crashed", describe(error))] if size == 1 else []
+            raise broken(error) from None
         self._seconds_a_call = max(seconds, 1e-6) / len(values)
         fitting = int((EXECUTOR_BATCH_SECONDS if self._executor else BATCH_SECONDS) / self._seconds_a_call)
         self._batch_size = max(1, min(fitting, 8 * self._batch_size))

@@ -57,6 +57,7 @@ _HOMES = {
     "save_texts": "formats.folders",
     "shortest": "parsing.enumeration",
     "study": "studies.study",
+    "text_encoding": "formats.text",
 }
 __all__ = list(_HOMES)
 
@@ -72,6 +73,7 @@ if TYPE_CHECKING:
     from gramloom.formats.grammars import read_grammar as read_grammar
     from gramloom.formats.grammars import save_grammar as save_grammar
     from gramloom.formats.samples import load_samples as load_samples
+    from gramloom.formats.text import text_encoding as text_encoding
     from gramloom.grammar.analysis import Analysis as Analysis
     from gramloom.grammar.analysis import analyse as analyse
     from gramloom.grammar.marks import finish_text as finish_text

@@ -14,6 +14,7 @@ from gramloom.cli import commands
 from gramloom.cli.console import BAD_INPUT, DONE, INTERRUPTED, remark, showing_remarks
 from gramloom.cli.interrupts import finishing_matters, handle_interrupts, pressed
 from gramloom.errors import GramloomError
+from gramloom.formats.text import text_encoding
 
 
 def _version() -> str:
@@ -40,7 +41,10 @@ def run(arguments: Sequence[str]) -> int:
         command, bound, _ = app.parse_args(list(arguments), exit_on_error=False, print_error=False)
         if {"time_limit", "checkpoint"} & inspect.signature(command).parameters.keys():
             finishing_matters.set()
-        with showing_remarks(quiet=bound.arguments.get("quiet", False)):
+        with (
+            showing_remarks(quiet=bound.arguments.get("quiet", False)),
+            text_encoding(bound.arguments.get("encoding")),
+        ):
             status = command(*bound.args, **bound.kwargs)
         sys.stdout.flush()
         return status or DONE

@@ -24,6 +24,9 @@ SampleFormat = Annotated[
     str | None,
     Parameter(help="The samples' format: text, whole, abbadingo, jsonl or csv. Worked out by default."),
 ]
+Encoding = Annotated[
+    str | None, Parameter(help="The encoding of the input files, such as cp932. Worked out by default.")
+]
 Seed = Annotated[int, Parameter(help="The seed of every random choice.")]
 TimeLimit = Annotated[float, Parameter(help="Stop after this many seconds, and keep the best so far.")]
 Jobs = Annotated[int | None, Parameter(help="How many cores to use. All of them by default.")]

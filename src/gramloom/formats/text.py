@@ -8,17 +8,48 @@ import secrets
 import shutil
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeAlias
-
-from bs4 import UnicodeDammit
 
 from gramloom.errors import GramloomError, LimitError, Place
 
 PathLike: TypeAlias = str | os.PathLike[str]
 MAX_FILE_BYTES = 1 << 30
 STANDARD_INPUT = "-"
+
+# chardet is more often right with few candidates. euc_kr stands for cp949, which takes "°C" for a syllable.
+_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-32",
+    "cp1250",
+    "cp1251",
+    "cp1252",
+    "cp1254",
+    "cp932",
+    "euc_kr",
+    "gb18030",
+)
+_LEAST_CONFIDENCE = (
+    0.01  # below this chardet has seen only signs such as £ and °, which Windows-1252 files hold
+)
+_MARGIN = 2.5  # by which another encoding must beat Windows-1252, since a few accents fit several
+_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}")  # no Western word has four accents in a row
+_USUALLY_UTF8 = ("gram", "bnf", "pybnf", "cfg", "pcfg", "lark", "g4", "ccg", "json", "toml")
+_OTHER_KINDS = {
+    b"PK\x03\x04": "a ZIP archive or a workbook; unpack it, or give a workbook's name its extension",
+    b"\x1f\x8b": "compressed with gzip; end its name with .gz",
+    b"%PDF-": "a PDF document; export its content as text",
+    b"SQLite f": "an SQLite database; end its name with .sqlite, and give it where a table is wanted",
+    b"PAR1": "a Parquet table; end its name with .parquet, and give it where a table is wanted",
+    b"ARROW1": "an Arrow table; save it as Parquet or CSV",
+}
+
+_named_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +68,25 @@ def stem(path: PathLike) -> str:
     return Path(Path(path).stem if _is_gzip(path) else path).stem
 
 
-def read_raw_text(path: PathLike) -> str:
-    """The characters of a file, a `.gz` file or standard input, with line ends as they are."""
+@contextmanager
+def text_encoding(name: str | None) -> Iterator[None]:
+    """Within this block, read files in the encoding `name` in place of working it out.
+
+    Grammars, models and plans that are valid UTF-8 are still read as that.
+    """
+    try:
+        " ".encode(name or "utf-8")
+    except (LookupError, UnicodeError):
+        raise GramloomError(f"{name!r} is not an encoding; give one such as utf-8, cp1252 or cp932") from None
+    token = _named_encoding.set(name)
+    try:
+        yield
+    finally:
+        _named_encoding.reset(token)
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """The content of a file, a `.gz` file or standard input."""
     place = Place(source_name(path))
     try:
         if path == STANDARD_INPUT:
@@ -50,21 +98,71 @@ def read_raw_text(path: PathLike) -> str:
         raise GramloomError(f"cannot be read ({_cause(error)}); check the path and the file", place) from None
     if len(data) > MAX_FILE_BYTES:
         raise LimitError(f"is larger than {MAX_FILE_BYTES >> 20:,} MB; split it", place)
-    if not data:
-        return ""  # which UnicodeDammit would warn about
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
-    if decoded.original_encoding not in ("utf-8", None):
-        log.info("%s: read as %s", place, decoded.original_encoding)
-    return decoded.unicode_markup or ""
+    return data
+
+
+def read_raw_text(path: PathLike) -> str:
+    """The characters of a file, with line ends as they are."""
+    data, source, named = read_bytes(path), source_name(path), _named_encoding.get()
+    if named is None or suffix(path) in _USUALLY_UTF8:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    encoding = named or _guess_encoding(data, source)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        message = f"the byte 0x{error.object[error.start]:02X} is not text in {encoding}"
+        advice = "correct the line, or name the file's encoding with --encoding"
+        place = Place(source, error.object.count(b"\n", 0, error.start) + 1)
+        raise GramloomError(f"{message}; {advice}", place) from None
 
 
 def read_text(path: PathLike) -> str:
     """A file of lines, with every line end as a line feed."""
-    text = re.sub("\r(?:\r*\n)?", "\n", read_raw_text(path))
+    text = read_raw_text(path)
+    if "\r" in text:
+        text = re.sub("\r(?:\r*\n)?", "\n", text)
     if "\0" in text:
+        _refuse_other_kinds(text[:8].encode(), source_name(path))
         place = Place(source_name(path), text.count("\n", 0, text.index("\0")) + 1)
-        raise GramloomError("has a NUL character, so it is not plain text; save it as UTF-8", place)
+        advice = "save it as UTF-8, or name its encoding with --encoding"
+        raise GramloomError(f"has a NUL character, so it is not plain text; {advice}", place)
     return text
+
+
+def _guess_encoding(data: bytes, source: str) -> str:
+    """The encoding of a file that is not UTF-8, as chardet judges it. A doubtful file is refused."""
+    import chardet
+
+    _refuse_other_kinds(data, source)
+    as_utf8 = data.decode("utf-8", "surrogateescape")
+    faults = len(as_utf8) - len(as_utf8.encode("utf-8", "ignore").decode())
+    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= 2 * faults:
+        return "utf-8"  # with stray bytes, the first of which the caller names
+    first = next(re.finditer(rb"[\x80-\xff]", data)).start()
+    rest = data[data.rfind(b"\n", 0, first) + 1 :]  # chardet reads only the first 200 kB
+    guesses = chardet.detect_all(rest, True, include_encodings=_ENCODINGS, compat_names=False)
+    scores = {guess["encoding"] or "utf-8": guess["confidence"] for guess in guesses}
+    encoding = max(scores, key=scores.__getitem__)
+    if scores[encoding] < _LEAST_CONFIDENCE and not _NOT_WESTERN.search(data):
+        encoding = "cp1252"
+    elif scores[encoding] < max(_MARGIN * scores.get("cp1252", 0), _LEAST_CONFIDENCE) and (
+        scores[encoding] < _LEAST_CONFIDENCE
+        or data.decode(encoding, "replace") != data.decode("cp1252", "replace")
+    ):
+        message = (
+            f"the byte 0x{data[first]:02X} is not UTF-8, and may be cp1252, {encoding} or another encoding"
+        )
+        place = Place(source, data.count(b"\n", 0, first) + 1)
+        raise GramloomError(f"{message}; name the right one with --encoding", place)
+    log.info("%s: read as %s; --encoding names another", source, encoding)
+    return encoding
+
+
+def _refuse_other_kinds(data: bytes, source: str) -> None:
+    for start, advice in _OTHER_KINDS.items():
+        if data.startswith(start):
+            raise GramloomError(f"is not text but {advice}", Place(source))
 
 
 def lines_of(text: str) -> list[str]:

@@ -18,6 +18,7 @@ from gramloom.cli.lengths import length_range
 from gramloom.cli.options import (
     COUNT,
     OUTPUT,
+    Encoding,
     Flag,
     Json,
     Quiet,
@@ -77,6 +78,7 @@ def parse(
     unary: Unary = None,
     goal: Goals = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Draw a sentence's readings and count them, or say why it has none.
@@ -135,6 +137,7 @@ def learn(
     time_limit: TimeLimit = 600,
     seed: Annotated[int, Parameter(show=False)] = 0,  # nothing here is random, but every learner takes it
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Learn the categories of unknown words from sentences, and give the reason for each.
@@ -178,6 +181,7 @@ def sample(
     jsonl: Flag = False,
     seed: Seed = 0,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Print random sentences that the lexicon derives by application.
@@ -210,6 +214,7 @@ def guess(
     unary: Unary = None,
     goal: Goals = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Rank the categories of each word in a sentence that the lexicon lacks.
@@ -246,7 +251,13 @@ def guess(
 
 @ccg.command
 def convert(
-    lexicon: LexiconFile, /, *, output: Output = None, goal: Goals = None, quiet: Quiet = False
+    lexicon: LexiconFile,
+    /,
+    *,
+    output: Output = None,
+    goal: Goals = None,
+    encoding: Encoding = None,
+    quiet: Quiet = False,
 ) -> None:
     """Turn a lexicon into the context-free grammar of the sentences that it derives by application.
 
@@ -278,6 +289,7 @@ def experiment(
     seed: Seed = 0,
     scheduler: Scheduler = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Rerun the experiments of Yao, Ma, Duarte and Çöltekin (2009), and state what each is given.

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 from gramloom.cli.console import DONE, NEGATIVE, print_figures, print_json, print_lines
 from gramloom.cli.options import (
     Dialect,
+    Encoding,
     Flag,
     GrammarFile,
     Jobs,
@@ -32,6 +33,7 @@ def check(
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Test strings against a grammar.

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from gramloom.cli.console import DONE, NEGATIVE, print_facts, print_json, print_lines
 from gramloom.cli.lengths import length_range
-from gramloom.cli.options import COUNT, Dialect, GrammarFile, Json, Quiet, Seed, Variables
+from gramloom.cli.options import COUNT, Dialect, Encoding, GrammarFile, Json, Quiet, Seed, Variables
 
 if TYPE_CHECKING:
     from gramloom.parsing.comparison import Comparison
@@ -21,6 +21,7 @@ def compare(
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Find the shortest strings on which two grammars differ, and sample precision and recall.

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from gramloom.cli.options import OUTPUT, Dialect, Flag, GrammarFile, Quiet, Variables
+from gramloom.cli.options import OUTPUT, Dialect, Encoding, Flag, GrammarFile, Quiet, Variables
 
 
 def convert(
@@ -13,6 +13,7 @@ def convert(
     variables: Variables = None,
     output_dialect: str | None = None,
     ascii: Flag = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Write a grammar in another format, with the same language.

@@ -7,6 +7,7 @@ from gramloom.cli.evolve_options import Fitness, Limits, Modelling, Search
 from gramloom.cli.options import (
     Checkpoint,
     Dialect,
+    Encoding,
     Flag,
     Jobs,
     Json,
@@ -46,6 +47,7 @@ def evolve(
     scheduler: Scheduler = None,
     checkpoint: Checkpoint = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Search a grammar's language for the best program.

@@ -1,5 +1,15 @@
 from gramloom.cli.console import print_json, showing_progress
-from gramloom.cli.options import GrammarFile, Jobs, Json, Quiet, SampleFiles, SampleFormat, Scheduler, Seed
+from gramloom.cli.options import (
+    Encoding,
+    GrammarFile,
+    Jobs,
+    Json,
+    Quiet,
+    SampleFiles,
+    SampleFormat,
+    Scheduler,
+    Seed,
+)
 from gramloom.errors import GramloomError
 
 
@@ -13,6 +23,7 @@ def explain(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Say what separates labelled inputs, such as those that pass and fail, in a grammar's own terms.

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 from gramloom.cli.console import DONE, INTERRUPTED, print_json, showing_progress
 from gramloom.cli.options import (
     Checkpoint,
+    Encoding,
     Jobs,
     Json,
     Quiet,
@@ -45,6 +46,7 @@ def learn(
     scheduler: Scheduler = None,
     checkpoint: Checkpoint = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Learn a grammar from example strings.

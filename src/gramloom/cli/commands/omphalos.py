@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Parameter
 
 from gramloom.cli.console import DONE, NEGATIVE, print_figures, print_json, print_table, showing_progress
-from gramloom.cli.options import OUTPUT, Dialect, Flag, Json, Quiet, SampleFormat, Seed, Variables
+from gramloom.cli.options import OUTPUT, Dialect, Encoding, Flag, Json, Quiet, SampleFormat, Seed, Variables
 from gramloom.errors import GramloomError
 
 if TYPE_CHECKING:
@@ -108,6 +108,7 @@ def complexity(
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Measure how hard a language is to learn, by the competition's Equation 1.
@@ -143,6 +144,7 @@ def brute_force(
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Try every grammar in Chomsky normal form, smallest first. This suits toy cases only.
@@ -190,7 +192,9 @@ def brute_force(
 
 
 @omphalos.command
-def score(truth: str, /, *predicted: str, json: Json = False, quiet: Quiet = False) -> int:
+def score(
+    truth: str, /, *predicted: str, json: Json = False, encoding: Encoding = None, quiet: Quiet = False
+) -> int:
     """Score predicted labels, or rank entrants over several problems as the competition did.
 
     On one problem, the exit status is 1 unless every label is right.

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from gramloom.cli.console import DONE, NEGATIVE, print_json, remark
-from gramloom.cli.options import Dialect, GrammarFile, Json, Quiet, Variables
+from gramloom.cli.options import Dialect, Encoding, GrammarFile, Json, Quiet, Variables
 from gramloom.errors import GramloomError, ParseError
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def parse(
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Print a text's most probable tree and its number of parses, or say where it fails.

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any
 
 from gramloom.cli.console import print_json, print_lines
-from gramloom.cli.options import OUTPUT, Flag, Json, Quiet
+from gramloom.cli.options import OUTPUT, Encoding, Flag, Json, Quiet
 
 if TYPE_CHECKING:
     from gramloom.formats.tables.columns import Column
@@ -21,6 +21,7 @@ def predict(
     output: Annotated[str | None, OUTPUT] = None,
     probabilities: Flag = False,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Apply a model from `gramloom evolve -o` to a table, and print a prediction for each row.

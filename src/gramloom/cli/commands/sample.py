@@ -6,7 +6,18 @@ from cyclopts import Parameter
 
 from gramloom.cli.console import print_json, print_lines
 from gramloom.cli.lengths import length_range
-from gramloom.cli.options import COUNT, OUTPUT, Dialect, Flag, GrammarFile, Json, Quiet, Seed, Variables
+from gramloom.cli.options import (
+    COUNT,
+    OUTPUT,
+    Dialect,
+    Encoding,
+    Flag,
+    GrammarFile,
+    Json,
+    Quiet,
+    Seed,
+    Variables,
+)
 from gramloom.errors import GramloomError
 
 log = logging.getLogger(__name__)
@@ -29,6 +40,7 @@ def sample(
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Print random sentences of a grammar, drawn by its weights.

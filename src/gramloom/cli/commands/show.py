@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Annotated
 
 from gramloom.cli.console import print_facts, print_json
-from gramloom.cli.options import OUTPUT, Dialect, GrammarFile, Json, Quiet, Variables
+from gramloom.cli.options import OUTPUT, Dialect, Encoding, GrammarFile, Json, Quiet, Variables
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +17,7 @@ def show(
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Print a grammar and the facts about it.

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 
 from gramloom.cli.console import print_json, print_lines, showing_progress
-from gramloom.cli.options import OUTPUT, Jobs, Json, Quiet, Scheduler, Seed
+from gramloom.cli.options import OUTPUT, Encoding, Jobs, Json, Quiet, Scheduler, Seed
 from gramloom.errors import GramloomError
 
 log = logging.getLogger(__name__)
@@ -89,6 +89,7 @@ def cv(
     learning: Learning = _DEFAULTS,
     scheduler: Scheduler = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Measure accuracy by cross-validation, with every choice made inside the training folds.
@@ -124,6 +125,7 @@ def fit(
     output: Annotated[str, OUTPUT, Parameter(help="The model file to write.")],
     learning: Learning = _DEFAULTS,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Learn a model, save it, and print a few clauses that describe each class."""
@@ -156,6 +158,7 @@ def predict(
     m: M = None,
     jobs: Jobs = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Print each example's name, its class, and that class's share of the vote, with tabs between."""
@@ -185,6 +188,7 @@ def explain(
     epsilon: Epsilon = None,
     m: M = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Show an example's neighbours, and a short clause that covers it."""

@@ -10,6 +10,7 @@ from gramloom.cli.options import (
     OUTPUT,
     Checkpoint,
     Dialect,
+    Encoding,
     Flag,
     Jobs,
     Json,
@@ -79,6 +80,7 @@ def compare(
     scheduler: Scheduler = None,
     checkpoint: Checkpoint = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Compare methods of evolution over problems and seeds, with curves and rank tests.
@@ -127,6 +129,7 @@ def locality(
     overwrite: Overwrite = False,
     seed: Seed = 0,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Measure how far mutations carry a program in each representation, and how often one changes nothing.
@@ -169,6 +172,7 @@ def slides(
     scheduler: Scheduler = None,
     checkpoint: Checkpoint = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Rerun the experiments of Lourenço's "Evolving Grammars: A Structured Point of View".

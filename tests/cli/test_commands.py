@@ -79,3 +79,11 @@ def test_a_grammar_that_its_format_cannot_hold_is_still_saved(command):
     status, _, errors = command("learn", "s.jsonl", "-o", "g.cfg")
     assert (status, "wrote g.cfg.gram instead" in errors) == (2, True)
     assert command("check", "g.cfg.gram", "s.jsonl")[0] == 0
+
+
+def test_any_rule_or_token_can_be_the_start(command):
+    Path("g.gram").write_text('a ::= "let" b\nb ::= N "=" N\n%token N ::= [a-z]+\n%skip S ::= " "')
+    assert command("parse", "g.gram", "x = y", "--start", "b")[0] == 0
+    assert command("parse", "g.gram", "x = let", "--start", "b")[0] == 1
+    assert command("sample", "g.gram", "--start", "N", "-n", 1)[1].strip().isalpha()
+    assert "<bb> is not defined; did you mean <b>?" in command("show", "g.gram", "--start", "bb")[2]

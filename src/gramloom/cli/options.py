@@ -18,6 +18,7 @@ Dialect = Annotated[
     str | None,
     Parameter(help="A BNF file's dialect: classic, ponyge2, sge or grape. Needed only where they disagree."),
 ]
+Start = Annotated[str | None, Parameter(help="The rule to start from, in place of the grammar's own.")]
 Variables = Annotated[int | None, Parameter(help="The number of inputs, for GE_RANGE:dataset_n_vars in BNF.")]
 SampleFiles = Annotated[str, Parameter(help="Files or folders of strings, or - for standard input.")]
 SampleFormat = Annotated[

@@ -1,6 +1,6 @@
 """The same language in fewer constructs, for formats that lack classes, repetitions or words."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from gramloom.errors import LimitError
@@ -16,6 +16,7 @@ from gramloom.grammar.model import (
     Repeat,
     Rule,
     Symbol,
+    sequence,
     walk,
 )
 from gramloom.grammar.notation import Notation
@@ -82,6 +83,69 @@ def without_unreachable(grammar: Grammar) -> Grammar:
     plain = checked(grammar)
     reached = {plain.names[number] for number in reachable(children(plain), 0)}
     return replace(grammar, rules=tuple(rule for rule in grammar.rules if rule.head in reached))
+
+
+def starting_at(grammar: Grammar, start: str | None) -> Grammar:
+    """The checked grammar of one rule, or of one named token. Other rules stay, and so do their keywords."""
+    start = start or grammar.start
+    if start not in grammar.alternatives and start[0] + start[-1] == "<>":
+        start = start[1:-1]
+    rules = grammar.rules
+    if grammar.lexer and start in grammar.lexer.token_names:
+        token, start = start, Names([*grammar.alternatives, *grammar.lexer.definitions]).new("start")
+        rules = (Rule(start, (NonTerminal(token),)), *rules)
+    grammar = replace(grammar, rules=rules, start=start)
+    checked(grammar)
+    return grammar
+
+
+def without_barren(rules: Sequence[Rule], terminals: Iterable[str] = ()) -> tuple[Rule, ...]:
+    """`rules` less every part that derives no string, or needs a name that is neither a head nor in `terminals`."""
+    productive = set(terminals)
+
+    def kept(body: Body) -> Body | None:
+        parts: list[Symbol] = []
+        for symbol in body:
+            match symbol:
+                case NonTerminal(name) if name not in productive:
+                    return None
+                case Group(options):
+                    left = tuple(option for option in map(kept, options) if option is not None)
+                    if not left:
+                        return None
+                    parts.append(Group(left))
+                case Repeat(item, least):
+                    inner = kept((item,))
+                    if inner is None and least:
+                        return None
+                    parts += [replace(symbol, item=part) for part in inner or ()]
+                case _:
+                    parts.append(symbol)
+        return tuple(parts)
+
+    known = -1
+    while known < len(productive):
+        known = len(productive)
+        for rule in reversed(rules):  # a rule mostly uses later ones
+            if rule.head not in productive and kept(rule.body) is not None:
+                productive.add(rule.head)
+    return tuple(replace(rule, body=body) for rule in rules if (body := kept(rule.body)) is not None)
+
+
+def in_either_case(body: Body) -> Body:
+    """`body` with classes of both cases in place of its letters."""
+
+    def change(symbol: Symbol) -> Symbol:
+        if isinstance(symbol, Literal) and symbol.text.lower() != symbol.text.upper():
+            letters = [CharClass.of_chars(char).in_either_case() for char in symbol.text]
+            return sequence(join_literals(map(simplest_class, letters)))
+        return symbol.ignoring_case() if isinstance(symbol, CharClass) else symbol
+
+    return map_body(body, change)
+
+
+def simplest_class(chars: CharClass) -> Literal | CharClass:
+    return Literal(next(iter(chars))) if len(chars) == 1 else chars
 
 
 def large_classes(grammar: Grammar) -> dict[CharClass, Rule]:

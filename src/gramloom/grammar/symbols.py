@@ -53,6 +53,11 @@ class CharClass:
         others = ((ord(other), ord(other)) for char, other in _case_pairs(self) if char in self)
         return CharClass.of([*self.ranges, *others])
 
+    def ignoring_case(self) -> "CharClass":
+        """As `in_either_case`, but a class such as [^a] leaves out both cases."""
+        others = self.complement()
+        return others.in_either_case().complement() if len(others) < len(self) else self.in_either_case()
+
     def __len__(self) -> int:
         return sum(high - low + 1 for low, high in self.ranges)
 

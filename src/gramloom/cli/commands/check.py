@@ -12,6 +12,7 @@ from gramloom.cli.options import (
     Quiet,
     SampleFiles,
     SampleFormat,
+    Start,
     Variables,
 )
 from gramloom.errors import GramloomError, ParseError
@@ -30,6 +31,7 @@ def check(
     labels: Flag = False,
     format: SampleFormat = None,
     jobs: Jobs = None,
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
@@ -47,7 +49,7 @@ def check(
 
     if not samples:
         raise GramloomError("there is nothing to check; name a file of strings, or - for standard input")
-    parser = Parser(load_grammar(grammar, dialect=dialect, variables=variables))
+    parser = Parser(load_grammar(grammar, start=start, dialect=dialect, variables=variables))
     given = load_samples(*samples, format=format)
     verdicts = parser.accepts_all(given.texts, jobs)
     if labels:

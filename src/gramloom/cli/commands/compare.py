@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from gramloom.cli.console import DONE, NEGATIVE, print_facts, print_json, print_lines
 from gramloom.cli.lengths import length_range
-from gramloom.cli.options import COUNT, Dialect, Encoding, GrammarFile, Json, Quiet, Seed, Variables
+from gramloom.cli.options import COUNT, Dialect, Encoding, GrammarFile, Json, Quiet, Seed, Start, Variables
 
 if TYPE_CHECKING:
     from gramloom.parsing.comparison import Comparison
@@ -18,6 +18,7 @@ def compare(
     length: str | None = None,
     max_strings: int | None = None,
     seed: Seed = 0,
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
@@ -39,7 +40,10 @@ def compare(
     import gramloom
     from gramloom.grammar.notation import quote
 
-    grammars = [gramloom.load_grammar(path, dialect=dialect, variables=variables) for path in (first, second)]
+    grammars = [
+        gramloom.load_grammar(path, start=start, dialect=dialect, variables=variables)
+        for path in (first, second)
+    ]
     result = gramloom.compare(
         *grammars,
         examples=examples,

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from gramloom.cli.options import OUTPUT, Dialect, Encoding, Flag, GrammarFile, Quiet, Variables
+from gramloom.cli.options import OUTPUT, Dialect, Encoding, Flag, GrammarFile, Quiet, Start, Variables
 
 
 def convert(
@@ -9,6 +9,7 @@ def convert(
     *,
     output: Annotated[str, OUTPUT],
     format: str | None = None,
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     output_dialect: str | None = None,
@@ -30,7 +31,7 @@ def convert(
     from gramloom.grammar.rewriting import narrow_classes
 
     check_output(output, [grammar])
-    loaded = load_grammar(grammar, dialect=dialect, variables=variables)
+    loaded = load_grammar(grammar, start=start, dialect=dialect, variables=variables)
     if not is_bnf(input_format(grammar, dialect)):
         output_dialect = output_dialect or dialect
     save_grammar(narrow_classes(loaded) if ascii else loaded, output, format, dialect=output_dialect)

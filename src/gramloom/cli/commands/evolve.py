@@ -15,6 +15,7 @@ from gramloom.cli.options import (
     SampleFormat,
     Scheduler,
     Seed,
+    Start,
     Variables,
 )
 from gramloom.errors import GramloomError
@@ -38,6 +39,7 @@ def evolve(
     model: Modelling = Modelling(),  # noqa: B008
     search: Search = Search(),  # noqa: B008
     limits: Limits = Limits(),  # noqa: B008
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     format: SampleFormat = None,
@@ -70,7 +72,7 @@ def evolve(
     if grammar:
         known = table or getattr(evaluator, "data", None)
         sizes = known.sizes if known and variables is None else variables
-        rules = gramloom.load_grammar(grammar, dialect=dialect, variables=sizes)
+        rules = gramloom.load_grammar(grammar, start=start, dialect=dialect, variables=sizes)
     settings: dict[str, Any] = (
         vars(search) | vars(limits) | {"seed": seed, "jobs": jobs, "checkpoint": checkpoint}
     )

@@ -9,6 +9,7 @@ from gramloom.cli.options import (
     SampleFormat,
     Scheduler,
     Seed,
+    Start,
 )
 from gramloom.errors import GramloomError
 
@@ -18,6 +19,7 @@ def explain(
     *samples: SampleFiles,
     negative: list[str] | None = None,
     folds: int = 5,
+    start: Start = None,
     format: SampleFormat = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -36,7 +38,10 @@ def explain(
 
     if not samples:
         raise GramloomError("there is nothing to explain; name a file of labelled inputs")
-    loaded, given = gramloom.load_grammar(grammar), gramloom.load_samples(*samples, format=format)
+    loaded, given = (
+        gramloom.load_grammar(grammar, start=start),
+        gramloom.load_samples(*samples, format=format),
+    )
     zeros = gramloom.load_samples(*(negative or ()), format=format)
     labels = [True if label is None and negative else label for label in given.labels] + [False] * len(zeros)
     texts = given.texts + zeros.texts

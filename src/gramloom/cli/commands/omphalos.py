@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Parameter
 
 from gramloom.cli.console import DONE, NEGATIVE, print_figures, print_json, print_table, showing_progress
-from gramloom.cli.options import OUTPUT, Dialect, Encoding, Flag, Json, Quiet, SampleFormat, Seed, Variables
+from gramloom.cli.options import (
+    OUTPUT,
+    Dialect,
+    Encoding,
+    Flag,
+    Json,
+    Quiet,
+    SampleFormat,
+    Seed,
+    Start,
+    Variables,
+)
 from gramloom.errors import GramloomError
 
 if TYPE_CHECKING:
@@ -105,6 +116,7 @@ def complexity(
     *,
     tokens: Tokens = None,
     format: SampleFormat = None,
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
@@ -119,7 +131,7 @@ def complexity(
     from gramloom import omphalos as kit
 
     if source is not None:
-        found = kit.complexity(_load(source, format, dialect, variables), tokens)
+        found = kit.complexity(_load(source, format, start, dialect, variables), tokens)
         print_figures(found.to_json(), json)
         return
     table = {name: kit.complexity(kit.textbook(name)) for name in kit.TEXTBOOK}
@@ -141,6 +153,7 @@ def brute_force(
     budget: int = 10_000_000,
     tokens: Tokens = None,
     format: SampleFormat = None,
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
@@ -164,7 +177,7 @@ def brute_force(
     from gramloom.formats.text import check_output, write_text
     from gramloom.omphalos.problems import abbadingo
 
-    given = _load(source, format, dialect, variables)
+    given = _load(source, format, start, dialect, variables)
     if isinstance(given, gramloom.Grammar) and negative:
         raise GramloomError("a grammar labels its own strings; leave out --negative")
     if not isinstance(given, gramloom.Grammar) and length is not None:
@@ -229,7 +242,9 @@ def score(
     return DONE if result.solved else NEGATIVE
 
 
-def _load(source: str, format: str | None, dialect: str | None, variables: int | None) -> "Grammar | Samples":
+def _load(
+    source: str, format: str | None, start: str | None, dialect: str | None, variables: int | None
+) -> "Grammar | Samples":
     import gramloom
     from gramloom import omphalos as kit
     from gramloom.formats.text import suffix
@@ -238,8 +253,12 @@ def _load(source: str, format: str | None, dialect: str | None, variables: int |
         if source not in kit.TEXTBOOK:
             raise GramloomError(f"{source} is neither a file nor one of {', '.join(kit.TEXTBOOK)}")
         return kit.textbook(source)
-    if dialect or (not format and suffix(source) in ("gram", "cfg", "pcfg", "lark", "bnf", "pybnf", "ccg")):
-        return gramloom.load_grammar(source, dialect=dialect, variables=variables)
+    if (
+        start
+        or dialect
+        or (not format and suffix(source) in ("gram", "cfg", "pcfg", "lark", "bnf", "pybnf", "ccg"))
+    ):
+        return gramloom.load_grammar(source, start=start, dialect=dialect, variables=variables)
     return gramloom.load_samples(source, format=format)
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from gramloom.cli.console import DONE, NEGATIVE, print_json, remark
-from gramloom.cli.options import Dialect, Encoding, GrammarFile, Json, Quiet, Variables
+from gramloom.cli.options import Dialect, Encoding, GrammarFile, Json, Quiet, Start, Variables
 from gramloom.errors import GramloomError, ParseError
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ def parse(
     /,
     *,
     file: str | None = None,
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
@@ -36,7 +37,7 @@ def parse(
 
     if (text is None) == (file is None):
         raise GramloomError("give either a text to parse or --file")
-    parser = Parser(load_grammar(grammar, dialect=dialect, variables=variables))
+    parser = Parser(load_grammar(grammar, start=start, dialect=dialect, variables=variables))
     text = text or "" if file is None else read_raw_text(file)
     try:
         tree = parser.parse(text)

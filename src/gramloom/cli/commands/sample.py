@@ -16,6 +16,7 @@ from gramloom.cli.options import (
     Json,
     Quiet,
     Seed,
+    Start,
     Variables,
 )
 from gramloom.errors import GramloomError
@@ -37,6 +38,7 @@ def sample(
     overwrite: Flag = False,
     jsonl: Flag = False,
     seed: Seed = 0,
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
@@ -70,7 +72,7 @@ def sample(
         raise GramloomError(
             "--output writes a folder of plain files; for JSON, leave it out and redirect with >"
         )
-    loaded = gramloom.load_grammar(grammar, dialect=dialect, variables=variables)
+    loaded = gramloom.load_grammar(grammar, start=start, dialect=dialect, variables=variables)
     count, lengths = 10 if count is None else count, length_range(length)
     if shortest:
         texts = gramloom.shortest(loaded, count)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Annotated
 
 from gramloom.cli.console import print_facts, print_json
-from gramloom.cli.options import OUTPUT, Dialect, Encoding, GrammarFile, Json, Quiet, Variables
+from gramloom.cli.options import OUTPUT, Dialect, Encoding, GrammarFile, Json, Quiet, Start, Variables
 
 log = logging.getLogger(__name__)
 
@@ -14,6 +14,7 @@ def show(
     /,
     *,
     output: Annotated[str | None, OUTPUT] = None,
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     json: Json = False,
@@ -30,7 +31,7 @@ def show(
     from gramloom.grammar.notation import show_rules
     from gramloom.report.facts import grammar_facts
 
-    loaded = gramloom.load_grammar(grammar, dialect=dialect, variables=variables)
+    loaded = gramloom.load_grammar(grammar, start=start, dialect=dialect, variables=variables)
     if output:
         check_output(output, [grammar])
         write_text(output, gramloom.grammar_page(loaded))

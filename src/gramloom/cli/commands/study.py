@@ -17,6 +17,7 @@ from gramloom.cli.options import (
     Quiet,
     Scheduler,
     Seed,
+    Start,
     Variables,
 )
 from gramloom.errors import GramloomError
@@ -121,6 +122,7 @@ def locality(
     mutations: int = 10,
     programs: int = 300,
     paper: Paper = False,
+    start: Start = None,
     dialect: Dialect = None,
     variables: Variables = None,
     output: Annotated[
@@ -141,7 +143,10 @@ def locality(
     import gramloom
     from gramloom.report.study_files import LOCALITY_FILES, prepare_folder
 
-    rules = {path: gramloom.load_grammar(path, dialect=dialect, variables=variables) for path in grammars}
+    rules = {
+        path: gramloom.load_grammar(path, start=start, dialect=dialect, variables=variables)
+        for path in grammars
+    }
     if "boston" in _names(problems):
         raise GramloomError("boston's grammar comes from its table; use `study slides --only locality`")
     rules |= {name: gramloom.problem(name).grammar for name in _names(problems)}

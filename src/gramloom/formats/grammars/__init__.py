@@ -10,6 +10,7 @@ from gramloom.formats.grammars.bnf_dialects import DataSizes
 from gramloom.formats.text import PathLike, read_text, source_name, stem, suffix, write_text
 from gramloom.grammar.analysis import checked, warn_unreachable
 from gramloom.grammar.model import Grammar
+from gramloom.grammar.rewriting import starting_at
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +44,15 @@ def load_grammar(
     path: PathLike,
     format: str | None = None,
     *,
+    start: str | None = None,
     dialect: str | None = None,
     variables: int | DataSizes | None = None,
 ) -> Grammar:
     """As `gramloom.load_grammar`, except that it reads no lexicon."""
     format = format or input_format(path, dialect)
-    return read_grammar(read_text(path), format, source_name(path), dialect=dialect, variables=variables)
+    return read_grammar(
+        read_text(path), format, source_name(path), start=start, dialect=dialect, variables=variables
+    )
 
 
 def input_format(path: PathLike, dialect: str | None = None) -> str:
@@ -62,6 +66,7 @@ def read_grammar(
     format: str | None = None,
     source: str = "the grammar",
     *,
+    start: str | None = None,
     dialect: str | None = None,
     variables: int | DataSizes | None = None,
 ) -> Grammar:
@@ -73,6 +78,8 @@ def read_grammar(
     sizes = variables if isinstance(variables, DataSizes) else DataSizes(variables)
     settings = (dialect, sizes, format == "pybnf") if is_bnf(format) else ()
     grammar = _function(reader)(text, source, *settings)
+    if start:
+        return starting_at(grammar, start)
     warn_unreachable(grammar, checked(grammar))
     return grammar
 

@@ -169,7 +169,7 @@ class Nfa:
         return len(self._actions) - 1
 
     def _class(self, chars: CharClass, ignore_case: bool) -> int:
-        return self._classes.setdefault(_folded(chars) if ignore_case else chars, len(self._classes))
+        return self._classes.setdefault(chars.ignoring_case() if ignore_case else chars, len(self._classes))
 
     def _body(self, body: Body, after: int, ignore_case: bool) -> int:
         """Add nodes that match `body` and go on at `after`. Returns the first."""
@@ -208,12 +208,6 @@ class Nfa:
             self._operands[split] = [after, again] if lazy else [again, after]
             entry = split
         return self._body((repeat.item,) * repeat.least, entry, ignore_case)
-
-
-def _folded(chars: CharClass) -> CharClass:
-    """In either case. A class such as [^a] leaves out both."""
-    others = chars.complement()
-    return others.in_either_case().complement() if len(others) < len(chars) else chars.in_either_case()
 
 
 def _columns(classes: list[CharClass]) -> tuple[np.ndarray, np.ndarray, list[int]]:

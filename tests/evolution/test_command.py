@@ -75,7 +75,9 @@ def test_bad_input(command, arguments, message):
 
 @pytest.mark.parametrize("label", ["", "id", "PassengerId"])
 def test_the_numbers_of_sorted_rows_do_not_give_the_target_away(label, command):
-    rows = "".join(f"{n},{n * 7 % 5},{n},{'Red' if n == 3 else 'red'},{'ab'[n < 20]}\n" for n in range(40))
+    rows = "".join(
+        f"{n},{n * 7 % 5},{n / 2},{'Red' if n == 3 else 'red'},{'ab'[n < 20]}\n" for n in range(40)
+    )
     Path("t.csv").write_text(f"{label},a,leak,colour,kind\n{rows}")
     line = "evolve", "--data", "t.csv", "--population", 50, "--generations", 2, "--json"
     _, output, remarks = command(*line, "--ignore", "LEAK")

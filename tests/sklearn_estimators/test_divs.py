@@ -45,5 +45,5 @@ def test_m_changes_without_a_new_fit():
 
 def test_text_in_a_numeric_column_is_named():
     table, labels = frame(30, 0)
-    with pytest.raises(ValueError, match="'visits' held numbers in fit, and now has 'many'"):
+    with pytest.raises(ValueError, match="'visits' holds numbers, but 'many' is not a number"):
         DiVSClassifier().fit(table, labels).predict(table.assign(visits="many"))

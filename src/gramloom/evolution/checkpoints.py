@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gramloom.errors import GramloomError
 from gramloom.evolution.engine import Evolution
 from gramloom.evolution.evaluators.base import Evaluator, Scores
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
@@ -15,6 +16,10 @@ from gramloom.formats.checkpoint import Checkpoint, fingerprint
 from gramloom.formats.text import PathLike
 
 log = logging.getLogger(__name__)
+
+
+class CheckpointRefusedError(GramloomError):
+    """The checkpoint is damaged, or is that of another run."""
 
 
 class Notes(NamedTuple):
@@ -42,7 +47,11 @@ class Journal:
         self._engine, self._evaluator = engine, evaluator
         self._checkpoint = Checkpoint(path, "evolve", {} if path is None else self._description())
         self.resumed, scores, hashes = Notes(cases=evaluator.cases), Scores.pending(0), np.zeros(0, np.uint64)
-        if saved := self._checkpoint.load():
+        try:
+            saved = self._checkpoint.load()
+        except GramloomError as error:
+            raise CheckpointRefusedError(error.message, error.place) from None
+        if saved:
             try:
                 restore(engine, saved.state["engine"], saved.arrays)
                 self.resumed, scores = Notes(*saved.state["notes"]), scores_from_arrays("next", saved.arrays)

@@ -3,12 +3,14 @@
 import json
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from gramloom.errors import NOWHERE, GramloomError, Place
+from gramloom.formats.tables import binary
+from gramloom.formats.tables.row_numbers import is_label_name
 from gramloom.formats.tables.table import read_table
 from gramloom.formats.text import (
     STANDARD_INPUT,
@@ -22,17 +24,27 @@ from gramloom.formats.text import (
 
 log = logging.getLogger(__name__)
 
+# Words that say for themselves which samples belong to the language, whatever their column is called.
+_VERDICTS = {
+    **dict.fromkeys(["positive", "pos", "accept", "accepted", "valid", "pass", "passed", "good", "ok"], True),
+    **dict.fromkeys(["negative", "neg", "reject", "rejected", "invalid", "fail", "failed", "bad"], False),
+}
 _LABELS = {
-    **dict.fromkeys(
-        ["1", "1.0", "+", "+1", "true", "yes", "positive", "pos", "accept", "valid", "pass"], True
-    ),
-    **dict.fromkeys(["0", "0.0", "-", "false", "no", "negative", "neg", "reject", "invalid", "fail"], False),
+    **_VERDICTS,
+    **dict.fromkeys(["1", "1.0", "+", "+1", "true", "t", "yes", "y"], True),
+    **dict.fromkeys(["0", "0.0", "-", "false", "f", "no", "n"], False),
     **dict.fromkeys(["", "-1", "?", "null"], None),
 }
+# Names of a column in which 1 and true mean that a sample belongs to the language.
+_LABEL_NAME = re.compile(
+    r"(is[ _-]?)?(labels?|valid|accept(ed|able)?|ok|positive|correct|grammatical|member|pass(ed)?)"
+)
 _ROWS_JUDGED = 1_000
 _DOCUMENT = re.compile("c|conf|cpp|css|go|h|html?|ini|java|js|json|py|rs|sql|svg|toml|ts|xml|ya?ml")
 _CONTINUED = re.compile(r"[ \t]+\S|\[[A-Za-z][\w. ]*\]$|</?[\w:]+>$")
-_SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "csv"}
+_SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "csv"} | dict.fromkeys(
+    binary.SUFFIXES, "csv"
+)
 
 
 class Sample(NamedTuple):
@@ -169,6 +181,7 @@ def _read_abbadingo(lines: list[str], source: str) -> Iterable[Sample]:
 
 
 def _read_jsonl(lines: list[str], source: str) -> Iterable[Sample]:
+    rows, places = [], []
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -180,16 +193,48 @@ def _read_jsonl(lines: list[str], source: str) -> Iterable[Sample]:
         fields = {key.casefold(): value for key, value in row.items()} if isinstance(row, dict) else {}
         if not isinstance(fields.get("text"), str):
             raise GramloomError(f'no "text" that is a string; {advice}', place)
-        label = fields.get("label")
-        yield Sample(fields["text"], _label(str(label if label is not None else ""), place), place)
+        rows.append(fields)
+        places.append(place)
+    names = dict.fromkeys(name for row in rows for name in row if name != "text")
+    others = {name: ["" if row.get(name) is None else str(row[name]) for row in rows] for name in names}
+    return map(Sample, [row["text"] for row in rows], _labels(others, places), places)
 
 
 def _read_csv(path: PathLike) -> Iterable[Sample]:
     table = read_table(path, "text")
-    text, label = table.find("text") or 0, table.find("label")
-    for row, line in zip(table.rows, table.lines):
-        place = Place(table.source, line)
-        yield Sample(row[text], None if label is None else _label(row[label], place), place)
+    if (text := table.find("text")) is None:
+        message = "found no header row with a column named 'text'; add one, or give --format text"
+        raise GramloomError(message, Place(table.source))
+    table.find("label")  # refuses two of that name
+    others = {
+        title.casefold(): cells
+        for at, (title, cells) in enumerate(zip(table.header, table.columns))
+        if at != text
+    }
+    places = [Place(table.source, line) for line in table.lines]
+    return map(Sample, table.columns[text], _labels(others, places), places)
+
+
+def _labels(columns: Mapping[str, list[str]], places: list[Place]) -> list[bool | None]:
+    """From the column `label`, or else from the one that plainly holds labels. One that may do so is refused."""
+    plain, doubtful = [], []
+    for name, cells in columns.items():
+        values = {cell.strip().casefold() for cell in set(cells)} - {""}
+        if values and (_LABEL_NAME.fullmatch(name) or values <= _VERDICTS.keys()):
+            plain.append(name)
+        elif (
+            values <= _LABELS.keys()
+            and not all(_LABELS[value] for value in values)
+            and not is_label_name(name)
+        ):
+            doubtful.append(name)
+    if "label" in columns or len(plain) == 1:
+        return list(map(_label, columns["label" if "label" in columns else plain[0]], places))
+    if suspects := plain or doubtful:
+        message = f"the column {suspects[0]!r} may say which samples are valid"
+        advice = "if so, rename it to label, with 1 for valid and 0 for invalid; if not, delete it"
+        raise GramloomError(f"{message}; {advice}", Place(places[0].source))
+    return [None] * len(places)
 
 
 def _label(value: str, place: Place) -> bool | None:

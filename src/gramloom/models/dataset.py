@@ -13,11 +13,12 @@ import numpy as np
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.checkpoint import fingerprint
 from gramloom.formats.grammars.bnf_dialects import DataSizes
-from gramloom.formats.tables.columns import read_columns
-from gramloom.formats.tables.table import read_table_with
+from gramloom.formats.tables.columns import TRUTHS, Column, read_columns
+from gramloom.formats.tables.frames import frame_column
+from gramloom.formats.tables.table import read_table
 from gramloom.formats.text import PathLike
 from gramloom.models.vm import bytecode as b
-from gramloom.models.vm.tokens import SPELLINGS, TRUTHS, quoted
+from gramloom.models.vm.tokens import SPELLINGS, quoted
 from gramloom.runtime.seeds import generator
 
 Task = Literal["regression", "classification"]
@@ -26,7 +27,10 @@ _FIRST_TEXT, _TEXT_STEP = 2.0**70, 2.0**18  # texts are numbered where no formul
 
 
 class Dataset:
-    """Input columns and a target. A column holds numbers, with NaN where one is missing, or texts and None."""
+    """Input columns and a target. A column holds numbers, with NaN where one is missing, or texts and None.
+
+    A column may be given as a `Column`, which `typed` then keeps for its kind and its unit.
+    """
 
     def __init__(
         self,
@@ -37,6 +41,10 @@ class Dataset:
         lines: Sequence[int] | None = None,
     ) -> None:
         self._source, self._lines, self.texts = source, lines, dict[str, float]()
+        self.typed = {str(name): each for name, each in columns.items() if isinstance(each, Column)}
+        columns = {
+            name: _values(each) if isinstance(each, Column) else each for name, each in columns.items()
+        }
         if target not in columns:
             raise GramloomError(f"there is no column {target!r}; use {listed(list(columns))}", Place(source))
         self.truths: dict[str, dict[float, str]] = {}  # how the columns of true and false spell them
@@ -60,8 +68,8 @@ class Dataset:
     def load(
         cls, path: PathLike, target: str | None = None, task: Task | None = None, ignore: Sequence[str] = ()
     ) -> "Dataset":
-        """Read a CSV file or one of its relatives. The target defaults to the last column that is not ignored."""
-        table, ignored = read_table_with(path, target), set()
+        """Read a table's file. The target defaults to the last column that is not ignored."""
+        table, ignored = read_table(path, target), set()
         for name in ignore:
             if (found := table.find(name)) is None:
                 message = f"there is no column {name!r} to ignore; use {listed(table.header)}"
@@ -73,11 +81,13 @@ class Dataset:
         for name, count in Counter(each.name for each in read).items():
             if count > 1:
                 raise GramloomError(f"two columns are named {name!r}; rename one", Place(table.source))
-        columns = {each.name: each.texts if each.numbers is None else each.numbers for each in read}
+        columns = {each.name: each for each in read}
         if not target:
             target = next(reversed(columns), "")
         elif (found := table.find(target)) is not None:
             target = table.header[found]
+        if target in columns and columns[target].kind == "date":
+            columns[target] = Column(target, "text", columns[target].written)
         return cls(columns, target, task, table.source, table.lines)
 
     @classmethod
@@ -90,11 +100,14 @@ class Dataset:
         """From a path, or from a mapping of names to columns such as a data frame."""
         if isinstance(data, Dataset):
             if task == "classification" and not len(data.classes):
-                return cls(data.cells() | {data.target_name: data.target}, data.target_name, task)
+                data = copy.copy(data)
+                data.classes = data._classes(task)
             return data
         if hasattr(data, "keys"):
             columns = dict(cast(Mapping[str, Any], data))
-            return cls(columns, next(reversed(columns), "") if target is None else target, task)
+            target = next(reversed(columns), "") if target is None else target
+            inputs = {name: frame_column(str(name), each) for name, each in columns.items() if name != target}
+            return cls(columns | inputs, target, task)
         return cls.load(data, target, task)
 
     def cells(self) -> dict[str, np.ndarray]:
@@ -111,6 +124,18 @@ class Dataset:
         task: Task = "classification" if len(self.classes) else "regression"
         columns = {**cells, self.target_name: self.answers(named=False)}
         return Dataset(columns, self.target_name, task, self._source, self._lines)
+
+    def with_dates_as_text(self) -> "Dataset":
+        dates = {name: each for name, each in self.typed.items() if each.kind == "date" and each.written}
+        texts = {name: np.array(each.texts, object) for name, each in dates.items() if name in self.names}
+        if not texts:
+            return self
+        other = self.with_inputs(self.cells() | texts)
+        other.truths, other.typed = (
+            self.truths,
+            {name: each for name, each in self.typed.items() if name not in dates},
+        )
+        return other
 
     def without(self, names: Sequence[str]) -> "Dataset":
         part, kept = copy.copy(self), [at for at, name in enumerate(self.names) if name not in names]
@@ -146,7 +171,7 @@ class Dataset:
     def take(self, rows: np.ndarray) -> "Dataset":
         part = copy.copy(self)
         part.target, part.columns = self.target[rows], [column[rows] for column in self.columns]
-        part._lines = self._lines and [self._lines[row] for row in rows]
+        part._lines = self._lines and [self._lines[row] for row in rows.tolist()]
         return part
 
     def _decode(self, column: np.ndarray, kind: int) -> np.ndarray:
@@ -238,6 +263,10 @@ class Dataset:
         return (
             values if task == "classification" or (not task and (self.kind == b.TEXT or two)) else values[:0]
         )
+
+
+def _values(column: Column) -> Any:
+    return column.texts if column.numbers is None else column.numbers
 
 
 def _is_identifier(name: str) -> bool:

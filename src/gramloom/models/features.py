@@ -1,7 +1,6 @@
 """A table's columns as complete numbers: gaps filled and flagged, and texts as yes or no."""
 
 import logging
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
@@ -16,7 +15,6 @@ from gramloom.models.vm.tokens import quoted, rounded
 Columns = Mapping[str, np.ndarray]
 
 MAX_CATEGORIES = 50
-_ROW_LABEL = re.compile(r"|(?i:unnamed: 0|rownames|(.*[ _.])?id)|.*[a-z]I[dD]")
 
 log = logging.getLogger(__name__)
 
@@ -70,18 +68,6 @@ def features(columns: Columns) -> list[Feature]:
         if 1 < gaps.sum() < len(cells):
             found.append(Feature(name, "missing"))
     return found
-
-
-def row_labels(columns: Columns) -> list[str]:
-    """Columns that only number the rows. In a sorted table they would give the target away."""
-    return [
-        name
-        for name, cells in columns.items()
-        if _ROW_LABEL.fullmatch(name)
-        and cells.dtype != object
-        and not (cells % 1).any()
-        and len(np.unique(cells)) == len(cells)
-    ]
 
 
 def remark_on_texts(columns: Columns) -> None:

@@ -1,6 +1,5 @@
 """`fit_model`: from a table to a model, with a grammar made to suit it if none is given."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from html import escape
@@ -11,22 +10,23 @@ import numpy as np
 from gramloom import functions
 from gramloom.errors import GramloomError, LimitError
 from gramloom.evolution.charts import front_svg
+from gramloom.evolution.checkpoints import CheckpointRefusedError
 from gramloom.evolution.result import Evolved, Member
 from gramloom.evolution.run import evolve
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, Literal
+from gramloom.models.choice_of_columns import candidate_tables
 from gramloom.models.dataset import Dataset, Task
-from gramloom.models.features import Feature, features, remark_on_texts, row_labels, usual
+from gramloom.models.features import Feature, features
 from gramloom.models.formulas.expression import excerpt, parse, substitute
 from gramloom.models.formulas.fitness import SEARCH_ROWS, TableFitness
 from gramloom.models.formulas.grammar import formula_grammar
-from gramloom.models.model import Input, Label, Model, margin
+from gramloom.models.inputs import describe_inputs
+from gramloom.models.model import Label, Model, margin, percent, r_squared
 from gramloom.models.networks.fitness import network_problem
 from gramloom.models.networks.network import Network, decision
 from gramloom.models.searches import Search, as_one, front_of, run_in_turn
 from gramloom.models.vm import bytecode as b
-
-log = logging.getLogger(__name__)
 
 MAX_CLASSES = 100
 _POPULATION, _GENERATIONS, _LEAST_GENERATIONS = 500, 1_000, 20
@@ -34,7 +34,6 @@ _USUAL_ROWS = 500  # on more rows than these, a default search has fewer generat
 _FREE = {"selection": "tournament", "max_size": 100, "patience": 25}
 _THRIFTY = {"max_size": 80, "patience": 12}
 _THRIFT, _THRIFTY_SHARE, _NATS_A_NODE = 0.03, 0.7, 1.5
-_KEPT_TEXTS = 500
 _SETTLING_ROWS = 20_000
 
 
@@ -52,7 +51,11 @@ class Fitted:
 
     def summary(self) -> str:
         def said(error: float, rows: int, which: str) -> str:
-            score = f"accuracy {1 - error:.1%}" if self.model.classes else f"R² {1 - error * error:.4g}"
+            score = (
+                f"accuracy {percent(1 - error)}"
+                if self.model.classes
+                else f"R² {r_squared(1 - error * error)}"
+            )
             return f"{score} on {rows:,} {which} rows"
 
         text = said(self.error, self.rows, "training")
@@ -106,7 +109,24 @@ def fit_model(
     if len(data.classes) > MAX_CLASSES and (adapt or network):
         count = f"{data.target_name!r} has {len(data.classes):,} classes, and the limit is {MAX_CLASSES}"
         raise LimitError(f"{count}; choose another target, or merge some")
-    data = data if grammar else _useful(data)
+    refusals = []
+    for table in candidate_tables(data, prune=not grammar):
+        try:
+            return _fit(table, grammar, network, holdout, adapt, options, settings)
+        except CheckpointRefusedError as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def _fit(
+    data: Dataset,
+    grammar: Grammar | None,
+    network: bool,
+    holdout: float,
+    adapt: bool,
+    options: Mapping[str, Any] | None,
+    settings: dict[str, Any],
+) -> Fitted:
     data, held = data.split(holdout, settings.get("seed", 0))
     maker = _Maker(data, dict(options or {}), settings)
     result = maker.networks(grammar) if network else maker.formulas(grammar, adapt)
@@ -118,22 +138,10 @@ def fit_model(
     return replace(fitted, held_rows=held.rows, held_error=model.error(held.cells(), held.answers()))
 
 
-def _useful(data: Dataset) -> Dataset:
-    """The table without the columns that only label its rows."""
-    cells = data.cells()
-    remark_on_texts(cells | ({data.target_name: data.answers()} if data.kind == b.TEXT else {}))
-    labels = row_labels(cells)
-    if len(labels) == len(cells):
-        return data
-    for name in labels:
-        log.info("Leaving out %s, which only labels the rows.", repr(name) if name else "the unnamed column")
-    return data.without(labels)
-
-
 class _Maker:
     def __init__(self, data: Dataset, options: dict[str, Any], settings: dict[str, Any]) -> None:
         self.data, self.cells, self.options, self.settings = data, data.cells(), options, settings
-        self.inputs = [self._input(name, cells) for name, cells in self.cells.items()]
+        self.inputs = describe_inputs(data)
         self.found: dict[str, Network] = {}
 
     def model(self, text: str) -> Model:
@@ -228,13 +236,6 @@ class _Maker:
         ]
         front = front_of([best, *members])
         return as_one(results, front, max(member for member in front if member.size <= best.size))
-
-    def _input(self, name: str, cells: np.ndarray) -> Input:
-        gaps = bool(functions.missing(cells).any())
-        if cells.dtype == object:
-            texts = sorted(set(cells.tolist()) - {None})
-            return Input(name, "text", 0.0, gaps, tuple(texts) if len(texts) <= _KEPT_TEXTS else ())
-        return Input(name, "truth" if name in self.data.truths else "number", usual(cells), gaps)
 
 
 def _respelled(result: Evolved, spelled: Mapping[str, str]) -> Evolved:

@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.evolution.charts import code_html
+from gramloom.formats.tables.columns import Column
+from gramloom.formats.tables.frames import frame_column
 from gramloom.models.features import Columns
 from gramloom.models.formulas.expression import CONSTANT, Term, parse
 from gramloom.models.formulas.printing import rrse
+from gramloom.models.inputs import Input
 from gramloom.models.networks.drawing import network_svg
 from gramloom.models.networks.network import Network, softmax, winners
-from gramloom.models.vm.tokens import TRUTHS
 
 _SHARPNESS = 2.0 ** np.arange(-6, 8, 0.25)
 _GUARDS = {
@@ -26,16 +28,6 @@ _GUARDS = {
     "safe_log": lambda x: x <= 0,
     "psqrt": lambda x: x < 0,
 }
-
-
-class Input(NamedTuple):
-    """A column that the model reads. A number that is missing counts as `usual`, the median in training."""
-
-    name: str
-    kind: Literal["number", "text", "truth"]
-    usual: float = 0.0
-    gaps: bool = False  # training met some, and so the formula deals with them
-    texts: tuple[str, ...] = ()  # those met in training, unless they are very many
 
 
 class Label(NamedTuple):
@@ -163,12 +155,24 @@ class Model:
 
     def _read(self, table: Mapping[str, Any], rows: int | None) -> tuple[Columns, int]:
         columns = {}
-        for name, kind, usual, gaps, _ in self.inputs:
-            if name not in table:
-                raise GramloomError(f"the model needs a column {name!r}; add it")
-            cells = _texts(table[name]) if kind == "text" else _numbers(table[name], name)
-            columns[name] = cells if kind == "text" or gaps else np.where(np.isnan(cells), usual, cells)
+        for each in self.inputs:
+            if each.name not in table:
+                raise GramloomError(f"the model needs a column {each.name!r}; add it")
+            column = table[each.name]
+            if not isinstance(column, Column):
+                column = frame_column(each.name, column, each.kind != "text")
+            columns[each.name] = each.values(column)
         return columns, len(table[next(iter(table))]) if rows is None else rows
+
+
+def percent(accuracy: float) -> str:
+    """Never rounded up to perfect."""
+    return "100%" if accuracy == 1 else f"{min(accuracy, 0.999):.1%}"
+
+
+def r_squared(value: float) -> str:
+    """Four digits, and 1 only for an error that is mere rounding."""
+    return "1" if value > 1 - 1e-12 else f"{min(value, 0.9999):.4g}"
 
 
 def margin(tree: Term) -> Term | None:
@@ -176,23 +180,3 @@ def margin(tree: Term) -> Term | None:
     if tree.name == "where" and all(part.name == CONSTANT for part in tree.parts[1:]):
         tree = tree.parts[0]
     return tree.parts[0] if tree.name == ">" and tree.parts[1][:3] == (CONSTANT, (), 0) else None
-
-
-def _is_gap(cell: Any) -> bool:
-    return not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>")
-
-
-def _texts(column: Any) -> np.ndarray:
-    return np.array([None if _is_gap(cell) else str(cell) for cell in column], object)
-
-
-def _numbers(column: Any, name: str) -> np.ndarray:
-    cells = np.asarray(column)
-    if cells.dtype.kind in "biuf":
-        return cells.astype(np.float64)
-    try:
-        return np.array(
-            [np.nan if _is_gap(c) else TRUTHS.get(str(c).casefold(), c) for c in cells], np.float64
-        )
-    except (TypeError, ValueError) as error:
-        raise GramloomError(f"column {name!r} held numbers in training, and now does not: {error}") from None

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from gramloom.formats.tables.row_numbers import numbers_rows
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.data.examples import Examples, check_width
 from gramloom.relational.data.graphs import table_graphs
@@ -42,6 +43,9 @@ class DiVSClassifier(ClassifierMixin, FrameEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         target = str(getattr(y, "name", None) or "class")
         columns, y = self._training_columns(X, y)
+        for name, kind, column in zip(self.layout_.names, self.layout_.kinds, columns):
+            if kind == "number" and len(columns) > 1 and numbers_rows(name, column):
+                column[:] = np.nan
         classes = self._classes(y)
         vocabulary = table_vocabulary(target, list(zip(self.layout_.names, self.layout_.categories)))
         check_width(vocabulary)
@@ -78,7 +82,7 @@ class DiVSClassifier(ClassifierMixin, FrameEstimator):
         return replace(self.model_.classifier.settings, epsilon=self.epsilon, m=self.m)
 
     def _threads(self) -> Threads:
-        return Threads(self.n_jobs if self.n_jobs and self.n_jobs > 0 else None)
+        return Threads(self._jobs())
 
 
 def _row_names(X: Any, count: int) -> list[str]:

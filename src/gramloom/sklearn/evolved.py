@@ -13,6 +13,7 @@ from gramloom.errors import GramloomError
 from gramloom.evolution.charts import front_svg
 from gramloom.evolution.pareto import undominated
 from gramloom.formats.grammars import load_grammar, read_grammar
+from gramloom.formats.tables.columns import Column
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
 from gramloom.models.dataset import Dataset, Task
@@ -76,14 +77,19 @@ class _Evolved(FrameEstimator):
             self.model_, self.result_ = Model(target, (), (), repr(float(y[0]))), None
             self.front_ = [Candidate(1, 0.0, self.model_.formula, self.model_)]
             return self
-        data = Dataset(table | {target: y}, target, task)
+        layout = self.layout_
+        numeric = {
+            name: Column(name, kind, [], table[name], unit)
+            for name, kind, unit in zip(layout.names, layout.kinds, layout.units)
+            if kind != "text"
+        }
+        data = Dataset(table | numeric | {target: y}, target, task)
         limits = {
             key: getattr(self, key)
             for key in ("method", "population", "generations", "time_limit", "max_size")
         }
-        jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
         settings: dict[str, Any] = (
-            limits | {"seed": self._seed(), "jobs": jobs} | more | dict(self.settings or {})
+            limits | {"seed": self._seed(), "jobs": self._jobs()} | more | dict(self.settings or {})
         )
         fitted = fit_model(data, grammar=self._grammar(data), **settings)
         if fitted.result.stopped == "interrupted":  # or else a grid search would carry on

@@ -180,12 +180,13 @@ def _check_model(model: Modelling, good: Fitness) -> None:
 
 
 def _check_outputs(model: Modelling, inputs: list[str | None], checkpoint: str | None) -> None:
+    from gramloom.formats.tables.table import split_table_name
     from gramloom.formats.text import check_output
 
     if model.draw and (not model.draw.lower().endswith(".svg") or model.draw == model.output):
         raise GramloomError(f"--draw needs a file of its own whose name ends with .svg, and got {model.draw}")
     for path in filter(None, [model.output, model.draw]):
-        check_output(path, filter(None, inputs))
+        check_output(path, [split_table_name(each)[0] for each in inputs if each])
         if checkpoint and Path(checkpoint).resolve() == Path(path).resolve():
             raise GramloomError(
                 f"{checkpoint} is both the checkpoint and an output; give each a file of its own"

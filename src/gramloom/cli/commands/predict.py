@@ -1,13 +1,15 @@
 import logging
-import re
-from decimal import Decimal
-from typing import TYPE_CHECKING, Annotated, Any
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
 
-from gramloom.cli.console import print_json, print_lines
+from gramloom.cli.console import print_json, print_lines, showing_progress
 from gramloom.cli.options import OUTPUT, Encoding, Flag, Json, Quiet
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from gramloom.formats.tables.columns import Column
+    from gramloom.formats.tables.table import Table
     from gramloom.models.model import Model
 
 log = logging.getLogger(__name__)
@@ -31,71 +33,70 @@ def predict(
     Args:
         model: The saved model.
         data: A table with the columns that the model uses, in any order.
-        output: Write the table to this CSV file, with the predictions as a last column.
+        output: Write the table to this CSV or TSV file, with the predictions as a last column.
         probabilities: Add each class's probability.
     """
-    import math
+    import numpy as np
 
-    from gramloom.formats.tables.writing import tidy_csv
-    from gramloom.formats.text import check_output, write_text
+    from gramloom.formats.tables.writing import check_table_output
     from gramloom.models.files import load_model, read_rows
 
     if output:
-        check_output(output, [model, data])
+        check_table_output(output, [model, data])
     loaded = load_model(model)
-    table, columns, target = read_rows(loaded, data)
-    found = loaded.predict(columns, len(table.rows)).tolist()
-    if not loaded.classes:
-        found = [float(f"{value:.14g}") if math.isfinite(value) else None for value in found]
-    shares = (
-        loaded.probabilities(columns, len(found)).round(6).tolist() if probabilities else [[]] * len(found)
-    )
-    names = [label.name for label in loaded.classes]
-    rows = [["" if value is None else value, *more] for value, more in zip(found, shares)]
-    if None in found:
-        line = table.lines[found.index(None)]
-        log.warning("the model has no value for %d rows, the first on line %d", found.count(None), line)
-    score = _score(loaded, found, target) if target else {}
-    if output:
-        titles = [f"predicted {loaded.target}", *(f"probability of {name}" for name in names * probabilities)]
-        joined = ([*map(_signed, cells + more)] for cells, more in zip(table.rows, rows))
-        write_text(output, tidy_csv(table.header + titles, joined))
-    if json:
-        print_json(
-            {"predictions": found}
-            | ({"classes": names, "probabilities": shares} if probabilities else {})
-            | score
+    with showing_progress(quiet) as progress:
+        table, columns, target = read_rows(loaded, data, progress)
+        values = loaded.predict(columns, len(table.lines))
+        names = [label.name for label in loaded.classes]
+        lacking = np.flatnonzero(np.equal(values, np.array(None)) if names else ~np.isfinite(values)).tolist()
+        found = values.tolist() if names else list(map("{:.14}".format, values.tolist()))
+        for row in lacking:
+            found[row] = ""
+        shares = (
+            loaded.probabilities(columns, len(found)).round(6) if probabilities else np.zeros((len(found), 0))
         )
+        added = [found, *(list(map(str, column)) for column in shares.T.tolist())]
+        if output:
+            _write(output, table, loaded, added)
+    if lacking:
+        log.warning(
+            "the model has no value for %d rows, the first on line %d", len(lacking), table.lines[lacking[0]]
+        )
+    score = _score(loaded, values, target) if target else {}
+    if json:
+        predictions = [(text if names else float(text)) if text else None for text in found]
+        more = {"classes": names, "probabilities": shares.tolist()} if probabilities else {}
+        print_json({"predictions": predictions} | more | score)
     elif not output:
-        print_lines("\t".join(map(str, row)) for row in rows)
+        print_lines(map("\t".join, zip(*added)) if probabilities else found)
 
 
-def _signed(cell: Any) -> Any:
-    """A negative number as a number, so that it is not marked as text."""
-    return (
-        Decimal(cell)
-        if isinstance(cell, str) and re.fullmatch(r"-\d*\.?\d+([eE][-+]?\d{1,3})?", cell)
-        else cell
-    )
+def _write(path: str, table: "Table", model: "Model", added: list[list[str]]) -> None:
+    from gramloom.formats.tables.writing import write_extended
+
+    titles = [f"predicted {model.target}", *(f"probability of {label.name}" for label in model.classes)]
+    columns = dict(zip(titles, added))
+    write_extended(path, table, columns, numeric=titles[1:] if model.classes else titles)
 
 
-def _score(model: "Model", found: list[Any], target: "Column") -> dict[str, float]:
+def _score(model: "Model", values: "np.ndarray", target: "Column") -> dict[str, float]:
     import numpy as np
 
     from gramloom.models.formulas.printing import rrse
+    from gramloom.models.model import percent, r_squared
 
-    known = [row for row, text in enumerate(target.texts) if text is not None]
-    if model.classes and known:
-        accuracy = float(np.mean([_same(found[row], target.texts[row]) for row in known]))
-        log.info(
-            "Accuracy %.1f%% on the %s rows that have %r.", 100 * accuracy, f"{len(known):,}", target.name
-        )
-        return {"accuracy": accuracy}
-    if target.numbers is None or len(set(target.numbers[known])) < 2 or None in found:
+    if target.numbers is None:
+        pairs = Counter(pair for pair in zip(values.tolist(), target.texts) if pair[1] is not None)
+        if not pairs:
+            return {}
+        right, rows = sum(count for pair, count in pairs.items() if _same(*pair)), pairs.total()
+        log.info("Accuracy %s on the %s rows that have %r.", percent(right / rows), f"{rows:,}", target.name)
+        return {"accuracy": right / rows}
+    known = ~np.isnan(target.numbers)
+    if not known.any() or not np.ptp(target.numbers[known]) or not np.isfinite(values[known]).all():
         return {}
-    error = rrse(np.array(found)[known], target.numbers[known])
-    r2 = 1 - error * error
-    log.info("R² %.4g on the %s rows that have %r.", r2, f"{len(known):,}", target.name)
+    r2 = 1 - rrse(values[known], target.numbers[known]) ** 2
+    log.info("R² %s on the %s rows that have %r.", r_squared(r2), f"{known.sum():,}", target.name)
     return {"r2": r2} if np.isfinite(r2) else {}
 
 

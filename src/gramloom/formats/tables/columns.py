@@ -1,203 +1,290 @@
-"""A table's cells as numbers, categories and missing values."""
+"""Gives a table's columns their types: numbers, dates or text, each with missing values."""
 
 import logging
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import pairwise
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from gramloom.errors import GramloomError, Place
+from gramloom.errors import GramloomError
+from gramloom.formats.tables.dates import is_date, read_dates
+from gramloom.formats.tables.numbers import BLANK, MARKS, NO_NUMBER, UNITS, read_number, unit_of
+from gramloom.formats.tables.row_numbers import numbers_rows
 from gramloom.formats.tables.table import Table
 
 log = logging.getLogger(__name__)
 
-_BLANK = {"", "?"}
-# Among text these are words like any other: NA may be Namibia.
-_NO_NUMBER = _BLANK | {"na", "n/a", "n.a.", "#n/a", "nan", "null", "\\n", "none", "-", "–", "—", "."}
-_CODE = re.compile(r"0\d+")
+Kind = Literal["number", "date", "text"]
+Readings = dict[str, np.ndarray]  # by decimal mark, the column's numbers
+
+TRUTHS = {"false": 0.0, "true": 1.0}
+_PEEK = 100  # cells that are looked at before all are
+_CODE = re.compile(r"^0\d+$", re.MULTILINE)
 _FRACTION = re.compile(r"[-+]?\d+[.,]\d+")
-_PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,2})?")
-_PEEK = 100  # cells
-_SPACES = " '’\xa0\u202f\u2009"
-_UNITS = " \xa0\u202f$€£¥%"
-# A column with this share of numbers is numeric, and its other cells are mistakes.
-_MOSTLY = 0.9
+_NOT_PLAIN = re.compile(r"[^-+0-9.,eE\n]")
+_SHOWS_MARK = re.compile(r"[.,](?!\d{3}$)|^[-+]?(?:0\d*|\d{4,}|)[.,]", re.MULTILINE)  # unlike 1.234
+_MOSTLY = 0.9  # a column with this share of numbers or dates holds those, and its other cells are mistakes
 # What a failed calculation leaves. It shows that the column is meant to be numeric.
 _FAILED = re.compile(r"#[A-Z/0]+[!?]|#{3,}|[-+]?(?i:inf|infinity)")
 # A number with a bound, a doubt or a unit: <0.5, ca. 12, 12 kg, 12*.
 _QUALIFIED = re.compile(
     r"([<>≤≥~≈]=?|(?i:about|approx|ca?)\.?)?\s*[-+]?\d+(?:[.,]\d+)?\s*([^\d\s-]{1,6}[23]?)?"
 )
-_MOST_UNITS = 4
+_MOST_UNITS = 4  # more endings than these make codes, such as seats and postcodes
 _FEW = 12  # whole numbers of up to this many values may be categories
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\b", re.IGNORECASE)
-_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}  # from full width
-
-
-def _spelling(mark: str, groups: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{groups}{_SPACES}]\d{{3}})+)"
-    return re.compile(rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-
-
-_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-_TO_PLAIN = {".": str.maketrans("", "", "," + _SPACES), ",": str.maketrans(",", ".", "." + _SPACES)}
-
-Readings = dict[str, dict[str, float]]  # decimal mark -> cell -> number, for the cells that it can read
 
 
 @dataclass(frozen=True)
 class Column:
-    """`texts` has None for a missing cell. `numbers` has NaN there, and is None if the column is nominal."""
+    """`numbers` has NaN for a missing cell, and is None for text. A date's number is the days since 1970.
+
+    `written` has the cells as the file has them. `unit` is the numbers' currency or percent sign, if they have
+    one. `other_reading` has the numbers under the other decimal mark, where the column alone would allow it.
+    """
 
     name: str
-    texts: list[str | None]
-    numbers: np.ndarray | None
+    kind: Kind
+    written: list[str] = field(repr=False)
+    numbers: np.ndarray | None = None
+    unit: str = ""
+    other_reading: np.ndarray | None = field(default=None, repr=False)
+
+    @cached_property
+    def texts(self) -> list[str | None]:
+        """The cells, stripped and in Unicode's composed form, with None for a missing one."""
+        gaps = BLANK if self.numbers is None else NO_NUMBER
+        texts = {cell: cleaned(cell) for cell in set(self.written)}
+        return list(
+            map(
+                {cell: None if text.casefold() in gaps else text for cell, text in texts.items()}.get,
+                self.written,
+            )
+        )
+
+    @property
+    def is_row_number(self) -> bool:
+        """Whether the column only numbers the rows, so that a model must not learn from it."""
+        return self.kind == "number" and self.numbers is not None and numbers_rows(self.name, self.numbers)
 
 
 def read_columns(table: Table, numeric: Mapping[str, bool] | None = None) -> list[Column]:
-    """Every column. `numeric` says, by name, which must be numeric or nominal; the rest is worked out."""
-    cells = [
-        [unicodedata.normalize("NFC", row[n].strip()) for row in table.rows] for n in range(len(table.header))
-    ]
-    found = [
-        _readings(table, name, column, (numeric or {}).get(name)) for name, column in zip(table.header, cells)
-    ]
-    proven = {next(iter(readings)) for readings in found if len(readings) == 1}
-    columns = []
-    for name, column, readings in zip(table.header, cells, found):
-        if readings:
-            values = _choose(table, name, column, readings, proven)
-            numbers = np.array([values.get(cell, math.nan) for cell in column], np.float64)
-            columns.append(Column(name, [cell if cell in values else None for cell in column], numbers))
-        else:
-            columns.append(Column(name, [None if cell in _BLANK else cell for cell in column], None))
-    _require_names(table, columns)
-    _refuse_units(table, columns)
+    """Every column. `numeric` says, by title, which must be numbers or dates and which text; the rest is worked out.
+
+    A cell that does not fit its column, or that could be read in two ways, is refused with its line.
+    """
+    readers = [_Reader(table, at, (numeric or {}).get(title)) for at, title in enumerate(table.header)]
+    proven = {next(iter(reader.readings)) for reader in readers if len(reader.readings) == 1}
+    columns = [reader.column(proven) for reader in readers]
+    _refuse_dashes(table, columns)
     _refuse_totals(table, columns)
     return columns
 
 
-def _require_names(table: Table, columns: list[Column]) -> None:
-    """Numbers may name columns if they are years, or run in order as wavelengths do."""
-    names = [column.name for column in columns if column.numbers is not None]
-    found = [
-        (_number(name, ".") if "," not in name else _number(name, ",")) if name else None for name in names
-    ]
-    numbers = [number for number in found if number is not None]
-    if numbers and len(numbers) == len(names):
-        texts = [column for column in columns if column.numbers is None]
-        steps = {round(b - a, 9) for a, b in pairwise(numbers)}
-        regular = 0 not in steps and (len(steps) <= 1 or (len(numbers) > 5 and min(steps) * max(steps) > 0))
-        years = all(1000 < number < 3000 and number.is_integer() for number in numbers)
-        if any(column.name in column.texts for column in texts) or not (regular or years):
-            advice = "add a row of names above it, or put a letter in each name"
-            message = f"the first row holds data, and no column names; {advice}"
-            raise GramloomError(message, Place(table.source))
+def decimal_mark(table: Table) -> str:
+    """The mark that the first rows' numbers use: a point, unless they show a comma."""
+    marks = Counter[str]()
+    for cells in table.columns:
+        for cell in map(cleaned, cells[: 10 * _PEEK]):
+            fitting = [mark for mark in MARKS if read_number(cell, mark) is not None]
+            marks.update(fitting if len(fitting) == 1 else ())
+    return "," if marks[","] > marks["."] else "."
 
 
-def _refuse_units(table: Table, columns: list[Column]) -> None:
-    """A row such as "m, kg" is refused as text among numbers. One of dashes would pass for a row of gaps."""
-    first = {cell.strip() for cell in table.rows[0]} if len(table.rows) > 1 and len(columns) > 1 else set()
-    if first - {""} == {"-"} and any(column.numbers is not None for column in columns):
-        raise GramloomError(
-            "the row holds only dashes, and no data; delete it", Place(table.source, table.lines[0])
+def cleaned(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip())
+
+
+class _Reader:
+    """Finds one column's kind, and its numbers under each decimal mark that reads them all."""
+
+    def __init__(self, table: Table, position: int, numeric: bool | None) -> None:
+        self.table, self.name, self.numeric = table, table.header[position], numeric
+        self.written = table.columns[position]
+        self.kind: Kind = "text"
+        self.readings: Readings = {}
+        self.unit = ""
+        if numeric is not False and not self._read_plain():
+            self._read()
+
+    def column(self, proven: set[str]) -> Column:
+        """Where both marks fit, as in 1,234, the marks that other columns have `proven` decide."""
+        if len(self.readings) < 2:
+            return Column(
+                self.name, self.kind, self.written, next(iter(self.readings.values()), None), self.unit
+            )
+        point, comma = self.readings["."], self.readings[","]
+        differing = np.flatnonzero((point != comma) & ~np.isnan(point))
+        if not len(differing):
+            return Column(self.name, self.kind, self.written, point, self.unit)
+        row = int(differing[0])
+        cell = cleaned(self.written[row])
+        if not self.table.delimiter and "," not in cell:
+            return Column(self.name, self.kind, self.written, point, self.unit)
+        # 950 beside 1.200 looks like thousands, and semicolons come from where the decimal mark is a comma.
+        doubtful = "," in cell or self.table.delimiter == ";" or _straddle_a_thousand(point, differing)
+        if len(proven) > 1 or (doubtful and not proven):
+            message = f"{cell!r} in column {self.name!r} may be {point[row]:g} or {comma[row]:g}"
+            advice = "drop the thousands separators, or add a last 0 to one decimal"
+            raise GramloomError(f"{message}; {advice}", self.table.place(row))
+        chosen, other = (comma, point) if "," in proven else (point, comma)
+        return Column(self.name, self.kind, self.written, chosen, self.unit, other)
+
+    def _read_plain(self) -> bool:
+        """Read a column of bare numbers and empty cells, as most are, without a look at each cell."""
+        text = "\n".join(self.written)
+        marks = [mark for mark in MARKS if mark in text]
+        if (
+            _NOT_PLAIN.search(text)
+            or len(marks) > 1
+            or text.count("\n") >= len(self.written)
+            or not text.strip()
+        ):
+            return False
+        if _CODE.search(text) or (marks and not _SHOWS_MARK.search(text)):
+            return False
+        cells = text.replace(",", ".").split("\n") if marks == [","] else self.written
+        with suppress(ValueError):
+            numbers = np.fromiter(map(float, [cell or "nan" for cell in cells]), np.float64, len(cells))
+            if not np.isinf(numbers).any():
+                self.kind, self.readings = "number", dict.fromkeys(marks or MARKS, numbers)
+        return bool(self.readings)
+
+    def _read(self) -> None:
+        texts = {cell: cleaned(cell) for cell in dict.fromkeys(self.written)}
+        cells = list(map(texts.__getitem__, self.written))
+        counts = Counter(
+            {text: count for text, count in Counter(cells).items() if text.casefold() not in NO_NUMBER}
         )
+        if self.numeric is None and (not counts or _are_codes(counts)):
+            return
+        if counts and (days := self._dates(cells, counts)):
+            self.kind, values = "date", dict.fromkeys(MARKS, days)
+        elif self.numeric and all(text.casefold() in TRUTHS for text in counts):
+            truths = {text: TRUTHS[text.casefold()] for text in counts}
+            self.kind, values = "number", dict.fromkeys(MARKS, truths)
+        elif values := self._numbers(cells, counts):
+            self.kind, self.unit = "number", self._unit(cells, next(iter(values.values())))
+        for mark, known in values.items():
+            lookup = {text: known.get(text, math.nan) for text in texts.values()}
+            self.readings[mark] = np.fromiter(map(lookup.__getitem__, cells), np.float64, len(cells))
+
+    def _dates(self, cells: list[str], counts: Counter[str]) -> dict[str, float]:
+        """Each cell's number, or nothing if the column does not hold dates."""
+        some = cells[:: 1 + len(cells) // _PEEK]
+        some = [cell for cell in some if cell in counts] or list(counts)[:1]
+        dated = {cell for cell in set(some) if is_date(cell)}
+        if sum(cell in dated for cell in some) < _MOSTLY * len(some):
+            return {}
+        if not (readings := read_dates(counts)):
+            texts = list(counts)
+            fitting, failing = 0, len(texts)  # the first cell that no form fits along with those before it
+            while fitting + 1 < failing:
+                middle = (fitting + failing) // 2
+                fitting, failing = (middle, failing) if read_dates(texts[:middle]) else (fitting, middle)
+            message = f"column {self.name!r} holds dates, but {texts[fitting]!r} is none, or has another form"
+            raise self._refusal(f"{message}; correct the cell, or leave it empty", cells, texts[fitting])
+        for other in readings[1:]:
+            if odd := next((cell for cell in counts if other[cell] != readings[0][cell]), None):
+                message = f"{odd!r} in column {self.name!r} may have the day or the month first"
+                raise self._refusal(f"{message}; write the dates like 2024-01-31", cells, odd)
+        return readings[0]
+
+    def _numbers(self, cells: list[str], counts: Counter[str]) -> dict[str, dict[str, float]]:
+        """Each cell's number under each mark that reads them all, or nothing if the column holds categories."""
+        readings = {
+            mark: {cell: value for cell in counts if (value := read_number(cell, mark)) is not None}
+            for mark in MARKS
+        }
+        if whole := {mark: values for mark, values in readings.items() if len(values) == len(counts)}:
+            return whole
+        numbers = readings["."].keys() | readings[","].keys()
+        if self.numeric is None and not _are_measurements(counts, numbers):
+            if numbers:
+                odd = next(cell for cell in counts if cell not in numbers)
+                remark = "%s: column %r has %r among its numbers, so each value is read as a category"
+                log.info(remark, self.table.place(cells.index(odd)), self.name, odd)
+            return {}
+        best = max(readings.values(), key=len)
+        odd, *_ = strays = [cell for cell in counts if cell not in best]
+        cause = "has the other decimal mark" if odd in numbers else "is not a number"
+        advice = "correct the cell, or leave it empty"
+        if (count := sum(map(counts.__getitem__, strays))) > 1:
+            advice = f"correct or empty it and {count - 1:,} more, or leave the column out"
+        raise self._refusal(f"column {self.name!r} holds numbers, but {odd!r} {cause}; {advice}", cells, odd)
+
+    def _unit(self, cells: list[str], numbers: Mapping[str, float]) -> str:
+        """A currency sign may be left off some cells, but 12 beside 12% may be either 12% or 1200%."""
+        if not any(map("".join(numbers).__contains__, UNITS + "％＄")):
+            return ""
+        examples: dict[str, str] = {}
+        for cell, number in numbers.items():
+            if number:
+                examples.setdefault(unit_of(cell), cell)
+        if "%" not in examples:
+            examples.pop("", None)
+        if len(examples) > 1:
+            first, odd, *_ = examples.values()
+            message = f"column {self.name!r} has {odd!r} beside {first!r}; write all its cells in one unit"
+            raise self._refusal(message, cells, odd)
+        return next(iter(examples), "")
+
+    def _refusal(self, message: str, cells: list[str], cell: str) -> GramloomError:
+        return GramloomError(message, self.table.place(cells.index(cell)))
 
 
-def _refuse_totals(table: Table, columns: list[Column]) -> None:
-    if len(table.rows) > 2 and any(_TOTAL.match(cell.strip()) for cell in table.rows[-1]):
-        numbers = [column.numbers for column in columns if column.numbers is not None]
-        if any(each[-1] and math.isclose(each[-1], np.nansum(each[:-1]), rel_tol=1e-3) for each in numbers):
-            message = "the last row holds totals, which would be taken for data; delete it"
-            raise GramloomError(message, Place(table.source, table.lines[-1]))
+def _straddle_a_thousand(numbers: np.ndarray, grouped: np.ndarray) -> bool:
+    """Whether every cell without a point is larger than every cell with one, as 950 is than 1.200."""
+    others = np.delete(numbers, grouped)
+    others = np.abs(others[~np.isnan(others) & (others != 0)])
+    return len(others) > 0 and bool(
+        np.median(others) > np.abs(numbers[grouped]).max() and others.max() >= 100
+    )
 
 
-def _number(cell: str, mark: str) -> float | None:
-    bare = cell if cell.isascii() else cell.translate(_TO_ASCII)
-    if bare[-1] == "-" and ("." in bare or "," in bare):  # as ledgers print it
-        bare = "-" + bare[:-1]
-    if bare[0] == "(" and bare[-1] == ")":  # an accountant's minus
-        bare = "-" + bare[1:-1]
-    bare = ("-" + bare[1:].strip(_UNITS)) if bare[0] == "-" else bare.strip(_UNITS)
-    if not _SPELLINGS[mark].fullmatch(bare):
-        return None
-    value = float(bare.translate(_TO_PLAIN[mark])) / (100 if "%" in cell else 1)
-    return value if math.isfinite(value) else None
-
-
-def _are_codes(cells: set[str]) -> bool:
+def _are_codes(cells: Counter[str]) -> bool:
     """Leading zeros mark codes, such as 01067, unless fractions show that they only pad."""
     return any(map(_CODE.fullmatch, cells)) and not any(map(_FRACTION.fullmatch, cells))
 
 
-def _are_measurements(cells: list[str], numbers: Mapping[str, float]) -> bool:
+def _are_measurements(counts: Counter[str], numbers: set[str]) -> bool:
     """Whether a column with some text in it is meant to hold numbers, unlike 2, 4, "more" or 113803, "PC 17599"."""
-    strays = [cell for cell in cells if cell not in numbers and not _FAILED.fullmatch(cell)]
-    if numbers and len(strays) <= (1 - _MOSTLY) * len(cells) + 1e-9:
+    strays = [cell for cell in counts if cell not in numbers and not _FAILED.fullmatch(cell)]
+    if numbers and sum(map(counts.__getitem__, strays)) <= (1 - _MOSTLY) * counts.total() + 1e-9:
         return True
-    qualified = {cell: found for cell in set(strays) if (found := _QUALIFIED.fullmatch(cell))}
+    qualified = {cell: found for cell in strays if (found := _QUALIFIED.fullmatch(cell))}
     if len({found.groups() for found in qualified.values()}) > _MOST_UNITS:
-        qualified = {}  # such as seats and postcodes
-    words = set(strays) - qualified.keys()
-    values, count = [*numbers, *qualified], len(cells) - sum(cell in words for cell in strays)
+        qualified = {}
+    words, values = set(strays) - qualified.keys(), [*numbers, *qualified]
+    count = counts.total() - sum(map(counts.__getitem__, words))
     fractions = sum(bool(_FRACTION.search(value)) for value in values) > len(values) / 2
     varied = len(values) > _FEW or (len(values) > 2 and len(values) > 0.75 * count)
-    return len(values) > max(len(words) * (1 if fractions else 5) - 3, len(words), 1) and (
-        fractions or varied
-    )
+    outnumber_words = len(values) > max(len(words) * (1 if fractions else 5) - 3, len(words), 1)
+    return outnumber_words and (fractions or varied)
 
 
-def _remark_on_mixture(table: Table, name: str, cells: list[str], odd: str) -> None:
-    place = Place(table.source, table.lines[cells.index(odd)])
-    log.info("%s: column %r has %r among its numbers, so each value is read as a category", place, name, odd)
+def _refuse_dashes(table: Table, columns: list[Column]) -> None:
+    """A row of units such as "m, kg" is refused as text among numbers. One of dashes would pass for gaps."""
+    first = {cell.strip() for cells in table.columns for cell in cells[:1]} - {""}
+    if (
+        first == {"-"}
+        and min(len(table.lines), len(columns)) > 1
+        and any(each.kind == "number" for each in columns)
+    ):
+        raise GramloomError("the row holds only dashes, and no data; delete it", table.place(0))
 
 
-def _readings(table: Table, name: str, cells: list[str], numeric: bool | None) -> Readings:
-    """The column's numbers under each decimal mark that reads them all; none if it is nominal."""
-    filled = [cell for cell in cells if cell.casefold() not in _NO_NUMBER]
-    distinct = set(filled)
-    if numeric is False or (numeric is None and (not filled or _are_codes(distinct))):
-        return {}
-    # Most columns are plain, and one cell such as 0.5 shows their decimal mark.
-    if all(map(_PLAIN.fullmatch, filled)) and any(_number(cell, ",") is None for cell in filled[:_PEEK]):
-        return {".": dict(zip(filled, map(float, filled)))}
-    readings = {
-        mark: {cell: value for cell in distinct if (value := _number(cell, mark)) is not None}
-        for mark in _SPELLINGS
-    }
-    if whole := {mark: values for mark, values in readings.items() if len(values) == len(distinct)}:
-        return whole
-    numbers = readings["."].keys() | readings[","].keys()
-    if numeric is None and not _are_measurements(filled, readings[","] | readings["."]):
-        if numbers:
-            _remark_on_mixture(table, name, cells, next(cell for cell in filled if cell not in numbers))
-        return {}
-    best = max(readings.values(), key=len)
-    odd = next(cell for cell in filled if cell not in best)
-    cause = "has the other decimal mark" if odd in numbers else "is not a number"
-    count = sum(cell not in best for cell in filled)
-    advice = "correct the cell, or leave it empty"
-    if count > 1:
-        advice = f"correct or empty it and {count - 1:,} more, or leave the column out"
-    message = f"column {name!r} holds numbers, but {odd!r} {cause}; {advice}"
-    raise GramloomError(message, Place(table.source, table.lines[cells.index(odd)]))
-
-
-def _choose(
-    table: Table, name: str, cells: list[str], readings: Readings, proven: set[str]
-) -> dict[str, float]:
-    """Where both marks fit, as in 1,234, the table's other columns decide."""
-    if len(readings) == 1 or readings["."] == readings[","]:
-        return next(iter(readings.values()))
-    odd = next(cell for cell in cells if readings["."].get(cell) != readings[","].get(cell))
-    if len(proven) == 1:
-        return readings[next(iter(proven))]
-    if not proven and "," not in odd and table.delimiter != ";":
-        return readings["."]
-    message = f"{odd!r} in column {name!r} may be {readings['.'][odd]:g} or {readings[','][odd]:g}"
-    advice = "drop the thousands separators, or add a last 0 to one decimal"
-    raise GramloomError(f"{message}; {advice}", Place(table.source, table.lines[cells.index(odd)]))
+def _refuse_totals(table: Table, columns: list[Column]) -> None:
+    if len(table.lines) > 2 and any(_TOTAL.match(cells[-1].strip()) for cells in table.columns):
+        numbers = [column.numbers for column in columns if column.numbers is not None]
+        if any(each[-1] and math.isclose(each[-1], np.nansum(each[:-1]), rel_tol=1e-3) for each in numbers):
+            raise GramloomError(
+                "the last row holds totals, which would be taken for data; delete it", table.place(-1)
+            )

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from gramloom.models.vm import bytecode as b
 
-TRUTHS = {"false": 0.0, "true": 1.0}
-
 
 class Token(NamedTuple):
     role: int

@@ -4,7 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import normalize
 
@@ -101,7 +101,7 @@ def _sheet(name: str, table: Table) -> Sheet:
     primary = [n for n, mark in enumerate(marks) if "primary key" in mark]
     return Sheet(
         name,
-        replace(table, rows=table.rows[2:], lines=table.lines[2:]),
+        table.take(slice(2, None)),
         primary[0] if len(primary) == 1 else None,
         {n: found[1] for n, mark in enumerate(marks) if (found := _REFERENCE.search(mark))},
         declared=True,

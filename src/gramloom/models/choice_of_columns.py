@@ -1,0 +1,49 @@
+"""Which of a table's columns a model may learn from."""
+
+import logging
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from gramloom.formats.tables.row_numbers import is_label_name, numbers_rows
+from gramloom.models.dataset import Dataset
+from gramloom.models.features import remark_on_texts
+from gramloom.models.vm import bytecode as b
+
+log = logging.getLogger(__name__)
+
+_LABEL_NAME_OF_0_2 = re.compile(r"|(?i:unnamed: 0|rownames|(.*[ _.])?id)|.*[a-z]I[dD]")
+
+
+def candidate_tables(data: Dataset, prune: bool) -> Iterator[Dataset]:
+    """The table to search on, without its row numbers if `prune` says so.
+
+    Then the table as versions 0.2 and 0.1 would have searched it, for a checkpoint that one of them began.
+    """
+    labels = []
+    if prune:
+        remark_on_texts(data.cells() | ({data.target_name: data.answers()} if data.kind == b.TEXT else {}))
+        labels = _row_labels(data)
+        for name in labels:
+            log.info(
+                "Leaving out %s, which only labels the rows.", repr(name) if name else "the unnamed column"
+            )
+    yield data.without(labels)
+    earlier = data.with_dates_as_text()
+    named = [name for name in labels if _LABEL_NAME_OF_0_2.fullmatch(name)]
+    for left_out in dict.fromkeys([tuple(named), ()]):
+        if earlier is not data or list(left_out) != labels:
+            yield earlier.without(left_out)
+
+
+def _row_labels(data: Dataset) -> list[str]:
+    """A table's only input is kept. So is a count such as a dose, unless the rows are sorted by the target."""
+    labels = []
+    for name, cells, kind in zip(data.names, data.columns, data.kinds):
+        is_date = name in data.typed and data.typed[name].kind == "date"
+        if kind == b.NUMBER and not is_date and numbers_rows(name, cells):
+            steps = np.diff(data.target[np.argsort(cells)])
+            if is_label_name(name) or len(data.classes) or (steps >= 0).all() or (steps <= 0).all():
+                labels.append(name)
+    return labels if len(labels) < len(data.names) else []

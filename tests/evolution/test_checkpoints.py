@@ -54,6 +54,9 @@ class Interrupting:
 def test_an_interrupted_run_ends_as_it_would_have_and_repeats_no_call(
     method, function, cached, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr(
+        gramloom.FunctionFitness, "contradiction", lambda *_: None
+    )  # spot checks are calls too
     monkeypatch.setattr(cache, "_MAX_BYTES", 20_000)  # so that it fills up and forgets
     settings = {"population": 40, "generations": 25, "patience": 4, "cache": cached}
     whole = gramloom.evolve(WORDS, function, method, **settings)
@@ -241,3 +244,46 @@ def test_a_model_of_a_table_is_extended_exactly(extra, searches, command, tmp_pa
     _, output, remarks = command(*line, 5 * searches, "--checkpoint", "run")
     assert remarks.count("resuming at generation 2") == searches
     assert output == command(*line, 5 * searches)[1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "evolve w.gram --fitness score.py:cost --generations 2",
+        "study --grammar w.gram --fitness score.py:cost --generations 2 --methods ge --seeds 2 --overwrite",
+    ],
+)
+def test_saved_scores_are_not_trusted_after_an_imported_file_changed(line, command):
+    Path("w.gram").write_text("w ::= [a-f]{1,6}")
+    Path("score.py").write_text(
+        f"def cost(text):\n    return len(text) + int(open({str(Path('extra').resolve())!r}).read())"
+    )
+    words = *line.split(), "--population", 10, "--jobs", 1, "--checkpoint", "run.ckpt"
+    Path("extra").write_text("0")
+    assert command(*words)[0] == command(*words)[0] == 0
+    saved = Path("run.ckpt").read_bytes()
+    Path("extra").write_text("7")
+    status, output, message = command(*words)
+    assert (status, output) == (2, "") and "the fitness was 1 and is now 8" in message
+    assert Path("run.ckpt").read_bytes() == saved
+
+
+def test_a_noisy_fitness_resumes(tmp_path):
+    grammar, rng = gramloom.read_grammar("w ::= [a-f]{1,6}"), np.random.default_rng(0)
+
+    def noisy(text):
+        return len(text) + rng.random()
+
+    for generations in (1, 2):
+        result = gramloom.evolve(
+            grammar, noisy, population=10, generations=generations, checkpoint=tmp_path / "c"
+        )
+    assert result.generations == 2
+
+
+def test_the_text_of_a_failure_is_saved_whole(caplog, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    grammar = gramloom.read_grammar('w ::= "a" | "b"{300}')
+    result = gramloom.evolve(grammar, lambda text: 1 / (text == "a"), generations=1)
+    (file,) = tmp_path.iterdir()
+    assert result.first_failed_text == file.read_text() == "b" * 300 and str(file) in caplog.text

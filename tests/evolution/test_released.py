@@ -1,4 +1,4 @@
-"""Models and checkpoints that the first release wrote."""
+"""Models and checkpoints that versions 0.1.0 and 0.2.0 wrote."""
 
 import json
 import runpy
@@ -72,3 +72,21 @@ def test_scores_from_the_middle_of_a_generation_go_to_no_other_program(command):
     assert status == 0 and "resuming" in remarks
     distance = runpy.run_path("fitness.py")["distance"]
     assert all(member["fitness"] == distance(member["text"]) for member in json.loads(output)["front"])
+
+
+@pytest.mark.parametrize("version", ["0.1", "0.2"])
+@pytest.mark.parametrize("kind", ["formula", "network"])
+def test_a_table_with_ids_and_dates(version, kind, command):
+    """0.1 learned from every column, 0.2 left out `id` alone, and both took dates for text."""
+    name, line = f"sales-{kind}-{version}", "--data sales.csv --population 8 --json"
+    line += " --target price" if kind == "formula" else " --target town --network"
+    stored = json.loads(Path("sales.json").read_text())[name]
+    assert (
+        json.loads(command("predict", f"{name}.json", "sales.csv", "--json")[1])["predictions"]
+        == stored["predictions"]
+    )
+    status, output, remarks = command(
+        "evolve", *line.split(), "--generations", 9, "--checkpoint", f"{name}.ckpt"
+    )
+    assert status == 0 and "resuming" in remarks, remarks
+    assert json.loads(output)["history"][0]["text"] == stored["first"]

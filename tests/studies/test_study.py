@@ -133,7 +133,7 @@ def test_a_plan_file_gives_tables_and_a_page_that_keep_text_as_text(command, tmp
     (tmp_path / "in/f.py").write_text("def f(text):\n    return len(set(text))")
     plan = 'methods = ["ge", "sge"]\n[problems."<i>$x$"]\ngrammar = "g.gram"\nfitness = "f.py:f"\nmaximize = true\n'
     (tmp_path / "in/plan.toml").write_bytes(plan.replace("\n", "\r\n").encode("utf-16"))
-    status, output, _ = command("study", "in/plan.toml", *SMALL_FLAGS, "--json")
+    status, output, _ = command("study", "in/plan.toml", "--allow-code", *SMALL_FLAGS, "--json")
     assert status == 0 and len(json.loads(output)["runs"]) == 6
     runs = rows(tmp_path / "study/runs.csv")
     assert all(run["best"].startswith("'=<script>") and float(run["fitness"]) > 10 for run in runs)
@@ -173,7 +173,7 @@ def test_results_are_replaced_only_if_the_checkpoint_holds_them(command, tmp_pat
 )
 def test_a_faulty_plan_is_explained_and_leaves_nothing(plan, message, command, tmp_path):
     (tmp_path / "plan.toml").write_text(plan)
-    status, _, errors = command("study", "plan.toml")
+    status, _, errors = command("study", "plan.toml", "--allow-code")
     assert status == 2 and message in errors
     assert [path.name for path in tmp_path.iterdir()] == ["plan.toml"]
 
@@ -247,3 +247,16 @@ def test_a_study_draws_itself_with_a_row_and_a_curve_for_each_method():
     page = ElementTree.fromstring(f"<div>{result._repr_html_()}</div>")
     assert [[cell.text or "" for cell in row] for row in page.iter("tr")] == result.table()
     assert list(page.itertext()).count("<b>") == 2
+
+
+def test_a_plan_runs_code_only_when_allowed(command, tmp_path):
+    (tmp_path / "w.gram").write_text("w ::= [a-c]{1,3}")
+    (tmp_path / "score.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()\ncost = len")
+    start = (
+        'seeds = 2\ngenerations = 1\npopulation = 4\nmethods = ["ge"]\n[problems.own]\ngrammar = "w.gram"\n'
+    )
+    for code in ('command = "wc -c"', 'fitness = "score.py:cost"'):
+        (tmp_path / "plan.toml").write_text(start + code)
+        status, _, message = command("study", "plan.toml")
+        assert status == 2 and "--allow-code" in message and not (tmp_path / "ran").exists()
+    assert command("study", "plan.toml", "--allow-code")[0] == 0 and (tmp_path / "ran").exists()

@@ -11,11 +11,15 @@ from gramloom.evolution.engine import Evolution
 from gramloom.evolution.evaluators.base import Evaluator, Scores
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
 from gramloom.evolution.identity import grammar_identity
+from gramloom.evolution.kernels import Programs
 from gramloom.evolution.snapshots import Snapshot, restore, scores_as_arrays, scores_from_arrays
 from gramloom.formats.checkpoint import Checkpoint, fingerprint
 from gramloom.formats.text import PathLike
+from gramloom.grammar.marks import finish_text
 
 log = logging.getLogger(__name__)
+
+SPOT_CHECKS = 5  # saved scores that a resumed run takes again. Few, since one may take minutes
 
 
 class CheckpointRefusedError(GramloomError):
@@ -56,6 +60,7 @@ class Journal:
                 restore(engine, saved.state["engine"], saved.arrays)
                 self.resumed, scores = Notes(*saved.state["notes"]), scores_from_arrays("next", saved.arrays)
                 scores.cause, evaluator.cases = saved.state["cause"], self.resumed.cases
+                scores.culprit = saved.state.get("culprit", "")
                 hashes = saved.arrays.get("next.hashes", hashes)
             except (LookupError, TypeError, ValueError):
                 raise self._checkpoint.damaged() from None
@@ -64,6 +69,7 @@ class Journal:
                 raise self._checkpoint.refusal(
                     f"has run {done:,} generations", "ask for that many or more, or "
                 )
+            self._spot_check(engine.front.texts, engine.front.fitness.tolist())
             log.info("%s: resuming at generation %d, after %.1f s", path, done, self.resumed.seconds)
         self._point = _Point(Snapshot(engine), self.resumed, scores, hashes)
 
@@ -75,7 +81,7 @@ class Journal:
     def has_scores(self) -> bool:
         return len(self._point.hashes) > 0
 
-    def begin_generation(self, hashes: np.ndarray, cases: int) -> Scores:
+    def begin_generation(self, programs: Programs, hashes: np.ndarray, cases: int) -> Scores:
         """The scores to fill in. A resumed run knows the first, unless another release bred other programs."""
         known, scored = self._point.scores, self._point.hashes
         scores = Scores.pending(len(hashes), max(cases, known.cases.shape[1]))
@@ -84,7 +90,10 @@ class Journal:
         count = min(len(hashes), len(known), len(scored))
         if np.array_equal(hashes[:count], scored[:count]):
             scores.put(np.arange(count), known.take(slice(count)))
-            scores.cause = known.cause
+            scores.cause, scores.culprit = known.cause, known.culprit
+            if not self._engine.front.texts and (known.loss[:count] < np.inf).any():
+                best = int(known.loss[:count].argmin())
+                self._spot_check([programs.text(best)], [known.fitness[best]])
         # Other evaluators are quick, and may revise a score later in the generation.
         if isinstance(self._evaluator, FunctionFitness) and len(hashes) >= min(len(known), len(scored)):
             self._point = self._point._replace(scores=scores, hashes=hashes)
@@ -107,9 +116,18 @@ class Journal:
             engine, arrays = snapshot.stored()
             known = scores.take(slice(np.count_nonzero(~np.isnan(scores.loss))))
             state = {"engine": engine, "notes": notes._replace(seconds=seconds), "cause": scores.cause}
+            state["culprit"] = scores.culprit
             self._checkpoint.save(
                 state, arrays | scores_as_arrays("next", known) | {"next.hashes": hashes[: len(known)]}
             )
+
+    def _spot_check(self, texts: Sequence[str], fitness: Sequence[float]) -> None:
+        """Score the last of these again, since a module or a file that users' code reads may have changed."""
+        evaluator, engine = self._evaluator, self._engine
+        if isinstance(evaluator, FunctionFitness) and engine.settings.cache and texts:
+            finished = [finish_text(text, engine.grammar) for text in texts[-SPOT_CHECKS:]]
+            if change := evaluator.contradiction(finished, fitness[-SPOT_CHECKS:]):
+                raise self._checkpoint.refusal(f"is from another run: {change}", "undo the change, or ")
 
     def _description(self) -> dict[str, Any]:
         engine = self._engine

@@ -31,7 +31,10 @@ _SEED_STEP = 0xD1342543DE82EF95
 
 @dataclass
 class Counts:
-    """Each individual is evaluated, a duplicate or invalid. `failures` are among the evaluations."""
+    """Each individual is evaluated, a duplicate or invalid. `failures` are among the evaluations.
+
+    Checkpoints store the fields by name.
+    """
 
     generations: int = 0  # told so far, the first population included
     evaluations: int = 0
@@ -39,6 +42,7 @@ class Counts:
     invalid: int = 0
     failures: int = 0
     first_failure: str = ""
+    first_failed_text: str = ""
     restarts: int = 0
     started: int = 0  # the generation in which this population began
     improved: int = 0  # the last in which it beat `record`
@@ -138,7 +142,8 @@ class Evolution:
         counts.duplicates += len(rows) - len(new) - invalid
         counts.invalid += invalid
         counts.failures += int(np.count_nonzero(scores.loss == np.inf))
-        counts.first_failure = counts.first_failure or scores.cause
+        if not counts.first_failure:
+            counts.first_failure, counts.first_failed_text = scores.cause, scores.culprit
         self.cache.store(rows[new], Scores(np.fmin(scores.loss, np.inf), scores.fitness, scores.cases))
         self.population, self.scores, self._asked = children, self.cache.scores.take(rows), None
         if (least := float(self.scores.loss.min())) < counts.record:

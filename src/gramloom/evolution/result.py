@@ -48,6 +48,7 @@ class Evolved:
     invalid: int
     failures: int
     first_failure: str
+    first_failed_text: str = field(repr=False)
     generations: int
     seconds: float
     stopped: Ending

@@ -3,15 +3,16 @@
 import logging
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, suppress
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.evolution.checkpoints import Journal
-from gramloom.evolution.engine import Evolution
-from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores
+from gramloom.evolution.engine import Counts, Evolution
+from gramloom.evolution.evaluators.base import SHOWN_LENGTH, Aim, Evaluator, Scores
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
 from gramloom.evolution.pareto import undominated
 from gramloom.evolution.result import Ending, Evolved, Member, Step
@@ -86,8 +87,20 @@ def evolve(
     if result.failures and report_failures:
         share = f"{result.failures:,} of {result.evaluations:,}"
         level = logging.WARNING if isinstance(evaluator, FunctionFitness) else logging.INFO
-        log.log(level, "%s evaluations failed; the first: %s", share, result.first_failure)
+        log.log(level, "%s evaluations failed; the first: %s", share, _kept(engine.counts))
     return result
+
+
+def _kept(counts: Counts) -> str:
+    """The first failure. A text that is too long to show is saved in a file of its own."""
+    if len(counts.first_failed_text) > SHOWN_LENGTH:
+        with (
+            suppress(OSError),
+            NamedTemporaryFile(prefix="gramloom-failed-", suffix=".txt", delete=False) as file,
+        ):
+            file.write(counts.first_failed_text.encode("utf-8", "surrogatepass"))
+            return f"{counts.first_failure} (the whole text is in {file.name})"
+    return counts.first_failure
 
 
 class _Run:
@@ -133,7 +146,7 @@ class _Run:
         engine, evaluator = self.engine, self.evaluator
         programs = engine.propose(self.stop)
         cases = 0 if engine.settings.selection == "tournament" else evaluator.cases
-        self.scores = self.journal.begin_generation(engine.proposed_hashes, cases)
+        self.scores = self.journal.begin_generation(programs, engine.proposed_hashes, cases)
         try:
             if programs.total:
                 self.last_new = engine.counts.generations
@@ -219,7 +232,7 @@ class _Run:
     def result(self, ending: Ending) -> Evolved:
         engine, counts, front = self.engine, self.engine.counts, self.engine.front
         if not front.texts and counts.failures:
-            message = f"all {counts.failures:,} evaluations failed; the first: {counts.first_failure}"
+            message = f"all {counts.failures:,} evaluations failed; the first: {_kept(counts)}"
             moved = isinstance(self.evaluator, FunctionFitness) and runs_in_scratch(self.evaluator.function)
             raise GramloomError(f"{message}. {scratch.ADVICE}" if moved else message)
         if not front.texts and self.budget.spent and not counts.evaluations:
@@ -240,6 +253,7 @@ class _Run:
             invalid=counts.invalid,
             failures=counts.failures,
             first_failure=counts.first_failure,
+            first_failed_text=counts.first_failed_text,
             generations=counts.generations - 1,
             seconds=self.budget.seconds,
             stopped=ending,

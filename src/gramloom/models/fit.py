@@ -1,5 +1,6 @@
 """`fit_model`: from a table to a model, with a grammar made to suit it if none is given."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from html import escape
@@ -16,7 +17,7 @@ from gramloom.evolution.run import evolve
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, Literal
 from gramloom.models.choice_of_columns import candidate_tables
-from gramloom.models.dataset import Dataset, Task
+from gramloom.models.dataset import Dataset, Task, listed
 from gramloom.models.features import Feature, features
 from gramloom.models.formulas.expression import excerpt, parse, substitute
 from gramloom.models.formulas.fitness import SEARCH_ROWS, TableFitness
@@ -27,6 +28,8 @@ from gramloom.models.networks.fitness import network_problem
 from gramloom.models.networks.network import Network, decision
 from gramloom.models.searches import Search, as_one, front_of, run_in_turn
 from gramloom.models.vm import bytecode as b
+
+log = logging.getLogger(__name__)
 
 MAX_CLASSES = 100
 _POPULATION, _GENERATIONS, _LEAST_GENERATIONS = 500, 1_000, 20
@@ -112,9 +115,15 @@ def fit_model(
     refusals = []
     for table in candidate_tables(data, prune=not grammar):
         try:
-            return _fit(table, grammar, network, holdout, adapt, options, settings)
+            fitted = _fit(table, grammar, network, holdout, adapt, options, settings)
         except CheckpointRefusedError as refusal:
             refusals.append(refusal)
+            continue
+        if refusals:
+            log.warning(
+                "an earlier version began this checkpoint, so its inputs stay: %s", listed(table.names)
+            )
+        return fitted
     raise refusals[0]
 
 

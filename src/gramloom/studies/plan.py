@@ -11,11 +11,14 @@ from gramloom.formats.text import PathLike, read_text, source_name
 from gramloom.studies.study import named
 from gramloom.studies.subjects import SETTINGS, check_keys
 
-_FILES = ("grammar", "data", "folds", "fitness")
+_FILES = ("grammar", "data", "folds", "fitness", "workdir")
 
 
-def load_plan(path: PathLike) -> dict[str, Any]:
-    """Keywords for `study`. The files that it names are found from its own folder."""
+def load_plan(path: PathLike, allow_code: bool = False) -> dict[str, Any]:
+    """Keywords for `study`. The files that it names are found from its own folder.
+
+    A plan that names a function or a command is refused, unless `allow_code` says that it may be run.
+    """
     text = read_text(path)
     try:
         plan = tomllib.loads(text)
@@ -29,9 +32,13 @@ def load_plan(path: PathLike) -> dict[str, Any]:
         raise GramloomError(message, Place(source_name(path), int(line[1]) if line else 0)) from None
     problems = plan.get("problems")
     for given in problems.values() if isinstance(problems, dict) else ():
-        for key in _FILES if isinstance(given, dict) else ():
-            if key in given:
-                given[key] = str(Path(path).parent / Path(str(given[key])).expanduser())
+        if not isinstance(given, dict):
+            continue
+        if not allow_code and (code := given.get("command") or given.get("fitness")):
+            message = f"would run {code!r:.200}; if you trust the plan, give --allow-code"
+            raise GramloomError(message, Place(source_name(path)))
+        for key in given.keys() & _FILES:
+            given[key] = str(Path(path).parent / Path(str(given[key])).expanduser())
     return plan
 
 

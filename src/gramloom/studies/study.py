@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from gramloom.errors import GramloomError, LimitError
+from gramloom.evolution.checkpoints import SPOT_CHECKS
 from gramloom.evolution.settings import METHODS, Settings
 from gramloom.formats.checkpoint import Checkpoint
 from gramloom.formats.text import PathLike
@@ -156,6 +157,15 @@ class _Ledger:
             if trial[:2] in begun:
                 self._checkpoint.require_same(self._meanings.get(name, {}), meaning, f"for {name}, ")
             self._meanings[name] = meaning
+        for trial in {trial.problem: trial for trial in trials if trial.settings.get("cache", True)}.values():
+            runs = [run for run in self.runs.values() if run.problem == trial.problem][:SPOT_CHECKS]
+            if runs and (
+                change := trial.subject.contradiction(
+                    [run.best for run in runs], [run.fitness for run in runs]
+                )
+            ):
+                cause = f"is from another run: for {trial.problem}, {change}"
+                raise self._checkpoint.refusal(cause, "undo the change, or ")
 
     def add(self, run: Run) -> None:
         self.runs[run[:3]], self._unsaved = run, True

@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from numbers import Real
@@ -11,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.evolution.evaluators.base import Evaluator
+from gramloom.evolution.evaluators.base import Aim, Evaluator
 from gramloom.evolution.evaluators.callbacks import CommandFitness, FunctionFitness
 from gramloom.evolution.identity import grammar_identity
+from gramloom.evolution.kernels import Programs
 from gramloom.evolution.settings import Settings
 from gramloom.formats.checkpoint import fingerprint
 from gramloom.formats.grammars import load_grammar
@@ -36,10 +38,22 @@ _KINDS: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(["test_share", "timeout", "time_limit", "goal"], (Real, "a number")),
     "grammar": (_PATH | Grammar, "a grammar's file"),
     "folds": (_PATH, "a file's name"),
+    "workdir": (_PATH, "a folder's name"),
     "command": (str, "a command in quotes"),
 }
 _TABLE_KEYS = ("target", "task", "network", "test_share", "folds")
-_KEYS = ("problem", "grammar", "dialect", "data", *_TABLE_KEYS, "fitness", "command", "timeout", "maximize")
+_KEYS = (
+    "problem",
+    "grammar",
+    "dialect",
+    "data",
+    *_TABLE_KEYS,
+    "fitness",
+    "command",
+    "timeout",
+    "workdir",
+    "maximize",
+)
 
 
 @dataclass(frozen=True)
@@ -82,6 +96,14 @@ class Subject:
             found["the file of folds"] = fingerprint(*self.folds)
         return found | (self.function.identity() if self.function else {})
 
+    def contradiction(self, texts: list[str], saved: list[float]) -> str | None:
+        """`FunctionFitness.contradiction`, where the fitness is users' code."""
+        if not (self.function and self.grammar):
+            return None
+        with closing(copy.copy(self.function)) as fitness:
+            fitness.prepare(Programs.of_texts([]), Aim(self.grammar, self.maximize, jobs=1))
+            return fitness.contradiction(texts, saved)
+
     def _split(self, seed: int) -> tuple[Dataset | None, Dataset | None]:
         data = copy.deepcopy(self.data)  # a table takes note of the texts that a run's programs name
         if data and self.folds:
@@ -116,7 +138,7 @@ def read_subject(name: str, given: Mapping[str, Any]) -> Subject:
         network=get("network", False),
         test_share=get("test_share", TEST_SHARE),
         folds=_read_folds(given["folds"], data.rows) if data and get("folds") else [],
-        function=_function(get("fitness"), get("command"), get("timeout", DEFAULT_TIMEOUT)),
+        function=_function(get("fitness"), get("command"), get("timeout", DEFAULT_TIMEOUT), get("workdir")),
         maximize=get("maximize", False),
         settings={key: value for key, value in given.items() if key in SETTINGS},
     )
@@ -135,16 +157,16 @@ def check_keys(given: Mapping[str, Any], known: tuple[str, ...]) -> None:
             raise GramloomError(f"{key} is {value!r:.60}; give {wanted}")
 
 
-def _function(fitness: Any, command: Any, timeout: float) -> FunctionFitness | None:
+def _function(fitness: Any, command: Any, timeout: float, workdir: PathLike | None) -> FunctionFitness | None:
     if isinstance(fitness, str):
-        return FunctionFitness(FileFunction(fitness), timeout=timeout, processes=True)
+        return FunctionFitness(FileFunction(fitness, workdir), timeout=timeout, processes=True)
     if isinstance(fitness, FunctionFitness):
         return fitness
     if callable(fitness):
         return FunctionFitness(fitness, timeout=timeout)
     if fitness:
         raise GramloomError(f"fitness is {fitness!r:.60}; give a function, or FILE.py:FUNCTION")
-    return CommandFitness(command, timeout=timeout) if command else None
+    return CommandFitness(command, timeout=timeout, workdir=workdir) if command else None
 
 
 def _read_folds(path: PathLike, rows: int) -> list[np.ndarray]:

@@ -19,6 +19,7 @@ from gramloom.cli.options import (
     Seed,
     Start,
     Variables,
+    Workdir,
 )
 from gramloom.errors import GramloomError
 
@@ -68,6 +69,8 @@ def compare(
     test_share: float | None = None,
     fitness: str | None = None,
     command: str | None = None,
+    allow_code: Flag = False,
+    workdir: Workdir = None,
     maximize: Flag = False,
     paper: Paper = False,
     population: int | None = None,
@@ -94,6 +97,7 @@ def compare(
         test_share: The share of the table that each seed holds out, 0.3 by default.
         fitness: FILE.py:FUNCTION, which takes the text and returns a number.
         command: A command that gets the text on standard input, and prints a number.
+        allow_code: Run the functions and commands that the plan names.
         maximize: A higher fitness is better on your own problem.
         population: Individuals in each generation.
         generations: Generations in each run.
@@ -103,7 +107,10 @@ def compare(
 
     own = _given(grammar=grammar, data=data, target=target, test_share=test_share, dialect=dialect)
     own |= _given(fitness=fitness, command=command, maximize=maximize)
-    given = amended(load_plan(plan) if plan else {}, _names(methods), _names(problems), own)
+    given = amended(load_plan(plan, allow_code) if plan else {}, _names(methods), _names(problems), own)
+    for problem in given["problems"].values():
+        if workdir and isinstance(problem, dict):
+            problem["workdir"] = workdir
     given |= _given(seeds=seeds, seed=seed, paper=paper)
     given |= _given(population=population, generations=generations, time_limit=time_limit)
     _prepare(output, overwrite, checkpoint, given)

@@ -14,7 +14,8 @@ from gramloom.grammar.model import Grammar
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.user_code.identity import is_plain
 
-WORST_CASE = 1e30
+WORST_CASE = 1e30  # large, but a sum of such still fits a float32
+SHOWN_LENGTH = 80  # of a text in a message
 EXACT = 1e-12  # an error below this is rounding
 MAX_CASES = 64  # compiled evaluators add up the errors of several rows as one case
 
@@ -23,13 +24,15 @@ MAX_CASES = 64  # compiled evaluators add up the errors of several rows as one c
 class Scores:
     """`fitness` is what users see. `loss` is what selection minimises: NaN until known, infinite on failure.
 
-    `cases` has a row of errors for each program, for lexicase selection. `cause` is that of the first failure.
+    `cases` has a row of errors for each program, for lexicase selection. `cause` is that of the first failure,
+    and `culprit` its whole text.
     """
 
     loss: np.ndarray
     fitness: np.ndarray
     cases: np.ndarray
     cause: str = ""
+    culprit: str = ""
 
     @classmethod
     def pending(cls, count: int, cases: int = 0) -> "Scores":
@@ -98,7 +101,7 @@ class Evaluator:
 
 def failed(text: str, cause: str) -> str:
     """A failure as it is reported."""
-    return f"{cause}, on {text[:80] + '…' * (len(text) > 80)!r}"
+    return f"{cause}, on {text if len(text) <= SHOWN_LENGTH else text[:SHOWN_LENGTH] + '…'!r}"
 
 
 def refuse_maximum(aim: Aim) -> None:

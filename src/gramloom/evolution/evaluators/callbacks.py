@@ -11,7 +11,7 @@ import numpy as np
 from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators.base import WORST_CASE, Aim, Evaluator, Scores, failed
 from gramloom.evolution.kernels import Programs
-from gramloom.evolution.work_stealing import Stop
+from gramloom.evolution.work_stealing import Stop, never
 from gramloom.formats.checkpoint import code_fingerprint
 from gramloom.formats.text import PathLike
 from gramloom.grammar.marks import finish_text
@@ -22,6 +22,7 @@ from gramloom.runtime.user_code.identity import code_identity
 from gramloom.runtime.user_code.outcomes import Failure
 from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT, Workers
 
+_SAME_SCORE = 1e-9  # another machine may round the last digits otherwise
 _PLAIN_NUMBERS = {int, float, bool, np.float64, np.int64}
 
 
@@ -113,6 +114,25 @@ class FunctionFitness(Evaluator):
         name = code_identity(self.function)[0]
         return {"the fitness": name, "the fitness's code": code_fingerprint(self.function)}
 
+    def contradiction(self, texts: Sequence[str], saved: Sequence[float]) -> str | None:
+        """How the function now scores one of these finished texts otherwise than was saved, if it does.
+
+        A function that disagrees with itself is noisy, and contradicts nothing.
+        """
+        for text, then, now in zip(texts, saved, self._fitness_of(texts)):
+            if not math.isclose(now, then, rel_tol=_SAME_SCORE) and self._fitness_of([text]) == [now]:
+                change = "fails now" if now == math.inf else f"is now {now:.10g}"
+                return failed(text, f"the fitness was {then:.10g} and {change}")
+        return None
+
+    def _fitness_of(self, texts: Sequence[str]) -> list[float]:
+        assert self._workers is not None
+        outcomes: list[Any] = []
+        self._call(self._workers, list(texts), never, outcomes)
+        return [
+            math.inf if isinstance(values, str) else float(values.sum()) for values in map(_numbers, outcomes)
+        ]
+
     def close(self) -> None:
         if self._workers:
             self._workers.close()
@@ -155,7 +175,9 @@ def record(
         values, place = _numbers(outcomes[index]), at + index
         if isinstance(values, str):
             scores.loss[place] = np.inf
-            scores.cause = scores.cause or (failed(texts[place], values) if texts else values)
+            if not scores.cause:
+                scores.cause = failed(texts[place], values) if texts else values
+                scores.culprit = texts[place] if texts else ""
             continue
         scores.fitness[place] = values.sum()
         scores.loss[place] = sign * scores.fitness[place]

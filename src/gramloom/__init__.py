@@ -7,12 +7,17 @@ from gramloom.runtime.lazy import load_name
 # Names load on first use, so that `gramloom --help` does not wait for Numba.
 _HOMES = {
     "Analysis": "grammar.analysis",
+    "CaseFitness": "evolution.evaluators.cases",
     "CharClass": "grammar.model",
     "Command": "runtime.user_code.commands",
     "CommandFitness": "evolution.evaluators.callbacks",
     "Comparison": "parsing.comparison",
+    "Drift": "studies.locality",
+    "Evaluator": "evolution.evaluators.base",
     "Evolution": "evolution.engine",
+    "Evolved": "evolution.result",
     "FileFunction": "runtime.user_code.functions",
+    "Fitted": "models.fit",
     "FunctionFitness": "evolution.evaluators.callbacks",
     "GramloomError": "errors",
     "Grammar": "grammar.model",
@@ -22,14 +27,26 @@ _HOMES = {
     "LimitError": "errors",
     "Literal": "grammar.model",
     "Lookaround": "grammar.model",
+    "Member": "evolution.result",
+    "Model": "models.model",
+    "Network": "models.networks.network",
     "NetworkFitness": "models.networks.fitness",
     "NonTerminal": "grammar.model",
     "ParseError": "errors",
     "Parser": "parsing.parser",
+    "Problem": "studies.problems",
     "Repeat": "grammar.model",
     "Rule": "grammar.model",
+    "Run": "studies.trials",
+    "Sample": "formats.samples",
+    "Samples": "formats.samples",
+    "Settings": "evolution.settings",
+    "Step": "evolution.result",
+    "Study": "studies.outcome",
+    "Summary": "studies.statistics",
     "TableFitness": "models.formulas.fitness",
     "TokenRule": "grammar.model",
+    "Tradeoff": "evolution.engine",
     "Tree": "grammar.tree",
     "analyse": "grammar.analysis",
     "cluster": "runtime.parallel.cluster",
@@ -66,12 +83,21 @@ if TYPE_CHECKING:
     from gramloom.errors import LimitError as LimitError
     from gramloom.errors import ParseError as ParseError
     from gramloom.evolution.engine import Evolution as Evolution
+    from gramloom.evolution.engine import Tradeoff as Tradeoff
+    from gramloom.evolution.evaluators.base import Evaluator as Evaluator
     from gramloom.evolution.evaluators.callbacks import CommandFitness as CommandFitness
     from gramloom.evolution.evaluators.callbacks import FunctionFitness as FunctionFitness
+    from gramloom.evolution.evaluators.cases import CaseFitness as CaseFitness
+    from gramloom.evolution.result import Evolved as Evolved
+    from gramloom.evolution.result import Member as Member
+    from gramloom.evolution.result import Step as Step
     from gramloom.evolution.run import evolve as evolve
+    from gramloom.evolution.settings import Settings as Settings
     from gramloom.formats.folders import save_texts as save_texts
     from gramloom.formats.grammars import read_grammar as read_grammar
     from gramloom.formats.grammars import save_grammar as save_grammar
+    from gramloom.formats.samples import Sample as Sample
+    from gramloom.formats.samples import Samples as Samples
     from gramloom.formats.samples import load_samples as load_samples
     from gramloom.formats.text import text_encoding as text_encoding
     from gramloom.grammar.analysis import Analysis as Analysis
@@ -92,10 +118,13 @@ if TYPE_CHECKING:
     from gramloom.induction.learner import learn as learn
     from gramloom.models.files import load_model as load_model
     from gramloom.models.files import save_model as save_model
+    from gramloom.models.fit import Fitted as Fitted
     from gramloom.models.fit import fit_model as fit_model
     from gramloom.models.formulas.fitness import TableFitness as TableFitness
+    from gramloom.models.model import Model as Model
     from gramloom.models.networks.fitness import NetworkFitness as NetworkFitness
     from gramloom.models.networks.fitness import network_problem as network_problem
+    from gramloom.models.networks.network import Network as Network
     from gramloom.parsing.comparison import Comparison as Comparison
     from gramloom.parsing.comparison import compare as compare
     from gramloom.parsing.covering import cover as cover
@@ -109,9 +138,14 @@ if TYPE_CHECKING:
     from gramloom.runtime.parallel.cluster import cluster as cluster
     from gramloom.runtime.user_code.commands import Command as Command
     from gramloom.runtime.user_code.functions import FileFunction as FileFunction
+    from gramloom.studies.locality import Drift as Drift
     from gramloom.studies.locality import locality as locality
+    from gramloom.studies.outcome import Study as Study
+    from gramloom.studies.problems import Problem as Problem
     from gramloom.studies.problems import problem as problem
+    from gramloom.studies.statistics import Summary as Summary
     from gramloom.studies.study import study as study
+    from gramloom.studies.trials import Run as Run
     from gramloom.workflows.explain import explain as explain
     from gramloom.workflows.loading import load_grammar as load_grammar
 

@@ -24,7 +24,9 @@ class Fitness:
         fitness: FILE.py:FUNCTION, which takes the text and returns a number, or a list of errors.
         batch: The function takes a list of texts and returns a list.
         command: A command that gets the text on standard input, or in a file where {} stands, and prints a number.
-        timeout: Seconds that the function or the command may take for one text.
+        cases: A file of inputs and outputs. Programs are Python, and are run on each case.
+        timeout: Seconds that one text may take: 10 by default, or 1 with --cases.
+        objectives: The function or the command gives this many numbers, and their Pareto front is printed.
         maximize: A higher fitness is better.
         no_cache: Score a text again each time it occurs, for a fitness that is noisy.
     """
@@ -40,7 +42,9 @@ class Fitness:
     fitness: str | None = None
     batch: Flag = False
     command: str | None = None
-    timeout: float = 10
+    cases: str | None = None
+    timeout: float | None = None
+    objectives: int | None = None
     workdir: Workdir = None
     maximize: Flag = False
     no_cache: Flag = False
@@ -109,6 +113,7 @@ class Limits:
         max_size: The most nodes in a derivation.
         max_depth: The greatest depth of a derivation.
         recursion: In sge and dsge, how often a non-terminal may recur inside itself.
+        recursion_of: The same for single non-terminals, each as NAME=N.
     """
 
     generations: int | None = None
@@ -117,3 +122,4 @@ class Limits:
     max_size: int | None = None
     max_depth: int | None = None
     recursion: int | None = None
+    recursion_of: Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)] = ()

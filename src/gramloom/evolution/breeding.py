@@ -45,7 +45,7 @@ class _Scratch(threading.local):
 
 class Breeder:
     def __init__(self, productions: Productions, settings: Settings) -> None:
-        self.tables = productions.tables
+        self.tables = productions.limited(settings.recursion_of or {})
         self.plan = Plan(
             method=METHODS.index(settings.method),
             max_size=int(settings.max_size),

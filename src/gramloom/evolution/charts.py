@@ -25,6 +25,15 @@ def front_svg(front: Sequence[tuple[int, float, str]], chosen: tuple[int, float]
     return chart.svg()
 
 
+def scatter_svg(points: Sequence[tuple[float, float, str]], across: str, up: str) -> str:
+    """Each point shows its text on hovering."""
+    chart = _Chart([point[:2] for point in points], across, up)
+    chart.shapes += [
+        svg_circle(*chart.place(x, y), 2.5, BLUE, text[:_LONGEST_HINT], BLUE) for x, y, text in points
+    ]
+    return chart.svg()
+
+
 def curves_svg(curves: Mapping[str, Sequence[Point]], across: str, up: str) -> str:
     """A line of steps for each name. Unless the name is empty, a legend gives it."""
     chart, left = _Chart([point for points in curves.values() for point in points], across, up), _LEFT
@@ -62,7 +71,7 @@ class _Chart:
         xs, ys = zip(*[point for point in points if abs(point[1]) < _HUGE] or [(0, 0)])
         self._log = 0 < 1000 * min(ys) < max(ys)
         low, high = map(self._scaled, (min(ys), max(ys)))
-        self._across = _ticks(0, max(xs), least=1 if all(x % 1 == 0 for x in xs) else 0)
+        self._across = _ticks(min(0, *xs), max(xs), least=1 if all(x % 1 == 0 for x in xs) else 0)
         self._up = _ticks(0 if 0 < low < high / 3 and not self._log else low, high, least=self._log)
         self.height = _HEIGHT
         self.shapes = [
@@ -77,7 +86,9 @@ class _Chart:
 
     def place(self, x: float, y: float) -> Point:
         share = (self._scaled(y) - self._up[0]) / (self._up[-1] - self._up[0])
-        return _LEFT + _WIDTH * x / self._across[-1], 200 - 180 * min(max(share, 0), 1)
+        return _LEFT + _WIDTH * (x - self._across[0]) / (self._across[-1] - self._across[0]), 200 - 180 * min(
+            max(share, 0), 1
+        )
 
     def steps(self, points: Sequence[Point], colour: str) -> None:
         if places := [self.place(x, y) for x, y in points if not math.isnan(y)]:

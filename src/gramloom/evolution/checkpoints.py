@@ -124,7 +124,12 @@ class Journal:
     def _spot_check(self, texts: Sequence[str], fitness: Sequence[float]) -> None:
         """Score the last of these again, since a module or a file that users' code reads may have changed."""
         evaluator, engine = self._evaluator, self._engine
-        if isinstance(evaluator, FunctionFitness) and engine.settings.cache and texts:
+        if (
+            isinstance(evaluator, FunctionFitness)
+            and engine.settings.cache
+            and evaluator.generation is None
+            and texts
+        ):
             finished = [finish_text(text, engine.grammar) for text in texts[-SPOT_CHECKS:]]
             if change := evaluator.contradiction(finished, fitness[-SPOT_CHECKS:]):
                 raise self._checkpoint.refusal(f"is from another run: {change}", "undo the change, or ")

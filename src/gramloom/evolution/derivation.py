@@ -12,8 +12,9 @@ from gramloom.runtime.seeds import below, uniform
 HEAD = np.dtype([(name, "i8") for name in ("first", "count", "cost", "recursive", "endless")])
 
 # `depth` is the least depth of the rule's derivations, and `extra` how much larger they are than the head's
-# smallest. `growers` counts endless children. Rules with the same `twin` have the same children.
-_RULE_FIELDS = ("head", "piece", "arity", "depth", "extra", "recurs", "growers", "twin")
+# smallest. `growers` counts endless children. Rules with the same `twin` have the same children. A rule that
+# `recurs` is used only below the level `limit`.
+_RULE_FIELDS = ("head", "piece", "arity", "depth", "extra", "recurs", "growers", "twin", "limit")
 RULE = np.dtype([*((name, "i8") for name in _RULE_FIELDS), ("odds", "f8")])
 
 # A body is pieces: text, then a child (-1 after the last piece). `step` is what the child adds to the level
@@ -72,7 +73,7 @@ class Work(NamedTuple):
 
 @jit_bare_inline
 def fits(rule: Any, node: Any, recursion: int) -> bool:
-    return rule.depth <= node.room and (node.level < recursion or not rule.recurs)
+    return rule.depth <= node.room and (node.level < min(recursion, rule.limit) or not rule.recurs)
 
 
 @jit_bare_inline

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gramloom.errors import GramloomError, ParseError
-from gramloom.evolution import selection
+from gramloom.evolution import nsga2, selection
 from gramloom.evolution.breeding import NO_CONTEST, NOTHING_SEEN, Breeder
 from gramloom.evolution.cache import Cache
 from gramloom.evolution.evaluators.base import Scores
@@ -49,6 +49,14 @@ class Counts:
     record: float = math.inf
 
 
+class Tradeoff(NamedTuple):
+    """A program on the Pareto front of several objectives. `size` counts the nodes of its derivation."""
+
+    size: int
+    objectives: tuple[float, ...]
+    text: str
+
+
 class _Asked(NamedTuple):
     individuals: Individuals
     rows: np.ndarray  # each one's row in the cache
@@ -58,8 +66,8 @@ class _Asked(NamedTuple):
 class Evolution:
     """`ask` for the programs of a generation that have not been seen before, and `tell` their fitness.
 
-    Between generations the whole state is `population`, `scores`, `cache`, `front` and `counts`: random
-    numbers derive from the seed and the generation.
+    Between generations the whole state is `population`, `scores`, `cache`, `front`, `archive` and `counts`:
+    random numbers derive from the seed and the generation.
     """
 
     def __init__(
@@ -85,6 +93,7 @@ class Evolution:
         self.threads = Threads(jobs)
         self.population: Individuals | None = None
         self.scores, self.cache, self.front, self.counts = Scores.pending(0), Cache(), ParetoFront(), Counts()
+        self.archive = nsga2.Archive()
         self.samples = Ragged.of_rows(samples)
         self._asked: _Asked | None = None
         self._first_seed = int(kernel_seed(seed, 0))
@@ -97,6 +106,17 @@ class Evolution:
     def fitness(self) -> float | None:
         return float(self.front.fitness[-1]) if self.front.texts else None
 
+    @property
+    def pareto_front(self) -> tuple[Tradeoff, ...]:
+        """With several objectives, the programs that no other matches in all of them, by the first objective."""
+        texts = (finish_text(text, self.grammar) for text in self.archive.texts)
+        values = -self.archive.values if self.maximize else self.archive.values
+        return tuple(map(Tradeoff, self.archive.sizes.tolist(), map(tuple, values.tolist()), texts))
+
+    def forget_records(self) -> None:
+        """Empty the fronts, as when the fitness has changed and earlier scores cannot be compared."""
+        self.front, self.archive = ParetoFront(), nsga2.Archive()
+
     def ask(self) -> list[str]:
         """The texts to score. Until they are told, each call gives the same ones."""
         return finished(self.propose(), self.grammar)
@@ -107,8 +127,9 @@ class Evolution:
             raise GramloomError("there is nothing to tell; call ask first")
         if len(fitness) != len(self._asked.new):
             raise GramloomError(f"{len(self._asked.new):,} texts were asked for; tell as many values")
-        scores = Scores.pending(len(fitness), self.scores.cases.shape[1])
-        record(fitness, scores, 0, self.maximize)
+        objectives = self.settings.objectives
+        scores = Scores.pending(len(fitness), 2 * objectives if objectives else self.scores.cases.shape[1])
+        record(fitness, scores, 0, self.maximize, objectives=objectives)
         self.accept(scores)
 
     def propose(self, stop: Stop = never) -> Programs:
@@ -137,6 +158,8 @@ class Evolution:
         assert self._asked is not None
         (children, rows, new), counts = self._asked, self.counts
         self.front.add(children.programs, children.sizes, new, scores)
+        if self.settings.objectives:
+            self.archive = self.archive.joined(children.programs, children.sizes, new, scores)
         unknown, invalid = np.isnan(scores.loss), len(rows) - int(np.count_nonzero(rows))
         counts.evaluations += len(new) - int(np.count_nonzero(unknown))
         counts.duplicates += len(rows) - len(new) - invalid
@@ -164,7 +187,7 @@ class Evolution:
         ties = generator(int(seed)).permutation(len(loss)) if settings.paper else population.sizes
         kept = min(math.ceil(settings.elite * settings.population), settings.population - 1, len(loss) - 1)
         if settings.selection == "tournament" or not (settings.selection or self.scores.cases.shape[1]):
-            order = selection.ranking(loss, ties)
+            order = nsga2.ranking(self.scores, ties) if settings.objectives else selection.ranking(loss, ties)
             elite, contest = order[:kept], selection.tournament(order, settings.tournament)
         else:
             epsilon = self._needs_epsilon(valid)

@@ -2,12 +2,14 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.evolution.derivation import HEAD, LEAVES, PIECE, RULE, Tables
+from gramloom.errors import GramloomError
+from gramloom.evolution.derivation import HEAD, LEAVES, NO_LIMIT, PIECE, RULE, Tables
 from gramloom.evolution.kernels import WORD
 from gramloom.grammar.analysis import checked, components, reachable
 from gramloom.grammar.model import CharClass, Grammar, Literal
@@ -65,6 +67,21 @@ class Productions:
         """Whether a rule recurs twice, so that a derivation can double with each level."""
         inner = (self.tables.pieces["step"] != LEAVES).astype(np.int64)
         return bool((np.add.reduceat(inner, self.tables.rules["piece"]) > 1).any())
+
+    def limited(self, levels: Mapping[str, int]) -> Tables:
+        """The tables with a limit on the recursion of each non-terminal named, and of those in a cycle with it."""
+        rules, names = self.tables.rules.copy(), self.plain.names[: self.plain.named]
+        components = np.array(self._components)
+        if not isinstance(levels, Mapping):
+            raise GramloomError(f"recursion_of is {levels!r:.60}; map non-terminals to whole numbers")
+        for name, level in levels.items():
+            if name not in names or not self.tables.heads["recursive"][names.index(name)]:
+                raise GramloomError(f"{name!r} is not a non-terminal that recurs; check the name")
+            if not (isinstance(level, Integral) and int(level) >= 0):
+                raise GramloomError(f"the recursion of {name} is {level!r}; give a whole number of 0 or more")
+            cycle = components[rules["head"]] == components[names.index(name)]
+            rules["limit"][cycle] = np.minimum(rules["limit"][cycle], level)
+        return self.tables._replace(rules=rules)
 
     def adopt(self, rules: Sequence[int], tokens: Sequence[str]) -> list[int]:
         """A parser's leftmost derivation of `tokens`, with the choices inside character classes added."""
@@ -158,6 +175,7 @@ class Productions:
     def _tabulate(self, depths: list[int], sizes: list[int]) -> Tables:
         edges = [{child for each in group for child in each.children} for group in self.alternatives]
         parts, rank = components(edges), {head: place for place, head in enumerate(self.order)}
+        self._components = parts
         recursive = [any(parts[child] == parts[head] for child in used) for head, used in enumerate(edges)]
         endless = _users(edges, [head for head, loops in enumerate(recursive) if loops])
         heads, text = [], bytearray()
@@ -184,7 +202,9 @@ class Productions:
                 extra = min(1 + sum(sizes[child] for child in children), _HUGE) - sizes[head]
                 growers = sum(child in endless for child in children)
                 odds = max(each.weight / heaviest, 1e-9)
-                rules.append((head, piece, len(children), depth, extra, recurs, growers, first + twin, odds))
+                rules.append(
+                    (head, piece, len(children), depth, extra, recurs, growers, first + twin, NO_LIMIT, odds)
+                )
         arrays = (
             np.array(heads, HEAD),
             np.array(rules, RULE),

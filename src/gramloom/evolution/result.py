@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal, NamedTuple
 
-from gramloom.evolution.charts import code_html, counted, curves_svg, front_svg
+from gramloom.evolution.charts import code_html, counted, curves_svg, front_svg, scatter_svg
+from gramloom.evolution.engine import Tradeoff
 from gramloom.evolution.settings import Settings
 
 Ending = Literal["solved", "converged", "step limit", "time limit", "interrupted"]
@@ -38,7 +39,11 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Evolved:
-    """The best program, and how the search went. Duplicates are not counted as evaluations."""
+    """The best program, and how the search went. Duplicates are not counted as evaluations.
+
+    `front` has the best program of each size that beats all smaller ones. With several objectives, `fitness` is
+    their sum, and `pareto_front` has the programs that no other matches in all of them.
+    """
 
     best: str
     fitness: float
@@ -55,6 +60,7 @@ class Evolved:
     front: tuple[Member, ...] = field(repr=False)
     history: tuple[Step, ...] = field(repr=False)
     settings: Settings = field(repr=False)
+    pareto_front: tuple[Tradeoff, ...] = field(default=(), repr=False)
 
     def summary(self) -> str:
         counts = {
@@ -64,9 +70,17 @@ class Evolved:
         }
         work = ", ".join(counted(count, noun) for noun, count in counts.items())
         work += f", {self.invalid:,} individuals invalid" * bool(self.invalid)
-        return f"Fitness {self.fitness:.6g}. {_ENDINGS[self.stopped]} in {self.seconds:.1f} s: {work}."
+        found = (
+            f"{counted(len(self.pareto_front), 'program')} on the Pareto front"
+            if self.pareto_front
+            else f"Fitness {self.fitness:.6g}"
+        )
+        return f"{found}. {_ENDINGS[self.stopped]} in {self.seconds:.1f} s: {work}."
 
     def _repr_html_(self) -> str:
+        if self.pareto_front:
+            points = [(each.objectives[0], each.objectives[1], each.text) for each in self.pareto_front]
+            return f"<p>{escape(self.summary())}</p>{scatter_svg(points, 'objective 1', 'objective 2')}"
         curve = [(step.evaluations, step.fitness) for step in self.history]
         curve.append((self.evaluations, curve[-1][1]))
         pictures = curves_svg({"": curve}, "evaluations", "best fitness") if curve[0] != curve[-1] else ""
@@ -75,5 +89,8 @@ class Evolved:
         return f"{code_html(self.best)}<p>{escape(self.summary())}</p><div>{pictures}</div>"
 
     def to_json(self) -> dict[str, Any]:
-        rows = {name: [row._asdict() for row in getattr(self, name)] for name in ("front", "history")}
+        rows = {
+            name: [row._asdict() for row in getattr(self, name)]
+            for name in ("front", "history", "pareto_front")
+        }
         return vars(self) | rows | {"settings": vars(self.settings)}

@@ -1,11 +1,11 @@
 """`evolve`: from a grammar and a fitness to a program."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, suppress
 from tempfile import NamedTemporaryFile
-from typing import Any
+from typing import Any, Never
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from gramloom.evolution.evaluators.base import SHOWN_LENGTH, Aim, Evaluator, Sco
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
 from gramloom.evolution.pareto import undominated
 from gramloom.evolution.result import Ending, Evolved, Member, Step
+from gramloom.evolution.settings import Settings
 from gramloom.evolution.work_stealing import Stop, never
 from gramloom.formats.samples import Samples
 from gramloom.formats.text import PathLike
@@ -56,37 +57,91 @@ def evolve(
     progress: Listener = ignore,
     stop: Stop = never,
     report_failures: bool = True,
-    **settings: Any,
+    objectives: int | None = None,
+    selection: str | None = None,
+    tournament: int | None = None,
+    elite: float | None = None,
+    crossover: float | None = None,
+    mutation: float | None = None,
+    max_size: int | None = None,
+    max_depth: int | None = None,
+    recursion: int | None = None,
+    recursion_of: Mapping[str, int] | None = None,
+    initial_size: int | None = None,
+    initial_depth: int | None = None,
+    codon_bits: int | None = None,
+    wraps: int | None = None,
+    codon_for_single: bool | None = None,
+    patience: int | None = None,
+    cache: bool | None = None,
+    paper: bool | None = None,
+    **misspelled: Never,
 ) -> Evolved:
     """Search the grammar's language for the text of least fitness, or of greatest with `maximize`.
 
-    `fitness` is a function of the text, or an evaluator such as `FunctionFitness` or `TableFitness`. With a time
-    limit and no `generations`, the search uses the whole time. It ends early at `goal`. At a limit or on Ctrl-C
-    the best so far is returned, and `stopped` says why. `Settings` lists the other keywords.
+    At a limit or on Ctrl-C the best so far is returned, and its `stopped` says why. A setting that is None is left
+    to suit the fitness; docs/evolution.md has those values.
 
-    A function or a command is called on `executor`, if one is given. The run is saved in `checkpoint` as it goes,
-    and resumes from that file if it exists; the limits then count the earlier work too. Another thread can
-    interrupt the run through `stop`, which is asked several times a second.
+    Args:
+        grammar: The language to search.
+        fitness: A function of the text, or an evaluator such as `FunctionFitness` or `TableFitness`.
+        method: The representation: "cfggp" (the default), "ge", "sge" or "dsge"; or "random" for random search.
+        population: Individuals in each generation.
+        generations: Stop after this many. Unlike a time limit, this repeats exactly.
+        time_limit: Stop after this many seconds. Without `generations`, the whole time is used.
+        maximize: A higher fitness is better.
+        goal: Stop at this fitness.
+        start_from: Texts for the first population.
+        seed: The seed of every random choice.
+        jobs: How many cores to use; all by default.
+        executor: Where to call a function or a command.
+        checkpoint: The file in which the run is saved as it goes, and from which it resumes. The limits then count
+            the earlier work too.
+        progress: Gets an event about ten times a second.
+        stop: Asked several times a second, so that another thread can interrupt the run.
+        report_failures: Log how many evaluations failed, and the first.
+        objectives: The fitness returns this many numbers, and the result has their Pareto front.
+        selection: "tournament", "lexicase" or "epsilon-lexicase".
+        tournament: Individuals in each tournament.
+        elite: The share of the population that survives unchanged.
+        crossover: The share of children with two parents.
+        mutation: The rate for each codon (ge), tree (cfggp), list (sge) or gene (dsge).
+        max_size: The most nodes in a derivation.
+        max_depth: The greatest depth of a derivation.
+        recursion: In sge and dsge, how often a non-terminal may recur inside itself.
+        recursion_of: Lower limits of that kind, by the names of non-terminals.
+        initial_size: How many nodes above the least a derivation of the first population may have.
+        initial_depth: With `paper`, the depth of the first population's trees.
+        codon_bits: The width of a codon in ge.
+        wraps: How often ge may start its codons again.
+        codon_for_single: In ge, a rule with one alternative takes a codon too, as in PonyGE2.
+        patience: Restart after this many generations with no gain.
+        cache: Score each text once. Turn it off for a noisy fitness.
+        paper: Use the plain settings of the structured GE papers.
+        **misspelled: Refused, with the nearest name of a setting.
     """
+    given = {
+        name: value for name, value in locals().items() if name in Settings.__dataclass_fields__
+    } | misspelled
     budget = Budget(time_limit)
     evaluator = fitness if isinstance(fitness, Evaluator) else FunctionFitness(fitness)
     if executor and isinstance(evaluator, FunctionFitness):
         evaluator = evaluator.on(executor)
     elif executor:
         log.warning("this fitness is compiled, and runs on this machine alone; a study spreads whole runs")
-    given = settings | {"method": method, "population": population, "generations": generations}
     suited = {**evaluator.defaults, **({} if time_limit is None else {"generations": None})}
     options = {"maximize": maximize, "start_from": start_from, "seed": seed, "jobs": jobs, "suited": suited}
     with Evolution(grammar, **options, **given) as engine, closing(evaluator):  # type: ignore[arg-type]
         examples = engine.breeder.fresh(_EXAMPLES, kernel_seed(seed), engine.threads)
         evaluator.prepare(
-            examples.programs.take(examples.sizes > 0), Aim(grammar, maximize, engine.settings.paper, jobs)
+            examples.programs.take(examples.sizes > 0),
+            Aim(grammar, maximize, engine.settings.paper, jobs, engine.settings.objectives),
         )
         run = _Run(engine, evaluator, budget, goal, progress, stop, Journal(checkpoint, engine, evaluator))
         result = run.result(run.search())
     if result.failures and report_failures:
         share = f"{result.failures:,} of {result.evaluations:,}"
-        level = logging.WARNING if isinstance(evaluator, FunctionFitness) else logging.INFO
+        level = logging.INFO if evaluator.failures_are_usual else logging.WARNING
         log.log(level, "%s evaluations failed; the first: %s", share, _kept(engine.counts))
     return result
 
@@ -145,7 +200,13 @@ class _Run:
     def generation(self) -> None:
         engine, evaluator = self.engine, self.evaluator
         programs = engine.propose(self.stop)
-        cases = 0 if engine.settings.selection == "tournament" else evaluator.cases
+        cases = (
+            0
+            if engine.settings.selection == "tournament" and not engine.settings.objectives
+            else evaluator.cases
+        )
+        if evaluator.generation is not None:
+            evaluator.generation = engine.counts.generations
         self.scores = self.journal.begin_generation(programs, engine.proposed_hashes, cases)
         try:
             if programs.total:
@@ -153,6 +214,14 @@ class _Run:
                 evaluator.evaluate(programs, self.scores, engine.threads, self.stop)
         finally:  # after Ctrl-C too, so that the programs scored so far count
             scores, self.scores = self.scores, Scores.pending(0)
+            if (
+                evaluator.generation is not None
+                and (scores.loss < np.inf).any()
+                and not np.isnan(scores.loss).any()
+            ):
+                engine.forget_records()
+            elif evaluator.generation is not None and engine.front.texts:
+                scores.loss[scores.loss < np.inf] = np.nan  # the last whole generation stands
             engine.accept(scores)
             if engine.front.texts and (not self.history or self.history[-1].text != engine.front.texts[-1]):
                 done = engine.counts.generations - 1, engine.counts.evaluations, self.budget.seconds
@@ -260,4 +329,5 @@ class _Run:
             front=tuple(members),
             history=tuple(self.history),
             settings=engine.settings,
+            pareto_front=engine.pareto_front,
         )

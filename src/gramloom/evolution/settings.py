@@ -14,6 +14,7 @@ METHODS = ("random", "ge", "cfggp", "sge", "dsge")
 SELECTIONS = ("tournament", "lexicase", "epsilon-lexicase")
 MAX_POPULATION = 10_000_000
 MAX_SIZE = 4_000_000
+MAX_SORTED_POPULATION = 10_000  # sorting by several objectives compares every pair
 
 _PAPER = {
     "population": 1000,
@@ -32,6 +33,8 @@ _PAPER_BY_METHOD: dict[str, dict[str, Any]] = {
     "sge": {"mutation": 0.05, "recursion": 6},
     "dsge": {"recursion": 16},
 }
+# NSGA-II: the better half of parents and children survives, and parents win tournaments of two.
+_SEVERAL_OBJECTIVES = {"elite": 0.5, "tournament": 2, "selection": "tournament", "patience": None}
 _WHOLE_NUMBERS = {
     "population": (1, MAX_POPULATION),
     "generations": (0, math.inf),
@@ -44,6 +47,7 @@ _WHOLE_NUMBERS = {
     "codon_bits": (1, 31),
     "wraps": (0, 10_000),
     "patience": (1, math.inf),
+    "objectives": (1, 100),
 }
 
 
@@ -70,6 +74,8 @@ class Settings:
     patience: int | None = 150
     cache: bool = True
     paper: bool = False
+    objectives: int | None = None
+    recursion_of: Mapping[str, int] | None = None
 
     def __post_init__(self) -> None:
         for name, choices in [("method", METHODS), ("selection", (None, *SELECTIONS))]:
@@ -84,6 +90,10 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= 1):
                 raise GramloomError(f"{name} is {value!r}; give a share from 0 to 1")
+        if self.objectives and self.selection != "tournament":
+            raise GramloomError("several objectives are selected for by tournaments; leave out the selection")
+        if self.objectives and self.population > MAX_SORTED_POPULATION:
+            raise LimitError(f"with several objectives the population is at most {MAX_SORTED_POPULATION:,}")
 
 
 def settle(
@@ -102,12 +112,18 @@ def settle(
         advice = f"did you mean {close[0]}?" if close else f"use {', '.join(names)}"
         raise GramloomError(f"{name} is not a setting; {advice}")
     given = {name: value for name, value in given.items() if value is not None}
-    settings = Settings(**{**suited, **given})
+    if given.get("objectives") == 1:
+        del given["objectives"]
+    several = _SEVERAL_OBJECTIVES if "objectives" in given else {}
+    settings = Settings(**{**suited, **several, **given})
     if settings.paper:
-        settings = Settings(**{**_PAPER, **_PAPER_BY_METHOD[settings.method], **given})
+        needed_by_fitness = {"cache": settings.cache}
+        settings = Settings(
+            **{**_PAPER, **_PAPER_BY_METHOD[settings.method], **needed_by_fitness, **several, **given}
+        )
     if settings.method == "sge" and settings.recursion is None:
         settings = replace(settings, recursion=8 if productions.branches else 64)
-    if settings.method not in ("sge", "dsge") and settings.recursion is not None:
+    if settings.method not in ("sge", "dsge") and (settings.recursion is not None or settings.recursion_of):
         raise GramloomError("only sge and dsge have a recursion level; limit the depth instead")
     least = Extent(productions.least_size, productions.least_depth, 0)
     if least.size > MAX_SIZE:

@@ -10,6 +10,7 @@ from gramloom.evolution.cache import Cache
 from gramloom.evolution.engine import Counts, Evolution
 from gramloom.evolution.evaluators.base import Scores
 from gramloom.evolution.kernels import Programs, Ragged
+from gramloom.evolution.nsga2 import Archive
 from gramloom.evolution.offspring import Individuals
 
 Arrays = dict[str, np.ndarray]
@@ -24,7 +25,7 @@ class Snapshot:
     def __init__(self, engine: Evolution) -> None:
         self._population, self._scores = engine.population, engine.scores
         self._cache, self._front = copy.copy(engine.cache), copy.copy(engine.front)
-        self._counts = copy.copy(engine.counts)
+        self._counts, self._archive = copy.copy(engine.counts), engine.archive
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         cache = self._cache
@@ -41,13 +42,19 @@ class Snapshot:
             genes, starts = genomes.packed()
             arrays |= {"genes": genes, "starts": starts, "sizes": sizes, "hashes": hashes}
             arrays |= scores_as_arrays("living", self._scores)
-        return {"counts": vars(self._counts), "front": self._front.texts, "room": len(cache.scores)}, arrays
+        state = {"counts": vars(self._counts), "front": self._front.texts, "room": len(cache.scores)}
+        if self._archive.texts:
+            state["archive"] = self._archive.texts
+            arrays |= {"archive.sizes": self._archive.sizes, "archive.values": self._archive.values}
+        return state, arrays
 
 
 def restore(engine: Evolution, state: Mapping[str, Any], arrays: Arrays) -> None:
     engine.counts, engine.front.texts = Counts(**state["counts"]), state["front"]
     for name in _FRONT:
         setattr(engine.front, name, arrays[f"front.{name}"])
+    if "archive" in state:
+        engine.archive = Archive(tuple(state["archive"]), arrays["archive.sizes"], arrays["archive.values"])
     known, cache = scores_from_arrays("cache", arrays), Cache()
     room, cases = state["room"], known.cases.shape[1]  # the room decides when the cache next forgets
     cache.scores = Scores(np.empty(room), np.zeros(room), np.zeros((room, cases), np.float32))

@@ -1,6 +1,7 @@
 """Marks that stand in a derived text for what a context-free rule cannot say, and how to resolve them."""
 
 import re
+from itertools import count
 
 from gramloom.grammar.model import Grammar
 
@@ -20,13 +21,21 @@ def finish_text(text: str, grammar: Grammar) -> str:
     """The program that a derived `text` stands for. Where `grammar.marks` is empty, that is `text` itself.
 
     With the mark `indentation`, `{:` opens an indented block, `:}` closes it, and `{::}` starts a new line.
+    PonyGE2's `loopBreak%` is then one counter of all loops' rounds, and each `forCounter%` a variable of its own.
     With `division`, the infix `a |_div_| b`, which binds as Python's `|` does, becomes `pdiv(a, b)`.
     """
     if "indentation" in grammar.marks:
-        text = _indent(text)
+        text = _indent(_resolve_counters(text) if "%" in text else text)
     if "division" in grammar.marks and "_div_" in text:
         text = _call_division(text)
     return text
+
+
+def _resolve_counters(text: str) -> str:
+    if "loopBreak%" in text:
+        text = "loopBreak = 0\n" + text.replace("loopBreak% = 0", "").replace("loopBreak%", "loopBreak")
+    numbers = count()
+    return re.sub("forCounter%", lambda _: f"forCounter{next(numbers)}", text)
 
 
 def _indent(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, refuse_maximum
+from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, require_one_error
 from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs, copy, private
 from gramloom.evolution.work_stealing import ALONE, NO_TURN, Pace, Stop
@@ -54,7 +54,7 @@ class AntFitness(Evaluator):
         return fitness_identity("AntFitness", trail | {"cases": self.cases, "steps": self.steps})
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
-        refuse_maximum(aim)
+        require_one_error(aim)
         first = examples.take(slice(1))
         self._score(first, Scores.pending(first.total), ALONE)
 

@@ -30,7 +30,7 @@ from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT
 from gramloom.studies.problems import NAMES, problem
 
 TEST_SHARE = 0.3
-SETTINGS = (*(field.name for field in fields(Settings)), "time_limit", "goal")
+SETTINGS = (*(field.name for field in fields(Settings) if field.name != "objectives"), "time_limit", "goal")
 _PATH = str | os.PathLike
 _KINDS: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(["problem", "target", "task", "dialect", "method"], (str, "a name in quotes")),
@@ -98,7 +98,7 @@ class Subject:
 
     def contradiction(self, texts: list[str], saved: list[float]) -> str | None:
         """`FunctionFitness.contradiction`, where the fitness is users' code."""
-        if not (self.function and self.grammar):
+        if not (self.function and self.grammar) or self.function.generation is not None:
             return None
         with closing(copy.copy(self.function)) as fitness:
             fitness.prepare(Programs.of_texts([]), Aim(self.grammar, self.maximize, jobs=1))

@@ -54,7 +54,7 @@ def evolve(
 ) -> int:
     """Search a grammar's language for the best program.
 
-    Say what is good with one of --data, --fitness, --command and --problem.
+    Say what is good with one of --data, --fitness, --command, --cases and --problem.
     The best program is printed, also at the time limit and on Ctrl-C.
 
     Args:
@@ -76,7 +76,12 @@ def evolve(
     settings: dict[str, Any] = (
         vars(search) | vars(limits) | {"seed": seed, "jobs": jobs, "checkpoint": checkpoint}
     )
-    settings |= {"maximize": good.maximize, "cache": not good.no_cache}
+    settings |= {
+        "maximize": good.maximize,
+        "cache": False if good.no_cache else None,
+        "objectives": good.objectives,
+    }
+    settings["recursion_of"] = _levels(limits.recursion_of)
     settings["start_from"] = gramloom.load_samples(*(search.start_from or ()), format=format)
     with gramloom.cluster(scheduler) as settings["executor"], showing_progress(quiet) as settings["progress"]:
         if rules and evaluator:
@@ -87,6 +92,11 @@ def evolve(
             result = fitted.result
     if json:
         print_json((fitted or result).to_json())
+    elif result.pareto_front:
+        print_lines(
+            "\t".join([*(f"{value:.6g}" for value in values), text])
+            for _, values, text in result.pareto_front
+        )
     elif front:
         print_lines(["size  fitness       program"])
         print_lines(f"{size:4}  {value:<12.6g}  {text}" for size, value, text in result.front)
@@ -97,6 +107,14 @@ def evolve(
         log.info("%s", fitted.summary())
         _save(fitted, model)
     return INTERRUPTED if result.stopped == "interrupted" else DONE
+
+
+def _levels(words: tuple[str, ...]) -> dict[str, int] | None:
+    pairs = [word.rpartition("=") for word in words]
+    for name, equals, level in pairs:
+        if not (name and level.isdecimal()):
+            raise GramloomError(f"--recursion-of got {name + equals + level!r}; write NAME=N, as in expr=4")
+    return {name: int(level) for name, _, level in pairs} or None
 
 
 def _table_options(good: Fitness) -> dict[str, Any]:
@@ -112,13 +130,14 @@ def _evaluator(good: Fitness, table: "Dataset | None") -> "tuple[Grammar | None,
 
     if good.problem:
         return gramloom.problem(good.problem, table, task=good.task, **_table_options(good))
+    timeout: dict[str, Any] = {} if good.timeout is None else {"timeout": good.timeout}
+    if good.cases:
+        return None, gramloom.CaseFitness(good.cases, good.target, **timeout)
     if good.fitness:
         function = FileFunction(good.fitness, good.workdir)
-        return None, gramloom.FunctionFitness(
-            function, batch=good.batch, timeout=good.timeout, processes=True
-        )
+        return None, gramloom.FunctionFitness(function, batch=good.batch, **timeout, processes=True)
     if good.command:
-        return None, gramloom.CommandFitness(good.command, timeout=good.timeout, workdir=good.workdir)
+        return None, gramloom.CommandFitness(good.command, **timeout, workdir=good.workdir)
     return None, None
 
 
@@ -148,11 +167,11 @@ def _fit(
 
 def _check_fitness(good: Fitness, grammar: str | None) -> None:
     sources = {"--problem": good.problem, "--data": not good.problem and good.data}
-    sources |= {"--fitness": good.fitness, "--command": good.command}
+    sources |= {"--fitness": good.fitness, "--command": good.command, "--cases": good.cases}
     given = [name for name, value in sources.items() if value]
     if not given:
         raise GramloomError(
-            "say what is good, with --data TABLE, --fitness FILE.py:FUNCTION, --command or --problem"
+            "say what is good, with --data TABLE, --fitness FILE.py:FUNCTION, --command, --cases or --problem"
         )
     if len(given) > 1:
         raise GramloomError(f"{' and '.join(given)} each say what is good; give one of them")
@@ -160,10 +179,14 @@ def _check_fitness(good: Fitness, grammar: str | None) -> None:
         raise GramloomError(f"{given[0]} needs a grammar to search; name its file first")
     tabular = good.problem not in (None, "ant")
     if not good.data and (
-        good.target or good.ignore or ((good.task or _table_options(good)) and not tabular)
+        (good.target and not good.cases)
+        or good.ignore
+        or ((good.task or _table_options(good)) and not tabular)
     ):
         options = "--target, --ignore, --task, --rows, --no-scaling and --no-constants"
         raise GramloomError(f"{options} are for a table; add --data")
+    if good.objectives not in (None, 1) and not (good.fitness or good.command):
+        raise GramloomError("--objectives is for a function or a command; add --fitness or --command")
     if good.batch and not good.fitness:
         raise GramloomError("--batch is for a Python function; add --fitness")
 

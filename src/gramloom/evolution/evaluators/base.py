@@ -41,6 +41,11 @@ class Scores:
     def __len__(self) -> int:
         return len(self.loss)
 
+    @property
+    def objectives(self) -> np.ndarray:
+        """In a run with several objectives, `cases` holds those to minimise, each float64 in two cells."""
+        return self.cases.view(np.float64)
+
     def make_cases(self, cases: int) -> None:
         self.cases = np.zeros((len(self), cases), np.float32)
 
@@ -62,6 +67,7 @@ class Aim(NamedTuple):
     maximize: bool = False
     paper: bool = False
     jobs: int | None = None
+    objectives: int | None = None
 
 
 class Evaluator:
@@ -70,6 +76,8 @@ class Evaluator:
     defaults: Mapping[str, Any] = {}  # the settings that suit it
     cases = 0  # how many errors it can give for each program
     ideal = -np.inf  # a fitness this low cannot be improved on
+    generation: int | None = None  # set this to 0 if scores depend on it, and the run keeps it up to date
+    failures_are_usual = True  # then they draw a remark, and no warning
     slow_to_finish = False  # then, after Ctrl-C, only the best program is finished
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
@@ -104,6 +112,10 @@ def failed(text: str, cause: str) -> str:
     return f"{cause}, on {text if len(text) <= SHOWN_LENGTH else text[:SHOWN_LENGTH] + '…'!r}"
 
 
-def refuse_maximum(aim: Aim) -> None:
+def require_one_error(aim: Aim) -> None:
     if aim.maximize:
         raise GramloomError("this fitness is an error, which is minimised; leave out maximize")
+    if aim.objectives:
+        raise GramloomError(
+            "this fitness is one error, and the front weighs it against size; leave out objectives"
+        )

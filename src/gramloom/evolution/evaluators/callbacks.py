@@ -18,6 +18,7 @@ from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.user_code.commands import Command, Finished
+from gramloom.runtime.user_code.functions import takes_generation, wrapped
 from gramloom.runtime.user_code.identity import code_identity
 from gramloom.runtime.user_code.outcomes import Failure
 from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT, Workers
@@ -32,7 +33,12 @@ class FunctionFitness(Evaluator):
     With `batch` it takes a list of texts and returns as many results. It runs in the calling thread, unless
     `processes` or `executor` says otherwise. A call that raises, takes over `timeout` seconds for each text, or
     returns no finite number is a failure: it is counted, and the run goes on.
+
+    A function with a parameter named `generation` gets the generation's number there. Every text is then scored
+    anew in each generation, and the result is the best of the last.
     """
+
+    failures_are_usual = False
 
     def __init__(
         self,
@@ -46,6 +52,8 @@ class FunctionFitness(Evaluator):
         self.function, self.batch, self.timeout = function, batch, timeout
         self._where: dict[str, Any] = {"processes": processes, "executor": executor}
         self._workers: Workers | None = None
+        if takes_generation(function):
+            self.generation, self.defaults = 0, {**self.defaults, "cache": False}
 
     def on(self, executor: Executor) -> Self:
         """The same fitness, called on `executor`."""
@@ -54,8 +62,10 @@ class FunctionFitness(Evaluator):
         return other
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
-        self._workers = Workers(self.function, timeout=self.timeout, jobs=aim.jobs, **self._where)
-        self._aim, self._has_worked, self.cases = aim, False, 0
+        code: Any = self.function
+        code = code if self.generation is None else wrapped(code, _call_with_generation)
+        self._workers = Workers(code, timeout=self.timeout, jobs=aim.jobs, **self._where)
+        self._aim, self._has_worked, self.cases = aim, False, 2 * (aim.objectives or 0)
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
         """The first scores may be known already, from a checkpoint."""
@@ -76,7 +86,7 @@ class FunctionFitness(Evaluator):
         def enter() -> None:
             nonlocal entered
             new = outcomes[entered:]
-            record(new, scores, span.start + entered, self._aim.maximize, texts)
+            record(new, scores, span.start + entered, self._aim.maximize, texts, self._aim.objectives)
             entered += len(new)
 
         def enter_and_ask() -> bool:
@@ -94,18 +104,21 @@ class FunctionFitness(Evaluator):
 
     def _call(self, workers: Workers, texts: list[str], stop: Stop, outcomes: list[Any]) -> None:
         if not self.batch:
-            workers.map(texts, stop=stop, into=outcomes)
+            workers.map(self._items(texts), stop=stop, into=outcomes)
             return
         step = -(-len(texts) // workers.width)
         batches = [texts[start : start + step] for start in range(0, len(texts), step)]
         workers.timeout = (self.timeout or math.inf) * step
-        for batch, values in zip(batches, workers.map(batches, stop=stop)):
+        for batch, values in zip(batches, workers.map(self._items(batches), stop=stop)):
             if isinstance(values, Failure):
                 values = [values] * len(batch)
             if not isinstance(values, Sequence | np.ndarray) or len(values) != len(batch):
                 message = f"the fitness function got {len(batch):,} texts and returned {values!r:.60}"
                 raise GramloomError(f"{message}; return a list with one result for each")
             outcomes += list(values)
+
+    def _items(self, arguments: list[Any]) -> list[Any]:
+        return arguments if self.generation is None else [(each, self.generation) for each in arguments]
 
     def finish(self, text: str, fitness: float) -> tuple[str, float]:
         return finish_text(text, self._aim.grammar), fitness
@@ -153,13 +166,22 @@ class CommandFitness(FunctionFitness):
         super().__init__(Command(command, workdir), **options)
 
 
+def _call_with_generation(function: Callable[..., Any], item: tuple[Any, int]) -> Any:
+    return function(item[0], generation=item[1])
+
+
 def finished(programs: Programs, grammar: Grammar) -> list[str]:
     """The texts as users' code gets them."""
     return [finish_text(text, grammar) for text in programs.texts()] if grammar.marks else programs.texts()
 
 
 def record(
-    outcomes: Sequence[Any], scores: Scores, at: int, maximize: bool, texts: Sequence[str] = ()
+    outcomes: Sequence[Any],
+    scores: Scores,
+    at: int,
+    maximize: bool,
+    texts: Sequence[str] = (),
+    objectives: int | None = None,
 ) -> None:
     """Enter what users' code returned, from position `at` on."""
     sign, span = -1.0 if maximize else 1.0, slice(at, at + len(outcomes))
@@ -181,6 +203,13 @@ def record(
             continue
         scores.fitness[place] = values.sum()
         scores.loss[place] = sign * scores.fitness[place]
+        if objectives:
+            if len(values) != objectives:
+                raise GramloomError(
+                    f"the fitness gave {len(values):,} numbers; give one for each of the {objectives} objectives"
+                )
+            scores.objectives[place] = sign * values
+            continue
         if len(values) > 1 and not scores.cases.shape[1]:
             earlier = np.flatnonzero(scores.loss[:place] < np.inf)
             scores.make_cases(len(values))

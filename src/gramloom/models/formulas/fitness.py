@@ -15,7 +15,7 @@ from gramloom.evolution.evaluators.base import (
     Evaluator,
     Scores,
     failed,
-    refuse_maximum,
+    require_one_error,
 )
 from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs, private
@@ -93,7 +93,7 @@ class TableFitness(Evaluator):
             self.defaults |= {"selection": "lexicase", "max_size": 1000}
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
-        refuse_maximum(aim)
+        require_one_error(aim)
         scaling, constants, rows = self._wishes
         scaling = not aim.paper if scaling is None else scaling
         self._bits = None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, refuse_maximum
+from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, require_one_error
 from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.work_stealing import ALONE, Pace, Stop, Turns, in_turns
@@ -100,7 +100,7 @@ class NetworkFitness(Evaluator):
         self.slow_to_finish = refine is not False
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
-        refuse_maximum(aim)
+        require_one_error(aim)
         refine, decay, rows = self._wishes
         self._steps = _STEPS * (not aim.paper if refine is None else refine)
         self._spreads = np.where(np.ptp(self._table, axis=1) > 0, self._table.std(1), 1.0)

@@ -70,6 +70,15 @@ def wrapped(function: Callable[[Any], Any], wrapper: Wrapper) -> Callable[[Any],
     return other
 
 
+def takes_generation(function: Any) -> bool:
+    """Whether a fitness function has a parameter named `generation`, after the text."""
+    try:
+        plain = function.function if isinstance(function, FileFunction) else function
+        return "generation" in list(inspect.signature(plain).parameters)[1:]
+    except (TypeError, ValueError):  # no function, or a built-in one
+        return False
+
+
 def _read(file: str) -> bytes:
     try:
         return Path(file).expanduser().read_bytes()
@@ -109,7 +118,7 @@ def _find(module: ModuleType, name: str, place: Place) -> Callable[[Any], Any]:
         raise GramloomError(f"has no function {name}; {advice}", place)
     if inspect.iscoroutinefunction(found):
         raise GramloomError(f"{name} is async; give a plain function, which may call asyncio.run", place)
-    if inspect.isfunction(found):
+    if inspect.isfunction(found) and not takes_generation(found):
         try:
             inspect.signature(found, follow_wrapped=False).bind("")
         except TypeError as error:

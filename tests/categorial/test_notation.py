@@ -45,6 +45,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
         ("a => S/NP)", "closes a bracket"),
         ("a => S NP", "unexpected 'N'"),
         ("a => Np", "did you mean NP"),
+        ("a => NP[X,Y]", "two variables"),
+        ("a => NP[n=sg,n=pl]", "two values"),
         ("New York => NP", "not an entry"),
         (r"a => S {\x.}", "semantics"),
         ("a => S # weight 0", "above 0"),

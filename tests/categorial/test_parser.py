@@ -208,3 +208,48 @@ def test_a_conjunction_written_with_var_joins_meanings_as_conj_does():
     for category in "conj", r"var\.,var/.,var":
         best = CCGParser(read_lexicon(entries + category)).parse("Rex barks and runs").best
         assert best.semantics == "(bark(rex) & run(rex))"
+
+
+AGREEMENT = {
+    "a variable among constants": r"""
+        he => NP[sg,nom]
+        him => NP[sg,acc]
+        helps => (S\NP[sg,nom])/NP[acc]
+        help => (S\NP[pl,nom])/NP[acc]
+        some => NP[Y,nom,acc]/N[Y]
+        old => N[Y]/N[Y]
+        cook => N[sg]
+        cooks => N[pl]""",
+    "named features": r"""
+        he => NP[nr=one, role=subject]
+        him => NP[nr=one, role=object]
+        helps => (S\NP[nr=one,role=subject])/NP[role = object]
+        help => (S\NP[nr=many,role=subject])/NP[role=object]
+        some => NP[nr=?k]/N[nr=?k]
+        old => N[nr=X1,age=old]/N[nr=X1]
+        cook => N[nr=one]
+        cooks => N[nr=many]""",
+}
+
+
+@pytest.mark.parametrize("rules", ["application", "all"])
+@pytest.mark.parametrize("name", AGREEMENT)
+def test_feature_variables_bind(name, rules):
+    parser = CCGParser(read_lexicon(AGREEMENT[name]), rules)
+    for sentence in ["some cooks help him", "some old old cook helps some cooks", "he helps some old cook"]:
+        assert parser.parse(sentence).count == 1, sentence
+    for sentence in ["some cook help him", "some old cooks helps him", "him helps some cook", "he helps he"]:
+        assert not parser.accepts(sentence), sentence
+
+
+def test_variables_of_two_words_are_not_confused():
+    lexicon = read_lexicon("# gramloom goals: A[f=a]/C[g=b]\nx => A[f=X1]/B\ny => B/C[g=X1]")
+    assert CCGParser(lexicon).parse("x y").best.category.text == "A[f=X2]/C[g=X1]"
+
+
+def test_variables_bind_in_a_tagged_corpus():
+    lexicon = read_lexicon(
+        "big|NP[c=X1,m=X2]/NP[c=X1,m=X2] fish|NP[c=no,m=n] ga|NP[c=ga]\\NP[c=no] swim|S\\NP[c=ga]"
+    )
+    assert CCGParser(lexicon).accepts("big fish ga swim")
+    assert not CCGParser(lexicon).accepts("big fish swim")

@@ -4,17 +4,15 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from itertools import count
+from typing import Any
 
+from gramloom.categorial.core.features import OFFERED, Bindings, bound, fault_in, renamed, unify, variables_in
 from gramloom.errors import NOWHERE, GramloomError, LimitError, Place
 
 FORWARD, BACKWARD = "/", "\\"
 NO_CROSSING, NO_COMPOSITION, ANY_MARKS = ".", ",", "_"
 MAX_ATOMS = 64
-
-# Features that start with a caret come from type raising, and are never shown. A bare caret marks the raised
-# phrase itself, which offers its features where any other atom of a pattern demands them.
-OFFERED = "^"
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -99,16 +97,12 @@ def is_named(category: Category, name: str) -> bool:
     return category.name.upper() == name
 
 
-# What the variables of one side of a match stand for: a category, a set of features or a slash's marks.
-Bindings: TypeAlias = dict[Any, Any]
-
-
 def fits(pattern: Category, actual: Category) -> bool:
     return match(pattern, actual, {}, {})
 
 
 def match(pattern: Category, actual: Category, ours: Bindings, theirs: Bindings) -> bool:
-    """Whether `actual` has the shape of `pattern` and at least its features. Binds both sides' variables."""
+    """Whether `actual` has the shape of `pattern` and suitable features. Binds both sides' variables."""
     if pattern is VARIABLE:
         known = ours.setdefault(VARIABLE, actual)
         return known is actual or fits(known, actual)
@@ -118,7 +112,7 @@ def match(pattern: Category, actual: Category, ours: Bindings, theirs: Bindings)
     if pattern.slash != actual.slash or pattern.name != actual.name:
         return False
     if not pattern.slash:
-        return _match_features(pattern.features, actual.features, ours, theirs)
+        return unify(pattern.features, actual.features, ours, theirs)
     if pattern.marks == ANY_MARKS:
         ours[ANY_MARKS] = actual.marks
     elif actual.marks not in (pattern.marks, ANY_MARKS) and OFFERED not in pattern.argument.features:
@@ -126,21 +120,6 @@ def match(pattern: Category, actual: Category, ours: Bindings, theirs: Bindings)
     return match(pattern.result, actual.result, ours, theirs) and match(
         pattern.argument, actual.argument, ours, theirs
     )
-
-
-def _match_features(wanted: frozenset[str], given: frozenset[str], ours: Bindings, theirs: Bindings) -> bool:
-    if not wanted:
-        return True
-    if OFFERED in wanted:
-        return (theirs.setdefault(given, wanted - {OFFERED}) if _is_variable(given) else given) <= wanted
-    if _is_variable(wanted):
-        return ours.setdefault(wanted, given) <= given
-    return wanted <= (theirs.setdefault(given, wanted) if _is_variable(given) else given)
-
-
-@cache
-def _is_variable(features: frozenset[str]) -> bool:
-    return len(features) == 1 and re.fullmatch(r"X|\^\d+", min(features)) is not None
 
 
 def substitute(category: Category, bindings: Bindings) -> Category:
@@ -151,7 +130,22 @@ def substitute(category: Category, bindings: Bindings) -> Category:
         return functor(result, category.slash, argument, bindings.get(category.marks, category.marks))
     if category is VARIABLE:
         return bindings.get(VARIABLE, VARIABLE)
-    return atom(category.name, bindings.get(category.features, category.features))
+    return atom(category.name, bound(category.features, bindings))
+
+
+@cache
+def variables(category: Category) -> frozenset[str]:
+    """The feature variables that it shows."""
+    return frozenset().union(*(variables_in(part.features) for part in category.atoms))
+
+
+def apart(category: Category, other: Category) -> Category:
+    """`category` with new names for the variables that `other` has too, since they are not the same ones."""
+    if not (shared := variables(category) & variables(other)):
+        return category
+    taken = variables(category) | variables(other)
+    names = dict(zip(sorted(shared), (name for n in count(1) if (name := f"X{n}") not in taken)))
+    return category.with_atoms(lambda part: atom(part.name, renamed(part.features, names)))
 
 
 # A mark after a slash is a restriction only where a category follows it: `S/.` takes a full stop.
@@ -187,7 +181,9 @@ def read_category(
             continue
         operand: Any = left
         if token["name"]:
-            features = frozenset(re.findall(r"[^\s\[\],:]+", token["features"]))
+            features = frozenset(re.findall(r"[^\s\[\],:]+", re.sub(r"\s*=\s*", "=", token["features"])))
+            if fault := fault_in(features):
+                raise error(fault)
             operand = (families or {}).get(token["name"]) or atom(token["name"], features)
         elif outer:
             left, slash = outer.pop()

@@ -15,10 +15,9 @@ from gramloom.categorial.core.category import (
     FORWARD,
     NO_COMPOSITION,
     NO_CROSSING,
-    OFFERED,
     VARIABLE,
-    Bindings,
     Category,
+    apart,
     atom,
     fits,
     functor,
@@ -27,6 +26,7 @@ from gramloom.categorial.core.category import (
     read_category,
     substitute,
 )
+from gramloom.categorial.core.features import OFFERED, Bindings
 from gramloom.errors import NOWHERE, GramloomError, Place
 
 DEFAULT = frozenset(["application", "composition", "raising", "substitution", "coordination"])
@@ -144,6 +144,7 @@ class Rules:
 
     def _functor_steps(self, arrow: str, primary: State, secondary: State) -> Iterator[tuple[str, State]]:
         (function, form), (other, other_form) = primary, secondary
+        function = apart(function, other)
         composed = form[:1] == function.slash
         # Conjoined raised phrases read as the raised conjunction does.
         if other_form == RAISED and (function.argument is VARIABLE or form == CONJUNCT):

@@ -13,7 +13,6 @@ from gramloom.categorial.core.category import (
     BACKWARD,
     FORWARD,
     VARIABLE,
-    Bindings,
     Category,
     atom,
     fits,
@@ -23,6 +22,7 @@ from gramloom.categorial.core.category import (
     substitute,
 )
 from gramloom.categorial.core.combinators import is_punctuation
+from gramloom.categorial.core.features import Bindings
 from gramloom.categorial.parsing.cky import Cell, Combiner
 from gramloom.categorial.parsing.derivation import Derivation
 

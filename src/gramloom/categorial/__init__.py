@@ -1,4 +1,4 @@
-"""Combinatory categorial grammar: parse with a lexicon, and learn the categories of unknown words."""
+"""Combinatory categorial grammar: parse with a lexicon, tag open text, and learn the categories of words."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -10,19 +10,32 @@ _HOMES = {
     "Category": "core.category",
     "Derivation": "parsing.derivation",
     "Entry": "core.lexicon",
+    "Evaluation": "supertagging.tagging",
+    "Finding": "learning.explanations",
+    "Guess": "supertagging.guesser",
     "Guesser": "supertagging.guesser",
+    "LearnedLexicon": "learning.learner",
     "Lexicon": "core.lexicon",
     "NoParseError": "parsing.parser",
+    "Parses": "parsing.parser",
+    "Piece": "parsing.parser",
     "Rules": "core.combinators",
+    "Supertagger": "supertagging.supertagger",
+    "Tagging": "supertagging.tagging",
+    "Unexplained": "learning.explanations",
+    "evaluate": "supertagging.tagging",
     "learn": "learning.learner",
     "load_lexicon": "io.notation",
+    "load_supertagger": "supertagging.supertagger",
     "load_tagged": "io.treebank",
     "read_category": "core.category",
     "read_lexicon": "io.notation",
     "sample": "io.conversion",
     "save_lexicon": "io.notation",
+    "tag": "supertagging.tagging",
     "tagged_lexicon": "io.treebank",
     "to_grammar": "io.conversion",
+    "train": "supertagging.tagging",
 }
 __all__ = list(_HOMES)
 
@@ -39,11 +52,24 @@ if TYPE_CHECKING:
     from gramloom.categorial.io.notation import save_lexicon as save_lexicon
     from gramloom.categorial.io.treebank import load_tagged as load_tagged
     from gramloom.categorial.io.treebank import tagged_lexicon as tagged_lexicon
+    from gramloom.categorial.learning.explanations import Finding as Finding
+    from gramloom.categorial.learning.explanations import Unexplained as Unexplained
+    from gramloom.categorial.learning.learner import LearnedLexicon as LearnedLexicon
     from gramloom.categorial.learning.learner import learn as learn
     from gramloom.categorial.parsing.derivation import Derivation as Derivation
     from gramloom.categorial.parsing.parser import CCGParser as CCGParser
     from gramloom.categorial.parsing.parser import NoParseError as NoParseError
+    from gramloom.categorial.parsing.parser import Parses as Parses
+    from gramloom.categorial.parsing.parser import Piece as Piece
+    from gramloom.categorial.supertagging.guesser import Guess as Guess
     from gramloom.categorial.supertagging.guesser import Guesser as Guesser
+    from gramloom.categorial.supertagging.supertagger import Supertagger as Supertagger
+    from gramloom.categorial.supertagging.supertagger import load_supertagger as load_supertagger
+    from gramloom.categorial.supertagging.tagging import Evaluation as Evaluation
+    from gramloom.categorial.supertagging.tagging import Tagging as Tagging
+    from gramloom.categorial.supertagging.tagging import evaluate as evaluate
+    from gramloom.categorial.supertagging.tagging import tag as tag
+    from gramloom.categorial.supertagging.tagging import train as train
 
 
 def __getattr__(name: str) -> Any:

@@ -1,16 +1,12 @@
 """A model as a JSON file, which holds the training examples and what was learned from them."""
 
-import base64
-import hashlib
-import json
-import zlib
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
-from gramloom.errors import GramloomError, Place
-from gramloom.formats.text import PathLike, check_output, read_text, source_name, write_text
+from gramloom.formats.sealed import SealedFormat, pack_array, unpack_array
+from gramloom.formats.text import PathLike
 from gramloom.relational.classifier import Classifier, Learned, Settings
 from gramloom.relational.clauses.features import Features, Focus
 from gramloom.relational.clauses.patterns import Node, Step, Summary, Test
@@ -20,7 +16,7 @@ from gramloom.relational.data.graphs import Graphs
 from gramloom.relational.data.vocabulary import Attribute, Link, Shape, Vocabulary
 from gramloom.relational.divs.voting import EPSILONS, LeaveOneOut
 
-FORMAT, VERSION = "gramloom still model", 1
+_FORMAT = SealedFormat("gramloom still model", 1, "gramloom still fit")
 
 # These names, and the order of each type's fields, are the format. A new field goes last, with a default.
 _TYPES: dict[str, type] = {
@@ -41,44 +37,22 @@ _TYPES: dict[str, type] = {
     "Vocabulary": Vocabulary,
 }
 _NAMES = {kind: name for name, kind in _TYPES.items()}
-_ARRAYS = {"i": "<i8", "f": "<f8"}
 
 
 def save(path: PathLike, classifier: Classifier, labels: list[str], names: list[str]) -> None:
-    check_output(path)
-    model = _pack((*classifier.examples, classifier.settings, classifier.learned, labels, names))
-    write_text(
-        path, json.dumps({"format": FORMAT, "version": VERSION, "sha256": _digest(model), "model": model})
-    )
+    _FORMAT.save(path, _pack((*classifier.examples, classifier.settings, classifier.learned, labels, names)))
 
 
 def load(path: PathLike) -> tuple[Classifier, list[str], list[str]]:
-    text, place = read_text(path), Place(source_name(path))
-    try:
-        stored = json.loads(text)
-        version = stored["version"] if stored["format"] == FORMAT else None
-    except (ValueError, TypeError, KeyError, RecursionError):
-        version = None
-    if version is None:
-        raise GramloomError("is not a whole model file; write one with `gramloom still fit`", place)
-    if version != VERSION:
-        raise GramloomError(
-            f"has format version {version!r}, and this gramloom reads {VERSION}; fit again", place
-        )
-    try:
-        if stored["sha256"] != _digest(stored["model"]):
-            raise ValueError
-        graphs, classes, vocabulary, settings, learned, labels, names = _unpack(stored["model"])
-        _check_graphs(graphs, classes)
-        classifier = Classifier(Examples(graphs, classes, vocabulary), settings, learned=learned)
-        _check_records(classifier)
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, zlib.error):
-        raise GramloomError("has been changed or damaged; fit the model again", place) from None
+    return _FORMAT.load(path, _build)
+
+
+def _build(stored: Any) -> tuple[Classifier, list[str], list[str]]:
+    graphs, classes, vocabulary, settings, learned, labels, names = _unpack(stored)
+    _check_graphs(graphs, classes)
+    classifier = Classifier(Examples(graphs, classes, vocabulary), settings, learned=learned)
+    _check_records(classifier)
     return classifier, list(labels), list(names)
-
-
-def _digest(model: Any) -> str:
-    return hashlib.sha256(json.dumps(model, sort_keys=True).encode()).hexdigest()
 
 
 def _check_graphs(graphs: Graphs, classes: np.ndarray) -> None:
@@ -102,8 +76,7 @@ def _check_records(classifier: Classifier) -> None:
 
 def _pack(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        data = zlib.compress(value.astype(_ARRAYS[value.dtype.kind]).tobytes(), 1)
-        return {"array": [value.dtype.kind, value.shape, base64.b64encode(data).decode()]}
+        return {"array": pack_array(value)}
     if type(value) in _NAMES:
         parts = [getattr(value, each.name) for each in fields(value)] if is_dataclass(value) else list(value)
         return {_NAMES[type(value)]: _pack(parts)}
@@ -121,6 +94,5 @@ def _unpack(value: Any) -> Any:
         return value
     [(name, parts)] = value.items()
     if name == "array":
-        kind, shape, text = parts
-        return np.frombuffer(zlib.decompress(base64.b64decode(text)), _ARRAYS[kind]).reshape(shape).copy()
+        return unpack_array(parts)
     return dict(_unpack(parts)) if name == "dict" else _TYPES[name](*_unpack(parts))

@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 Sentence: TypeAlias = str | Sequence[str]
 STOPS = ".?!"
+ABBREVIATION = re.compile(r"[A-Z][a-z]{0,3}\.|(?:[^\W\d]\.){2,}")
 
 
 def split_words(sentence: Sentence, known: Container[str]) -> tuple[str, ...]:

@@ -1,18 +1,15 @@
 """The sentences that a lexicon is learned from."""
 
-import re
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from gramloom.categorial.core.category import Category
 from gramloom.categorial.core.lexicon import Entry, Lexicon
-from gramloom.categorial.core.words import STOPS, Sentence, split_words
+from gramloom.categorial.core.words import ABBREVIATION, STOPS, Sentence, split_words
 from gramloom.categorial.io.notation import read_categories
 from gramloom.categorial.io.treebank import read_token
 from gramloom.errors import NOWHERE, Place
 from gramloom.formats.samples import Sample, Samples
-
-_ABBREVIATION = re.compile(r"[A-Z][a-z]{0,3}\.|(?:[^\W\d]\.){2,}")
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ def _abbreviations(lines: list[list[str]], known: Lexicon) -> set[str]:
     """Words such as `Dr.` and `e.g.`, unless they are also met without the stop or end a line."""
     words = {word for line in lines for word in line}
     plain = {*words, *known.words, *(line[-1].removesuffix(".") for line in lines if line)}
-    return {word for word in words if _ABBREVIATION.fullmatch(word) and word[:-1] not in plain}
+    return {word for word in words if ABBREVIATION.fullmatch(word) and word[:-1] not in plain}
 
 
 def _sentences(line: Sentence, known: Container[str]) -> Iterator[Sentence]:

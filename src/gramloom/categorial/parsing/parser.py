@@ -48,6 +48,11 @@ class NoParseError(ParseError):
         return {"accepted": False, "parses": 0, "unknown": self.unknown, "pieces": pieces}
 
 
+def rejection(pieces: tuple[Piece, ...], goals: Sequence[Category]) -> NoParseError:
+    message = f"the words do not make {' or '.join(map(str, goals))}. The largest pieces are:"
+    return NoParseError("\n  ".join([message, *map(str, pieces)]), len(pieces[0].words), pieces=pieces)
+
+
 class CCGParser:
     """`rules` replaces the lexicon's own, as `Rules` or as names such as "application" or "+crossed"."""
 
@@ -71,9 +76,7 @@ class CCGParser:
             names = ", ".join(map(self._with_suggestion, unknown[:10]))
             raise NoParseError(f"the lexicon does not have {names}", words.index(unknown[0]), unknown)
         if len(words) not in chart[0] or not chart[0][len(words)].reaching(self.lexicon.goals):
-            pieces, goals = _largest_pieces(words, chart), " or ".join(map(str, self.lexicon.goals))
-            message = f"the words do not make {goals}. The largest pieces are:"
-            raise NoParseError("\n  ".join([message, *map(str, pieces)]), len(pieces[0].words), pieces=pieces)
+            raise rejection(_largest_pieces(words, chart), self.lexicon.goals)
         return Parses(self, words, chart)
 
     def _cells(self, words: tuple[str, ...]) -> list[Cell]:

@@ -31,12 +31,18 @@ from gramloom.cli.options import (
 from gramloom.errors import GramloomError, Place
 
 if TYPE_CHECKING:
-    from gramloom.categorial.core.lexicon import Lexicon
+    from gramloom.categorial import Derivation, Lexicon, Supertagger
 
 log = logging.getLogger(__name__)
-ccg = App(name="ccg", help="Categorial grammar: parse with a lexicon, and learn the categories of words.")
+ccg = App(
+    name="ccg",
+    help="Categorial grammar: parse, tag open text, and learn the categories of words.",
+)
 
-LexiconFile = Annotated[str, Parameter(help="A lexicon file, or a corpus tagged word|category.")]
+LexiconFile = Annotated[
+    str,
+    Parameter(help="A lexicon, a corpus tagged word|category, or a model from `ccg train`."),
+]
 Text = Annotated[str, Parameter(help="The sentence.", allow_leading_hyphen=True)]
 Count = Annotated[int, COUNT]
 Output = Annotated[str | None, OUTPUT]
@@ -55,14 +61,49 @@ _MOST_DRAWN = 10_000
 _PICTURES = {"svg": "svg", "tex": "latex", "txt": "text", "": "text"}
 
 
-def _load(path: str, goal: str | None, rules: str | None = None, unary: list[str] | None = None) -> "Lexicon":
-    from gramloom.categorial.io.notation import load_lexicon, read_categories
+def _load_model(
+    path: str, goal: str | None, rules: str | None = None, unary: list[str] | None = None
+) -> "Lexicon | Supertagger":
+    from gramloom import categorial
+    from gramloom.categorial.io.notation import read_categories
+    from gramloom.formats.text import suffix
 
-    lexicon = load_lexicon(path)
-    chosen = (lexicon.rules.choose(rules) if rules else lexicon.rules).with_unary(unary or ())
-    return replace(
-        lexicon, rules=chosen, goals=read_categories(goal, Place("--goal")) if goal else lexicon.goals
-    )
+    def as_asked(lexicon: "Lexicon") -> "Lexicon":
+        chosen = (lexicon.rules.choose(rules) if rules else lexicon.rules).with_unary(unary or ())
+        goals = read_categories(goal, Place("--goal")) if goal else lexicon.goals
+        return replace(lexicon, rules=chosen, goals=goals)
+
+    if suffix(path) != "json":
+        return as_asked(categorial.load_lexicon(path))
+    model = categorial.load_supertagger(path)
+    return replace(model, lexicon=as_asked(model.lexicon))
+
+
+def _load(path: str, goal: str | None, rules: str | None = None, unary: list[str] | None = None) -> "Lexicon":
+    return _lexicon_of(_load_model(path, goal, rules, unary))
+
+
+def _lexicon_of(model: "Lexicon | Supertagger") -> "Lexicon":
+    from gramloom.categorial import Lexicon
+
+    return model if isinstance(model, Lexicon) else model.lexicon
+
+
+def _readings(
+    model: "Lexicon | Supertagger", text: str, most: int, strict: bool, quiet: bool
+) -> tuple[list["Derivation"], int]:
+    """Up to `most` readings, and how many there are."""
+    from gramloom import categorial
+
+    lexicon = _lexicon_of(model)
+    if strict or (model is lexicon and not lexicon.tagged):
+        parses = categorial.CCGParser(lexicon).parse(text)
+        return parses.top(most), parses.count
+    from gramloom.categorial.supertagging.tagging import readings
+
+    with showing_progress(quiet) as progress:
+        [found] = categorial.tag(model, [text], progress=progress)
+    return readings(found, lexicon, most)
 
 
 @ccg.command
@@ -74,6 +115,7 @@ def parse(
     count: Count = 5,
     format: Literal["text", "svg", "latex"] | None = None,
     output: Output = None,
+    strict: Flag = False,
     rules: RuleNames = None,
     unary: Unary = None,
     goal: Goals = None,
@@ -87,9 +129,10 @@ def parse(
         count: Draw at most this many readings, the heaviest first.
         format: How to draw them. By default, text, or what the output's extension names.
         output: Write the drawing to this .svg, .tex or .txt file.
+        strict: With a tagged corpus or a trained model, allow only the entries that the corpus has, and guess none.
     """
     from gramloom.categorial.parsing.derivation import draw
-    from gramloom.categorial.parsing.parser import CCGParser, NoParseError
+    from gramloom.categorial.parsing.parser import NoParseError
     from gramloom.formats.text import check_output, suffix, write_text
 
     if not 0 <= count <= _MOST_DRAWN:
@@ -101,20 +144,17 @@ def parse(
             f"{output}: the extension names no drawing; use .svg, .tex or .txt, or give --format"
         )
     try:
-        parses = CCGParser(_load(lexicon, goal, rules, unary)).parse(text)
+        shown, total = _readings(_load_model(lexicon, goal, rules, unary), text, count, strict, quiet)
     except NoParseError as error:
         if json:
             print_json(error.to_json())
         remark(f"rejected: {error}")
         return NEGATIVE
-    shown = parses.top(count)
     if output:
         write_text(output, draw(shown, style))
-    summary = f"readings: {parses.count}" + f"; drew the first {len(shown)}" * (0 < len(shown) < parses.count)
+    summary = f"readings: {total}" + (f"; drew the first {len(shown)}" if 0 < len(shown) < total else "")
     if json:
-        print_json(
-            {"accepted": True, "parses": parses.count, "derivations": [each.to_json() for each in shown]}
-        )
+        print_json({"accepted": True, "parses": total, "derivations": [each.to_json() for each in shown]})
     elif output or not shown:
         print(summary)
     elif style == "text":
@@ -123,6 +163,85 @@ def parse(
         print(draw(shown, style), end="")
         log.info("%s", summary)
     return DONE
+
+
+@ccg.command
+def tag(
+    lexicon: LexiconFile,
+    sentences: Annotated[
+        str,
+        Parameter(help="A file with a sentence on each line, or -.", allow_leading_hyphen=True),
+    ],
+    /,
+    *,
+    rules: RuleNames = None,
+    unary: Unary = None,
+    goal: Goals = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> int:
+    """Print each sentence as word|category, with the categories of its best parse."""
+    from gramloom import categorial
+    from gramloom.formats.text import lines_of, read_text, source_name
+
+    model, source = _load_model(lexicon, goal, rules, unary), source_name(sentences)
+    with showing_progress(quiet) as progress:
+        found = categorial.tag(model, lines_of(read_text(sentences)), source=source, progress=progress)
+    print_json([each.to_json() for each in found]) if json else print_lines(map(str, found))
+    failed = [line for line, each in enumerate(found, 1) if each.words and each.error]
+    if failed:
+        first = f"{Place(source, failed[0])}: {found[failed[0] - 1].error}"
+        log.warning("%d of the sentences have no parse. The first is in %s", len(failed), first)
+    is_strict = model is _lexicon_of(model) and not _lexicon_of(model).tagged
+    return NEGATIVE if failed and is_strict else DONE
+
+
+@ccg.command
+def evaluate(
+    lexicon: LexiconFile,
+    tagged: Annotated[str, Parameter(help="A corpus tagged word|category, with the right answers.")],
+    /,
+    *,
+    rules: RuleNames = None,
+    unary: Unary = None,
+    goal: Goals = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Measure how many sentences of a tagged corpus parse, and how many words get the right category."""
+    from gramloom import categorial
+
+    model, corpus = _load_model(lexicon, goal, rules, unary), categorial.load_tagged(tagged)
+    with showing_progress(quiet) as progress:
+        result = categorial.evaluate(model, corpus, progress=progress)
+    print_json(result.to_json()) if json else print(result)
+
+
+@ccg.command
+def train(
+    *tagged: Annotated[str, Parameter(help="Corpora tagged word|category.")],
+    output: Annotated[str, OUTPUT, Parameter(help="The .json file to write.")],
+    untagged: str | None = None,
+    seed: Seed = 0,
+    quiet: Quiet = False,
+) -> None:
+    """Train a supertagger and save it, so that parse, tag and evaluate need not train each time.
+
+    Args:
+        untagged: A file of plain sentences, one on each line, to learn from as well.
+    """
+    from gramloom import categorial
+    from gramloom.formats.text import check_output, lines_of, read_text, suffix
+
+    if suffix(output) != "json":
+        raise GramloomError("a trained model's name must end with .json or .json.gz", Place(output))
+    check_output(output, [*tagged, *filter(None, [untagged])])
+    corpus = [sentence for path in tagged for sentence in categorial.load_tagged(path)]
+    plain = lines_of(read_text(untagged)) if untagged else []
+    with showing_progress(quiet) as progress:
+        model = categorial.train(corpus, plain, seed=seed, progress=progress)
+    model.save(output)
+    log.info("Learned from %s sentences. Wrote %s.", f"{len(model.lexicon.tagged):,}", output)
 
 
 @ccg.command

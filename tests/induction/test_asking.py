@@ -1,5 +1,6 @@
 import random
 import re
+import sys
 import time
 from itertools import product
 from pathlib import Path
@@ -65,6 +66,7 @@ def test_saved_answers_that_no_longer_hold_are_refused(tmp_path):
         ask(oracle, TEXTS, checkpoint=tmp_path / "run")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="only a signal ends a sleep")
 def test_a_call_that_hangs_ends_at_the_time_limit_and_is_no_answer():
     budget = Budget()
     with Oracle(

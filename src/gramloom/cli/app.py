@@ -5,14 +5,17 @@ import inspect
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pkgutil import iter_modules, resolve_name
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from gramloom.cli import commands
-from gramloom.cli.console import BAD_INPUT, DONE, INTERRUPTED, remark, showing_remarks
+from gramloom.cli.console import BAD_INPUT, BUG, DONE, INTERRUPTED, remark, showing_remarks
 from gramloom.cli.interrupts import finishing_matters, handle_interrupts, pressed
+from gramloom.cli.streams import guarded_streams, unguarded
 from gramloom.errors import GramloomError
 from gramloom.formats.text import text_encoding
 
@@ -37,8 +40,16 @@ for module in iter_modules(commands.__path__):
 
 def run(arguments: Sequence[str]) -> int:
     """Carry out one command line, and return the exit status."""
+    with guarded_streams():
+        return _run(arguments)
+
+
+def _run(arguments: Sequence[str]) -> int:
     try:
         command, bound, _ = app.parse_args(list(arguments), exit_on_error=False, print_error=False)
+        if not command.__module__.startswith("gramloom"):
+            with redirect_stdout(unguarded(sys.stdout)):  # the help has colours
+                return command(*bound.args, **bound.kwargs) or DONE
         if {"time_limit", "checkpoint"} & inspect.signature(command).parameters.keys():
             finishing_matters.set()
         with (
@@ -59,7 +70,7 @@ def run(arguments: Sequence[str]) -> int:
     except MemoryError:
         remark("error: out of memory; try a smaller input")
     except BrokenPipeError:
-        return DONE  # the reader, such as `head`, has what it wants
+        return DONE  # the reader of the help, or of a pipe named as the output, has what it wants
     except OSError as error:
         remark(f"error: {error}")
     except KeyboardInterrupt:
@@ -75,8 +86,14 @@ def main() -> None:
     handle_interrupts()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    status = run(sys.argv[1:])
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    try:
+        status = run(sys.argv[1:])
+    except Exception:
+        remark(
+            f"{traceback.format_exc()}error: this is a fault in gramloom; please report it with the lines above"
+        )
+        status = BUG
     if pressed.is_set():
         status = INTERRUPTED  # also where a search took it as a sign to finish early
     try:

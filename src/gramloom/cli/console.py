@@ -6,15 +6,22 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from gramloom.cli.streams import escaped, unguarded, write_data
 from gramloom.runtime.progress import Listener, Progress, ignore
 
-DONE, NEGATIVE, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+# Exit statuses. Python's own for an exception is 1, which would pass for a rejection; 70 is sysexits' EX_SOFTWARE.
+DONE, NEGATIVE, BAD_INPUT, BUG, INTERRUPTED = 0, 1, 2, 70, 130
 
 _SECONDS_BETWEEN_LINES = 2.0
 
 
 def print_lines(lines: Iterable[str]) -> None:
     sys.stdout.write("\n".join([*map(str, lines), ""]))
+
+
+def print_texts(texts: Iterable[str]) -> None:
+    """Like `print_lines`, for sentences and programs, whose control characters a file or a pipe must get."""
+    write_data("\n".join([*texts, ""]))
 
 
 def print_json(value: object) -> None:
@@ -48,11 +55,11 @@ def _cell(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.4f}"
-    return "undefined" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+    return "undefined" if value is None else f"{value:,}" if isinstance(value, int) else escaped(str(value))
 
 
 def remark(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print(escaped(text), file=sys.stderr, flush=True)  # under a progress line, the stream is Rich's
 
 
 class _Remarks(logging.Handler):
@@ -82,7 +89,8 @@ def showing_remarks(quiet: bool) -> Iterator[None]:
 
 def _describe(event: Progress) -> str:
     figures = ", ".join(f"{name} {value}" for name, value in event.figures.items())
-    return f"{event.seconds:5.1f} s  {event.stage}" + f": {figures}" * bool(figures)
+    stage = f"{event.seconds:5.1f} s  {event.stage}"
+    return escaped(f"{stage}: {figures}" if figures else stage)
 
 
 @contextmanager
@@ -94,7 +102,7 @@ def showing_progress(quiet: bool) -> Iterator[Listener]:
         from rich.console import Console
         from rich.text import Text
 
-        with Console(stderr=True).status("") as status:
+        with Console(file=unguarded(sys.stderr)).status("") as status:
             yield lambda event: status.update(Text(_describe(event), no_wrap=True, overflow="ellipsis"))
     else:
         due = 0.0

@@ -2,7 +2,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gramloom.cli.console import DONE, INTERRUPTED, print_json, print_lines, showing_progress
+from gramloom.cli.console import DONE, INTERRUPTED, print_json, print_lines, print_texts, showing_progress
 from gramloom.cli.evolve_options import Fitness, Limits, Modelling, Search
 from gramloom.cli.options import (
     Checkpoint,
@@ -101,7 +101,7 @@ def evolve(
         print_lines(["size  fitness       program"])
         print_lines(f"{size:4}  {value:<12.6g}  {text}" for size, value, text in result.front)
     else:
-        print_lines([result.best])
+        print_texts([result.best])
     log.info("%s", result.summary())
     if fitted:
         log.info("%s", fitted.summary())

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gramloom.cli.console import print_json, print_lines
+from gramloom.cli.console import print_json, print_lines, print_texts
 from gramloom.cli.lengths import length_range
 from gramloom.cli.options import (
     COUNT,
@@ -93,4 +93,4 @@ def sample(
     else:
         if any("\n" in text or "\r" in text for text in texts):
             log.warning("some sentences have line breaks; --jsonl keeps each on one line")
-        print_lines(texts)
+        print_texts(texts)

@@ -67,8 +67,8 @@ def near_misses(grammar, sentences, seed):
 
 def measure(size, seed):
     target = english(seed)
-    result = gramloom.learn(gramloom.sample(target, size, seed), tokens="words")
-    valid = gramloom.sample(target, 2_000, seed + 1)
+    result = gramloom.learn(gramloom.sample(target, size, seed, weighted=True), tokens="words")
+    valid = gramloom.sample(target, 2_000, seed + 1, weighted=True)
     invalid, parser = near_misses(target, valid, seed), gramloom.Parser(result.grammar)
     accepted, wrongly = (sum(parser.accepts_all(texts)) for texts in (valid, invalid))
     accuracy = (accepted + len(invalid) - wrongly) / (len(valid) + len(invalid))

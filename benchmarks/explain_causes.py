@@ -104,7 +104,7 @@ def labelled(grammar, cause, count, seed):
     """Half of the inputs have the cause. They are paired by length, so that length gives nothing away."""
     parser, waiting, found = gramloom.Parser(grammar), {}, {}
     for batch in range(1000):
-        for text in gramloom.sample(grammar, 2000, seed=1000 * seed + batch):
+        for text in gramloom.sample(grammar, 2000, seed=1000 * seed + batch, weighted=True):
             if len(text) <= 200 and text not in found:
                 crashes = cause(parser.parse(text))
                 if partners := waiting.get((len(text) // 10, not crashes)):

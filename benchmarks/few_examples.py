@@ -21,7 +21,7 @@ def measure(format, count, aided, options):
     result = gramloom.learn(train, oracle=accepts if aided else None, time_limit=options.time_limit, jobs=1)
     seconds = time.process_time() - began
     parsed = gramloom.Parser(result.grammar).accepts_all(test)
-    drawn = gramloom.sample(result.grammar, TESTS)
+    drawn = gramloom.sample(result.grammar, TESTS, weighted=True)
     valid = list(map(accepts, drawn))
     if options.show:
         print(

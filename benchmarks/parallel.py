@@ -51,7 +51,7 @@ def cores():
         load_data(options.data / "relational/mutagenesis_csv"),
     )
     grammar = gramloom.load_grammar(Path(__file__).parents[1] / "examples/statements.gram")
-    parser, texts = gramloom.Parser(grammar), gramloom.sample(grammar, 100_000)
+    parser, texts = gramloom.Parser(grammar), gramloom.sample(grammar, 100_000, weighted=True)
 
     omphalos = gramloom.load_samples(options.data / "omphalos/train.3")
 

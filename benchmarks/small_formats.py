@@ -270,7 +270,7 @@ def _grammar(format, tokens):
 
 def documents(format, count, seed):
     """Distinct documents of up to 400 characters."""
-    drawn = gramloom.sample(_grammar(format, WRITTEN), 20 * count, seed)
+    drawn = gramloom.sample(_grammar(format, WRITTEN), 20 * count, seed, weighted=True)
     return list(dict.fromkeys(text for text in drawn if len(text) <= 400))[:count]
 
 

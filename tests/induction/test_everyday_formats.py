@@ -21,7 +21,7 @@ def grammar(rules):
 
 
 def texts(rules, count, seed=0):
-    return list(dict.fromkeys(sample(grammar(rules), 5 * count, seed)))[:count]
+    return list(dict.fromkeys(sample(grammar(rules), 5 * count, seed, weighted=True)))[:count]
 
 
 def verdicts(result, *tried):
@@ -120,7 +120,7 @@ def test_a_gap_goes_with_the_token_beside_it():
 def test_an_oracle_bears_out_every_sentence(pattern, examples, valid):
     result = learn(examples, oracle=lambda text: bool(re.fullmatch(pattern, text)), jobs=1)
     assert verdicts(result, valid) == [True]
-    assert all(re.fullmatch(pattern, text) for text in sample(result.grammar, 300))
+    assert all(re.fullmatch(pattern, text) for text in sample(result.grammar, 300, weighted=True))
 
 
 def test_a_document_is_one_example_and_a_list_of_them_is_several(tmp_path):

@@ -25,7 +25,7 @@ file ::= (name " = " value "\n")+
 value ::= "-"? ("0" | [1-9] [0-9]*) | "\"" ([a-zé東 ,.!?] | "\\" ["n])* "\"" | "[" value (", " value)* "]" | "none"
 name ::= [a-z] [a-z_0-9] [a-z_0-9]*
 """)
-TEXTS = list(dict.fromkeys(sample(SETTINGS, 300)))
+TEXTS = list(dict.fromkeys(sample(SETTINGS, 300, weighted=True)))
 TRAIN, TEST = TEXTS[:120], TEXTS[120:]
 
 
@@ -74,7 +74,7 @@ def test_long_examples_need_no_short_ones():
 
 def test_a_closing_name_must_repeat_the_opening_one():
     tags = " | ".join(f'"<{tag}>" ([a-z] [a-z]+ | S) "</{tag}>"' for tag in ["ul", "li", "em"])
-    parser = Parser(learn(sample(read_grammar(f"S ::= {tags}"), 60), max_steps=1_000).grammar)
+    parser = Parser(learn(sample(read_grammar(f"S ::= {tags}"), 60, weighted=True), max_steps=1_000).grammar)
     assert parser.accepts_all(["<em><ul><ul><li>new</li></ul></ul></em>", "<em>new</li>"]) == [True, False]
 
 
@@ -117,9 +117,9 @@ def test_a_range_of_numerals_is_exact():
 )
 def test_patterns_keep_what_the_values_share(token, regex):
     rng, body = random.Random(0), read_grammar("S ::= " + regex.replace("0|", '"0"|'))
-    pattern = infer(token, Counter(sample(body, 200)))
+    pattern = infer(token, Counter(sample(body, 200, weighted=True)))
     assert all(re.fullmatch(regex, shapes.draw(pattern, rng)) for _ in range(200))
-    assert all(shapes.matches(pattern, text) for text in sample(body, 200, 1))
+    assert all(shapes.matches(pattern, text) for text in sample(body, 200, 1, weighted=True))
 
 
 def test_a_large_sample_is_read_in_part_and_what_that_misses_is_learned(monkeypatch):
@@ -153,7 +153,7 @@ def test_a_handful_of_documents_gives_brackets_that_match():
         '{\n  "lamps": [\n    {"colour": "red", "lit": false},\n    {}\n  ]\n}\n',
         "[[], [100, 7]]\n",
     ]
-    drawn = sample(learn(texts, jobs=1).grammar, 200)
+    drawn = sample(learn(texts, jobs=1).grammar, 200, weighted=True)
     assert all(map(Brackets({"[": "]", "{": "}"}).balanced, drawn))
 
 

@@ -51,7 +51,7 @@ def scored(evaluator, texts, paper=True):
 
 def test_compiled_fitness_is_pythons_reading():
     columns, target = table(), np.random.default_rng(1).normal(size=40)
-    texts, fitness = sample(MIXED, 400, seed=0), TableFitness(table() | {"y": target})
+    texts, fitness = sample(MIXED, 400, seed=0, weighted=True), TableFitness(table() | {"y": target})
     assert max(map(len, texts)) > 150
     for text, value in zip(texts, scored(fitness, texts).fitness):
         predictions = python_values(text, columns)
@@ -128,7 +128,7 @@ def test_peers_spellings_and_protection():
 def test_logic_in_words_is_pythons_reading(rows):
     rng = np.random.default_rng(rows)
     columns, target = {name: rng.random(rows) < 0.5 for name in "pqrs"}, np.arange(rows) % 2
-    texts = sample(LOGIC, 4000 // rows + 5, seed=rows)
+    texts = sample(LOGIC, 4000 // rows + 5, seed=rows, weighted=True)
     fitness = TableFitness(columns | {"y": target})
     scores = scored(fitness, texts)
     assert fitness._bits is not None

@@ -94,3 +94,39 @@ def test_a_huge_shortest_sentence_is_stated_and_refused():
 def test_an_impossible_length_is_explained():
     with pytest.raises(GramloomError, match="no sentence has from 3 to 3 tokens"):
         sample(read_grammar('S ::= "ab"+'), 1, length=3)
+
+
+BLOCKS = read_grammar(
+    """
+    module ::= function*
+    function ::= "fn " name "{" statement* "}"
+    statement ::= value ";" | "loop " value statement | "try" statement "else" statement | "<" statement{3} ">"
+    value ::= value "-" value | value "&" value | "[" value "]" | name "(" value "," value ")" | name
+    name ::= [x-z]
+    """
+)
+
+
+def test_a_grammar_without_weights_gives_varied_sentences():
+    texts = sample(BLOCKS, 500)
+    assert all(Parser(BLOCKS).accepts_all(texts))
+    assert texts.count("") < 50 and len(set(texts)) > 350 and max(map(len, texts)) > 60
+    assert all(sum(word in text for text in texts) >= 5 for word in ("loop", "try", "<", "&", "("))
+    assert sample(BLOCKS, 500, weighted=True).count("") > 250
+
+
+def test_a_rule_that_chance_would_miss_is_reached():
+    rules = [f'r{n} ::= "a"+ | "b" | "c" | "d" r{n + 1}' for n in range(30)]
+    assert any("deep" in text for text in sample(read_grammar("\n".join([*rules, 'r30 ::= "deep"'])), 500))
+
+
+def test_weights_and_finite_languages_are_followed_exactly():
+    assert 0.87 < sample(read_grammar('S ::= "" @9 | "a" S'), 2000).count("") / 2000 < 0.93
+    assert 0.29 < sample(read_grammar('S ::= "a" | "b" | "ccc"'), 2000).count("ccc") / 2000 < 0.38
+
+
+def test_wide_classes_give_ordinary_characters():
+    text = "".join(sample(read_grammar('S ::= [^"]{20}'), 200))
+    assert (
+        sum(map(str.islower, text)) > 0.6 * len(text) and 0.97 < sum(map(str.isascii, text)) / len(text) < 1
+    )

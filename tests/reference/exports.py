@@ -30,7 +30,9 @@ def trial(seed):
         return rng.choice(others) if isinstance(symbol, Literal) and rng.random() < 0.6 else symbol
 
     grammar = Grammar([*map_symbols(random_grammar(seed, ebnf=True), vary).rules, *tokens])
-    texts = all_strings(3, "abc") + [text for text in sample(grammar, 30, seed=seed) if len(text) < 9]
+    texts = all_strings(3, "abc") + [
+        text for text in sample(grammar, 30, seed=seed, weighted=True) if len(text) < 9
+    ]
     texts = list(dict.fromkeys(texts + [text[:-1] + "c" for text in texts]))
     return grammar, texts, Parser(grammar).accepts_all(texts)
 

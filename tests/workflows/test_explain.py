@@ -57,7 +57,7 @@ def test_a_node_knows_its_ends_its_place_and_its_twins(grammar):
 
 def test_a_repeated_key_is_named_and_drawn():
     grammar = gramloom.read_grammar('map ::= pair ("," pair){0,3}\npair ::= key "=" [0-9]\nkey ::= [a-h]')
-    texts = gramloom.sample(grammar, 200, seed=0)
+    texts = gramloom.sample(grammar, 200, seed=0, weighted=True)
     labels = ["<bad>" if len(set(text[::4])) < len(text[::4]) else "good" for text in texts]
     with ThreadPoolExecutor(2) as pool:
         found = gramloom.explain(grammar, texts, labels, folds=2, executor=pool)
@@ -78,7 +78,7 @@ def test_the_command_names_a_planted_cause(command):
 
 
 def test_two_files_and_inputs_that_do_not_parse(command, grammar, tmp_path):
-    texts = [text for text in set(gramloom.sample(grammar, 600, seed=1)) if len(text) < 60]
+    texts = [text for text in set(gramloom.sample(grammar, 600, seed=1, weighted=True)) if len(text) < 60]
     (tmp_path / "g.gram").write_text(LISTS)
     (tmp_path / "fail.txt").write_text("".join(f"{t}\n" for t in sorted(texts) if "20 -3" in t) + "[ [\n")
     (tmp_path / "pass.txt").write_text("".join(f"{t}\n" for t in sorted(texts) if "20 -3" not in t))
@@ -91,7 +91,7 @@ def test_two_files_and_inputs_that_do_not_parse(command, grammar, tmp_path):
 
 def test_random_labels_have_no_cause(grammar):
     texts, rng = (
-        sorted({text for text in gramloom.sample(grammar, 400, seed=1) if len(text) < 60}),
+        sorted({text for text in gramloom.sample(grammar, 400, seed=1, weighted=True) if len(text) < 60}),
         random.Random(0),
     )
     found = gramloom.explain(grammar, texts, [rng.choice(["pass", "fail"]) for _ in texts], folds=2)

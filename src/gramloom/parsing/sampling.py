@@ -1,20 +1,24 @@
 """Random sentences: by the rules' weights, or uniformly over the derivations of a length."""
 
+import math
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.grammar.analysis import checked
+from gramloom.grammar.analysis import checked, longest
 from gramloom.grammar.flat import FIRST_CLASS, Batch, Encoding, FlatGrammar
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.plain import PlainGrammar
+from gramloom.parsing.covering import cover
 from gramloom.parsing.lengths import Series, build_series, length_totals
 from gramloom.parsing.limits import MAX_SENTENCE, checked_lengths, require_short_sentence
 from gramloom.parsing.spelling import Speller
 from gramloom.parsing.tables import build_tables
-from gramloom.runtime.jit import jit, jit_inline
+from gramloom.parsing.variety import SPREAD, length_tickets, tuned_weights
+from gramloom.runtime.jit import jit, jit_bare
 from gramloom.runtime.seeds import below, kernel_seed, start_stream, uniform
 
 MAX_SENTENCES = 100_000_000
@@ -22,7 +26,9 @@ _USUAL_CAP = 1_000  # by weight, sentences longer than this are drawn again
 _ATTEMPTS = 200
 _LEAST_DRAWN = 50  # at a time, where some may have to be drawn again
 _NEVER = 1e-50  # a rule of weight 0 has less than this, unless all those of its head weigh 0
-_SLICE_TOKENS = 1 << 20
+_SLICE_TOKENS = 1 << 20  # Ctrl-C is seen between slices
+_COVER_EVERY = 5
+_WIDE_CLASS = 200  # members; more than an alphabet has
 
 
 class _Odds(NamedTuple):
@@ -44,11 +50,18 @@ def sample(
     length: int | tuple[int, int] | None = None,
     weighted: bool = False,
 ) -> list[str]:
-    """`n` random sentences, drawn by the rules' weights.
+    """`n` random sentences.
 
-    With `length`, a number of tokens or an inclusive range, each length that has a sentence is equally
-    likely, and so is each derivation of that length, unless `weighted` asks for the weights there too.
-    A rule of weight 0 is avoided where it can be.
+    A grammar that has weights is sampled by them. One that has none would give mostly its shortest sentences, so its
+    lengths are evened out, and every fifth sentence is one of `cover`'s until these run out.
+
+    Args:
+        grammar: The grammar.
+        n: How many sentences.
+        seed: The seed of every random choice.
+        length: A number of tokens or an inclusive range. Each length that has a sentence is equally likely, and so
+            is each derivation of that length. A rule of weight 0 is avoided where it can be.
+        weighted: Follow the weights exactly, even if they are all equal, and also within a `length`.
     """
     if not 0 <= n <= MAX_SENTENCES:
         raise GramloomError(f"cannot sample {n:,} sentences; ask for 0 to {MAX_SENTENCES:,}")
@@ -76,7 +89,12 @@ class _Sampler:
         self._encoding = Encoding(plain)
         self._series = build_series(self._encoding.flat)
         self._odds = _by_weight(plain)
+        self._covering: list[str] = []
         if length is None:
+            if not weighted and not grammar.weighted and longest(plain) == math.inf:
+                self._odds = _evened_out(plain, self._series, self._odds)
+                with suppress(LimitError):
+                    self._covering = cover(grammar)
             return
         low, high = checked_lengths(length)
         # A cycle gives infinitely many derivations, among which there is no uniform choice.
@@ -101,6 +119,9 @@ class _Sampler:
             if len(batch.starts) == 1:
                 raise LimitError("a derivation grows without end; remove the grammar's empty repetitions")
             sentences += self._encoding.decode(batch)
+        for at, sentence in zip(range(_COVER_EVERY - 1, end, _COVER_EVERY), self._covering):
+            if at >= begin:
+                sentences[at - begin] = sentence
         return sentences
 
 
@@ -109,6 +130,17 @@ def _by_weight(plain: PlainGrammar) -> _Odds:
     closing = np.array([rule for _, rule in plain.shortest], np.int64)
     cap = int(2 * least[0]) + _USUAL_CAP
     return _Odds(np.array(plain.probabilities), np.zeros((0, 0)), np.zeros(0, np.int64), least, closing, cap)
+
+
+def _evened_out(plain: PlainGrammar, series: Series, odds: _Odds) -> _Odds:
+    cap = int(odds.least[0]) + SPREAD
+    if cap > _USUAL_CAP:
+        return odds  # the table of lengths takes quadratic time
+    tuned = tuned_weights(plain)
+    weights = odds.weights if tuned is None else tuned
+    totals = length_totals(series, weights, cap)
+    lengths = length_tickets(totals[0], nested=tuned is not None)
+    return odds._replace(weights=weights, totals=totals, lengths=lengths, cap=cap) if len(lengths) else odds
 
 
 def _by_length(series: Series, odds: _Odds, low: int, high: int) -> _Odds:
@@ -209,19 +241,32 @@ def _draw(grammar: FlatGrammar, series: Series, odds: _Odds, seed: np.uint64, be
     return Batch(codes[: starts[done]], starts[: done + 1])
 
 
-@jit_inline
+@jit
 def _choose_char(ranges: np.ndarray, begin: int, end: int, stream: np.ndarray) -> int:
-    """A member of a class. One such as [^"] is nearly all unassigned code points, so ASCII is favoured."""
-    size = visible = 0
-    for span in range(begin, end):
-        size += ranges[span, 1] - ranges[span, 0] + 1
-        visible += max(0, min(ranges[span, 1], 126) - max(ranges[span, 0], 32) + 1)
+    """A member of a class. One such as [^"] is nearly all unassigned code points, so letters are favoured."""
     low, high = 0, FIRST_CLASS
-    if size > 1_000 and visible and uniform(stream) < 0.98:
-        low, high, size = 32, 126, visible
+    size = _members(ranges, begin, end, low, high)
+    if size > _WIDE_CLASS or _members(ranges, begin, end, 1, 8):  # or it holds control characters
+        point = uniform(stream)
+        if point < 0.6 and _members(ranges, begin, end, 97, 122):
+            low, high = 97, 122
+        elif 0.98 < point < 0.995 and _members(ranges, begin, end, 0xC0, 0x17F):
+            low, high = 0xC0, 0x17F
+        elif point < 0.995 and _members(ranges, begin, end, 32, 126):
+            low, high = 32, 126
+        size = _members(ranges, begin, end, low, high)
     left, code = below(stream, size), 0
     for span in range(begin, end):
         if left >= 0:
             code = max(ranges[span, 0], low) + left
             left -= max(0, min(ranges[span, 1], high) - max(ranges[span, 0], low) + 1)
     return code
+
+
+@jit_bare
+def _members(ranges: np.ndarray, begin: int, end: int, low: int, high: int) -> int:
+    """How many members of a class lie from `low` to `high`."""
+    count = 0
+    for span in range(begin, end):
+        count += max(0, min(ranges[span, 1], high) - max(ranges[span, 0], low) + 1)
+    return count

@@ -103,7 +103,7 @@ def sample(
     grammar = to_grammar(lexicon)
     if length is not None:
         return sample_grammar(grammar, n, seed, length=length, weighted=True)
-    drawn = sample_grammar(grammar, n, seed)
+    drawn = sample_grammar(grammar, n, seed, weighted=True)
     if long := [at for at, sentence in enumerate(drawn) if sentence.count(" ") >= _USUAL_LENGTH]:
         longest = max(_USUAL_LENGTH, min(sentence.count(" ") + 1 for sentence in drawn))
         for at, sentence in zip(

@@ -30,6 +30,7 @@ def sample(
     *,
     count: Annotated[int | None, COUNT] = None,
     length: str | None = None,
+    weighted: Flag = False,
     shortest: Flag = False,
     cover: Flag = False,
     near_misses: Annotated[Flag, Parameter(name=["--near-misses", "--invalid"])] = False,
@@ -45,11 +46,12 @@ def sample(
     encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
-    """Print random sentences of a grammar, drawn by its weights.
+    """Print random sentences of a grammar: by its weights, or varied in size if it has none.
 
     Args:
         count: How many sentences; 10 by default.
         length: A number of tokens, or a range A:B. Each length, and each derivation of it, is equally likely.
+        weighted: Follow the weights exactly, even if they are all equal, and also within a length.
         shortest: List the shortest sentences in order instead.
         cover: Give few sentences that between them use every rule.
         near_misses: Give invalid strings that are close to valid ones.
@@ -78,10 +80,10 @@ def sample(
         texts = gramloom.shortest(loaded, count)
     elif cover:
         texts = gramloom.cover(loaded, seed)
+    elif near_misses:
+        texts = gramloom.near_misses(loaded, count, seed, length=lengths)
     else:
-        texts = (gramloom.near_misses if near_misses else gramloom.sample)(
-            loaded, count, seed, length=lengths
-        )
+        texts = gramloom.sample(loaded, count, seed, length=lengths, weighted=weighted)
     if output is not None:
         gramloom.save_texts(texts, output, extension, overwrite=overwrite)
         log.info("Wrote %s %s in %s.", f"{len(texts):,}", "file" if len(texts) == 1 else "files", output)

@@ -61,7 +61,7 @@ class Structure:
 
     def _oddness(self, found: Hypothesis) -> float:
         """The score hardly minds a sentence shorter than every example, or a nesting of brackets where none nest."""
-        corpus, drawn = self._corpus, sample(Draft.of(found.rules).grammar, _SENTENCES_SEEN)
+        corpus, drawn = self._corpus, sample(Draft.of(found.rules).grammar, _SENTENCES_SEEN, weighted=True)
         short = min(map(len, drawn)) < corpus.lengths[0]
         nested = not corpus.prior.lengths_given and any(map(corpus.brackets.nest, drawn))
         return min(_ODD, corpus.size / 3) * (int(short) + nested)

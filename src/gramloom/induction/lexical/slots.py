@@ -139,7 +139,7 @@ class Layout:
         grammar = as_grammar(
             {name: [rewrite(body, coded) for body in self.rules[name]] for name in self.rules}
         )
-        drawn = shortest_first(sample(grammar, 2 * most, seed))[:most]
+        drawn = shortest_first(sample(grammar, 2 * most, seed, weighted=True))[:most]
         return [[symbols[ord(code) - FIRST_TERMINAL] for code in codes] for codes in drawn]
 
     def uses(self, reading: Reading) -> Iterator[tuple[str, int, int]]:

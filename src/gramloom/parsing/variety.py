@@ -1,0 +1,53 @@
+"""Weights and lengths that give varied sentences from a grammar that has no weights of its own.
+
+With equal weights, a branching process either dies out at once or never ends. So each recursion is tuned to be
+nearly critical, as in Boltzmann sampling, and a sentence's length is drawn before the sentence.
+"""
+
+import numpy as np
+
+from gramloom.grammar.analysis import children, components
+from gramloom.grammar.plain import PlainGrammar
+
+SPREAD = 120  # sentences have up to this many tokens more than the shortest
+_SHORT = 20  # with nesting, a length is as likely as 1 / (this + its excess)
+_TEMPER = 1 / 3  # without, as this power of its probability, which gives a repetition four or five items
+_TICKETS = 10_000  # shared out among the lengths
+_GROWTH = 0.9  # how many nodes of a recursion each generation has for one of the last
+_LOG_FACTORS = -5.0, 2.0  # the range of the factor for each recursive child of a rule
+_BISECTIONS, _GENERATIONS = 10, 40
+
+
+def tuned_weights(plain: PlainGrammar) -> np.ndarray | None:
+    """Each rule's probability, or None if the only recursions are plain lists."""
+    parts, heads = np.array(components(children(plain))), np.array([rule.head for rule in plain.rules])
+    calls, nests = [], np.zeros(len(parts), bool)
+    for number, (head, body, *_) in enumerate(plain.rules):
+        for at, symbol in enumerate(body):
+            if isinstance(symbol, int) and parts[symbol] == parts[head]:
+                calls.append((number, symbol))
+                nests[parts[head]] |= symbol != head or 0 < at < len(body) - 1 or body.count(head) > 1
+    if not nests.any():
+        return None
+    callers, callees = np.array(calls).T
+    arity = np.bincount(callers, minlength=len(heads)) * nests[parts[heads]]
+    low, high = (np.full(len(parts), bound) for bound in _LOG_FACTORS)
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        weights = np.array(plain.probabilities) * np.exp(np.clip(middle[parts[heads]] * arity, -50, 50))
+        weights /= np.bincount(heads, weights)[heads]
+        sizes = np.ones(len(parts))
+        for _ in range(_GENERATIONS):
+            sizes = np.bincount(heads[callers], weights[callers] * sizes[callees], len(parts)) / _GROWTH
+        grows = np.bincount(parts, sizes, len(parts)) > np.bincount(parts, minlength=len(parts))
+        low, high = np.where(grows, low, middle), np.where(grows, middle, high)
+    return weights
+
+
+def length_tickets(probabilities: np.ndarray, nested: bool) -> np.ndarray:
+    """Lengths, each as often as it should be drawn, given the probability that a sentence has each length."""
+    lengths = np.flatnonzero((probabilities > 0) & (probabilities < np.inf))
+    if not len(lengths):
+        return lengths
+    shares = 1 / (lengths - lengths[0] + _SHORT) if nested else probabilities[lengths] ** _TEMPER
+    return np.repeat(lengths, np.rint(_TICKETS * shares / shares.sum()).astype(np.int64))

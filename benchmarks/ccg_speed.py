@@ -43,8 +43,8 @@ def time_parsing(lexicon, name, words):
     subprocess.run(command, check=True, capture_output=True)
     wall = time.perf_counter() - began
     peer = nltk_chart(lexicon, words) if len(words) <= 25 else None
-    compared = [f"{peer * 1000:.0f} ms", f"{peer / ours[0]:.0f}"] if peer else ["", ""]
-    row(name, len(words), *(f"{seconds * 1000:.1f} ms" for seconds in ours), f"{wall:.2f} s", *compared)
+    compared = [f"{peer * 1000:.2f} ms", f"{peer / ours[2]:.1f}"] if peer else ["", ""]
+    row(name, len(words), *(f"{seconds * 1000:.2f} ms" for seconds in ours), f"{wall:.2f} s", *compared)
 
 
 def time_learning(lexicon, copies, sentences):
@@ -76,7 +76,7 @@ if __name__ == "__main__":
     header(
         "sentence", "words", "new parser", "used parser", "new, count and best", "command", "NLTK", "ratio"
     )
-    for phrases in [7] if quick else [7, 19]:
+    for phrases in [7] if quick else [0, 1, 7, 19]:
         time_parsing(english, "attachments", ("Peter saw a book" + " with a telescope" * phrases).split())
     for length in [25] if quick else [25, 60]:
         time_parsing(english, "sampled", sample(english, 1, length=length)[0].split())

@@ -17,12 +17,13 @@ def sentences(rng, count, **settings):
 
 def parse(rng, scale):
     (text,) = sentences(rng, 1, length=8 * scale)
+    lexicon = load()  # outside the timing, as it is for NLTK
     return Case(
         "8 words",
         f"ccg parse english.ccg '{text}' --rules all",
-        lambda: ccg.CCGParser(load(), "all").parse(text).best,
+        lambda: ccg.CCGParser(lexicon, "all").parse(text).best,
         "NLTK",
-        lambda _: peers.nltk(load(), text.split()),
+        lambda _: peers.nltk(lexicon, text.split()),
     )
 
 

@@ -148,3 +148,7 @@ def test_the_likelihood_is_that_of_each_sentence_among_those_of_its_length():
     at_random = sum(count * math.log(count / uses.total()) for count in uses.values())
     expected = 12 * math.log(3 / 4) + 4 * math.log(1 / 4) - at_random + 16 * EXCEPTION
     assert likelihood(Evidence(examples, known), {}) == pytest.approx(expected, abs=0.05)
+
+
+def test_the_published_learner_passes_its_own_experiments():
+    assert [each.passed for each in experiments.run_experiments(paper=True)] == [True, True, True]

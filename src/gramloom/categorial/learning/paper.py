@@ -1,6 +1,6 @@
 """The learner of Yao, Ma, Duarte and Çöltekin (2009): one sentence at a time, and the simplest category."""
 
-from gramloom.categorial.core.category import Category
+from gramloom.categorial.core.category import Category, bare
 from gramloom.categorial.core.lexicon import Lexicon
 from gramloom.categorial.io.corpus import Example
 from gramloom.categorial.learning.inference_rules import Inference, breaks_right_combining
@@ -39,7 +39,7 @@ def _learn(
                 # With no unknown word, a word that was learned earlier must have a second category.
                 places = unknown or [at for at, word in enumerate(words) if word in learned]
                 found = [(c, words[at]) for at in places for c in inference.candidates(cells, at, goals)]
-                if chosen := _select(found):
+                if chosen := _select(found, learned):
                     learned.setdefault(chosen[1], set()).add(chosen[0])
                 else:
                     deferred.append(example)
@@ -48,7 +48,26 @@ def _learn(
         waiting = deferred
 
 
-def _select(found: list[tuple[Category, str]]) -> tuple[Category, str] | None:
-    """The output selector: the right combining rule, then the preference for simple categories."""
-    allowed = [each for each in found if not breaks_right_combining(each[0])]
-    return min(allowed, key=lambda each: (each[0].size, each[0].arity, each), default=None)
+def _select(
+    found: list[tuple[Category, str]], learned: dict[str, set[Category]]
+) -> tuple[Category, str] | None:
+    """The output selector: the right combining rule, then the preference for simple categories.
+
+    Features aside, the simplest is one that has been learned already, then one of the lowest order, then the shortest.
+    """
+    shapes = {bare(category) for own in learned.values() for category in own}
+
+    def complexity(choice: tuple[Category, str]) -> tuple:
+        shape = bare(choice[0])
+        return shape not in shapes, _order(shape), shape.size, shape.arity, choice
+
+    return min((each for each in found if not breaks_right_combining(each[0])), key=complexity, default=None)
+
+
+def _order(category: Category) -> int:
+    """How deeply its arguments are functors themselves. A modifier is of the order of what it modifies."""
+    if not category.slash:
+        return 0
+    if category.is_modifier or not category.argument.slash:
+        return _order(category.result)
+    return max(_order(category.result), _order(category.argument) + 1)

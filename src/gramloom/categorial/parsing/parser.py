@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from gramloom.categorial.core import semantics
@@ -21,6 +21,9 @@ from gramloom.errors import ParseError
 
 _CONNECTIVES = {"and": "&", "or": "|"}
 _SHOWN_IN_NOTEBOOKS = 3
+
+# What a combiner works out depends on the rules alone, so a new parser need not start afresh.
+_combiner_for = lru_cache(maxsize=4)(Combiner)
 
 
 class Piece(NamedTuple):
@@ -59,7 +62,7 @@ class CCGParser:
     def __init__(self, lexicon: Lexicon, rules: Rules | str | None = None) -> None:
         self.lexicon = lexicon
         self.rules = lexicon.rules.choose(rules) if isinstance(rules, str) else rules or lexicon.rules
-        self._combiner = Combiner(self.rules)
+        self._combiner = _combiner_for(self.rules)
         self._has_semantics = any(entry.semantics for entry in lexicon.entries)
 
     def accepts(self, sentence: Sentence) -> bool:

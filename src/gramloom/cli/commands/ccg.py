@@ -29,6 +29,7 @@ from gramloom.cli.options import (
     TimeLimit,
 )
 from gramloom.errors import GramloomError, Place
+from gramloom.formats.figures import percent
 
 if TYPE_CHECKING:
     from gramloom.categorial import Derivation, Lexicon, Supertagger
@@ -178,6 +179,7 @@ def tag(
     unary: Unary = None,
     goal: Goals = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
     """Print each sentence as word|category, with the categories of its best parse."""
@@ -206,6 +208,7 @@ def evaluate(
     unary: Unary = None,
     goal: Goals = None,
     json: Json = False,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Measure how many sentences of a tagged corpus parse, and how many words get the right category."""
@@ -223,6 +226,7 @@ def train(
     output: Annotated[str, OUTPUT, Parameter(help="The .json file to write.")],
     untagged: str | None = None,
     seed: Seed = 0,
+    encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
     """Train a supertagger and save it, so that parse, tag and evaluate need not train each time.
@@ -363,7 +367,8 @@ def guess(
             remark(f"no category for '{each}' makes the sentence parse; check the other words")
         if not json:
             print_lines(
-                f"{p:6.1%}  {each} => {c}" + "  (gives no parse)" * (not fits) for c, p, fits in guesses
+                f"{percent(p):>6}  {each} => {c}" + ("" if fits else "  (gives no parse)")
+                for c, p, fits in guesses
             )
     return DONE if all(ranked.values()) else NEGATIVE
 

@@ -1,18 +1,13 @@
 """The estimators' defaults on rows that they have not seen, beside their peers. Times are CPU time on one core."""
 
-import ast
-import json
-import subprocess
 import sys
-import tempfile
 import warnings
-from pathlib import Path
 
 import numpy as np
 from common import arguments, cpu_seconds, header, row
+from formula_peers import operon, r2, size
 from regression_problems import DEVELOPMENT, REPORTED
 from sklearn.datasets import make_classification, make_friedman1
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
@@ -47,30 +42,6 @@ def timed(estimator, X, y):
     return cpu_seconds(lambda: estimator.fit(X, y), 1)
 
 
-def size(text):
-    """Operations, columns and constants. Signs of numbers, factors of 1 and the abs that protects are free."""
-    total = 0
-    for node in ast.walk(ast.parse(text, mode="eval").body):
-        match node:
-            case ast.Call(ast.Name(name)):
-                total -= name == "abs"  # otherwise the name stands for the call
-            case ast.BinOp(ast.Constant(1), ast.Mult()) | ast.UnaryOp(operand=ast.Constant()):
-                total -= isinstance(node, ast.BinOp)
-            case ast.expr():
-                total += 1
-    return total
-
-
-def operon(X, y, new, seconds, seed, mode):
-    forest = RandomForestRegressor(50, oob_score=True, random_state=0).fit(X, y)
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(f"{folder}/data.npz", X=X, y=y, new=new, noise=np.std(forest.oob_prediction_ - y))
-        script = Path(__file__).with_name("operon_fit.py")
-        line = [options.peers, script, f"{folder}/data.npz", str(seconds), str(seed), mode]
-        found = json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
-    return np.array(found["predictions"]), found["formula"], found["seconds"]
-
-
 def formulas():
     names, everything = ["gramloom", "pyoperon", "pyoperon, tuned"], []
     header("problem", *(f"{name}: R², size" for name in names), "seconds of each")
@@ -80,16 +51,12 @@ def formulas():
             X, y, new, truth = make(seed)
             seconds, ours = timed(GrammarRegressor(random_state=seed, n_jobs=1), X, y)
             fits = [(ours.predict(new), ours.formula_, seconds)]
-            fits += [operon(X, y, new, seconds, seed, mode) for mode in ("default", "tuned")]
+            fits += [operon(options.peers, X, y, new, seconds, seed, mode) for mode in ("default", "tuned")]
             found.append([(r2(truth, values), size(text), spent) for values, text, spent in fits])
         everything.append(found)
         show(name, np.median(found, 0))
     show("median", np.median(np.median(everything, 1), 0))
     row("lowest R² of any fit", *(f"{least:.3g}" for least in np.min(everything, (0, 1))[:, 0]), "")
-
-
-def r2(truth, values):
-    return np.nan_to_num(1 - np.mean((truth - values) ** 2) / truth.var(), nan=-np.inf)
 
 
 def show(name, figures):

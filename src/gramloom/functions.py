@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 __all__ = [
-    "aq", "ceil", "cos", "exp", "fill", "floor", "highest", "maximum", "minimum", "missing", "pdiv",
-    "pfloordiv", "pinv", "plog", "pmod", "power", "ppow", "ppow2", "psqrt", "rlog", "safe_log", "sigmoid",
-    "sign", "sin", "tan", "tanh", "where",
+    "aq", "arccos", "arcsin", "arctan", "ceil", "cos", "exp", "fill", "floor", "highest", "maximum", "minimum",
+    "missing", "pdiv", "pfloordiv", "pinv", "plog", "pmod", "power", "ppow", "ppow2", "psqrt", "rlog", "safe_log",
+    "sigmoid", "sign", "sin", "tan", "tanh", "where",
 ]  # fmt: skip
 
 
@@ -26,9 +26,21 @@ def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-sin, cos, tan, tanh, exp = map(_numeric, (np.sin, np.cos, np.tan, np.tanh, np.exp))
+sin, cos, tan, arctan, tanh, exp = map(_numeric, (np.sin, np.cos, np.tan, np.arctan, np.tanh, np.exp))
 floor, ceil, sign = map(_numeric, (np.floor, np.ceil, np.sign))
 minimum, maximum, power = map(_numeric, (np.minimum, np.maximum, np.power))
+
+
+@_numeric
+def arcsin(a: Any) -> Any:
+    """The inverse sine of a, which is kept to between -1 and 1."""
+    return np.arcsin(np.clip(a, -1, 1))
+
+
+@_numeric
+def arccos(a: Any) -> Any:
+    """The inverse cosine of a, which is kept to between -1 and 1."""
+    return np.arccos(np.clip(a, -1, 1))
 
 
 @_numeric

@@ -34,7 +34,12 @@ def test_a_model_predicts_as_it_did_and_is_saved_whole(model, first, score, comm
 @pytest.mark.parametrize(
     ("name", "line", "generations", "fitness"),
     [
-        ("formula", "--data table.csv --target rent --population 20", 4, 0.031595),
+        (
+            "formula",
+            "--data table.csv --target rent --population 20",
+            4,
+            0.028702,
+        ),  # 0.031595 before constants had several starts
         ("network", "--data table.csv --target district --network --population 6", 1, 0.549324),
         (
             "function",

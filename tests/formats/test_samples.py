@@ -59,6 +59,7 @@ def test_a_spreadsheet_export(tmp_path):
         ("s.jsonl", '{"text": "a"', "line 1: not JSON"),
         ("s.jsonl", '{"text": "a", "label": "maybe"}', "label 'maybe' is unclear"),
         ("s.csv", "text,label\na,1\nb,c,1\n", "line 3: the row has 3 cells"),
+        ("s.csv", "text,label\n,-\na,1E+00\n", "line 2: the label '-' is unclear"),
         ("s.csv", 'text,label\n"a,1\n', "line 2: bad quoting"),
         ("s.csv", "string,label\na,1\n", "a column named 'text'"),
         ("s.txt", "ab".encode("utf-16-le"), "save it as UTF-8"),

@@ -17,6 +17,9 @@ class Fitness:
         data: A table. Programs are expressions over its columns, scored by RRSE or error rate.
         target: The column to predict. The last by default.
         ignore: Leave out these columns, such as identifiers.
+        weights: The column that has each row's weight.
+        balanced: Weigh the rows so that every class counts the same.
+        functions: A Python file of functions that return a formula, for formulas to call. It is not run.
         task: By default, a target of text or of two whole numbers is classified.
         no_scaling: Score formulas as the grammar derives them, with nothing fitted.
         no_constants: Weigh a formula's terms, but leave the numbers inside them as they are.
@@ -35,6 +38,9 @@ class Fitness:
     data: str | None = None
     target: str | None = None
     ignore: Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)] = ()
+    weights: str | None = None
+    balanced: Flag = False
+    functions: str | None = None
     task: Literal["regression", "classification"] | None = None
     no_scaling: Flag = False
     no_constants: Flag = False

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gramloom.errors import NOWHERE, GramloomError, Place
 from gramloom.formats.tables import binary
+from gramloom.formats.tables.numbers import any_number
 from gramloom.formats.tables.row_numbers import is_label_name
 from gramloom.formats.tables.table import read_table
 from gramloom.formats.text import (
@@ -33,7 +34,7 @@ _LABELS = {
     **_VERDICTS,
     **dict.fromkeys(["1", "1.0", "+", "+1", "true", "t", "yes", "y"], True),
     **dict.fromkeys(["0", "0.0", "-", "false", "f", "no", "n"], False),
-    **dict.fromkeys(["", "-1", "?", "null"], None),
+    **dict.fromkeys(["", "-1", "?", "null", "nan", "na", "n/a"], None),
 }
 # Names of a column in which 1 and true mean that a sample belongs to the language.
 _LABEL_NAME = re.compile(
@@ -229,7 +230,12 @@ def _labels(columns: Mapping[str, list[str]], places: list[Place]) -> list[bool 
         ):
             doubtful.append(name)
     if "label" in columns or len(plain) == 1:
-        return list(map(_label, columns["label" if "label" in columns else plain[0]], places))
+        cells = [cell.strip() for cell in columns["label" if "label" in columns else plain[0]]]
+        if "-" in cells and not {"+", "-", ""}.issuperset(cells):  # beside 1 and 0, it may be a gap
+            raise GramloomError(
+                "the label '-' is unclear; use 0 for invalid, or none", places[cells.index("-")]
+            )
+        return list(map(_label, cells, places))
     if suspects := plain or doubtful:
         message = f"the column {suspects[0]!r} may say which samples are valid"
         advice = "if so, rename it to label, with 1 for valid and 0 for invalid; if not, delete it"
@@ -238,7 +244,10 @@ def _labels(columns: Mapping[str, list[str]], places: list[Place]) -> list[bool 
 
 
 def _label(value: str, place: Place) -> bool | None:
+    key = value.strip().casefold()
+    if key not in _LABELS and (number := any_number(key)) is not None:
+        key = f"{number:g}"
     # Outside Abbadingo files, -1 means "negative" to some people and "unknown" to others.
-    if (key := value.strip().casefold()) not in _LABELS or key == "-1":
+    if key not in _LABELS or key == "-1":
         raise GramloomError(f"the label {value!r} is unclear; use 1 for valid, 0 for invalid, or none", place)
     return _LABELS[key]

@@ -1,4 +1,4 @@
-"""Which of a table's columns a model may learn from."""
+"""Which of a table's columns a model may learn from, and in what order it sees the rows."""
 
 import logging
 import re
@@ -13,11 +13,13 @@ from gramloom.models.vm import bytecode as b
 
 log = logging.getLogger(__name__)
 
+_MOST_REPEATS = 1_000  # rows. More would slow the search, and weigh as much as weights do
 _LABEL_NAME_OF_0_2 = re.compile(r"|(?i:unnamed: 0|rownames|(.*[ _.])?id)|.*[a-z]I[dD]")
 
 
-def candidate_tables(data: Dataset, prune: bool) -> Iterator[Dataset]:
-    """The table to search on, without its row numbers if `prune` says so.
+def candidate_tables(data: Dataset, prune: bool, small: int) -> Iterator[Dataset]:
+    """The table to search on, without its row numbers if `prune` says so, and in a fixed order if it has
+    fewer than `small` distinct rows.
 
     Then the table as versions 0.2 and 0.1 would have searched it, for a checkpoint that one of them began.
     """
@@ -29,12 +31,25 @@ def candidate_tables(data: Dataset, prune: bool) -> Iterator[Dataset]:
             log.info(
                 "Leaving out %s, which only labels the rows.", repr(name) if name else "the unnamed column"
             )
-    yield data.without(labels)
+    yield _in_order(data.without(labels), small)
     earlier = data.with_dates_as_text()
     named = [name for name in labels if _LABEL_NAME_OF_0_2.fullmatch(name)]
-    for left_out in dict.fromkeys([tuple(named), ()]):
-        if earlier is not data or list(left_out) != labels:
-            yield earlier.without(left_out)
+    yield earlier.without(named)
+    if named:
+        yield earlier
+
+
+def _in_order(data: Dataset, small: int) -> Dataset:
+    """Whole weights repeat the rows of a small table, so that both ways of counting cases give the same model."""
+    if (
+        data.rows > _MOST_REPEATS
+        or len(np.unique(np.nan_to_num([data.target, *data.columns]), axis=1).T) >= small
+    ):
+        return data
+    if data.weights is not None and not (data.weights % 1).any() and data.weights.sum() <= _MOST_REPEATS:
+        data = data.take(np.repeat(np.arange(data.rows), data.weights.astype(np.int64)))
+        data.weights = None
+    return data.take(np.lexsort([data.target, *data.columns]))
 
 
 def _row_labels(data: Dataset) -> list[str]:

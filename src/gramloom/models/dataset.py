@@ -62,13 +62,19 @@ class Dataset:
             raise GramloomError("the columns differ in length; give each one value a row", Place(source))
         self.require_complete(self.target, target)
         self.classes = self._classes(task)
+        self.weights: np.ndarray | None = None  # of the rows, all above 0
         self.called: set[int] = set()  # the operations that programs have named
 
     @classmethod
     def load(
-        cls, path: PathLike, target: str | None = None, task: Task | None = None, ignore: Sequence[str] = ()
+        cls,
+        path: PathLike,
+        target: str | None = None,
+        task: Task | None = None,
+        ignore: Sequence[str] = (),
+        weights: str | None = None,
     ) -> "Dataset":
-        """Read a table's file. The target defaults to the last column that is not ignored."""
+        """Read a table's file. The target defaults to the last column that is neither ignored nor `weights`."""
         table, ignored = read_table(path, target), set()
         for name in ignore:
             if (found := table.find(name)) is None:
@@ -83,12 +89,12 @@ class Dataset:
                 raise GramloomError(f"two columns are named {name!r}; rename one", Place(table.source))
         columns = {each.name: each for each in read}
         if not target:
-            target = next(reversed(columns), "")
+            target = next((name for name in reversed(columns) if name != weights), "")
         elif (found := table.find(target)) is not None:
             target = table.header[found]
         if target in columns and columns[target].kind == "date":
             columns[target] = Column(target, "text", columns[target].written)
-        return cls(columns, target, task, table.source, table.lines)
+        return cls(columns, target, task, table.source, table.lines).weighted(weights)
 
     @classmethod
     def of(
@@ -96,19 +102,24 @@ class Dataset:
         data: "PathLike | Mapping[str, Any] | Dataset",
         target: str | None = None,
         task: Task | None = None,
+        weights: str | None = None,
     ) -> "Dataset":
-        """From a path, or from a mapping of names to columns such as a data frame."""
+        """From a path, or from a mapping of names to columns such as a data frame. `weights` names a column."""
         if isinstance(data, Dataset):
             if task == "classification" and not len(data.classes):
                 data = copy.copy(data)
                 data.classes = data._classes(task)
-            return data
+            return data.weighted(weights) if weights else data
         if hasattr(data, "keys"):
             columns = dict(cast(Mapping[str, Any], data))
-            target = next(reversed(columns), "") if target is None else target
+            target = (
+                next((name for name in reversed(columns) if name != weights), "")
+                if target is None
+                else target
+            )
             inputs = {name: frame_column(str(name), each) for name, each in columns.items() if name != target}
-            return cls(columns | inputs, target, task)
-        return cls.load(data, target, task)
+            return cls(columns | inputs, target, task).weighted(weights)
+        return cls.load(data, target, task, weights=weights)
 
     def cells(self) -> dict[str, np.ndarray]:
         """The inputs by name, with texts as texts again."""
@@ -123,7 +134,56 @@ class Dataset:
     def with_inputs(self, cells: Mapping[str, np.ndarray]) -> "Dataset":
         task: Task = "classification" if len(self.classes) else "regression"
         columns = {**cells, self.target_name: self.answers(named=False)}
-        return Dataset(columns, self.target_name, task, self._source, self._lines)
+        other = Dataset(columns, self.target_name, task, self._source, self._lines)
+        other.weights = self.weights
+        return other
+
+    def with_target(self, values: np.ndarray, task: Task) -> "Dataset":
+        other = Dataset(self.cells() | {self.target_name: values}, self.target_name, task)
+        other.weights = self.weights
+        return other
+
+    def weighted(self, weights: Any = None, balanced: bool = False) -> "Dataset":
+        """With a weight for each row, or those in the column that `weights` names. Rows of weight 0 are left out.
+
+        `balanced` scales the weights so that every class has the same total.
+        """
+        data, place = copy.copy(self), Place(self._source)
+        if isinstance(weights, str):
+            if weights not in self.names or self.kinds[self.names.index(weights)] != b.NUMBER:
+                raise GramloomError(f"there is no column of numbers {weights!r} to weigh the rows by", place)
+            data, weights = self.without([weights]), self.columns[self.names.index(weights)]
+            if not data.names:
+                raise GramloomError(
+                    "the table has no column besides the target and the weights; add one", place
+                )
+        if weights is not None:
+            data.weights = weights = np.asarray(weights, np.float64)
+            if weights.shape != (self.rows,):
+                raise GramloomError(
+                    f"the weights have the shape {weights.shape}; give one for each row", place
+                )
+            for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+                raise GramloomError(
+                    f"the weight is {weights[row]:g}; give a number of 0 or more", self._place(row)
+                )
+            if len(np.unique(self.target[weights > 0])) < 2:
+                raise GramloomError(
+                    "the rows whose weight is not zero have one class or value at most", place
+                )
+            data = data.take(np.flatnonzero(weights))
+            data.classes = np.intersect1d(data.classes, data.target)
+        if balanced:
+            if not len(data.classes):
+                raise GramloomError(
+                    f"{self.target_name!r} is predicted as a number, and has no classes to balance"
+                )
+            positions = np.searchsorted(data.classes, data.target)
+            own = np.ones(data.rows) if data.weights is None else data.weights
+            data.weights = own / np.bincount(positions, own)[positions] * own.sum() / len(data.classes)
+        if data.weights is not None and (data.weights == 1).all():
+            data.weights = None
+        return data
 
     def with_dates_as_text(self) -> "Dataset":
         dates = {name: each for name, each in self.typed.items() if each.kind == "date" and each.written}
@@ -171,6 +231,7 @@ class Dataset:
     def take(self, rows: np.ndarray) -> "Dataset":
         part = copy.copy(self)
         part.target, part.columns = self.target[rows], [column[rows] for column in self.columns]
+        part.weights = None if self.weights is None else self.weights[rows]
         part._lines = self._lines and [self._lines[row] for row in rows.tolist()]
         return part
 
@@ -214,7 +275,8 @@ class Dataset:
     def identity(self) -> dict[str, Any]:
         """What a checkpoint records of the table."""
         cells = fingerprint(self.names, *self.columns, self.target, self.classes)
-        return {"the target": self.target_name, "the table": cells}
+        weights = None if self.weights is None else fingerprint(self.weights)
+        return {"the target": self.target_name, "the table": cells, "the column of weights": weights}
 
     def text_of(self, value: float) -> str:
         return list(self.texts)[round((value - _FIRST_TEXT) / _TEXT_STEP)]
@@ -246,8 +308,12 @@ class Dataset:
 
     def require_complete(self, values: np.ndarray, name: str) -> None:
         for row in np.flatnonzero(~np.isfinite(values))[:1]:
-            place = Place(self._source, self._lines[row]) if self._lines else Place(f"row {row}")
-            raise GramloomError(f"column {name!r} has no value; fill the cell in, or remove the row", place)
+            raise GramloomError(
+                f"column {name!r} has no value; fill the cell in, or remove the row", self._place(row)
+            )
+
+    def _place(self, row: int) -> Place:
+        return Place(self._source, self._lines[row]) if self._lines else Place(f"row {row}")
 
     def _classes(self, task: Task | None) -> np.ndarray:
         values, place = np.unique(self.target), Place(self._source)

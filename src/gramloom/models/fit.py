@@ -1,43 +1,46 @@
 """`fit_model`: from a table to a model, with a grammar made to suit it if none is given."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
 import numpy as np
 
-from gramloom import functions
 from gramloom.errors import GramloomError, LimitError
 from gramloom.evolution.charts import front_svg
 from gramloom.evolution.checkpoints import CheckpointRefusedError
 from gramloom.evolution.result import Evolved, Member
 from gramloom.evolution.run import evolve
 from gramloom.formats.text import PathLike
+from gramloom.functions import missing
 from gramloom.grammar.model import Grammar, Literal
 from gramloom.models.choice_of_columns import candidate_tables
 from gramloom.models.dataset import Dataset, Task, listed
 from gramloom.models.features import Feature, features
 from gramloom.models.formulas.expression import excerpt, parse, substitute
-from gramloom.models.formulas.fitness import SEARCH_ROWS, TableFitness
-from gramloom.models.formulas.grammar import formula_grammar
+from gramloom.models.formulas.fitness import TableFitness
+from gramloom.models.formulas.macros import Macros
 from gramloom.models.inputs import describe_inputs
 from gramloom.models.model import Label, Model, margin, percent, r_squared
 from gramloom.models.networks.fitness import network_problem
 from gramloom.models.networks.network import Network, decision
-from gramloom.models.searches import Search, as_one, front_of, run_in_turn
+from gramloom.models.regression import LEAST_ROWS_TO_VALIDATE, fit_formula, with_plain_best
+from gramloom.models.searches import (
+    as_one,
+    best_of,
+    front_of,
+    general_searches,
+    run_in_turn,
+    table_search,
+)
 from gramloom.models.vm import bytecode as b
 
 log = logging.getLogger(__name__)
 
 MAX_CLASSES = 100
-_POPULATION, _GENERATIONS, _LEAST_GENERATIONS = 500, 1_000, 20
-_USUAL_ROWS = 500  # on more rows than these, a default search has fewer generations
-_FREE = {"selection": "tournament", "max_size": 100, "patience": 25}
-_THRIFTY = {"max_size": 80, "patience": 12}
-_THRIFT, _THRIFTY_SHARE, _NATS_A_NODE = 0.03, 0.7, 1.5
-_SETTLING_ROWS = 20_000
+_SETTLING_ROWS = 20_000  # enough to scale probabilities, and to see which protections are needed
 
 
 @dataclass(frozen=True)
@@ -95,16 +98,40 @@ def fit_model(
     network: bool = False,
     task: Task | None = None,
     holdout: float = 0.0,
+    weights: str | Sequence[float] | np.ndarray | None = None,
+    balanced: bool = False,
+    functions: PathLike | None = None,
     adapt: bool = True,
     options: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> Fitted:
-    """Evolve a formula for the target, or a network. A share `holdout` of the rows is kept back to score it.
+    """Evolve a formula that predicts a table's target, or a neural network that classifies its rows.
 
-    With `adapt`, gaps are filled, and each of three or more classes gets a formula of its own, unless the grammar
-    spells the classes. `options` go to `TableFitness` or `network_problem`, and `settings` to `evolve`.
+    Args:
+        data: A table's file, or a mapping of names to columns such as a data frame.
+        target: The column to predict; the last by default.
+        grammar: The formulas or networks to search. By default one is made to suit the columns.
+        network: Evolve a network in place of a formula.
+        task: "regression" or "classification". By default a target of text or of two whole numbers is classified.
+        holdout: The share of the rows that is kept back to score the model.
+        weights: A weight for each row, or the name of the column that has them.
+        balanced: Weigh the rows so that every class counts the same.
+        functions: A Python file of functions that return a formula, which formulas may then call.
+        adapt: Fill gaps, and give each of three or more classes a formula of its own unless the grammar spells them.
+        options: Keywords of `TableFitness`, or of `network_problem`.
+        **settings: Keywords of `evolve`.
     """
-    data = Dataset.of(data, target, "classification" if network else task)
+    data = Dataset.of(
+        data, target, "classification" if network else task, weights if isinstance(weights, str) else None
+    )
+    data, options = (
+        data.weighted(None if isinstance(weights, str) else weights, balanced),
+        dict(options or {}),
+    )
+    if functions and network:
+        raise GramloomError("functions are for formulas, and a network calls none; leave them out")
+    if functions:
+        options["functions"] = Macros.load(functions)
     if network and (data.classes % 1).any():
         raise GramloomError(
             f"{data.target_name!r} holds fractions, and a network classifies; evolve a formula"
@@ -112,16 +139,17 @@ def fit_model(
     if len(data.classes) > MAX_CLASSES and (adapt or network):
         count = f"{data.target_name!r} has {len(data.classes):,} classes, and the limit is {MAX_CLASSES}"
         raise LimitError(f"{count}; choose another target, or merge some")
-    refusals = []
-    for table in candidate_tables(data, prune=not grammar):
+    refusals: list[GramloomError] = []
+    for table in candidate_tables(data, prune=not grammar, small=LEAST_ROWS_TO_VALIDATE):
         try:
-            fitted = _fit(table, grammar, network, holdout, adapt, options, settings)
+            fitted = _fit(table, grammar, network, holdout, adapt, options, settings, bool(refusals))
         except CheckpointRefusedError as refusal:
             refusals.append(refusal)
             continue
         if refusals:
             log.warning(
-                "an earlier version began this checkpoint, so its inputs stay: %s", listed(table.names)
+                "an earlier version began this checkpoint, so it goes on with the inputs %s",
+                listed(table.names),
             )
         return fitted
     raise refusals[0]
@@ -133,22 +161,30 @@ def _fit(
     network: bool,
     holdout: float,
     adapt: bool,
-    options: Mapping[str, Any] | None,
+    options: dict[str, Any],
     settings: dict[str, Any],
+    begun_earlier: bool,
 ) -> Fitted:
     data, held = data.split(holdout, settings.get("seed", 0))
-    maker = _Maker(data, dict(options or {}), settings)
+    maker = _Maker(data, options, settings, begun_earlier)
     result = maker.networks(grammar) if network else maker.formulas(grammar, adapt)
     front = tuple(maker.model(member.text) for member in result.front)
     model = front[[member.text for member in result.front].index(result.best)]
-    fitted = Fitted(model, front, result, data.rows, model.error(maker.cells, data.answers()))
+    fitted = Fitted(model, front, result, data.rows, model.error(maker.cells, data.answers(), data.weights))
     if held is None:
         return fitted
-    return replace(fitted, held_rows=held.rows, held_error=model.error(held.cells(), held.answers()))
+    return replace(
+        fitted, held_rows=held.rows, held_error=model.error(held.cells(), held.answers(), held.weights)
+    )
 
 
 class _Maker:
-    def __init__(self, data: Dataset, options: dict[str, Any], settings: dict[str, Any]) -> None:
+    """Runs the searches that suit the table. A checkpoint `begun_earlier` ends as its own version would end it."""
+
+    def __init__(
+        self, data: Dataset, options: dict[str, Any], settings: dict[str, Any], begun_earlier: bool
+    ) -> None:
+        self.begun_earlier = begun_earlier
         self.data, self.cells, self.options, self.settings = data, data.cells(), options, settings
         self.inputs = describe_inputs(data)
         self.found: dict[str, Network] = {}
@@ -174,43 +210,27 @@ class _Maker:
     def formulas(self, grammar: Grammar | None, adapt: bool) -> Evolved:
         data = self.data
         self.settings.setdefault("report_failures", bool(grammar))  # with our grammar, overflows are usual
+        unfitted = False in (self.options.get("scaling"), self.options.get("constants"))
         if grammar and not adapt:
-            return evolve(grammar, TableFitness(data, **self.options), **self.settings)
+            result = evolve(grammar, TableFitness(data, **self.options), **self.settings)
+            return result if unfitted or self.settings.get("paper") else with_plain_best(result, data)
         table, spelled, usable = self._completed()
         searched = data.with_inputs(table)
         if len(data.classes) > 2 and not (grammar and _spells_classes(grammar, data)):
-            name, share = data.target_name, 1 / len(data.classes)
-            ones = (
-                Dataset(table | {name: data.target == label}, name, "classification")
-                for label in data.classes
+            ones = (searched.with_target(data.target == label, "classification") for label in data.classes)
+            searches = (
+                table_search(one, grammar, usable, self.options, 1 / len(data.classes)) for one in ones
             )
-            searches = (self._search(one, grammar, usable, share) for one in ones)
             return self._joined(
                 [_respelled(result, spelled) for result in run_in_turn(searches, self.settings)]
             )
         if grammar or len(data.classes) or self.settings.get("paper"):
-            return _respelled(
-                run_in_turn([self._search(searched, grammar, usable, 1)], self.settings)[0], spelled
-            )
-        # Thrift finds laws, where free spending piles up terms that only come close. Other data needs the terms.
-        thrifty, free = (
-            self._search(searched, None, usable, share) for share in (_THRIFTY_SHARE, 1 - _THRIFTY_SHARE)
-        )
-        thrifty.fitness.parsimony, thrifty.fitness.nats_a_node = _THRIFT, _NATS_A_NODE
-        thrifty.fitness.defaults = {**thrifty.fitness.defaults, **_THRIFTY}
-        results = run_in_turn([thrifty, free], self.settings, alternatives=True)
-        front = front_of([member for result in results for member in result.front])
-        best = front[thrifty.fitness.choose([(member.text, member.fitness) for member in front])]
-        return _respelled(as_one(results, front, best), spelled)
-
-    def _search(self, data: Dataset, grammar: Grammar | None, usable: list[Feature], share: float) -> Search:
-        fitness = TableFitness(data, **self.options)
-        rows = min(data.rows, self.options.get("rows") or SEARCH_ROWS)
-        generations = share * _GENERATIONS * min(rows / 100, 1.0, (_USUAL_ROWS / rows) ** 0.7)
-        generations /= 2 if len(data.classes) else 1
-        suited = {"population": _POPULATION, "generations": max(round(generations), _LEAST_GENERATIONS)}
-        fitness.defaults = {**fitness.defaults, **suited, **({} if grammar else _FREE)}
-        return Search(grammar or formula_grammar(data, usable), fitness, share)
+            result = run_in_turn([table_search(searched, grammar, usable, self.options, 1)], self.settings)[0]
+        elif unfitted or self.begun_earlier:
+            result = best_of(general_searches(searched, usable, self.options), self.settings)
+        else:
+            result = fit_formula(searched, usable, self.options, self.settings)
+        return _respelled(result, spelled)
 
     def _completed(self) -> tuple[dict[str, np.ndarray], dict[str, str], list[Feature]]:
         """Columns with no gaps, how the model says those that are not the table's own, and their features."""
@@ -218,7 +238,7 @@ class _Maker:
         spelled, usable = {}, []
         for each in filter(lambda each: each.gaps, self.inputs):
             if each.kind == "text":
-                table[each.name] = np.where(functions.missing(table[each.name]), "\0", table[each.name])
+                table[each.name] = np.where(missing(table[each.name]), "\0", table[each.name])
             else:
                 filled = Feature(each.name, "number", each.usual, gaps=True)
                 table[each.name], spelled[each.name] = filled.of(table), filled.text(references[each.name])
@@ -235,7 +255,11 @@ class _Maker:
         def joined(members: list[Member]) -> Member:
             text = decision([_as_score(member.text) for member in members], self.data.labels())
             wrong = parse(text).values(self.cells, self.data.rows) != self.data.answers(named=False)
-            return Member(sum(member.size for member in members), float(wrong.mean()), text)
+            return Member(
+                sum(member.size for member in members),
+                float(np.average(wrong, weights=self.data.weights)),
+                text,
+            )
 
         limits = sorted({member.size for result in results for member in result.front})
         best = joined([Member(result.size, result.fitness, result.best) for result in results])

@@ -85,10 +85,14 @@ class Model:
         """A column for each class."""
         return softmax(self.sharpness * self._scores(table, rows)).T
 
-    def error(self, table: Mapping[str, Any], target: np.ndarray) -> float:
+    def error(self, table: Mapping[str, Any], target: np.ndarray, weights: np.ndarray | None = None) -> float:
         """The RRSE or, where `target` has the classes' names, the error rate."""
         found = self.predict(table, len(target))
-        return float(np.mean(found != target)) if self.classes else rrse(found, target)
+        return (
+            float(np.average(found != target, weights=weights))
+            if self.classes
+            else rrse(found, target, weights)
+        )
 
     def settled(self, table: Mapping[str, Any], positions: np.ndarray, rows: int) -> "Model":
         """With `sharpness` and `guarded` found on the training rows, whose classes are at `positions`."""

@@ -1,4 +1,4 @@
-"""Several searches that share one set of limits, and are reported as one."""
+"""The searches of a default fit. They share one set of limits, and are reported as one."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,9 +11,18 @@ from gramloom.evolution.pareto import undominated
 from gramloom.evolution.result import Evolved, Member
 from gramloom.evolution.run import evolve
 from gramloom.grammar.model import Grammar
-from gramloom.models.formulas.fitness import TableFitness
+from gramloom.models.dataset import Dataset
+from gramloom.models.features import Feature
+from gramloom.models.formulas.fitness import SEARCH_ROWS, TableFitness
+from gramloom.models.formulas.grammar import formula_grammar
 
 _TOTALS = ("evaluations", "duplicates", "invalid", "failures", "generations", "seconds")
+# These were chosen on the development problems of benchmarks/regression_problems.py. Checkpoints record them.
+_POPULATION, _GENERATIONS, _LEAST_GENERATIONS = 500, 1_000, 20
+_USUAL_ROWS = 500  # on more rows than these, a default search has fewer generations
+_FREE = {"selection": "tournament", "max_size": 100, "patience": 25}
+_STRICT = {"max_size": 80, "patience": 12}
+_PARSIMONY, _STRICT_SHARE, _NATS_A_NODE = 0.03, 0.7, 1.5
 
 
 class Search(NamedTuple):
@@ -22,6 +31,37 @@ class Search(NamedTuple):
     grammar: Grammar
     fitness: TableFitness
     share: float
+
+
+def usual_generations(rows: int) -> float:
+    """The work of a default fit. Few rows cannot support a long search, and many make each generation slow."""
+    return _GENERATIONS * min(rows / 100, 1.0, (_USUAL_ROWS / rows) ** 0.7)
+
+
+def table_search(
+    data: Dataset,
+    grammar: Grammar | None,
+    features: Sequence[Feature],
+    options: Mapping[str, Any],
+    share: float,
+) -> Search:
+    """A search of `grammar`, or of the one made for the table. `options` go to `TableFitness`."""
+    fitness = TableFitness(data, **options)
+    generations = share * usual_generations(min(data.rows, options.get("rows") or SEARCH_ROWS))
+    generations /= 2 if len(data.classes) else 1
+    suited = {"population": _POPULATION, "generations": max(round(generations), _LEAST_GENERATIONS)}
+    fitness.defaults = {**fitness.defaults, **suited, **({} if grammar else _FREE)}
+    return Search(grammar or formula_grammar(data, list(features), fitness.macros), fitness, share)
+
+
+def general_searches(data: Dataset, features: Sequence[Feature], options: Mapping[str, Any]) -> list[Search]:
+    """Two for a number: one in which every term must gain much, and one that may add up many small terms."""
+    strict, free = (
+        table_search(data, None, features, options, share) for share in (_STRICT_SHARE, 1 - _STRICT_SHARE)
+    )
+    strict.fitness.parsimony, strict.fitness.nats_a_node = _PARSIMONY, _NATS_A_NODE
+    strict.fitness.defaults = {**strict.fitness.defaults, **_STRICT}
+    return [strict, free]
 
 
 def run_in_turn(
@@ -46,6 +86,15 @@ def run_in_turn(
         if alternatives and results[-1].stopped in ("solved", "interrupted"):
             break
     return results
+
+
+def best_of(searches: Sequence[Search], settings: Mapping[str, Any]) -> Evolved:
+    """Alternative searches as one, with the result that the first one's fitness chooses from all their fronts."""
+    results = run_in_turn(searches, settings, alternatives=True)
+    front = front_of([member for result in results for member in result.front])
+    return as_one(
+        results, front, front[searches[0].fitness.choose([(member.text, member.fitness) for member in front])]
+    )
 
 
 def front_of(members: Sequence[Member]) -> tuple[Member, ...]:

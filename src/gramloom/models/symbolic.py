@@ -19,7 +19,7 @@ _OF_NUMBERS: dict[str, Callable[..., Any]] = {
     "negative": operator.neg, "abs": sympy.Abs, "sign": sympy.sign, "floor": sympy.floor, "ceil": sympy.ceiling,
     "sin": sympy.sin, "cos": sympy.cos, "tan": sympy.tan, "tanh": sympy.tanh, "exp": sympy.exp,
     "minimum": sympy.Min, "maximum": sympy.Max, "pdiv": operator.truediv, "pmod": sympy.Mod,
-    "safe_log": sympy.log, "psqrt": sympy.sqrt,
+    "arcsin": sympy.asin, "arccos": sympy.acos, "arctan": sympy.atan, "safe_log": sympy.log, "psqrt": sympy.sqrt,
     "pinv": lambda x: 1 / x,
     "pfloordiv": lambda x, y: sympy.floor(x / y),
     "aq": lambda x, y: x / sympy.sqrt(1 + y**2),

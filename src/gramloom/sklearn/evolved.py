@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from gramloom.errors import GramloomError
@@ -69,7 +70,15 @@ class _Evolved(FrameEstimator):
         check_is_fitted(self)
         return self.model_.latex()
 
-    def _fit(self, columns: np.ndarray, y: np.ndarray, name: Any, task: Task, **more: Any) -> Self:
+    def _fit(
+        self,
+        columns: np.ndarray,
+        y: np.ndarray,
+        name: Any,
+        task: Task,
+        weights: np.ndarray | None,
+        **more: Any,
+    ) -> Self:
         table, target = self._table(columns), "y" if name is None else str(name)
         while target in table:
             target += "_"
@@ -83,7 +92,7 @@ class _Evolved(FrameEstimator):
             for name, kind, unit in zip(layout.names, layout.kinds, layout.units)
             if kind != "text"
         }
-        data = Dataset(table | numeric | {target: y}, target, task)
+        data = Dataset(table | numeric | {target: y}, target, task).weighted(weights)
         limits = {
             key: getattr(self, key)
             for key in ("method", "population", "generations", "time_limit", "max_size")
@@ -97,7 +106,8 @@ class _Evolved(FrameEstimator):
         self.model_, self.result_ = fitted.model, fitted.result
         cells, answers = data.cells(), data.answers()
         found = [
-            Candidate(each.size, each.error(cells, answers), each.formula, each) for each in fitted.front
+            Candidate(each.size, each.error(cells, answers, data.weights), each.formula, each)
+            for each in fitted.front
         ]
         self.front_ = [found[at] for at in undominated(*np.array([each[:2] for each in found]).T)]
         self._errors = {each.formula: each.error for each in found}
@@ -136,6 +146,20 @@ class _Evolved(FrameEstimator):
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
 
+def _weighted(
+    columns: np.ndarray, y: np.ndarray, weights: Any
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """The columns, the target and the weights, without the rows whose weight is 0."""
+    if weights is None:
+        return columns, y, None
+    weights = np.asarray(weights, np.float64)
+    if weights.shape != y.shape:
+        raise GramloomError(f"sample_weight has the shape {weights.shape}; give one weight for each row")
+    if not weights.any():
+        raise GramloomError("every sample weight is zero; give some rows more")
+    return columns[:, weights != 0], y[weights != 0], weights[weights != 0]
+
+
 class GrammarRegressor(RegressorMixin, _Evolved):
     """A formula for a number, from `grammar` or from one that is made to suit the columns.
 
@@ -144,13 +168,13 @@ class GrammarRegressor(RegressorMixin, _Evolved):
     the front, assign its `model` to `model_`.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        columns, target = self._training_columns(X, y)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        columns, target, weights = _weighted(*self._training_columns(X, y), sample_weight)
         try:
             target = target.astype(np.float64)
         except (TypeError, ValueError):
             raise GramloomError("y holds text; use GrammarClassifier") from None
-        return self._fit(columns, target, getattr(y, "name", None), "regression")
+        return self._fit(columns, target, getattr(y, "name", None), "regression", weights)
 
     def predict(self, X: Any) -> np.ndarray:
         columns = self._new_columns(X)
@@ -158,13 +182,20 @@ class GrammarRegressor(RegressorMixin, _Evolved):
 
 
 class _EvolvedClassifier(ClassifierMixin, _Evolved):
-    def fit(self, X: Any, y: Any) -> Self:
-        columns, target = self._training_columns(X, y)
+    class_weight: Mapping[Any, float] | str | None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        columns, target, weights = _weighted(*self._training_columns(X, y), sample_weight)
         self._classes(target)
+        if self.class_weight is not None:
+            by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=target)
+            weights = by_class[np.searchsorted(self.classes_, target)] * (1 if weights is None else weights)
+            columns, target, weights = _weighted(columns, target, weights)
+            self._classes(target)
         if len(self.classes_) < 2:
             raise GramloomError("y has 1 class only; give rows of two classes or more")
         target = target if target.dtype.kind in "biuf" else np.array(target.tolist())
-        return self._fit(columns, target, getattr(y, "name", None), "classification", **self._more())
+        return self._fit(columns, target, getattr(y, "name", None), "classification", weights, **self._more())
 
     def predict_proba(self, X: Any) -> np.ndarray:
         columns = self._new_columns(X)
@@ -188,8 +219,28 @@ class _EvolvedClassifier(ClassifierMixin, _Evolved):
 class GrammarClassifier(_EvolvedClassifier):
     """A formula whose sign picks one of two classes or, for more classes, a formula for each.
 
-    The arguments are those of `GrammarRegressor`.
+    `class_weight` maps classes to weights, or is "balanced". The other arguments are those of `GrammarRegressor`.
     """
+
+    def __init__(
+        self,
+        grammar: Grammar | PathLike | None = None,
+        *,
+        class_weight: Mapping[Any, float] | str | None = None,
+        method: str = "cfggp",
+        population: int | None = None,
+        generations: int | None = None,
+        time_limit: float | None = None,
+        max_size: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            grammar, method=method, population=population, generations=generations, time_limit=time_limit,
+            max_size=max_size, settings=settings, random_state=random_state, n_jobs=n_jobs,
+        )  # fmt: skip
+        self.class_weight = class_weight
 
 
 class NetworkClassifier(_EvolvedClassifier):
@@ -197,7 +248,7 @@ class NetworkClassifier(_EvolvedClassifier):
 
     `layers` is the most hidden layers, and `decay` the charge for large weights, chosen by cross-validation if
     None. `members` trainings are averaged into one network. With `paper`, weights are spelled by the grammar and
-    never trained. The other arguments are those of `GrammarRegressor`.
+    never trained. The other arguments are those of `GrammarClassifier`.
     """
 
     def __init__(
@@ -208,6 +259,7 @@ class NetworkClassifier(_EvolvedClassifier):
         decay: float | None = None,
         members: int = 1,
         paper: bool = False,
+        class_weight: Mapping[Any, float] | str | None = None,
         method: str = "cfggp",
         population: int | None = None,
         generations: int | None = None,
@@ -225,6 +277,7 @@ class NetworkClassifier(_EvolvedClassifier):
         self.decay = decay
         self.members = members
         self.paper = paper
+        self.class_weight = class_weight
 
     def _more(self) -> dict[str, Any]:
         options = {"layers": self.layers, "decay": self.decay, "members": self.members}

@@ -66,8 +66,8 @@ def evolve(
 
     _check_fitness(good, grammar)
     _check_model(model, good)
-    _check_outputs(model, [good.data, grammar, *(search.start_from or ())], checkpoint)
-    table = Dataset.load(good.data, good.target, good.task, good.ignore) if good.data else None
+    _check_outputs(model, [good.data, good.functions, grammar, *(search.start_from or ())], checkpoint)
+    table = Dataset.load(good.data, good.target, good.task, good.ignore, good.weights) if good.data else None
     rules, evaluator = _evaluator(good, table)
     if grammar:
         known = table or getattr(evaluator, "data", None)
@@ -159,6 +159,8 @@ def _fit(
         grammar=rules,
         network=model.network,
         holdout=holdout,
+        balanced=good.balanced,
+        functions=good.functions,
         adapt=not rules,
         options=options,
         **settings,
@@ -185,6 +187,10 @@ def _check_fitness(good: Fitness, grammar: str | None) -> None:
     ):
         options = "--target, --ignore, --task, --rows, --no-scaling and --no-constants"
         raise GramloomError(f"{options} are for a table; add --data")
+    if (good.weights or good.balanced or good.functions) and (good.problem or not good.data):
+        raise GramloomError(
+            "--weights, --balanced and --functions are for a table; give --data, and no --problem"
+        )
     if good.objectives not in (None, 1) and not (good.fitness or good.command):
         raise GramloomError("--objectives is for a function or a command; add --fitness or --command")
     if good.batch and not good.fitness:

@@ -26,6 +26,7 @@ from gramloom.formats.text import PathLike
 from gramloom.models.dataset import Dataset, Task
 from gramloom.models.formulas import fitting, printing
 from gramloom.models.formulas.fitting import Fit, Sheet
+from gramloom.models.formulas.macros import Macros
 from gramloom.models.formulas.model_text import model_text
 from gramloom.models.formulas.names import resolve
 from gramloom.models.formulas.search_rows import make_sheet, many_probes
@@ -41,7 +42,11 @@ SEARCH_ROWS = 10_000
 _ROUND_WORK = 500_000_000  # bytes of text times rows, between two looks at the clock
 _COMPILING = 25  # costs as much as this many rows
 _REFINED_SHARE = 0.02  # of each generation, the best, the concise and a few others have constants fitted
-_STEPS, _LAST_STEPS = 6, 100
+_STEPS, _LAST_STEPS = 6, 100  # of Levenberg-Marquardt, in the search and for its results
+# Random starts for a result's constants. Where a grammar has few programs, as when it is one form with constants
+# to fit, they are all the search that there is.
+_STARTS, _MANY_STARTS, _FEW_PROGRAMS = 4, 400, 20
+_ROWS_FOR_ALL_STARTS = 1_000
 
 
 class _Scratch(threading.local):
@@ -61,6 +66,8 @@ class TableFitness(Evaluator):
     `scaling` is off, each term of the formula's outermost sum gets a least-squares weight; unless `constants`
     is off, so do the numbers inside the terms. The search sees at most about `rows` rows, and the result is
     scored on all. Under the paper's settings there is no scaling, no fitting and no limit on rows.
+
+    `functions` is a Python file of functions that return a formula, which programs may then call.
     """
 
     ideal = EXACT
@@ -77,10 +84,12 @@ class TableFitness(Evaluator):
         scaling: bool | None = None,
         constants: bool | None = None,
         rows: int | None = None,
+        functions: PathLike | Macros | None = None,
     ) -> None:
         if rows is not None and rows < 2:
             raise GramloomError(f"the number of rows to search on is {rows}; give 2 or more")
         self.data = Dataset.of(data, target, task)
+        self.macros = functions if isinstance(functions, Macros) else Macros.load(functions)
         self._wishes = scaling, constants, rows
         self.language = Language(PUNCTUATION | OPERATORS, partial(resolve, self.data))
         self.slow_to_finish = self.data.rows > SEARCH_ROWS
@@ -94,10 +103,11 @@ class TableFitness(Evaluator):
 
     def prepare(self, examples: Programs, aim: Aim) -> None:
         require_one_error(aim)
+        examples = self._expanded(examples)
         scaling, constants, rows = self._wishes
         scaling = not aim.paper if scaling is None else scaling
         self._bits = None
-        if self._boolean.any():
+        if self._boolean.any() and self.data.weights is None:
             truths = [column == 1 for column in (*self.data.columns, self.data.target)]
             self._bits = bit_parallel.pack(np.array([*truths, np.ones(self.data.rows, np.bool_)]))
             if (self._score_logic(examples, Scores.pending(examples.total), ALONE) == b.NOT_LOGIC).any():
@@ -107,12 +117,14 @@ class TableFitness(Evaluator):
         self._sheet = make_sheet(self.data, rows or (self.data.rows if aim.paper else SEARCH_ROWS), scaling)
         self._sheet = self._sheet._replace(parameter_cost=max(self._sheet.parameter_cost, self.parsimony))
         self._refining = scaling and constants is not False and len(self.data.classes) <= 2
+        self._few_programs = len(set(examples.texts())) <= _FEW_PROGRAMS
         self.cases = min(len(self._sheet.target), MAX_CASES)
         self._scratch, first = _Scratch(self._sheet), examples.take(slice(1))
         if self._bits is None:
             self._score_numbers(first, np.arange(first.total), Scores.pending(1), 0, ALONE)
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
+        programs = self._expanded(programs)
         rows, length = len(self._sheet.target), 20 + len(programs.data) // max(programs.total, 1)
         most = _ROUND_WORK // (length * (_COMPILING + rows))
         pace = Pace(threads, stop, most, 4 if rows < 2_000 else 1)
@@ -134,11 +146,12 @@ class TableFitness(Evaluator):
 
     def finish(self, text: str, fitness: float) -> tuple[str, float]:
         """The whole model, and its fitness on all rows."""
-        code = self.language.compile(text)
+        code = self.language.compile(self.macros.expand(text))
         if self._bits is None:
-            steps = _LAST_STEPS * self._refining
-            self._score_numbers(Programs.of_texts([text]), np.arange(1), Scores.pending(1), steps, ALONE)
-            code = self.language.desk().code[: len(code)].copy()  # with the fitted constants
+            starts = _MANY_STARTS if self._few_programs else _STARTS
+            starts = min(starts, starts * _ROWS_FOR_ALL_STARTS // len(self._sheet.target))
+            room = self._scratch.machine(self.language.desk().height), self._scratch.fit
+            fitting.fit_from_starts(code, self._sheet, *room, _LAST_STEPS * self._refining, starts)
             text = model_text(code, self._scratch.fit, self.data, self._sheet, self._on_sheet)
         else:
             text = printing.phrase(code, self.data, self.data.references(code["op"].tolist())).text
@@ -158,7 +171,7 @@ class TableFitness(Evaluator):
         else:  # a constant must be given as exactly as a row is
             constants = [np.sum((code["op"] == b.CONSTANT) & (code["argument"] == b.REAL)) for code in codes]
             probes, machine = (
-                many_probes(self._sheet, self.data),
+                many_probes(self.data),
                 self._scratch.machine(self.language.desk().height),
             )
             risks = [fitting.risk_on(code, self._sheet, probes, machine) for code in codes]
@@ -172,8 +185,8 @@ class TableFitness(Evaluator):
             self.data.target,
         )
         if len(self.data.classes):
-            return float(np.mean(predictions != target))
-        return printing.rrse(predictions, target)
+            return float(np.average(predictions != target, weights=self.data.weights))
+        return printing.rrse(predictions, target, self.data.weights)
 
     def identity(self) -> dict[str, Any]:
         setup: dict[str, Any] = {
@@ -184,9 +197,18 @@ class TableFitness(Evaluator):
             "cases": self.cases,
             "slow_to_finish": self.slow_to_finish,
         }
+        if self.macros.source:
+            setup["functions"] = self.macros.source
         if self.parsimony:
             setup |= {"parsimony": self.parsimony, "nats_a_node": self.nats_a_node}
         return fitness_identity(self.stored_name, setup) | self.data.identity()
+
+    def _expanded(self, programs: Programs) -> Programs:
+        return (
+            Programs.of_texts(list(map(self.macros.expand, programs.texts())))
+            if self.macros.source
+            else programs
+        )
 
     def _score_logic(self, programs: Programs, scores: Scores, pace: Pace) -> np.ndarray:
         def work(batch: Batch, desk: Desk) -> None:

@@ -1,4 +1,8 @@
-"""Scores code against a table's target, after scaling its terms and fitting its constants."""
+"""Scores a formula against the target, by variable projection.
+
+The terms of its outermost sum get weights by linear least squares, and the constants inside them are fitted by
+Levenberg-Marquardt steps.
+"""
 
 from typing import NamedTuple
 
@@ -21,26 +25,28 @@ from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.compiler import SIZE, Batch, Desk, compile_next
 from gramloom.models.vm.interpreter import LANES, Machine, aligned, run
 from gramloom.runtime.jit import jit_bare, jit_inline, widen
+from gramloom.runtime.seeds import generator
 
-MAX_TERMS = 24
-MAX_CONSTANTS = 12
+MAX_TERMS, MAX_CONSTANTS = 24, 32  # far more than a readable formula has; the scratch space is sized by them
 
 # How a program's value becomes the prediction: as it is, as a weighted sum of its terms, or by its sign.
 DIRECT, SCALED, POSITIVE, NOT_POSITIVE = range(4)
 
-_NODES_A_PARAMETER = 6.0
+_NODES_A_PARAMETER = 6.0  # choosing this many nodes fits noise about as much as one weight does
 _CLOSE_ENOUGH = 1e-4  # past this, piling up terms to creep towards an exact formula gains nothing
-_ROWS_A_TERM = 3
-_POLE_COST = 0.15  # a spike counts as a pole: on a new row, either can take any value
-_ROWS_TO_SEE_SPIKES = 50
-_STRAY_COST = 0.25
-_SOFT_SHARE = 0.1
+_ROWS_A_TERM = 3  # with fewer, weights would fit any target
+# The shares by which a risk raises the loss. They are mild, since a risky formula may be a step to a good one.
+_POLE_COST, _STRAY_COST = 0.15, 0.25  # a spike counts as a pole: on a new row, either can take any value
+_ROWS_TO_SEE_SPIKES = 50  # among fewer, any skewed column looks like one
+_CLEARLY = 0.99  # a random start that gains less than this only trades one fit of the noise for another
+_SOFT_SHARE = 0.1  # of the squared error in a classifier's loss, so that equal error rates can be told apart
 
 
 class Sheet(NamedTuple):
     """The rows to search on, followed in `columns` by made-up rows on which a model must not explode.
 
-    `aim` is what terms are fitted to, less its mean: the target, or -1 and 1 for two classes.
+    `aim` is what terms are fitted to, less its mean: the target, or -1 and 1 for two classes. Where rows have
+    weights, `roots` has their square roots, and `aim` and every centred term are multiplied by those.
     """
 
     columns: np.ndarray
@@ -54,6 +60,7 @@ class Sheet(NamedTuple):
     kind: int
     scaling: bool
     parameter_cost: float
+    roots: np.ndarray
 
 
 class Fit(NamedTuple):
@@ -125,7 +132,7 @@ def _term_slot(term: np.ndarray, sheet: Sheet, machine: Machine, store: Store) -
     if new:
         facts, column = store.facts[slot], store.columns[slot]
         facts.pole = run(term, sheet.columns, machine, True, column)
-        facts.mean = centre(column, rows)
+        facts.mean = centre(column, rows, sheet.roots)
         facts.with_target = dot(column, sheet.aim, rows)
         if len(term) > 1 and rows >= _ROWS_TO_SEE_SPIKES and is_spike(column, rows):
             facts.pole = True
@@ -174,14 +181,17 @@ def _risk(pole: bool, stray: float) -> float:
 
 @jit_bare
 def _mistakes(sheet: Sheet, values: np.ndarray, reading: int, errors: np.ndarray) -> float:
-    target, threshold, total = sheet.target, -sheet.mean if reading == SCALED else 0.0, 0
+    target, threshold, total = sheet.target, -sheet.mean if reading == SCALED else 0.0, 0.0
     for i in range(len(target)):
+        root = sheet.roots[i] if len(sheet.roots) else 1.0
         if reading == DIRECT:
             wrong = values[i] != target[i]
         else:
-            wrong = (values[i] > threshold) != ((target[i] == sheet.classes[-1]) != (reading == NOT_POSITIVE))
+            wrong = (values[i] > threshold * root) != (
+                (target[i] == sheet.classes[-1]) != (reading == NOT_POSITIVE)
+            )
         errors[i] = wrong
-        total += wrong
+        total += wrong * root * root
     return total / len(target)
 
 
@@ -207,6 +217,9 @@ def _judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[
     risk, error, pole = 1.0, 0.0, False
     if reading == SCALED:
         (error, pole), values = _scale(code, sheet, machine, fit, count), fit.prediction[:rows]
+    elif not classes and len(sheet.roots):
+        for i in range(rows):
+            error += (sheet.roots[i] * (sheet.target[i] - values[i])) ** 2
     elif not classes:
         error = squared_distance(sheet.target, values)
     error /= sheet.spread
@@ -239,11 +252,14 @@ def _judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[
 
 @jit_bare
 def _free_constants(code: np.ndarray, found: np.ndarray) -> int:
-    """Note the constants worth fitting. Exponents and bits keep their meaning, and truth values their type."""
+    """Note the constants worth fitting. Whole exponents and bits keep their meaning, and truth values their type."""
     count = 0
     for at in range(len(code) - 1):
         step, user = code[at], code[at + 1].op
-        fixed = user == b.POWER or user == b.EQUAL or user == b.UNEQUAL or b.BIT_AND <= user <= b.BIT_XOR
+        if user == b.NEGATE and at + 2 < len(code):
+            user = code[at + 2].op
+        fixed = user == b.EQUAL or user == b.UNEQUAL or b.BIT_AND <= user <= b.BIT_XOR
+        fixed |= user == b.POWER and step.argument == b.WHOLE
         if step.op == b.CONSTANT and step.kind == b.NUMBER and step.argument != b.TRUTH and not fixed:
             if count == len(found):
                 break
@@ -252,7 +268,7 @@ def _free_constants(code: np.ndarray, found: np.ndarray) -> int:
     return count
 
 
-@jit_inline
+@jit_bare
 def _refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: int) -> None:
     """Fit the constants in place: Levenberg-Marquardt steps, each with the terms' weights solved afresh."""
     free, rows, damping = _free_constants(code, fit.constants), len(sheet.target), 1e-3
@@ -269,7 +285,7 @@ def _refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: i
             constant.value += nudge
             run(code[code[end - 1].start : end], sheet.columns, machine, False, slope)
             constant.value = fit.before[number]
-            centre(slope, rows)
+            centre(slope, rows, sheet.roots)
             own, scale = store.columns[fit.slots[term]], fit.weights[term] / nudge
             for i in range(rows):
                 slope[i] = (slope[i] - own[i]) * scale
@@ -291,6 +307,34 @@ def _refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: i
                 return
             damping = max(damping * 100, 1e-2)
             _judge(code, sheet, machine, fit)
+
+
+def fit_from_starts(
+    code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: int, starts: int
+) -> None:
+    """Fit the constants in place, from their own values and from `starts` random ones, and keep the best.
+
+    `fit` is left as that of the result.
+    """
+    free = fit.constants[: _free_constants(code, fit.constants) if steps else 0].copy()
+    rng, values, best, least = generator(0), code["value"], code["value"].copy(), np.inf
+    for start in range(1 + starts if len(free) else 0):
+        if start:  # a new value for one constant or for many, near its old one or of any size
+            moved = rng.choice(free, rng.integers(len(free)) + 1, replace=False)
+            scale = np.abs(best[moved]) + 0.1 if start % 2 else 1.0
+            values[moved] = (
+                scale * rng.choice([1, 1, -1], len(moved)) * np.exp(rng.normal(0, 1.5, len(moved)))
+            )
+        _refine(code, sheet, machine, fit, steps if not start else steps // 4)
+        fitness, loss, _, _ = _judge(code, sheet, machine, fit)
+        if loss < least * _CLEARLY or not start:
+            best, least = values.copy(), loss
+        values[:] = best
+        if fitness <= EXACT:
+            break
+    if len(free):
+        _refine(code, sheet, machine, fit, steps)
+    fit.form[:2] = _judge(code, sheet, machine, fit)[2:]
 
 
 @jit_bare

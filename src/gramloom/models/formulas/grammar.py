@@ -7,6 +7,7 @@ import numpy as np
 from gramloom.grammar.model import Grammar
 from gramloom.models.dataset import Dataset
 from gramloom.models.features import Feature
+from gramloom.models.formulas.macros import Macros
 from gramloom.models.shapes import shaped
 from gramloom.models.vm.tokens import rounded
 
@@ -24,7 +25,7 @@ _FUNCTIONS = {
 }
 
 
-def formula_grammar(data: Dataset, features: list[Feature]) -> Grammar:
+def formula_grammar(data: Dataset, features: list[Feature], macros: Macros = Macros()) -> Grammar:  # noqa: B008
     """Sums of products, ratios and functions of the features.
 
     Constants start at each column's own scale, centre and quartiles, from where they can be fitted.
@@ -45,6 +46,8 @@ def formula_grammar(data: Dataset, features: list[Feature]) -> Grammar:
         leaves["column"] = {"1.0": 1.0}
     parts = _COMBINATIONS + (_CURVES if "scaled" in leaves else "")
     parts += f" | <condition> @{2 if len(data.classes) else 0.3}" * ("condition" in leaves)
+    for name, (parameters, _) in macros.definitions.items():
+        parts += f" | {name}({', '.join(['<formula>'] * len(parameters))})"
     if "scaled" not in leaves:
         return shaped({"formula": parts}, leaves)
     shapes = {"formula": parts}

@@ -72,14 +72,23 @@ def dot(a: np.ndarray, c: np.ndarray, rows: int) -> float:
 
 
 @jit_bare_sums
-def centre(values: np.ndarray, rows: int) -> float:
-    """Subtract the mean of the first `rows` values from all, and return it."""
+def centre(values: np.ndarray, rows: int, roots: np.ndarray) -> float:
+    """Subtract the mean of the first `rows` values from all, and return it.
+
+    `roots` is empty, or has the roots of those rows' weights, by which their values are then multiplied.
+    """
     total = 0.0
-    for i in range(rows):
-        total += values[i]
+    if len(roots):
+        for i in range(rows):
+            total += values[i] * roots[i] * roots[i]
+    else:
+        for i in range(rows):
+            total += values[i]
     mean = total / rows
     for i in range(len(values)):
         values[i] -= mean
+    for i in range(len(roots)):
+        values[i] *= roots[i]
     return mean
 
 

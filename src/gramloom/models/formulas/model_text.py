@@ -28,7 +28,8 @@ def model_text(
     used = np.flatnonzero(fit.weights[:count])
     weights, columns = fit.weights[used], fit.store.columns[fit.slots[used], :rows]
     codes = [code[code["start"][end - 1] : end] for end in fit.ends[used]]
-    terms = list(zip(weights.tolist(), codes, columns.std(1).tolist()))
+    roots = sheet.roots if len(sheet.roots) else np.ones(rows)
+    terms = list(zip(weights.tolist(), codes, _size(columns).tolist()))
 
     def written(digits: int) -> tuple[Phrase, float]:
         least, parts = 10.0 ** -min(digits, 14) * deviation, []
@@ -37,17 +38,25 @@ def model_text(
             if rest and abs(weight) * spread >= least:
                 parts.append((rounded(weight * scale, digits), rest))
         with np.errstate(all="ignore"):
-            left = sheet.aim - values_of(printing.weighted_sum(parts, 0).text)
-            exact = float(left.mean()) + sheet.mean
+            left = sheet.aim - roots * values_of(printing.weighted_sum(parts, 0).text)
+            shift = float(np.mean(left * roots))
+            exact = shift + sheet.mean
             constant = rounded(exact, digits) if abs(exact) >= least else 0.0
-            return printing.weighted_sum(parts, constant), np.hypot(left.std(), exact - constant) / deviation
+            return printing.weighted_sum(parts, constant), np.hypot(
+                _size(left - shift * roots), exact - constant
+            ) / deviation
 
-    enough = max((sheet.aim - weights @ columns).std() / deviation * (1 + _ROUNDING_COST), EXACT)
+    enough = max(_size(sheet.aim - weights @ columns) / deviation * (1 + _ROUNDING_COST), EXACT)
     for digits in _DIGITS:
         model, error = written(digits)
         if error <= enough:
             break
     return _labelled(model, reading, data)
+
+
+def _size(values: np.ndarray) -> np.ndarray:
+    """The root mean square of each row."""
+    return np.sqrt(np.mean(values * values, -1))
 
 
 def _labelled(model: Phrase, reading: int, data: Dataset) -> str:

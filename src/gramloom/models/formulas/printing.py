@@ -205,6 +205,8 @@ def values(code: np.ndarray, columns: Sequence[np.ndarray] | np.ndarray) -> np.n
     return np.broadcast_to(_fold(code, leaf, apply), len(columns[0]))
 
 
-def rrse(predictions: np.ndarray, target: np.ndarray) -> float:
+def rrse(predictions: np.ndarray, target: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """The root relative squared error, which is 1 for the target's mean."""
     with np.errstate(all="ignore"):
-        return float(np.sqrt(np.mean((predictions - target) ** 2) / target.var()))
+        variance = np.average((target - np.average(target, weights=weights)) ** 2, weights=weights)
+        return float(np.sqrt(np.average((predictions - target) ** 2, weights=weights) / variance))

@@ -1,4 +1,4 @@
-"""Lays a table out for the kernels."""
+"""The rows that a search sees, laid out for the kernels, and made-up rows on which a formula must not explode."""
 
 import math
 
@@ -11,9 +11,9 @@ from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.interpreter import LANES, aligned
 from gramloom.runtime.seeds import generator
 
-_PROBES, _MANY_PROBES = 160, 3_000
+_PROBES, _MANY_PROBES = 160, 3_000  # made-up rows for each program of a search, and for a finished one
 _REACH = 0.05  # how far past a column's range the probes go
-_LEAST_PARAMETER_COST = 0.002
+_LEAST_PARAMETER_COST = 0.002  # on many rows, the information criterion would let any tiny gain add a term
 
 
 def make_sheet(data: Dataset, most_rows: int, scaling: bool) -> Sheet:
@@ -31,21 +31,28 @@ def make_sheet(data: Dataset, most_rows: int, scaling: bool) -> Sheet:
         _displace(columns[:, rows:], data, rng)
     target = data.target[chosen]
     aim = np.where(target == data.classes[-1], 1.0, -1.0) if len(data.classes) else target
+    weights = None if data.weights is None else data.weights[chosen] / data.weights[chosen].mean()
+    roots = np.zeros(0) if weights is None else np.sqrt(weights)
     with np.errstate(all="ignore"):
-        mean, spread = float(aim.mean()), float(aim.var() * rows)
+        mean = float(np.average(aim, weights=weights))
+        centred = aim - mean if weights is None else (aim - mean) * roots
+        spread = float(np.mean(centred * centred) * rows)
     if not 0 < spread < math.inf:
         raise GramloomError(
             f"the values of {data.target_name!r} are too large or small to square; rescale them"
         )
     cost = max(math.log(rows) / (2 * rows), _LEAST_PARAMETER_COST)  # the Bayesian information criterion
     low, high = float(aim.min()), float(aim.max())
-    return Sheet(columns, target, aim - mean, mean, spread, low, high, data.classes, data.kind, scaling, cost)
+    return Sheet(
+        columns, target, centred, mean, spread, low, high, data.classes, data.kind, scaling, cost, roots
+    )
 
 
-def many_probes(sheet: Sheet, data: Dataset) -> np.ndarray:
+def many_probes(data: Dataset) -> np.ndarray:
     """Made-up rows: too many for a search, but not for judging its few results."""
     rng = generator(1)
-    probes = sheet.columns.take(rng.integers(len(sheet.target), size=_MANY_PROBES), 1)
+    rows = rng.integers(data.rows, size=_MANY_PROBES)
+    probes = np.array([column[rows] for column in data.columns])
     _displace(probes, data, rng)
     return probes
 

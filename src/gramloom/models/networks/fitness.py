@@ -168,7 +168,12 @@ class NetworkFitness(Evaluator):
 
     def _lesson(self, rows: np.ndarray, net: Wiring) -> Lesson:
         inputs = (self._table[:, rows] - self._centres[:, None]) / self._scales[:, None]
-        return Lesson.of_rows(inputs, self._classes[rows], len(self.data.classes), net)
+        weights = (
+            np.ones(len(rows))
+            if self.data.weights is None
+            else self.data.weights[rows] / self.data.weights.mean()
+        )
+        return Lesson.of_rows(inputs, self._classes[rows], len(self.data.classes), net, weights)
 
     def _score(self, programs: Programs, losses: np.ndarray, steps: int, pace: Pace) -> np.ndarray:
         def work(turns: Turns) -> None:

@@ -1,4 +1,4 @@
-"""Runs networks on a table, scores them, and refines their weights by gradient."""
+"""Runs networks on a table, and trains their weights by back-propagation and L-BFGS."""
 
 from typing import NamedTuple
 
@@ -23,21 +23,35 @@ class Lesson(NamedTuple):
     values: np.ndarray  # a row for each source of a link
     slopes: np.ndarray  # of the loss, by each node's sum; and two rows to spare
     wanted: np.ndarray  # for each output, 1 or 0 on each row
+    weighted: np.ndarray  # `wanted`, times the rows' weights
     classes: np.ndarray
     counts: np.ndarray  # of each class's rows, and room for its error
     vectors: np.ndarray
     inputs: int
+    weights: np.ndarray  # of the rows, with a mean of 1
 
     @classmethod
-    def of_rows(cls, inputs: np.ndarray, classes: np.ndarray, count: int, net: Wiring) -> "Lesson":
+    def of_rows(
+        cls, inputs: np.ndarray, classes: np.ndarray, count: int, net: Wiring, weights: np.ndarray
+    ) -> "Lesson":
         nodes, width = len(net.outer), len(classes) + -len(classes) % LANES
         values, slopes = aligned(len(inputs) + 1 + nodes, width), aligned(nodes + 2, width)
         values[: len(inputs)] = 0
         values[: len(inputs), : len(classes)], values[len(inputs)] = inputs, 1
         wanted = (classes == np.arange(count == 2, count)[:, None]).astype(np.float64)
-        counts = np.array([np.bincount(classes, minlength=count)] * 2, np.float64)
+        counts = np.array([np.bincount(classes, weights, count)] * 2, np.float64)
         vectors = np.empty((2 * _MEMORY + 5, max(len(net.weights), 2 * _MEMORY)))
-        return cls(values, slopes, wanted, classes.astype(np.int64), counts, vectors, len(inputs))
+        return cls(
+            values,
+            slopes,
+            wanted,
+            wanted * weights,
+            classes.astype(np.int64),
+            counts,
+            vectors,
+            len(inputs),
+            weights,
+        )
 
 
 @jit_bare
@@ -73,18 +87,18 @@ def _class_errors(nodes: int, summed: bool, lesson: Lesson) -> float:
         if not summed:
             _squash(values)
         for i in range(len(wanted)):
-            errors[lesson.classes[i]] += (values[i] - wanted[i]) * (values[i] - wanted[i])
+            errors[lesson.classes[i]] += (values[i] - wanted[i]) * (values[i] - wanted[i]) * lesson.weights[i]
     total = 0.0
     for label in range(len(errors)):
-        total += np.sqrt(errors[label] / (max(rows[label], 1.0) * outputs))
+        total += np.sqrt(errors[label] / ((rows[label] or 1.0) * outputs))
     return np.exp(total)
 
 
 @jit_bare_sums
-def _log_sum(values: np.ndarray, rows: int) -> float:
+def _log_sum(values: np.ndarray, weights: np.ndarray) -> float:
     total = 0.0
-    for i in range(rows):
-        total += elementary.log(values[i])
+    for i in range(len(weights)):
+        total += weights[i] * elementary.log(values[i])
     return total
 
 
@@ -106,12 +120,12 @@ def _surprise(nodes: int, lesson: Lesson) -> float:
         for i in range(rows):
             slopes[i] = elementary.exp(values[i] - top[i])
             total[i] += slopes[i]
-        loss -= dot(values, lesson.wanted[output], rows)
+        loss -= dot(values, lesson.weighted[output], rows)
     for output in range(outputs):
         slopes, wanted = lesson.slopes[nodes - outputs + output], lesson.wanted[output]
         for i in range(rows):
-            slopes[i] = slopes[i] / total[i] - wanted[i]
-    return loss + _log_sum(total, rows) + dot(top, lesson.values[lesson.inputs], rows)
+            slopes[i] = (slopes[i] / total[i] - wanted[i]) * lesson.weights[i]
+    return loss + _log_sum(total, lesson.weights) + dot(top, lesson.weights, rows)
 
 
 @jit_bare

@@ -5,12 +5,12 @@ import numpy as np
 # Operations, grouped by how many operands they take.
 CONSTANT, COLUMN, MOVE, LEFT, RIGHT, FOOD_AHEAD = range(6)
 NEGATE, NOT, ABS, SQUARE, SQRT, INVERSE, SIGN, FLOOR, CEIL = range(6, 15)
-SIN, COS, TAN, TANH, SIGMOID, EXP, LOG, PLOG, RLOG = range(15, 24)
-ADD, SUBTRACT, MULTIPLY, DIVIDE, AQ, MINIMUM, MAXIMUM = range(24, 31)
-FLOOR_DIVIDE, MODULO, POWER, PPOW, PPOW2 = range(31, 36)
-LESS, AT_MOST, GREATER, AT_LEAST, EQUAL, UNEQUAL = range(36, 42)
-AND, OR, BOTH, EITHER, NAND, NOR, XOR, BIT_AND, BIT_OR, BIT_XOR, THEN = range(42, 53)
-CHOOSE, WHERE = range(53, 55)  # a if c else b; where(c, a, b)
+SIN, COS, TAN, TANH, SIGMOID, EXP, LOG, PLOG, RLOG, ARCSIN, ARCCOS, ARCTAN = range(15, 27)
+ADD, SUBTRACT, MULTIPLY, DIVIDE, AQ, MINIMUM, MAXIMUM = range(27, 34)
+FLOOR_DIVIDE, MODULO, POWER, PPOW, PPOW2 = range(34, 39)
+LESS, AT_MOST, GREATER, AT_LEAST, EQUAL, UNEQUAL = range(39, 45)
+AND, OR, BOTH, EITHER, NAND, NOR, XOR, BIT_AND, BIT_OR, BIT_XOR, THEN = range(45, 56)
+CHOOSE, WHERE = range(56, 58)  # a if c else b; where(c, a, b)
 FIRST_UNARY, FIRST_BINARY, FIRST_TERNARY = NEGATE, ADD, CHOOSE
 
 # What a value is. A text is a number that stands for it, and an action is the ant's.

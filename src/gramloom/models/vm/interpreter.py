@@ -74,6 +74,10 @@ def _unary(op: int, a: np.ndarray, out: np.ndarray) -> None:
     elif op == b.TAN:
         for i in rows:
             out[i] = math.tan(a[i])
+    elif op >= b.ARCSIN:
+        for i in rows:
+            x = a[i] if op == b.ARCTAN or not abs(a[i]) > 1 else _sign(a[i])
+            out[i] = math.asin(x) if op == b.ARCSIN else math.acos(x) if op == b.ARCCOS else math.atan(x)
     elif op in (b.SIGN, b.FLOOR, b.CEIL):
         for i in rows:
             out[i] = _sign(a[i]) if op == b.SIGN else np.floor(a[i]) if op == b.FLOOR else np.ceil(a[i])

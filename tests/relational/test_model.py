@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -147,7 +148,7 @@ def prolog_coverage(data, rule, folder):
     lines = [f"{show(Compound(r.name, row))}." for r in data.relations.values() for row in r.rows]
     head = rule.clause[: rule.clause.index(" :- ")]
     name, extra = head[: head.index("(")], ",_" * (head.count(",") + 1 - len(data.head.arguments))
-    lines += [rule.clause, "part_of(_, _) :- throw(unanchored)."]
+    lines.append(rule.clause)
     goals = [
         f"({name}({','.join(map(show, row))}{extra}) -> writeln(1) ; writeln(0))" for row in data.head.rows
     ]
@@ -202,6 +203,67 @@ def test_a_record_shares_its_variable_with_the_object_that_it_names(tmp_path):
     rule = fit(data).rules()[0]
     assert " = " not in rule.clause
     assert prolog_coverage(data, rule, tmp_path) == rule.covered == {"False": 0, "True": sum(labels.values())}
+
+
+@needs_prolog
+def test_clauses_on_lists_run_in_prolog(tmp_path):
+    rng = random.Random(0)
+    lists = {tuple(rng.sample(range(12), 4)): None for _ in range(60)}
+    facts = [("rest", each, each[1:]) for each in lists] + [(f"is{n}", n) for n in range(12)]
+    data = from_facts(facts, {(each,): 3 in each or 7 in each for each in lists})
+    rules = fit(data).rules()
+    assert "class(A, 'True') :- member(B, A), B =:= 7." in [rule.clause for rule in rules]
+    for rule in rules:
+        assert prolog_coverage(data, rule, tmp_path) == rule.covered, rule.clause
+
+
+@needs_prolog
+def test_clauses_run_on_rules_that_take_lists_apart(tmp_path):
+    rng = random.Random(0)
+    rules = "rest([_|T], T). first([H|_], H). small(X) :- X < 2. " + " ".join(
+        f"is{n}({n})." for n in range(12)
+    )
+    bias = "type(f,(list,)). type(rest,(list,list)). type(first,(list,item)). type(small,(item,)). "
+    lists = [rng.sample(range(12), 4) for _ in range(40)]
+    (tmp_path / "bk.pl").write_text(rules)
+    (tmp_path / "bias.pl").write_text(bias + " ".join(f"type(is{n},(item,))." for n in range(12)))
+    (tmp_path / "exs.pl").write_text(
+        "".join(f"{'pos' if 7 in each else 'neg'}(f({each})).\n" for each in lists)
+    )
+    data = load_data(tmp_path)
+    rule = fit(data).rules()[0]
+    assert rule.clause == "f(A) :- member(B, A), is7(B)."
+    assert prolog_coverage(data, rule, tmp_path) == rule.covered
+
+
+@needs_prolog
+def test_a_clause_that_reaches_along_a_chain_brings_its_own_predicate(tmp_path):
+    rng, facts, labels = random.Random(0), [], {}
+    for n in range(40):
+        facts += [("first", f"t{n}", f"c{n}_0"), *(("next", f"c{n}_{m}", f"c{n}_{m + 1}") for m in range(8))]
+        facts += [("red" if n % 2 else "blue", f"c{n}_{rng.randrange(9)}")]
+        labels[f"t{n}"] = n % 2
+    rule = fit(data := from_facts(facts, labels)).rules()[0]
+    assert ":- table" in rule.clause
+    assert prolog_coverage(data, rule, tmp_path) == rule.covered in [{"0": 0, "1": 20}, {"0": 20, "1": 0}]
+
+
+@pytest.mark.parametrize("lands", [3, 40])
+def test_a_rule_is_found_through_objects_that_many_examples_share(lands):
+    rng = random.Random(0)
+    towns = [rng.randrange(40) for _ in range(25_000)]
+    facts = [("lives", f"p{n}", f"t{town}") for n, town in enumerate(towns)]
+    facts += [("lies", f"t{town}", f"k{town % lands}") for town in range(40)]
+    labels = {(f"p{n}", f"k{(towns[n] + off) % lands}"): not off for n in range(50) for off in (0, 1)}
+    rule = next(rule for rule in fit(from_facts(facts, labels)).rules() if rule.label == "True")
+    assert rule.covered == {"False": 0, "True": 50}
+    assert sorted(re.findall(r"\w+\(", rule.clause)) == ["class(", "lies(", "lives("]
+
+
+def test_a_number_as_the_example_is_compared():
+    model = fit(from_facts([], {n: 10 < n <= 40 for n in range(-60, 100)}, "inside"))
+    assert "inside(A, 'True') :- A =< 40, A > 10." in [rule.clause for rule in model.rules()]
+    assert model.predict(from_facts([], {25.5: None, 77.5: None})) == ["True", "False"]
 
 
 def test_mutagenesis_on_its_folds(shared_data):

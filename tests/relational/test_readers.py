@@ -53,7 +53,7 @@ def test_facts_as_people_write_them():
         "p('a).",
         "p(a),",
         "/* p(a).",
-        "p(Paris).",
+        r"p('C:\data').",
         "p(1x).",
         "P(a).",
     ],
@@ -108,15 +108,20 @@ def test_a_missing_consult_is_named(folder):
         load_data(folder(ALEPH | {"m.b": ":- [gone]."}))
 
 
-def test_rules_without_prolog_are_named(folder, monkeypatch, caplog):
+def test_rules_without_prolog_are_refused_unless_they_only_compare(folder, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    data = load_data(folder(ALEPH | {"m.b": ALEPH["m.b"] + "\nbig(M) :- atm(_, M, _, Q), Q > 0.15."}))
-    assert "big/1" not in data.relations
-    assert "left out big/1" in caplog.text
+    rules = "\nbig(M) :- atm(_, M, _, Q), Q > 0.15.\ngteq(X, Y) :- X >= Y."
+    data = load_data(folder(ALEPH | {"m.b": ALEPH["m.b"] + rules}))
+    with pytest.raises(GramloomError, match=r"big/1 .* need SWI-Prolog .* --role big=ignore"):
+        roles(data)
+    assert "big.1" not in roles(data, big="ignore")
 
 
-@pytest.mark.skipif(not shutil.which("swipl"), reason="SWI-Prolog is not installed")
-def test_rules_are_evaluated_without_side_effects(folder, tmp_path, caplog):
+needs_prolog = pytest.mark.skipif(not shutil.which("swipl"), reason="SWI-Prolog is not installed")
+
+
+@needs_prolog
+def test_rules_are_evaluated_without_side_effects(folder, tmp_path):
     write = f"open({atom(str(tmp_path / 'made'))}, write, _)"
     rules = f"""
         :- modeb(*, writes(+mol)).
@@ -126,8 +131,94 @@ def test_rules_are_evaluated_without_side_effects(folder, tmp_path, caplog):
         writes(_) :- {write}."""
     data = load_data(folder(ALEPH | {"m.b": ALEPH["m.b"] + rules}))
     assert data.relations["big/1"].rows == [("m2",), ("m3",)]
-    assert "left out writes/1" in caplog.text
+    assert data.relations["writes/1"].fault == "may have side effects"
     assert not (tmp_path / "made").exists()
+
+
+@needs_prolog
+@pytest.mark.parametrize(
+    "rules",
+    [
+        ":- op(700, xfx, [is_of, ~>]).\nm2 is_of 9. m3 is_of 8+1.\nX ~> Y :- X is_of W, W > Y.\nbig(M) :- M ~> 5.",
+        ":- dynamic lost/1, gone/2.\nbig(M) :- heavy(M), \\+ lost(M), \\+ gone(M, _).",
+        ":- dynamic([lost/1]).\nbig(M) :- heavy(M), \\+ lost(M).",
+        ":- table big/1.\nbig(M) :- big(M).\nbig(M) :- heavy(M).",
+        ":- table top(_, max).\ntop(M, Q) :- atm(_, M, _, Q).\nbig(M) :- top(M, Q), Q > 0.15.",
+        "in(X, [X|Rest]).\nin(X, [Other|Rest]) :- in(X, Rest).\nbig(M) :- in(M, [m2, m3]).",
+        "one(M) --> [M], {heavy(M)}.\nbig(M) :- one(M, [M], []).",
+        "user:big(M) :- heavy(M).",
+    ],
+)
+def test_declarations_hold_for_the_rules(folder, rules):
+    data = load_data(folder(ALEPH | {"m.b": f"{ALEPH['m.b']}\nheavy(m2). heavy(m3).\n{rules}"}))
+    assert (data.relations["big/1"].fault, data.relations["big/1"].rows) == ("", [("m2",), ("m3",)])
+
+
+@needs_prolog
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ("big(M) :- hevy(M).", "call hevy, which is not defined"),
+        ("big(M) :- helps(M).\nhelps(M) :- M is_a thing.", "syntax_error"),
+        (":- assertz(big(m1)).", "line 7: directives are not run"),
+        (":- table big(lattice(join/3)).", "line 7: a tabled argument may have"),
+        ("big(m1). big(m2).\nbig(Mol3).", "line 8: Mol3 is a variable"),
+    ],
+)
+def test_clauses_that_would_be_lost_are_refused(folder, rules, message):
+    with pytest.raises(GramloomError, match=message):
+        roles(load_data(folder(ALEPH | {"m.b": f"{ALEPH['m.b']}\n{rules}"})))
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        (r"'a\rb\tc\a\0\'", atom("a\rb\tc\a\0")),
+        (r"'\u00fc', '\xfc\', '\374\', 'u\U00000308'", "ü, ü, ü, ü"),
+        (
+            "0x2A, 0b101010, 0o52, 0'*, 16'2a, -0x2A, 0'\\n, 0''', 1_000",
+            "42, 42, 42, 42, 42, -42, 10, 39, 1000",
+        ),
+        ("-(a, b), a-b, (a)- b, 3-1, [a|[b]]", "a - b, a - b, a - b, 3 - 1, [a, b]"),
+        ("1+2*3, *(+(1,2),3), a-(b-c)", "+(1, *(2, 3)), (1+2)*3, -(a, -(b, c))"),
+    ],
+)
+def test_literals_are_read_as_iso_prolog_reads_them(written, meant):
+    first, second = (clause.arguments for clause in parse_clauses(f"p({written}). p({meant})."))
+    assert first == second == next(parse_clauses(f"p({show(first)[1:-1]}).")).arguments
+
+
+def test_an_operator_may_name_a_predicate():
+    found = parse_clauses("table(t1, 'Oak'). mod(a, [b]). is('A', b). p(table, mod(1, 2)).")
+    assert [f"{each.name}/{len(each.arguments)}" for each in found] == ["table/2", "mod/2", "is/2", "p/2"]
+
+
+def test_rules_in_a_bias_file_declare_predicates(folder):
+    bias = """head_pred(f,1). body_pred(has,2; size,2). constant(red,hue). constant(blue,hue). off(blue).
+        body_pred(P,1) :- constant(P,_), not off(P).
+        type(P,(T,)) :- constant(P,T)."""
+    files = {"bias.pl": bias, "bk.pl": "has(a,b). size(b,1). red(b). blue(b).", "exs.pl": "pos(f(a))."}
+    relations = load_data(folder(files)).relations
+    assert [name for name, each in relations.items() if not each.unused] == ["has/2", "size/2", "red/1"]
+    assert relations["red/1"].arguments[0].type == "hue"
+    with pytest.raises(GramloomError, match="line 1: a rule for a declaration may only look up facts"):
+        load_data(folder({"bias.pl": "body_pred(P,N) :- arity(P,M), N = M + 1."}))
+
+
+@pytest.mark.parametrize("negatives", ["", "neg(kind(0, tree)). neg(kind(1, bush))."])
+def test_a_last_argument_that_names_a_class_is_the_label(folder, negatives):
+    examples = "".join(f"pos(kind({n}, {['bush', 'tree', 'herb'][n % 3]})).\n" for n in range(30))
+    facts = "".join(f"stem({n}, {'xyz'[n % 3]}).\n" for n in range(30))
+    rules = fit(load_data(folder({"bk.pl": facts, "exs.pl": examples + negatives}))).rules()
+    expected = {f"kind(A, {kind}) :- stem(A, {stem})." for kind, stem in zip(["bush", "tree", "herb"], "xyz")}
+    assert {rule.clause for rule in rules} == expected
+
+
+def test_regression_values_of_tu_graphs_are_a_target_and_no_input(folder):
+    path = folder(TU | {"G_graph_attributes.txt": "0.7\n0.2\n"})
+    assert not [name for name in roles(load_data(path)) if name.startswith("graph.value")]
+    (path / "G_graph_labels.txt").unlink()
+    assert load_data(path).labels == ["0.7", "0.2"]
 
 
 def test_popper_follows_links_from_the_example(folder):

@@ -15,7 +15,7 @@ from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.data.dataset import Dataset
 from gramloom.relational.data.examples import prepare
 from gramloom.relational.data.graphs import Graphs, build_graphs
-from gramloom.relational.data.roles import with_list_members
+from gramloom.relational.data.roles import with_built_ins
 from gramloom.relational.data.terms import plain
 from gramloom.relational.data.vocabulary import Vocabulary
 from gramloom.relational.divs.voting import EPSILONS
@@ -129,11 +129,9 @@ class Model:
 
     def _graphs(self, data: Dataset) -> Graphs:
         vocabulary, place = self.vocabulary, Place(data.source)
-        relations = with_list_members(data, {s: shape.arguments for s, shape in vocabulary.shapes.items()})
-        if (
-            len(data.head.arguments) != len(vocabulary.head.arguments)
-            or not relations.keys() & vocabulary.shapes
-        ):
+        fits = len(data.head.arguments) == len(vocabulary.head.arguments)
+        relations = with_built_ins(data, vocabulary) if fits else {}
+        if not relations.keys() & vocabulary.shapes:
             known = ", ".join(list(vocabulary.shapes)[:8])
             raise GramloomError(
                 f"these are not the kind of data that the model was fitted on ({known})", place
@@ -142,6 +140,7 @@ class Model:
         if absent := [plain(vocabulary.shapes[s].name) for s in valued if s not in relations]:
             log.warning("the data have no values for %s, which the model was fitted with", ", ".join(absent))
         for signature in relations.keys() & vocabulary.shapes:
+            relations[signature].require_facts()
             relations[signature] = relations[signature].in_order_of(vocabulary.shapes[signature].arguments)
         graphs = build_graphs(replace(data, relations=relations), vocabulary)
         self._report_far_numbers(graphs)

@@ -251,7 +251,18 @@ class Search:
         ]:
             _, score, saved, pattern = max(shorter)
             cost -= saved
-        return Found(score - cost, cost, pattern, found.label)
+        return Found(score - cost, cost, self._with_arguments_named(pattern), found.label)
+
+    def _with_arguments_named(self, pattern: Pattern) -> Pattern:
+        """Where a variable may be any of the target's arguments but only one will do, say which."""
+        for at, node in enumerate(pattern):
+            if len(node.step.among) > 1 and all(test.attribute not in node.step.among for test in node.tests):
+                covered = self.index.covers(pattern)
+                named = (refined(pattern, at, None, Test(flag, "=", 1.0)) for flag in node.step.among)
+                pattern = next(
+                    (each for each in named if (self.index.covers(each) == covered).all()), pattern
+                )
+        return pattern
 
     def _moved(self, pattern: Pattern, at: int, n: int, table: np.ndarray, merit: Merit) -> Pattern:
         tests = pattern[at].tests

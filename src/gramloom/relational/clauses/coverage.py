@@ -66,7 +66,7 @@ class Index:
         """The sources and targets of a step, without repeats."""
         if step not in self._pairs:
             if step.attribute != NONE:
-                sources, targets = self.pairs(Step(*step[:4]))
+                sources, targets = self.pairs(step._replace(attribute=NONE, operator=""))
                 values = self.values(step.attribute)
                 kept = _COMPARISONS[step.operator](values[targets], values[sources])
                 self._pairs[step] = sources[kept], targets[kept]
@@ -87,6 +87,8 @@ class Index:
 
     def _all_pairs(self, step: Step) -> tuple[np.ndarray, np.ndarray]:
         sources, targets = (np.flatnonzero(self.passing(kind)) for kind in (step.source, step.target))
+        if step.among:
+            targets = targets[(self.graphs.values[list(step.among)] == 1).any(0)[targets]]
         firsts, owners = np.searchsorted(targets, self.graphs.starts), self.graphs.owners[sources]
         counts = np.diff(firsts)[owners]
         if counts.sum() > MAX_PAIRS:

@@ -13,6 +13,7 @@ from gramloom.relational.data.graphs import Graphs
 from gramloom.relational.data.vocabulary import HEAD, Vocabulary
 
 _COUNTS_IN_CLAUSES = 8  # each adds two groups of thresholds to every step of the search
+_COUNT_IN_NETWORK = 6.0  # nats; a count of what lies near an example often only mimics a plain chain of facts
 _MOST_STEPS = 63  # a matching keeps a link's steps as the bits of one int64
 
 
@@ -73,6 +74,8 @@ def priced(summary: Summary, attribute: int, language: Language) -> list[tuple[G
 def _summary_cost(summary: Summary, vocabulary: Vocabulary) -> float:
     tests, surcharges = summary.tests + summary.beyond, dict(vocabulary.bias.surcharges)
     extra = sum(surcharges.get(test.attribute, 0) for test in tests)
+    if vocabulary.network:
+        extra += _COUNT_IN_NETWORK
     return 2.0 + 2.0 * (len(tests) + (summary.step is not None)) + extra
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gramloom.relational.clauses.coverage import Index
 from gramloom.relational.clauses.patterns import NONE, Step, Test
-from gramloom.relational.data.vocabulary import Vocabulary
+from gramloom.relational.data.vocabulary import HEAD, Vocabulary
 
 # for one number, and for all; pruning then moves each to its best place
 _MOST_THRESHOLDS, _THRESHOLDS_IN_ALL = 12, 2000
@@ -70,7 +70,9 @@ class Language:
                     self._common[n] = found[order][counts[order] > 1].tolist()
         self.groups = [self._groups(attributes) for attributes in self.attributes]
         self.links = self._link_steps()
-        parts = [Step(0, kind) for kind in range(1, len(vocabulary.kinds))]
+        # In a network, a clause starts from the target's arguments. Where an example's surroundings end is no fact.
+        self._heads = tuple(n for n, each in enumerate(vocabulary.attributes) if each.relation == HEAD)
+        parts = [Step(0, kind, among=self._heads) for kind in range(1, len(vocabulary.kinds))]
         self.steps = self._distinct([*parts, *self.links, *self._constraint_steps()])
 
     def numbers(self, attributes: list[int]) -> list[int]:
@@ -115,9 +117,12 @@ class Language:
         }
         steps = []
         for chosen, (source, target) in (families | {(n,): end for n, end in ends.items()}).items():
-            if source == target and links[chosen[0]].relation not in self.vocabulary.directed:
+            link = links[chosen[0]]
+            ways = [Step(source, target, chosen, 1), Step(target, source, chosen, -1)]
+            ways = [step for step in ways if self.vocabulary.may_follow(link, step.direction)]
+            if source == target and len(ways) == 2 and link.relation not in self.vocabulary.directed:
                 steps.append(Step(source, target, chosen, 0))
-            steps += [Step(source, target, chosen, 1), Step(target, source, chosen, -1)]
+            steps += ways
         return self._distinct(steps)
 
     def _constraint_steps(self) -> list[Step]:
@@ -126,7 +131,7 @@ class Language:
         for kind in range(1, len(self.attributes)):
             counts = np.bincount(self.index.graphs.owners[self.index.passing(kind)], minlength=1)
             if (counts**2).sum() <= _MOST_PAIRED**2 * len(self.index.graphs):
-                bases.append(Step(kind, kind))
+                bases.append(Step(kind, kind, among=self._heads))
         steps = []
         for base in bases:
             compared = [

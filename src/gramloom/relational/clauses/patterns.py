@@ -18,7 +18,8 @@ class Step(NamedTuple):
     """A move from an object of kind `source` to one of kind `target`.
 
     It follows any of `links` forwards (1), backwards (-1) or either way (0); with no link, it reaches any other
-    object of the example. With an `attribute`, the target's value must compare so with the source's.
+    object of the example. With an `attribute`, the target's value must compare so with the source's. With
+    `among`, the target must have one of these flags.
     """
 
     source: int
@@ -27,10 +28,11 @@ class Step(NamedTuple):
     direction: int = 0
     attribute: int = NONE
     operator: str = ""
+    among: tuple[int, ...] = ()
 
     def reversed(self) -> "Step":
         sign = {">": "<", "<": ">", "+1": "-1", "-1": "+1"}.get(self.operator, self.operator)
-        return Step(self.target, self.source, self.links, -self.direction, self.attribute, sign)
+        return Step(self.target, self.source, self.links, -self.direction, self.attribute, sign, self.among)
 
 
 class Node(NamedTuple):

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
+from gramloom.relational.clauses.anchors import PART_OF, Path, anchors, part_of_definition
 from gramloom.relational.clauses.language import Language
 from gramloom.relational.clauses.patterns import ANYTHING, NONE, Node, Pattern, Step, Summary, Test, refined
 from gramloom.relational.data.dataset import NEGATIVE, POSITIVE
 from gramloom.relational.data.terms import atom, plain, show
-from gramloom.relational.data.vocabulary import FLAG, HEAD, Shape
+from gramloom.relational.data.vocabulary import FLAG, HEAD, MEMBER, VALUE, Shape
 
 # A variable is its number between two NULs until the clause is whole. No constant's text holds a NUL.
 _VARIABLE = re.compile("\0\\d+\0")
@@ -37,6 +38,10 @@ class _Thing:
     literals: dict[str, list[str]] = field(default_factory=dict)
 
 
+def _text(goal: tuple[str, list[str]] | str) -> str:
+    return goal if isinstance(goal, str) else f"{goal[0]}({', '.join(goal[1])})"
+
+
 class ClauseWriter:
     """`derived` says what the attributes after the vocabulary's stand for."""
 
@@ -44,7 +49,9 @@ class ClauseWriter:
         self.vocabulary, self.derived = language.vocabulary, derived
         self._numbers = count()
         self._heads = [self._fresh() for _ in self.vocabulary.head.arguments]
-        self._anchors = _anchors(language)
+        arguments = self.vocabulary.head.arguments if self.vocabulary.network else ()
+        self._head_kinds = [self.vocabulary.kinds.index(str(argument.type)) for argument in arguments]
+        self._anchors = anchors(language)
         self._goals: list[tuple[str, list[str]] | str] = []
         self._checks: list[str] = []
         self._aliases: dict[str, str] = {}
@@ -60,7 +67,8 @@ class ClauseWriter:
         uses = Counter(_VARIABLE.findall(text))
         letters = (f"{letter}{n or ''}" for n in count() for letter in string.ascii_uppercase)
         names = {variable: next(letters) if times > 1 else "_" for variable, times in uses.items()}
-        return _VARIABLE.sub(lambda found: names[found[0]], text)
+        text = _VARIABLE.sub(lambda found: names[found[0]], text)
+        return f"{text}\n{part_of_definition(self.vocabulary)}" if f"{PART_OF}(" in text else text
 
     def _fresh(self) -> str:
         return f"\0{next(self._numbers)}\0"
@@ -84,8 +92,14 @@ class ClauseWriter:
         things: list[_Thing] = []
         for at, (parent, step, tests) in enumerate(pattern):
             heads = [self._head_named(test) for test in tests]
+            fitting = [self._heads[n] for n in step.among if self._head_kinds[n] == step.target]
+            heads += fitting if len(fitting) == 1 else []
             things.append(thing := _Thing(step.target, next(filter(None, heads), self._fresh())))
-            if at and not step.links and not self._is_tied(pattern, at):
+            # member/2 would invent a list, so one that is reached from its member is bound first.
+            is_list = self._is_membership(step) and step.direction > 0 and thing.name not in self._heads
+            if step.among and thing.name not in self._heads:
+                self._goals.append(f"member({thing.name}, [{', '.join(fitting)}])")
+            elif is_list or (at and not step.links and not step.among and not self._is_tied(pattern, at)):
                 self._anchor(thing)
             if step.links:
                 self._link(things[parent], thing, step)
@@ -99,11 +113,12 @@ class ClauseWriter:
                 self._test(thing, test)
         value = "" if summed < 0 else self._value(things[1], summed)
         identity = self._identity(things[1]) if len(things) > 1 else ""
-        # member/2 would invent lists, and checks need values, so both wait until the rest has bound them.
-        ordered = sorted(self._goals, key=lambda goal: isinstance(goal, str) and goal.startswith("member("))
-        goals = [g if isinstance(g, str) else f"{g[0]}({', '.join(g[1])})" for g in ordered] + self._checks
+        goals = dict.fromkeys([*map(_text, self._goals), *self._checks])  # checks wait until all is bound
         self._goals, self._checks = outer
         return ", ".join(goals), identity, value
+
+    def _is_membership(self, step: Step) -> bool:
+        return bool(step.links) and self.vocabulary.links[step.links[0]].relation.startswith(MEMBER)
 
     def _head_named(self, test: Test) -> str | None:
         attributes = self.vocabulary.attributes
@@ -122,22 +137,38 @@ class ClauseWriter:
         if any(each == HEAD or vocabulary.shapes[each].positions("key") for each in relations):
             return True
         below = [n for n, node in enumerate(pattern) if node.parent == at and node.step.links]
-        listed = any(
-            vocabulary.links[pattern[n].step.links[0]].relation.startswith("member of ") for n in below
-        )
+        listed = any(self._is_membership(pattern[n].step) for n in below)
         return not listed and any(self._is_tied(pattern, n) for n in below)
 
     def _anchor(self, thing: _Thing) -> None:
-        way = self._anchors.get(thing.kind)
+        """Add goals under which the thing ranges over the example's objects of its kind."""
+        way = self._anchors[thing.kind]
         if way is None:
-            self._goals.append(f"part_of({self._identity(thing)}, {self._heads[0]})")
+            self._goals.append(f"{PART_OF}({thing.name}, [{', '.join(self._heads)}])")
         elif way == HEAD:
-            self._goals.append(("member", [thing.name, f"[{', '.join(self._heads)}]"]))
+            self._goals.append(f"member({thing.name}, [{', '.join(self._heads)}])")
         elif isinstance(way, str):
             self._literal(thing, way)
+        elif len(way) == 1:
+            self._follow(way[0], thing)
         else:
-            self._anchor(owner := _Thing(way.source, self._fresh()))
-            self._link(owner, thing, way)
+            outer, branches = self._goals, []
+            for path in way:
+                self._goals = []
+                self._follow(path, thing)
+                branches.append(", ".join(map(_text, self._goals)))
+            self._goals = [*outer, f"({' ; '.join(branches)})"]
+
+    def _follow(self, path: Path, end: _Thing) -> None:
+        at = _Thing(path.kind, self._fresh() if path.head is None else self._heads[path.head])
+        if not path.steps:
+            self._goals.append(f"{end.name} = {at.name}")
+        elif path.head is None:
+            self._anchor(at)
+        for n, step in enumerate(path.steps, 1):
+            following = end if n == len(path.steps) else _Thing(step.target, self._fresh())
+            self._link(at, following, step)
+            at = following
 
     def _arguments(self, shape: Shape, objects: Sequence[str]) -> list[str]:
         given = dict(zip(shape.positions("object"), objects)) | dict.fromkeys(
@@ -182,7 +213,10 @@ class ClauseWriter:
         if number >= len(self.vocabulary.attributes):
             return self._summed(self.derived[number - len(self.vocabulary.attributes)])  # type: ignore[arg-type]
         attribute = self.vocabulary.attributes[number]
-        value = self._literal(thing, attribute.relation)[attribute.position]
+        if attribute.relation.startswith(VALUE):
+            value = thing.name if thing.kind else self._heads[0]
+        else:
+            value = self._literal(thing, attribute.relation)[attribute.position]
         for relation, position in attribute.via:
             if position != FLAG:
                 shape = self.vocabulary.shapes[relation]
@@ -250,24 +284,3 @@ class ClauseWriter:
             self._checks.append(f"{left} {sign}= {right}")
         else:
             self._checks.append(f"{left} {_NUMERIC.get(sign, sign)} {right}")
-
-
-def _anchors(language: Language) -> dict[int, str | Step]:
-    """What reaches all the objects of each kind: the head, a relation with the key, or a step from such a kind."""
-    vocabulary, index = language.vocabulary, language.index
-    found: dict[int, str | Step] = {}
-    for n, attribute in enumerate(vocabulary.attributes):
-        kind = vocabulary.kinds.index(attribute.kind)
-        if kind and attribute.relation != HEAD and vocabulary.shapes[attribute.relation].positions("key"):
-            whole = attribute.position == FLAG and (index.values(n)[index.passing(kind)] == 1).all()
-            if whole or attribute.kind == attribute.relation:
-                found.setdefault(kind, attribute.relation)
-    heads = [n for n, attribute in enumerate(vocabulary.attributes) if attribute.relation == HEAD]
-    for kind in {vocabulary.kinds.index(vocabulary.attributes[n].kind) for n in heads}:
-        if (index.graphs.values[heads] == 1).any(0)[index.passing(kind)].all():
-            found[kind] = HEAD
-    for step in language.links * len(vocabulary.kinds):
-        if step.source in found and step.target not in found:  # noqa: SIM102
-            if (index.mask(index.pairs(step)[1]) == index.passing(step.target)).all():
-                found[step.target] = step
-    return found

@@ -26,6 +26,11 @@ class Argument(NamedTuple):
     role: Role | None = None
     coded: bool = False
 
+    @property
+    def is_numbered(self) -> bool:
+        """Whether it is a predicate's argument, which goes by its position, and not a column or a field."""
+        return self.name.rpartition(".")[2].isdigit()
+
     def answers_to(self, name: str) -> bool:
         """A column goes by `table.column`, or by its own name."""
         return name == self.name or (self.name.endswith(f".{name}") and not name.isdigit())
@@ -33,15 +38,24 @@ class Argument(NamedTuple):
 
 @dataclass(frozen=True)
 class Relation:
-    """The facts of one predicate. None stands for a missing value. An `unused` one waits for a role."""
+    """The facts of one predicate. None stands for a missing value. An `unused` one waits for a role.
+
+    `fault` says what is wrong with the rules that define it, if its facts could not be had.
+    """
 
     name: str
     arguments: tuple[Argument, ...]
     rows: list[tuple] = field(default_factory=list, repr=False)
     unused: bool = False
+    fault: str = ""
 
     def column(self, position: int) -> list[Constant]:
         return list(map(itemgetter(position), self.rows))
+
+    def require_facts(self, advice: str = "") -> None:
+        if self.fault:
+            name = f"{self.name}/{len(self.arguments)}"
+            raise GramloomError(f"{name} is defined by rules that {self.fault}; mend that{advice}")
 
     def in_order_of(self, arguments: tuple[Argument, ...]) -> "Relation":
         """With the columns in the order of `arguments`, if they are the same ones."""

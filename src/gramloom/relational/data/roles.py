@@ -1,15 +1,17 @@
 """Which arguments name the example, which name its objects, and which hold values."""
 
 import difflib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import cast
 
 from gramloom.errors import GramloomError, LimitError
 from gramloom.relational.data.dataset import ROLES, Argument, Dataset, Relation, Role, is_no_value
 from gramloom.relational.data.saturation import MAX_OBJECTS
 from gramloom.relational.data.terms import Constant, plain
+from gramloom.relational.data.vocabulary import MEMBER, VALUE, Vocabulary
 
 Position = tuple[str, int]  # a signature and an argument
 HEAD = ""
@@ -32,7 +34,14 @@ def assign_roles(data: Dataset, overrides: Mapping[str, str]) -> Dataset:
         for n, kind in enumerate(kinds):
             types[signature, n], values[signature, n] = kind, set(relation.column(n))
     keys = {types[HEAD, n] for n in range(len(data.head.arguments))}
-    objects = _object_types(relations, types, values, keys)
+    objects = _object_types(relations, types, values, keys) | _bridges(relations, types, values, keys)
+    for kind in sorted(keys):
+        if _are_amounts(kind, relations, types, values):
+            own = [n for n in range(len(data.head.arguments)) if types[HEAD, n] == kind]
+            name = data.head.arguments[own[0]].name
+            arguments = Argument(name), Argument(f"{name}.value", role="number")
+            relations[signature := VALUE + kind] = _own_values(arguments, [data.head.column(n) for n in own])
+            types[signature, 0], types[signature, 1] = kind, arguments[1].name
     # Where examples are tuples, or refer to each other, they are objects in one network.
     network = len(data.head.arguments) > 1 or any(
         sum(types[signature, n] in keys and not a.role for n, a in enumerate(relation.arguments)) > 1
@@ -54,11 +63,18 @@ def assign_roles(data: Dataset, overrides: Mapping[str, str]) -> Dataset:
     return replace(data, head=done.pop(HEAD), relations=done)
 
 
-def with_list_members(data: Dataset, known: Mapping[str, tuple[Argument, ...]]) -> dict[str, Relation]:
-    """The relations of new data, with the `member` facts that `assign_roles` added to the old."""
-    relations = dict(data.relations)
+def with_built_ins(data: Dataset, vocabulary: Vocabulary) -> dict[str, Relation]:
+    """The relations of new data, with the facts on lists and numbers that `assign_roles` added to the old."""
+    relations, known = dict(data.relations), {s: shape.arguments for s, shape in vocabulary.shapes.items()}
     for signature, arguments in known.items():
-        if signature.startswith("member of "):
+        if signature.startswith(VALUE):
+            own = [
+                n
+                for n, argument in enumerate(vocabulary.head.arguments)
+                if argument.type == arguments[0].type
+            ]
+            relations[signature] = _own_values(arguments, list(map(data.head.column, own)))
+        elif signature.startswith(MEMBER):
             lists = {
                 value
                 for other, relation in relations.items()
@@ -91,6 +107,9 @@ def _overridden(relations: dict[str, Relation], overrides: Mapping[str, str]) ->
             known = [a.name for relation in relations.values() for a in relation.arguments]
             near = ", ".join(difflib.get_close_matches(name, known, 5, 0))
             raise GramloomError(f"no argument is named {name!r}; the nearest names are {near}")
+    for relation in relations.values():
+        if not relation.unused:
+            relation.require_facts(f", or give --role {plain(relation.name)}=ignore")
     return {signature: r for signature, r in relations.items() if r.rows and r.arguments and not r.unused}
 
 
@@ -150,7 +169,7 @@ def _list_members(
             best = max(domains, key=lambda other: len(members & domains[other]))
             inner = best if _same_things(members, domains[best], False) else f"{kind} member"
             arguments = (Argument(f"{kind}.member"), Argument(f"{kind}.list"))
-            found.append((f"member of {kind}", Relation("member", arguments, rows), (inner, kind)))
+            found.append((MEMBER + kind, Relation("member", arguments, rows), (inner, kind)))
     return found
 
 
@@ -182,6 +201,63 @@ def _object_types(
                 break
         else:
             return owners.keys() - keys
+
+
+def _bridges(
+    relations: dict[str, Relation], types: dict[Position, str], values: dict[Position, set], keys: set[str]
+) -> set[str]:
+    """The types on a chain of facts from one of the target's arguments to another, as a city joins person and land.
+
+    Examples share these, but a clause must follow them, so they are objects.
+    """
+    heads = [values[HEAD, n] for n in range(len(relations[HEAD].arguments))]
+    ends: dict[str | int, set[str | int]] = defaultdict(set)  # between types, and arguments of the target
+    for signature, relation in relations.items():
+        met: set[str | int] = set()
+        for n in range(len(relation.arguments) if signature != HEAD else 0):
+            kind, found = types[signature, n], values[signature, n]
+            sides = [
+                at for at, own in enumerate(heads) if kind == types[HEAD, at] and not own.isdisjoint(found)
+            ]
+            if len(sides) == 1 or (kind not in keys and float not in _sorts(found)):
+                met.add(sides[0] if sides else kind)
+        for each in met:
+            ends[each] |= met - {each}
+    while leaves := [kind for kind in ends if isinstance(kind, str) and len(ends[kind]) < 2]:
+        ends = {each: others.difference(leaves) for each, others in ends.items() if each not in leaves}
+
+    def reached(side: int) -> set[str | int]:
+        found: list[str | int] = [side]
+        for each in found:
+            found += [kind for kind in ends.get(each, ()) if isinstance(kind, str) and kind not in found]
+        return set(found)
+
+    reaches = Counter(kind for side in range(len(heads)) for kind in reached(side))
+    together = {  # an argument of a fact that already has both ends is no bridge
+        types[signature, n]
+        for signature, relation in relations.items()
+        if sum(types[signature, n] in keys for n in range(len(relation.arguments))) > 1
+        for n in range(len(relation.arguments))
+    }
+    return {str(kind) for kind, count in reaches.items() if count > 1} - together
+
+
+def _are_amounts(
+    kind: str, relations: dict[str, Relation], types: dict[Position, str], values: dict[Position, set]
+) -> bool:
+    """Whether the target's arguments of this type are numbers to compare, as in inside(35), and not names."""
+    head = relations[HEAD]
+    own = [n for n, argument in enumerate(head.arguments) if types[HEAD, n] == kind and argument.is_numbered]
+    found = set().union(*(values[HEAD, n] for n in own))
+    if not found or not set(map(type, found)) <= {int, float}:
+        return False
+    widths = {len(relations[each].arguments) for each, n in types if each != HEAD and types[each, n] == kind}
+    count_examples = len(found) == len(head.rows) and max(found) - min(found) < 2 * len(found)
+    return not widths or float in map(type, found) or (widths == {1} and not count_examples)
+
+
+def _own_values(arguments: tuple[Argument, ...], columns: list[list[Constant]]) -> Relation:
+    return Relation("value", arguments, [(each, each) for each in dict.fromkeys(chain(*columns))])
 
 
 def _sorts(found: set) -> set[type]:

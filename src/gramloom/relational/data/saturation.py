@@ -12,12 +12,13 @@ import numpy as np
 from gramloom.errors import LimitError, Place
 from gramloom.relational.data.dataset import Dataset
 from gramloom.relational.data.terms import Constant
-from gramloom.relational.data.vocabulary import Vocabulary
+from gramloom.relational.data.vocabulary import MEMBER, OWN_HUB, Vocabulary
 from gramloom.runtime.jit import jit_bare
 
 MAX_OBJECTS = 20_000  # in one example
 NETWORK_RADIUS = 2  # reaches a grandparent; any further, and most examples are the whole network
 _NONE = -1
+_ALWAYS, _FROM_ORIGIN, _NEVER = range(3)
 # A fact's columns: its record's kind or 0, how many things it has, and those.
 _RECORD, _WIDTH, _THINGS = range(3)
 # A thing's columns. The last three change from one example to the next.
@@ -27,7 +28,7 @@ _KIND, _BOUNDED, _EXAMPLE, _OBJECT, _DISTANCE = range(5)
 class _FactGraph(NamedTuple):
     """A thing is a key, or a constant of some kind. Thing n leads to the facts `about[firsts[n] : firsts[n + 1]]`.
 
-    `origins` has the things that each example starts from.
+    `origins` has the things that each example starts from. `reach` says, for each of `about`, when it is followed.
     """
 
     facts: np.ndarray
@@ -35,6 +36,7 @@ class _FactGraph(NamedTuple):
     firsts: np.ndarray
     about: np.ndarray
     origins: np.ndarray
+    reach: np.ndarray
 
 
 class Saturated(NamedTuple):
@@ -89,7 +91,7 @@ def _fact_graph(data: Dataset, vocabulary: Vocabulary) -> tuple[_FactGraph, dict
     }
     widest = max((len(shape.positions("object")) for shape in shapes.values()), default=0)
     facts = np.zeros((sum(len(data.relations[s].rows) for s in shapes), _THINGS + widest), np.int64)
-    spans, entries, first = {}, [np.zeros((2, 0), np.int64)], 0
+    spans, entries, first = {}, [np.zeros((3, 0), np.int64)], 0
     for signature, shape in shapes.items():
         relation, own = data.relations[signature], facts[first : first + len(data.relations[signature].rows)]
         objects = [
@@ -101,9 +103,21 @@ def _fact_graph(data: Dataset, vocabulary: Vocabulary) -> tuple[_FactGraph, dict
         for n, column in enumerate(objects, _THINGS):
             own[:, n] = column
         ways = [things_in(relation.column(n), 0) for n in shape.positions("key")[:1]] or objects
-        for column in ways[-1:] if signature.startswith("member of ") else ways:
+        if not shape.positions("key"):
+            ways = [
+                way
+                for n, way in zip(shape.positions("object"), ways)
+                if (signature, n) not in vocabulary.closed
+            ]
+        if signature.startswith(MEMBER):
+            ways = ways[-1:]
+        for column in ways:
             rows = np.flatnonzero((own != _NONE).all(1) & (column != _NONE))
-            entries.append(np.stack([column[rows], first + rows]))
+            reach = np.full(len(rows), _ALWAYS)
+            if vocabulary.hub and len(objects) > 1 and not signature.startswith(MEMBER):
+                limits = [vocabulary.hub, vocabulary.hub * OWN_HUB]
+                reach = np.searchsorted(limits, np.bincount(column[rows])[column[rows]])
+            entries.append(np.stack([column[rows], first + rows, reach])[:, reach != _NEVER])
         spans[signature], first = (first, first + len(own), len(objects)), first + len(own)
     kinds = (
         [vocabulary.kinds.index(str(a.type)) for a in vocabulary.head.arguments]
@@ -116,9 +130,10 @@ def _fact_graph(data: Dataset, vocabulary: Vocabulary) -> tuple[_FactGraph, dict
     things = np.zeros((fresh(), _DISTANCE + 1), np.int64)
     for kind, known in enumerate(numbers):
         things[list(known.values()), : _BOUNDED + 1] = kind, kind in kinds
-    sources, about = np.concatenate(entries, axis=1)
+    sources, about, reach = np.concatenate(entries, axis=1)
     firsts = np.append(0, np.bincount(sources, minlength=len(things)).cumsum())
-    return _FactGraph(facts, things, firsts, about[np.argsort(sources, kind="stable")], origins), spans
+    order = np.argsort(sources, kind="stable")
+    return _FactGraph(facts, things, firsts, about[order], origins, reach[order]), spans
 
 
 @jit_bare
@@ -132,7 +147,7 @@ def _visit(
     uses: np.ndarray,
 ) -> tuple[int, int, int]:
     """Breadth first. Counts the examples done, their objects and their uses, and writes those that have room."""
-    facts, things, firsts, about, origins = graph
+    facts, things, firsts, about, origins, reach = graph
     objects, used = 0, 0
     for example in range(len(origins)):
         root, taken, waiting = objects, 0, 0
@@ -150,10 +165,13 @@ def _visit(
                 queue[waiting] = thing
                 waiting, objects = waiting + 1, objects + (things[thing, _KIND] > 0)
             heads[example, n] = things[thing, _OBJECT]
+        own = waiting
         while taken < waiting:
             thing, taken = queue[taken], taken + 1
             distance = things[thing, _DISTANCE]
             for entry in range(firsts[thing], firsts[thing + 1]):
+                if reach[entry] == _FROM_ORIGIN and taken > own:
+                    continue
                 fact = about[entry]
                 record, end = facts[fact, _RECORD], _THINGS + facts[fact, _WIDTH]
                 if things[thing, _KIND] and facts[fact, _WIDTH] > 1:

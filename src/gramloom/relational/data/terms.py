@@ -4,18 +4,41 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from gramloom.errors import GramloomError
+
 MAX_NESTING = 100
 
 # A number, a tuple for a list, or any other ground term as its Prolog text.
 Constant = Any
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'"} | {chr(n): f"\\x{n:x}\\" for n in [*range(32), 127]})
-_ESCAPE = re.compile(r"''|\\x([0-9a-fA-F]{1,5})\\|\\([\s\S])")
+_ESCAPE = re.compile(r"''|\\(?:x([0-9a-fA-F]+)\\?|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|([0-7]+)\\?|([\s\S]))")
+_LETTERS = dict(zip("abfnrtves\\'\"`", "\a\b\f\n\r\t\v\x1b \\'\"`")) | {"\n": ""}
+_is_quoted = re.compile(r"'(?:[^'\\]|\\x[0-9a-f]+\\|\\['\\])*+'").fullmatch  # as `atom` writes one
+
+# By name: the priority and the type. These are ISO's, SWI-Prolog's, and Aleph's #.
+INFIX = {
+    name: (priority, kind)
+    for priority, kind, names in [
+        (1200, "xfx", ":- --> =>"),
+        (1100, "xfy", "; |"),
+        (1050, "xfy", "-> *->"),
+        (800, "xfx", ":="),
+        (700, "xfx", "= \\= == \\== @< @> @=< @>= =.. is =:= =\\= < > =< >= =@= \\=@= as"),
+        (500, "yfx", "+ - /\\ \\/ xor"),
+        (400, "yfx", "* / // mod rem << >> div rdiv"),
+        (200, "xfx", "**"),
+        (200, "xfy", "^ :"),
+    ]
+    for name in names.split()
+}
+PREFIX = {"\\+": (900, "fy"), "#": (500, "fy"), "-": (200, "fy"), "+": (200, "fy"), "\\": (200, "fy")}
+PREFIX |= dict.fromkeys(["dynamic", "discontiguous", "initialization", "multifile", "table"], (1150, "fx"))
 
 
 @dataclass(frozen=True, slots=True)
 class Compound:
-    """`name(arguments)`. Brackets alone have the name "", and a run of operators and operands has " "."""
+    """`name(arguments)`. An operator's term is one too. Brackets around several terms have the name ""."""
 
     name: str
     arguments: tuple
@@ -28,17 +51,40 @@ def atom(text: str) -> str:
 
 def plain(constant: Constant) -> str:
     """A constant as users would type it outside Prolog."""
-    text = show(constant)
-    if not text.startswith("'"):
+    text = constant if type(constant) is str else show(constant)
+    if text[:1] != "'" or not _is_quoted(text):
         return text
-    letters = {"n": "\n", "t": "\t", "\n": "", None: "'"}
-    return _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else letters.get(m[2], m[2]), text[1:-1])
+    return unescaped(text[1:-1]) if "\\" in text else text[1:-1]
 
 
-def show(term: Any) -> str:
+def unescaped(quoted: str) -> str:
+    """The text that stands between a pair of quotes."""
+
+    def character(found: re.Match[str]) -> str:
+        *hexadecimals, octal, letter = found.groups()
+        if found[0] == "''":
+            return "'"
+        if letter in _LETTERS:
+            return _LETTERS[letter]
+        code = -1 if letter else int(octal, 8) if octal else int(next(filter(None, hexadecimals)), 16)
+        if not 0 <= code <= 0x10FFFF or 0xD800 <= code <= 0xDFFF:
+            raise GramloomError(f"{found[0][:12]} is no escape in Prolog, where a backslash is written twice")
+        return chr(code)
+
+    return _ESCAPE.sub(character, quoted)
+
+
+def show(term: Any, most: int = 999) -> str:
+    """As Prolog reads it back, in brackets if its operator's priority is above `most`."""
     if isinstance(term, Compound):
-        inner = map(show, term.arguments)
-        return " ".join(inner) if term.name == " " else f"{term.name}({','.join(inner)})"
+        operator = {1: PREFIX, 2: INFIX}.get(len(term.arguments), {}).get(term.name)
+        if operator is None or operator[0] > 1100:
+            return f"{term.name}({','.join(map(show, term.arguments))})"
+        priority, kind = operator
+        sides = zip(term.arguments, kind.replace("f", ""))
+        *left, right = (show(argument, priority - (side == "x")) for argument, side in sides)
+        text = " ".join([*left, term.name, right])
+        return f"({text})" if priority > most else text
     if isinstance(term, float):
         return re.sub(r"^(-?\d+)e", r"\1.0e", repr(term))
     return f"[{','.join(map(show, term))}]" if isinstance(term, tuple) else str(term)

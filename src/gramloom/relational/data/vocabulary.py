@@ -1,9 +1,12 @@
 """How each relation shows in an example's graph: as attributes of an object, as links, or as objects."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
 
 from gramloom.relational.data.dataset import Argument, Dataset, Relation
 from gramloom.relational.data.terms import Constant, atom, plain, show
@@ -16,6 +19,10 @@ Form = Literal["flag", "number", "category"]
 ROOT = ""  # the kind of object 0, which stands for the example as a whole
 HEAD = ":-"  # in a network, this relation's flags mark the example's own arguments
 FLAG = -1
+# The signatures of the relations that gramloom adds start so: a list's members, and a number's own value.
+MEMBER, VALUE = "member of ", "value of "
+_HUB = 50  # facts of one predicate; through something with more, such as a city, most of a network is near
+OWN_HUB = 20  # an example's own argument is a hub only with this many times as many
 _MOST_LINK_LABELS = 16  # each label is a step of the clause search; with more, a link becomes an object
 _DEEPEST_LOOKUP = 2  # the attributes multiply with each further level
 
@@ -70,11 +77,20 @@ class Vocabulary:
     links: tuple[Link, ...]
     directed: tuple[str, ...] = ()  # link relations that are never followed without regard to direction
     comparable: tuple[int, ...] | None = None  # the attributes to compare with each other, if not all
+    hub: int = 0  # saturation stops at an object with more facts of one predicate, unless this is 0
+    closed: tuple[tuple[str, int], ...] = ()  # the arguments from which a relation is never followed
     bias: ClassVar[Bias] = Bias()
 
     @property
     def network(self) -> bool:
         return self.head.arguments[0].role == "object"
+
+    def may_follow(self, link: Link, direction: int) -> bool:
+        """Forwards is from a link's first object, or from a record."""
+        shape = self.shapes[link.relation]
+        if shape.layout == "record":
+            return direction > 0 or (link.relation, link.position) not in self.closed
+        return (link.relation, shape.positions("object")[0 if direction > 0 else -1]) not in self.closed
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -131,7 +147,28 @@ def build_vocabulary(data: Dataset) -> Vocabulary:
                 attributes.append(Attribute(kind, signature, FLAG, "flag"))
             for n in values:
                 attributes += _with_lookups(Attribute(kind, signature, n, "number"), data, lookups)
-    return Vocabulary(head, shapes, tuple(attributes), tuple(links))
+    vocabulary = Vocabulary(head, shapes, tuple(attributes), tuple(links))
+    if not vocabulary.network:
+        return vocabulary
+    closed = ((signature, n) for signature, shape in shapes.items() for n in _closed(signature, shape, data))
+    return replace(vocabulary, hub=_HUB, closed=tuple(closed))
+
+
+def _closed(signature: str, shape: Shape, data: Dataset) -> list[int]:
+    """A list leads to its parts, but they not to lists. A person leads to a city, but it not to all its people."""
+    relation, objects = data.relations[signature], shape.positions("object")
+    if len(objects) < 2:
+        return []
+    if signature.startswith(MEMBER):
+        return objects[:1]
+    if tuple in map(type, relation.column(objects[0])):
+        return objects[1:]
+    own, crowding = {argument.type for argument in data.head.arguments}, {}
+    for n in objects:
+        counts = np.array(list(Counter(relation.column(n)).values()))
+        limit = _HUB * (OWN_HUB if shape.arguments[n].type in own else 1)
+        crowding[n] = np.median(counts.repeat(counts)) / limit
+    return [n for n in objects if crowding[n] > max(1, min(crowding.values()))]
 
 
 def table_vocabulary(target: str, columns: Sequence[tuple[str, Sequence[str] | None]]) -> Vocabulary:

@@ -1,7 +1,6 @@
 """Aleph's files: background and modes in NAME.b, positive examples in NAME.f, negative ones in NAME.n."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,10 @@ from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import suffix
 from gramloom.relational.data.dataset import NEGATIVE, POSITIVE, Argument, Dataset, numbered
 from gramloom.relational.data.terms import Compound, constant, show
-from gramloom.relational.readers.background import Background, Predicate
+from gramloom.relational.readers.background import Background
 from gramloom.relational.readers.companions import with_extension
-from gramloom.relational.readers.prolog import read_clauses
+from gramloom.relational.readers.prolog import Operators, read_clauses
+from gramloom.relational.readers.rules import Predicate
 
 _MODE = re.compile(r"([-+#]) (\S+)")
 _INDICATOR = re.compile(r"(.+) / (\d+)")
@@ -24,7 +24,7 @@ def read_aleph(path: Path) -> Dataset:
     modes: dict[Predicate, list[list[tuple[str, str | None]]]] = {}
     for goal in background.directives:
         last = goal.arguments[-1] if goal.arguments else None
-        if goal.name in ("modeh", "modeb", "mode") and isinstance(last, Compound) and last.name.strip():
+        if goal.name in ("modeh", "modeb", "mode") and isinstance(last, Compound) and last.name:
             predicate = last.name, len(last.arguments)
             modes.setdefault(predicate, []).append([_mode(argument) for argument in last.arguments])
             if goal.name == "modeh":
@@ -40,7 +40,7 @@ def read_aleph(path: Path) -> Dataset:
             for each, marks in zip(numbered(*predicate), zip(*ways))
         )
         background.inputs[predicate] = next((n for n, (sign, _) in enumerate(ways[0]) if sign == "+"), 0)
-    return _with_classes(background.dataset(_examples(path), head, str(path)))
+    return background.dataset(_examples(path, background.operators), head, str(path))
 
 
 def _mode(argument: Any) -> tuple[str, str | None]:
@@ -48,28 +48,16 @@ def _mode(argument: Any) -> tuple[str, str | None]:
     return (found[1], found[2]) if found else ("#", None)
 
 
-def _examples(stem: Path) -> list[tuple[Compound, str, Place]]:
+def _examples(stem: Path, operators: Operators | None = None) -> list[tuple[Compound, str, Place]]:
     examples = []
     for path, label in [(with_extension(stem, ".f"), POSITIVE), (with_extension(stem, ".n"), NEGATIVE)]:
-        for clause in read_clauses(path) if path.is_file() else ():
+        for clause in read_clauses(path, operators=operators) if path.is_file() else ():
             if clause.arguments is not None:
                 place = Place(str(path), clause.line)
                 if clause.text:
                     raise GramloomError(f"an example must be a ground fact:\n  {clause.text}.", place)
                 examples.append((Compound(clause.name, clause.arguments), label, place))
     return examples
-
-
-def _with_classes(data: Dataset) -> Dataset:
-    """Under a head such as class(+animal, #class), the constant of each positive example is its label."""
-    *keys, last = data.head.arguments
-    if not keys or not last.coded:
-        return data
-    kept = [row for row, label in zip(data.head.rows, data.labels) if label == POSITIVE]
-    if len({row[:-1] for row in kept}) < len(kept):
-        return data
-    head = replace(data.head, arguments=tuple(keys), rows=[row[:-1] for row in kept])
-    return replace(data, head=head, labels=[show(row[-1]) for row in kept])
 
 
 def read_folds(folder: Path, data: Dataset) -> list[str]:

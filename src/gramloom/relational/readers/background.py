@@ -1,9 +1,10 @@
 """What Aleph's and Popper's files share: Prolog facts and rules, with declarations about them."""
 
 import logging
+import re
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +18,24 @@ from gramloom.relational.data.dataset import (
     by_signature,
     numbered,
 )
-from gramloom.relational.data.terms import Compound, constant, plain, show
+from gramloom.relational.data.terms import MAX_NESTING, Compound, constant, plain, show
 from gramloom.relational.readers.companions import companion
-from gramloom.relational.readers.prolog import Clause, parse_term, read_clauses
-from gramloom.relational.readers.rules import Query, derive
+from gramloom.relational.readers.prolog import Clause, Operators, is_variable, parse_goals, read_clauses
+from gramloom.relational.readers.rules import Predicate, Query, derive
 
 log = logging.getLogger(__name__)
 
-Predicate = tuple[str, int]
 _STRAY = 20  # facts of one name and another arity are a slip if they are this many times fewer
-_CONSULTS = ("consult", "reconsult", "ensure_loaded", "include")
+_CONSULTS = ("consult", "reconsult", "ensure_loaded", "include", "use_module")
+_UNDERSTOOD = ("mode", "determination", "[", "op(", "dynamic", "table", *_CONSULTS)
+_changes_clauses = re.compile(r"\b(assert[az]?|retract(all)?|abolish|load_files)\(|^\s*if\(").search
+_TABLING_MODES = (
+    "min",
+    "max",
+    "first",
+    "last",
+    "sum",
+)  # the others would call a predicate outside the sandbox
 
 
 @dataclass
@@ -41,17 +50,22 @@ class Background:
     used: set[Predicate] = field(default_factory=set)
     files: list[Path] = field(default_factory=list)
     firsts: dict[Predicate, Place] = field(default_factory=dict)
+    operators: Operators = field(default_factory=Operators)
+    for_prolog: list[Compound] = field(default_factory=list)  # declarations, as rules.pl takes them
+    strays: dict[Predicate, list[tuple[str, Place]]] = field(default_factory=lambda: defaultdict(list))
 
     def consult(self, path: Path) -> None:
         if path.resolve() in self.files:
             return
         self.files.append(path.resolve())
-        for clause in read_clauses(path):
-            name, arguments, line, text = clause
+        for clause in read_clauses(path, operators=self.operators):
+            name, arguments, line, text, stray = clause
             if arguments is None:
                 self._direct(clause, path)
             elif text:
                 self.rules[name, len(arguments)].append(text)
+                if stray:
+                    self.strays[name, len(arguments)].append((stray, Place(str(path), line)))
             else:
                 if (name, len(arguments)) not in self.facts:
                     self.firsts[name, len(arguments)] = Place(str(path), line)
@@ -61,22 +75,45 @@ class Background:
                     self.directives.append(Compound(name, arguments))
 
     def _direct(self, clause: Clause, path: Path) -> None:
-        place = Place(str(path), clause.line)
+        place, shown = Place(str(path), clause.line), f"\n  :-{clause.text[:200]}."
+        if _changes_clauses(clause.text):
+            raise GramloomError(
+                f"directives are not run; write out the clauses that this one gives:{shown}", place
+            )
         try:
-            goal = parse_term(clause.text)
+            goals = parse_goals(clause.text, self.operators)
+            self._declare(goals)
         except GramloomError as error:
-            if clause.text.lstrip().startswith(("mode", "determination", "[", *_CONSULTS)):
-                raise GramloomError(f"{error}; correct this directive:\n  :-{clause.text}.", place) from None
+            if clause.text.lstrip().startswith(_UNDERSTOOD):
+                raise GramloomError(f"{error}; correct this directive:{shown}", place) from None
             return
-        for each in goal.arguments if isinstance(goal, Compound) and not goal.name else [goal]:
+        for each in goals:
             if isinstance(each, Compound) and each.name in _CONSULTS and each.arguments:
-                each = each.arguments[0] if isinstance(each.arguments[0], tuple) else each.arguments
+                each = each.arguments[0] if isinstance(each.arguments[0], tuple) else each.arguments[:1]
             if isinstance(each, tuple):
                 for file in each:
                     if not (isinstance(file, Compound) and file.name == "library"):
                         self.consult(_consulted(file, path, place))
             elif isinstance(each, Compound):
                 self.directives.append(each)
+
+    def _declare(self, goals: list) -> None:
+        """In `dynamic a/1, b/1`, the later goals belong to the first."""
+        kind = ""
+        for goal in goals:
+            match goal:
+                case Compound("op", (priority, type_, names)):
+                    self.operators.declare(priority, type_, names)
+                    self.for_prolog.append(goal)
+                case Compound("module", (_, tuple(exports))):
+                    self._declare(list(exports))
+                case Compound("set_prolog_flag", ("double_quotes", reading)):
+                    self.for_prolog.append(Compound("double_quotes", (reading,)))
+                case Compound("dynamic" | "table", arguments):
+                    kind = goal.name
+                    self.for_prolog += _declarations(kind, arguments)
+                case _ if kind:
+                    self.for_prolog += _declarations(kind, goal)
 
     def dataset(
         self, examples: list[tuple[Compound, str, Place]], head: Predicate | None, source: str
@@ -92,26 +129,32 @@ class Background:
         self.facts.pop(head, None)
         self.rules.pop(head, None)
         target = Relation(head[0], self.declared.get(head) or numbered(*head), list(labels))
-        self._apply_rules(target)
+        faults = self._apply_rules(target)
         relations = [
             Relation(
                 each[0],
                 self.declared.get(each) or numbered(*each),
-                list(dict.fromkeys(rows)),
+                list(dict.fromkeys(self.facts.get(each, ()))),
                 unused=bool(self.used) and each not in self.used,
+                fault=faults.get(each, ""),
             )
-            for each, rows in self.facts.items()
+            for each in {**self.facts, **faults}
         ]
         if unused := [f"{r.name}/{len(r.arguments)}" for r in relations if r.unused]:
             log.info("Not declared, so left out (--role NAME=use adds one): %s", ", ".join(unused))
         if absent := sorted(self.used - self.facts.keys() - self.rules.keys() - {head}):
             log.info("Declared, but without facts: %s", ", ".join(f"{n}/{a}" for n, a in absent))
-        return Dataset(
-            target, list(labels.values()), by_signature(relations), source, files=tuple(self.files)
+        return _with_classes(
+            Dataset(target, list(labels.values()), by_signature(relations), source, files=tuple(self.files))
         )
 
     def _refuse_strays(self) -> None:
-        """A decimal comma or a lost argument would move a fact to another predicate, and out of sight."""
+        """Slips that Prolog accepts: a name with a capital, and a decimal comma, which adds an argument."""
+        for predicate, strays in self.strays.items():
+            if len(self.rules.get(predicate, ())) == len(strays) < len(self.facts.get(predicate, ())):
+                name, place = strays[0]
+                message = f"{name} is a variable, where the other facts of {predicate[0]} have none"
+                raise GramloomError(f"{message}; write '{name}' for a name, or _ for anything", place)
         arities = defaultdict(list)
         for name, arity in self.facts:
             arities[name].append((len(self.facts[name, arity]), arity))
@@ -128,24 +171,86 @@ class Background:
     def _is_called(self, name: str) -> bool:
         return any(f"{name}(" in text for texts in self.rules.values() for text in texts)
 
-    def _apply_rules(self, target: Relation) -> None:
-        wanted = [each for each in self.rules if each in self.used or not self.used]
+    def _apply_rules(self, target: Relation) -> dict[Predicate, str]:
+        """Add the facts that rules give, and return what is wrong with those that matter and give none."""
+        wanted = [each for each in self.rules if each[1] and (each in self.used or not self.used)]
         if not wanted:
-            return
+            return {}
         domains: dict[str | None, dict] = defaultdict(dict)
         typed = [(target.arguments, target.rows)]
         for (name, arity), rows in self.facts.items():
-            itself = (Argument("", name),) if arity == 1 else ()  # mol(m1) lists the constants of type mol
+            itself = (
+                (Argument("", name),) if arity == 1 else numbered(name, arity)
+            )  # mol(m1) lists the type mol
             typed.append((self.declared.get((name, arity)) or itself, rows))
         for arguments, rows in typed:
             for n, argument in enumerate(arguments):
                 domains[argument.type] |= dict.fromkeys(row[n] for row in rows)
-        queries = []
+        queries, everything = [], list({each: None for domain in domains.values() for each in domain})
         for each in wanted:
             bound = self.inputs.get(each, 0)
-            kind = self.declared[each][bound].type if each in self.declared and each[1] else None
-            queries.append(Query(*each, bound, list(domains[kind]) if kind else []))
-        self.facts |= derive(self.facts, [text for texts in self.rules.values() for text in texts], queries)
+            kind = self.declared[each][bound].type if each in self.declared else None
+            own = list(domains[kind]) if kind else []
+            queries.append(Query(each, bound, own or everything, bool(own)))
+        facts, faults = derive(self.facts, self.rules, self.for_prolog, queries)
+        for name, arity in [each for each in faults if not self._looks_at_examples(each, target)]:
+            log.info(
+                "Left out %s/%d, a test on values alone: its rules %s.",
+                name,
+                arity,
+                faults.pop((name, arity)),
+            )
+        self.facts |= facts
+        return faults
+
+    def _looks_at_examples(self, predicate: Predicate, target: Relation) -> bool:
+        """Whether it takes an example, has facts or calls any. A comparison such as gteq/2 does not."""
+        types = {argument.type for argument in self.declared.get(predicate, ())}
+        names = (
+            a.type for n, a in enumerate(target.arguments) if a.type and str in map(type, target.column(n))
+        )
+        if types.intersection(names):
+            return True
+        reached = [predicate[0]]
+        for name in reached:
+            texts = [text for (own, _), texts in self.rules.items() if own == name for text in texts]
+            reached += set(re.findall(r"\w+", " ".join(texts))).difference(reached)
+        return any(name in reached for name, _ in self.facts)
+
+
+def _declarations(kind: str, named: Any) -> list[Compound]:
+    """For `dynamic` or `table`, one for each predicate that is `named`."""
+    match named:
+        case tuple(parts) | Compound("", parts):
+            return [each for part in parts for each in _declarations(kind, part)]
+        case Compound("as", (part, _)) | Compound(":", (_, part)):
+            return _declarations(kind, part)
+        case Compound("/" | "//" as sign, (name, int(arity))) if 0 <= arity <= MAX_NESTING:
+            arity += 2 if sign == "//" else 0
+            return [Compound(kind, (constant(name), ("_",) * arity if kind == "table" else arity))]
+        case Compound(name, modes) if kind == "table":
+            if not all(is_variable(mode) or mode in _TABLING_MODES for mode in modes):
+                raise GramloomError(f"a tabled argument may have the modes {', '.join(_TABLING_MODES)}")
+            return [Compound(kind, (name, modes))]
+    return []
+
+
+def _with_classes(data: Dataset) -> Dataset:
+    """Where the last argument follows from the others and names a class, as in kind(b1, safe), it is the label.
+
+    It does so under a mode such as #class, if there are no negative examples, or if no fact has any of its values.
+    """
+    *keys, last = data.head.arguments
+    kept = [row for row, label in zip(data.head.rows, data.labels) if label == POSITIVE]
+    if not keys or not kept or len({row[:-1] for row in kept}) < len(kept):
+        return data
+    if not last.coded and len(kept) < len(data):
+        values = set(data.head.column(len(keys)))
+        columns = (each.column(n) for each in data.relations.values() for n in range(len(each.arguments)))
+        if len({row[-1] for row in kept}) > len(kept) // 2 or not all(map(values.isdisjoint, columns)):
+            return data
+    head = replace(data.head, arguments=tuple(keys), rows=[row[:-1] for row in kept])
+    return replace(data, head=head, labels=[show(row[-1]) if last.coded else plain(row[-1]) for row in kept])
 
 
 def _consulted(file: Any, beside: Path, place: Place) -> Path:

@@ -5,12 +5,13 @@ from pathlib import Path
 from gramloom.errors import GramloomError, Place
 from gramloom.relational.data.dataset import NEGATIVE, POSITIVE, Dataset, numbered
 from gramloom.relational.data.terms import Compound, show
-from gramloom.relational.readers.background import Background, Predicate
+from gramloom.relational.readers.background import Background
+from gramloom.relational.readers.bias import read_bias
 from gramloom.relational.readers.companions import companion
 from gramloom.relational.readers.prolog import read_clauses
+from gramloom.relational.readers.rules import Predicate
 
 FILES = ("bk.pl", "exs.pl", "bias.pl")
-_DECLARATIONS = ("head_pred", "body_pred", "type(", "direction(")
 _LABELS = {"pos": POSITIVE, "neg": NEGATIVE}
 
 
@@ -19,7 +20,9 @@ def read_popper(folder: Path) -> Dataset:
     background, examples = Background(), []
     background.consult(facts)
     background.files += [path, bias]
-    for name, arguments, line, text in read_clauses(path) if path.is_file() else ():
+    for name, arguments, line, text, _ in (
+        read_clauses(path, operators=background.operators) if path.is_file() else ()
+    ):
         place = Place(str(path), line)
         if arguments is None:
             continue
@@ -27,17 +30,18 @@ def read_popper(folder: Path) -> Dataset:
             shown = text or show(Compound(name, arguments))
             raise GramloomError(f"expected a ground fact in pos(...) or neg(...):\n  {shown}.", place)
         examples.append((arguments[0], _LABELS[name], place))
-    return background.dataset(examples, _read_bias(bias, background), str(folder))
+    return background.dataset(examples, _declare(bias, background), str(folder))
 
 
-def _read_bias(path: Path, background: Background) -> Predicate | None:
-    """Record the declarations, and return the target. The file is ASP, of which only the facts matter."""
+def _declare(path: Path, background: Background) -> Predicate | None:
+    """Record the declarations, and return the target."""
     head = None
-    for name, arguments, _, text in read_clauses(path, strict=_DECLARATIONS) if path.is_file() else ():
-        if text or arguments is None or len(arguments) != 2:
+    for name, arguments in read_bias(path) if path.is_file() else ():
+        if len(arguments) != 2:
             continue
         predicate, detail = show(arguments[0]), arguments[1]
-        items = [show(each) for each in detail.arguments] if isinstance(detail, Compound) else [show(detail)]
+        is_tuple = isinstance(detail, Compound) and not detail.name
+        items = list(map(show, detail.arguments if is_tuple else [detail]))
         if name == "head_pred" and isinstance(detail, int):
             head = predicate, detail
         elif name == "body_pred" and isinstance(detail, int):

@@ -35,7 +35,8 @@ def read_tu(edge_file: Path) -> Dataset:
         labels = [()] * len(id_rows) if name == "graph" else rows(f"{name}_labels", len(id_rows))
         amounts = rows(f"{name}_attributes", len(id_rows))
         values = *_values(name, "label", labels, "category"), *_values(name, "value", amounts, "number")
-        return Relation(name, (*ids, *values), [a + b + c for a, b, c in zip(id_rows, labels, amounts)])
+        facts = [a + b + c for a, b, c in zip(id_rows, labels, amounts)]
+        return Relation(name, (*ids, *values), facts, unused=name == "graph")
 
     owners = _owners(file("graph_indicator"))
     graphs = [(graph,) for graph in sorted(set(owners))]
@@ -44,7 +45,11 @@ def read_tu(edge_file: Path) -> Dataset:
         relation("node", (_KEY, _NODE), [(graph, node) for node, graph in enumerate(owners, 1)]),
         relation("edge", (_KEY, _FROM, _TO), _edges(edge_file, owners)),
     ]
-    labels = [None if row in ((), (None,)) else str(row[0]) for row in rows("graph_labels", len(graphs), 1)]
+    # In this layout a graph's attributes are regression targets, so they are no input.
+    targets = rows("graph_labels", len(graphs), 1)
+    if not any(targets) and len(relations[0].arguments) == 2:
+        targets = [row[1:] for row in relations[0].rows]
+    labels = [None if row in ((), (None,)) else str(row[0]) for row in targets]
     used = by_signature([each for each in relations if len(each.arguments) > 1])
     return Dataset(
         Relation("class", (_KEY,), graphs), labels, used, str(edge_file.parent), files=tuple(files)

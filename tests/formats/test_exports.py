@@ -1,8 +1,6 @@
 import json
 import os
 import re
-import shutil
-import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -72,6 +70,7 @@ def test_lark_with_its_default_settings(name, tmp_path):
     save_grammar(grammar, tmp_path / "g.lark")
     assert lark_verdicts(tmp_path / "g.lark", texts) == expected
     assert Parser(load_grammar(tmp_path / "g.lark")).accepts_all(texts) == expected
+    assert llguidance_verdicts(tmp_path / "g.lark", texts) == expected
 
 
 def test_lark_gets_whole_tokens(tmp_path):
@@ -92,6 +91,7 @@ def test_gbnf_in_llguidance(name, tmp_path):
     grammar, texts, expected = case(name)
     save_grammar(grammar, tmp_path / "g.gbnf")
     assert llguidance_verdicts(tmp_path / "g.gbnf", texts) == expected
+    assert Parser(load_grammar(tmp_path / "g.gbnf")).accepts_all(texts) == expected
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -124,21 +124,15 @@ def test_much_used_white_space_is_written_out_once(tmp_path):
 
 
 def test_antlr(tmp_path):
-    jar = os.environ.get("ANTLR_JAR")
-    if not (jar and shutil.which("java")):
-        pytest.skip("ANTLR is absent; install Java 17, and set ANTLR_JAR to the path of its complete jar")
-    paths, expected = [], []
+    cases, expected = [], []
     for at, name in enumerate(CASES):
         grammar, texts, verdicts = case(name)
         save_grammar(grammar, path := tmp_path / f"G{at}.g4")
         if name == "nested" or (isinstance(name, int) and path.stat().st_size > 350):
             texts, verdicts = texts[:1], verdicts[:1]  # so ambiguous that ANTLR takes seconds for each text
-        Path(f"{path}.hex").write_text("".join(f"{text.encode().hex()}\n" for text in texts))
-        paths.append(path)
+        cases.append((path, texts))
         expected.append("0 " + "".join("01"[verdict] for verdict in verdicts))
-    program = Path(exports.__file__).with_name("Verdicts.java")
-    ran = subprocess.run(["java", "-cp", jar, program, *paths], capture_output=True, text=True)
-    assert ran.stdout.splitlines() == expected, ran.stderr
+    assert exports.antlr_verdicts(cases) == expected
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -148,6 +142,7 @@ def test_fuzzers_json(format, name, tmp_path):
     save_grammar(grammar, tmp_path / "g.json", format)
     again = fuzzer_grammar(tmp_path / "g.json")
     assert Parser(again).accepts_all(texts) == expected
+    assert Parser(load_grammar(tmp_path / "g.json")).accepts_all(texts) == expected
     if format == "grammar-mutator" and name != "counts":
         assert not left_recursive(checked(again))
 
@@ -187,3 +182,28 @@ def test_public_grammars_survive(shared_data, tmp_path):
         for name, verdicts in [("g.lark", lark_verdicts), ("g.gbnf", llguidance_verdicts)]:
             save_grammar(load_grammar(folder / "oracle.lark"), tmp_path / name)
             assert all(verdicts(tmp_path / name, texts)), (folder, name)
+
+
+@pytest.mark.parametrize("ws", ["[ \\n]*", '"" | [ \\n] ws', '(" "+ | "\\n")?', 'ws " " | ""'])
+def test_gbnf_bounds_white_space(ws, command):
+    Path("g.gram").write_text(f's ::= "[" ws [a ]* "]" ws  ws ::= {ws}')
+    texts = ["[]" + " " * count for count in (0, 3, 4, 41)] + ["[" + "a " * 50 + "]"]
+    assert "--max-space" in command("convert", "g.gram", "-o", "g.gbnf")[2]
+    assert llguidance_verdicts(Path("g.gbnf"), texts) == [True, True, True, False, True]
+    command("convert", "g.gram", "-o", "g.gbnf", "--max-space", 3)
+    assert llguidance_verdicts(Path("g.gbnf"), texts) == [True, True, False, False, True]
+
+
+def test_gbnf_has_no_hex_digit_after_an_escape_and_no_large_counts_in_a_group(tmp_path):
+    grammar = read_grammar(r's ::= ([a-f\-] "\x01b\\x1" [a-z]{1,900} "," [a-z]{1,900} "," [a-z]{1,900})+')
+    save_grammar(grammar, path := tmp_path / "g.gbnf")
+    assert path.read_text().startswith("root ::= part+\n" r'part ::= ([\x2d\x61-f] "\x01\x62\\x1"')
+    assert llguidance_verdicts(path, ["-\x01b\\x1a,b,c"]) == [True]
+
+
+def test_files_that_their_tools_could_not_load_are_refused(command):
+    Path("g.gram").write_text('s ::= "a<b"')
+    assert "call the file grammar_.g4" in command("convert", "g.gram", "-o", "grammar.g4")[2]
+    assert "only in a .pybnf file" in command("convert", "g.gram", "-o", "g.bnf", "--dialect", "sge")[2]
+    assert command("convert", "g.gram", "-o", "g.pybnf", "--dialect", "sge")[0] == 0
+    assert sorted(path.name for path in Path().iterdir()) == ["g.gram", "g.pybnf"]

@@ -141,13 +141,9 @@ def test_version_1_files_open():
         ("gram", "S ::= " + '("a" ' * 2000 + ")" * 2000, "nest more than"),
         ("cfg", "S -> 'a'\nT => 'b'", "line 2: unexpected '='"),
         ("lark", r"start: /(a+)b\1/", "back-reference"),
-        ("lark", "start: A\nA: /a(?=b)/", "line 2: /a(?=b)/ has a look-ahead"),
-        ("lark", "start: /(?<!a)b/", "sees text before its terminal"),
         ("lark", "start: /ab(?<!ab)/", "look-behind of other than one"),
-        ("lark", 'start: "a"\n%ignore " "\n%ignore /^\\n/', r"line 3: /^\n/ has an anchor"),
-        ("lark", "start: /(a?){999999999}b*?c/", "over 500 states"),
-        ("lark", "start: /a(?<!a)b/", "matches no text"),
-        ("lark", "start: /.*?a.{20}/", "over 500 states"),
+        ("lark", "start: A\nA: /a*/", "line 2: A can match the empty text"),
+        ("lark", "// gramloom tokens: chars\nstart: /a(?<!a)b/", "matches no text"),
         ("lark", 'start: "a" _INDENT\n%declare _INDENT', "%declare"),
         ("lark", 'start: "a"\n  | other', "line 2: Rule 'other' used but not defined"),
         ("lark", 'start: t{"a"}\nt{x}: x | t{t{x}}', "without end"),
@@ -198,12 +194,20 @@ def test_lark_imports_ignores_and_templates():
 
 
 @pytest.mark.parametrize(
-    "pattern", [r"[^\W\d]\w*", r"(?i:a[b-c])|\d{2,}", r"(a|b.)*\s?", r"(?s:.)[^a\n]", r"a{,2}(?:\.|[\S])"]
+    "pattern",
+    [
+        r"[^\W\d]\w*",
+        r"(?i:a[b-c])|\d{2,}",
+        r"(a|b.)+\s?",
+        r"a\b.?|^b\B\w+$|c(?=a).",
+        r"(?s:.)[^a\n]",
+        r"a{,2}(?:\.|[\S])",
+    ],
 )
 def test_regular_expressions_match_as_in_python(pattern):
     rng = random.Random(0)
     texts = ["".join(rng.choices("aabBc1٣. \né", k=rng.randint(1, 4))) for _ in range(1000)]
-    expected = [re.fullmatch(pattern, text) is not None for text in texts]
+    expected = [bool(found := re.match(pattern, text)) and found[0] == text for text in texts]
     assert Parser(read_grammar(f"start: /{pattern}/", "lark")).accepts_all(texts) == expected
 
 
@@ -226,11 +230,10 @@ def random_pattern(rng, depth=2):
 def test_lazy_terminals_end_where_python_ends_them(seed):
     pattern, texts = f"c{random_pattern(random.Random(seed))}.*?b", [f"c{t}" for t in all_strings(6, "abc")]
     expected = [bool(found := re.match(pattern, text)) and found[0] == text for text in texts]
+    assert Parser(read_grammar(f"start: /{pattern}/", "lark")).accepts_all(texts) == expected
     if any(expected):
-        assert Parser(read_grammar(f"start: /{pattern}/", "lark")).accepts_all(texts) == expected
-    else:
-        with pytest.raises(GramloomError, match="matches no text"):
-            read_grammar(f"start: /{pattern}/", "lark")
+        without_lexer = read_grammar(f"// gramloom tokens: chars\nstart: /{pattern}/", "lark")
+        assert Parser(without_lexer).accepts_all(texts) == expected
 
 
 def test_a_lazy_terminal_may_be_made_of_others():

@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+from reference.lexed import BLOCKS, SOFT, TAGS
 
 import gramloom
 from gramloom import (
@@ -19,46 +20,6 @@ from gramloom import (
     shortest,
 )
 from gramloom.formats.grammars.gram import write_gram
-
-BLOCKS = r"""
-file ::= stmt+
-stmt ::= NAME "=" expr NEWLINE @4 | "if" expr ":" NEWLINE INDENT stmt+ DEDENT | "match" "=" "None" NEWLINE
-       | "print" expr NEWLINE @0
-expr ::= atom @2 | "-" expr | atom "+" expr
-atom ::= NAME | STRING | "(" expr ")" @0.5
-
-%layout indentation
-%brackets "(" ")"
-%reserved "else"
-%soft "match"
-%tight-before ":" ")"
-%tight-after "("
-%token NAME ::= LETTER+  %sample "x" | "y" | "if"
-%token STRING ::= "'''" .*? "'''"  %sample "'''" [a-z\n]* "'''"
-%fragment LETTER ::= [a-zA-Z]
-%skip SPACE ::= " "+ | "#" [^\n]*
-%skip JOIN ::= "\\\n"  %joins-lines
-"""
-TAGS = r"""
-element ::= "<" NAME (NAME "=" VALUE){0,1} ("/>" | ">" (TEXT | element){0,2} "</" NAME ">")
-%same element NAME
-%preamble "<?xml version='1.0'?>"
-%token NAME ::= [a-z]+ (?! [0-9])
-%token VALUE ::= "'" [a-z]* "'"
-%token TEXT ::= [^<]+  %after ">" "/>"  %priority 1  %sample [a-z=]+
-%skip SPACE ::= " "+  %not-after "<" "</"
-%skip DECLARATION ::= "<?" .*? "?>"  %after ^
-"""
-SOFT = r"""
-program ::= statement*
-statement ::= sum end
-end ::= ";" | NEWLINE
-sum ::= NAME | sum "+" NAME | "+" NAME
-%layout soft-lines
-%literals ignore-case
-%token NAME ::= [a-z]+  %ignore-case
-%skip SPACE ::= " "
-"""
 
 
 @pytest.mark.parametrize("text", [BLOCKS, TAGS, SOFT])

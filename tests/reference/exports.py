@@ -1,8 +1,12 @@
 """The tools that read our exports, each as a function from texts to verdicts, and grammars to try on them."""
 
 import json
+import os
 import random
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import lark
 import pytest
@@ -37,13 +41,13 @@ def trial(seed):
     return grammar, texts, Parser(grammar).accepts_all(texts)
 
 
-def lark_verdicts(path, texts):
-    parser = lark.Lark(path.read_text("utf-8"))
+def lark_verdicts(path, texts, **settings):
+    parser = lark.Lark(path.read_text("utf-8"), **settings)
 
     def accepts(text):
         try:
             parser.parse(text)
-        except lark.UnexpectedInput:
+        except lark.LarkError:
             return False
         return True
 
@@ -62,13 +66,25 @@ def llguidance_verdicts(path, texts):
     llguidance = pytest.importorskip("llguidance")
     tokenizer = llguidance.LLTokenizer(llguidance.TokenizerWrapper(ByteTokens()))
     limits = llguidance.LLParserLimits(max_items_in_row=1 << 20, step_max_items=1 << 30)
-    grammar = llguidance.grammar_from("gbnf", path.read_text("utf-8"))
+    grammar = llguidance.grammar_from(path.suffix[1:], path.read_text("utf-8"))
     matcher = llguidance.LLMatcher(tokenizer, grammar, log_level=0, limits=limits)
     assert not matcher.is_error(), matcher.get_error()
     copies = [matcher.deep_copy() for _ in texts]
     return [
         copy.consume_tokens([*text.encode()]) and copy.is_accepting() for copy, text in zip(copies, texts)
     ]
+
+
+def antlr_verdicts(cases):
+    """For each pair of a file and texts, ANTLR's number of complaints, a space, and its verdicts as digits."""
+    jar = os.environ.get("ANTLR_JAR")
+    if not (jar and shutil.which("java")):
+        pytest.skip("ANTLR is absent; install Java 17, and set ANTLR_JAR to the path of its complete jar")
+    for path, texts in cases:
+        Path(f"{path}.hex").write_text("".join(f"{text.encode().hex()}\n" for text in texts))
+    triples = [part for path, _ in cases for part in (path, "start", f"{path}.hex")]
+    command = ["java", "-cp", jar, Path(__file__).with_name("Verdicts.java"), *triples]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
 
 
 def fuzzer_grammar(path):

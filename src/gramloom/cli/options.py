@@ -16,7 +16,10 @@ Flag = Annotated[bool, Parameter(show_default=False)]
 GrammarFile = Annotated[str, Parameter(help="A grammar file; its extension names the format.")]
 Dialect = Annotated[
     str | None,
-    Parameter(help="A BNF file's dialect: classic, ponyge2, sge or grape. Needed only where they disagree."),
+    Parameter(
+        help="A BNF file's dialect: classic, ponyge2, sge or grape. Needed only where they disagree. "
+        "For ANTLR, no-code leaves out all embedded code."
+    ),
 ]
 Start = Annotated[str | None, Parameter(help="The rule to start from, in place of the grammar's own.")]
 Variables = Annotated[int | None, Parameter(help="The number of inputs, for GE_RANGE:dataset_n_vars in BNF.")]

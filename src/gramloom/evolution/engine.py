@@ -23,6 +23,7 @@ from gramloom.formats.samples import Sample, Samples
 from gramloom.grammar.flat import Text
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
+from gramloom.parsing.lexing.characters import as_characters, as_generated
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.seeds import generator, kernel_seed
 
@@ -85,6 +86,9 @@ class Evolution:
             raise GramloomError(
                 f"{grammar!r:.60} is not a grammar; read one with load_grammar or read_grammar"
             )
+        if grammar.lexer:
+            start_from = _respaced(grammar, start_from)
+            grammar = as_characters(grammar)
         self.grammar, self.maximize, self.seed = grammar, maximize, seed
         productions = Productions(grammar)
         samples = _derivations(grammar, productions, start_from)
@@ -222,6 +226,18 @@ class Evolution:
 
     def __exit__(self, *_: object) -> None:
         self.threads.__exit__()
+
+
+def _respaced(grammar: Grammar, given: Samples | Iterable[Text]) -> Samples | Iterable[Text]:
+    """Texts to start from, spaced as evolution spaces the tokens of a grammar with a lexer."""
+    if isinstance(given, str):
+        return given
+    texts = (
+        [text for text, label in zip(given.texts, given.labels) if label is not False]
+        if isinstance(given, Samples)
+        else given
+    )
+    return [as_generated(grammar, text if isinstance(text, str) else " ".join(text)) for text in texts]
 
 
 def _derivations(

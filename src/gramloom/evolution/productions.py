@@ -13,6 +13,7 @@ from gramloom.evolution.derivation import HEAD, LEAVES, NO_LIMIT, PIECE, RULE, T
 from gramloom.evolution.kernels import WORD
 from gramloom.grammar.analysis import checked, components, reachable
 from gramloom.grammar.model import CharClass, Grammar, Literal
+from gramloom.parsing.lexing.characters import as_characters
 from gramloom.parsing.limits import require_short_sentence
 
 _LARGE_CLASS = 256
@@ -50,7 +51,7 @@ class Productions:
     """
 
     def __init__(self, grammar: Grammar) -> None:
-        self.plain = plain = checked(grammar)
+        self.plain = plain = checked(as_characters(grammar))
         require_short_sentence(plain)
         self.alternatives: list[list[Alternative]] = [[] for _ in plain.names]
         self._spellers: dict[object, int] = {}

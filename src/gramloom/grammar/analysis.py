@@ -13,6 +13,8 @@ from gramloom.grammar.validation import check_lexer, undefined
 
 log = logging.getLogger(__name__)
 
+_MOST_WARNINGS = 3
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -52,9 +54,14 @@ def checked(grammar: Grammar) -> PlainGrammar:
 
 
 def warn_unreachable(grammar: Grammar, plain: PlainGrammar) -> None:
-    for name in _unreachable(plain):
+    names = _unreachable(plain)
+    for name in names[:_MOST_WARNINGS]:
         place = grammar.place(grammar.alternatives[name][0])
         log.warning("%s: <%s> cannot be reached from the start symbol <%s>", place, name, grammar.start)
+    if names[_MOST_WARNINGS:]:
+        log.warning(
+            "nor can %d more; `show` lists them, and --start names another start", len(names) - _MOST_WARNINGS
+        )
 
 
 def analyse(grammar: Grammar) -> Analysis:

@@ -13,12 +13,14 @@ TokenKind: TypeAlias = Literal | NonTerminal
 
 START_OF_TEXT = NonTerminal("^")  # what the first token comes after
 NEWLINE, INDENT, DEDENT = NonTerminal("NEWLINE"), NonTerminal("INDENT"), NonTerminal("DEDENT")
+EOF = NonTerminal("EOF")
 DEFAULT_MODE = "default"
 LAYOUTS: dict[str, tuple[NonTerminal, ...]] = {
     "free": (),
     "lines": (NEWLINE,),
     "soft-lines": (NEWLINE,),
     "indentation": (NEWLINE, INDENT, DEDENT),
+    "eof": (EOF,),  # as "free", with a token for the end of the text, which the parser may pass over
 }
 
 
@@ -69,6 +71,9 @@ class Lexer:
         reserved: Further literals, which no syntax rule needs to use.
         soft: Literals whose token also counts as the named token whose pattern matches it.
         ignore_case: Whether literals match in either case.
+        contextual: Whether only the tokens that the parser can take next are tried, as in Lark.
+        first_match: Whether a pattern matches as a regular expression does, where the first alternative that
+            fits wins, and not the longest.
         tight_before: Samples have no space before these tokens, unless one is needed.
         tight_after: Nor after these.
         preamble: Text written before each sample.
@@ -85,10 +90,21 @@ class Lexer:
     tight_after: tuple[TokenKind, ...] = ()
     preamble: str = ""
     same: tuple[tuple[str, str], ...] = ()
+    contextual: bool = False
+    first_match: bool = False
 
     def __post_init__(self) -> None:
         if self.layout not in LAYOUTS:
             raise GramloomError(f"{self.layout!r} is not a layout; use one of {', '.join(LAYOUTS)}")
+
+    @property
+    def has_lines(self) -> bool:
+        return NEWLINE in LAYOUTS[self.layout]
+
+    @property
+    def passable(self) -> NonTerminal | None:
+        """The token that the parser may pass over."""
+        return {"soft-lines": NEWLINE, "eof": EOF}.get(self.layout)
 
     @cached_property
     def definitions(self) -> dict[str, tuple[TokenRule, ...]]:

@@ -238,3 +238,21 @@ class Automaton:
             if any(theirs in other.ends and self.next_chars(mine) & follow for mine, theirs in pending):
                 return True
         return False
+
+
+def overrunning(tokens: dict[Symbol, int], lexis: Lexis) -> set[Symbol]:
+    """Of `tokens`, each with what can follow it, those that a lexer with no way back could read too far."""
+    machines = {token: Automaton(token, lexis) for token in tokens}
+    literals = {token.text: follow for token, follow in tokens.items() if isinstance(token, Literal)}
+    patterns = [token for token in tokens if not isinstance(token, Literal)]
+    found = set()
+    for token, machine in machines.items():
+        # Literals meet each other by look-up, since a vocabulary can hold thousands.
+        text = token.text if isinstance(token, Literal) else ""
+        if any(
+            literals.get(text[:at], 0) & lexis.alphabet.mask(text[at]) for at in range(1, len(text))
+        ) or any(
+            machine.overruns(machines[other], tokens[other]) for other in (patterns if text else tokens)
+        ):
+            found.add(token)
+    return found

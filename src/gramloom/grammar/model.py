@@ -11,6 +11,7 @@ from gramloom.grammar.diagrams import rules_html
 from gramloom.grammar.lexer import (
     DEDENT,
     DEFAULT_MODE,
+    EOF,
     INDENT,
     LAYOUTS,
     NEWLINE,
@@ -42,6 +43,7 @@ __all__ = [
     "ANY_CHAR",
     "DEDENT",
     "DEFAULT_MODE",
+    "EOF",
     "INDENT",
     "LAST_SPACE",
     "LAYOUTS",

@@ -167,6 +167,8 @@ def show_lexer(lexer: Lexer, sampling: bool = True) -> str:
         ("layout", "" if lexer.layout == "free" and lexer.rules else lexer.layout),
         ("brackets", " ".join(quote(text) for pair in lexer.brackets for text in pair)),
         ("literals", "ignore-case" if lexer.ignore_case else ""),
+        ("lexing", "contextual" if lexer.contextual else ""),
+        ("patterns", "first-match" if lexer.first_match else ""),
         ("reserved", " ".join(map(quote, lexer.reserved))),
         ("soft", " ".join(map(quote, lexer.soft))),
     ]

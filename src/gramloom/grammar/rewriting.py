@@ -12,6 +12,7 @@ from gramloom.grammar.model import (
     Grammar,
     Group,
     Literal,
+    Lookaround,
     NonTerminal,
     Repeat,
     Rule,
@@ -109,6 +110,10 @@ def without_barren(rules: Sequence[Rule], terminals: Iterable[str] = ()) -> tupl
             match symbol:
                 case NonTerminal(name) if name not in productive:
                     return None
+                case CharClass(()):
+                    return None
+                case Lookaround():
+                    parts.append(symbol)
                 case Group(options):
                     left = tuple(option for option in map(kept, options) if option is not None)
                     if not left:

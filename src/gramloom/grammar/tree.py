@@ -6,7 +6,7 @@ from functools import cache
 from itertools import compress
 from typing import Any
 
-from gramloom.grammar.model import NEWLINE, TokenMode, join_tokens
+from gramloom.grammar.model import TokenMode, join_tokens
 from gramloom.grammar.notation import Notation, quote
 from gramloom.grammar.plain import NamedToken, PlainGrammar, PlainSymbol
 from gramloom.grammar.tree_drawing import MOST_NODES, tree_svg
@@ -44,7 +44,7 @@ class Tree:
                     depth += 1
                 pending += plain.rules[next(chosen)].body[::-1]
             elif plain.lexer:
-                if plain.lexer.layout == "soft-lines" and symbol != NamedToken(NEWLINE.name):
+                if plain.lexer.passable and symbol != NamedToken(plain.lexer.passable.name):
                     position += not tokens[position]  # the parser passed over it
                 if isinstance(symbol, NamedToken):
                     nodes.append((symbol.text, depth, False))

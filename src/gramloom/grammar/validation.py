@@ -8,6 +8,7 @@ from gramloom.grammar.model import (
     DEFAULT_MODE,
     LAYOUTS,
     START_OF_TEXT,
+    Body,
     CharClass,
     Grammar,
     Lexer,
@@ -74,20 +75,20 @@ def _check_pattern(token: TokenRule, grammar: Grammar, lexer: Lexer) -> None:
                 )
             raise undefined(symbol.name, lexer.definitions, place)
         if isinstance(symbol, Lookaround) and symbol.behind:
-            look_behind_class(symbol, place)
+            single_characters(symbol.options, "a look-behind", place)
 
 
-def look_behind_class(look: Lookaround, place: Place) -> CharClass:
-    """The characters that a look-behind compares with."""
+def single_characters(options: Iterable[Body], user: str, place: Place) -> CharClass:
+    """`options` as one class. `user` names what needs each of them to be one character."""
     ranges: list[tuple[int, int]] = []
-    for option in look.options:
+    for option in options:
         match option:
             case (CharClass(spans),):
                 ranges += spans
             case (Literal(text),) if len(text) == 1:
                 ranges.append((ord(text), ord(text)))
             case _:
-                raise GramloomError("a look-behind tests one character; give it a class of characters", place)
+                raise GramloomError(f"{user} tests one character; give it a class of characters", place)
     return CharClass.of(ranges)
 
 

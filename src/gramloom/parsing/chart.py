@@ -26,6 +26,8 @@ ACCEPTED, REJECTED, TOO_AMBIGUOUS = 1, 0, -1
 
 # Entries of `Chart.state`.
 NODES, EDGES, ROOT, POSITION, SCANS, STEPS, STEP_LIMIT = range(7)
+# If RESUME is set, `fill` takes up its last POSITION again, with what is now there. The rest is kept for that.
+RESUME, _FIRST_NODE, _FIRST_CALL, _SLOTS, _SCANNED = range(7, 12)
 
 # A node's `slot` is one of these unless the node is an item.
 CONSTITUENT, LINK = -1, -2
@@ -78,7 +80,7 @@ class Workspace(threading.local):
             np.empty(size, np.int32),
             np.empty((size, 2), np.int64),
         )
-        self.chart = Chart(*records, *lists, np.empty(size), np.zeros(7, np.int64))
+        self.chart = Chart(*records, *lists, np.empty(size), np.zeros(12, np.int64))
         self.chart.state[STEP_LIMIT] = self._step_limit
 
     def run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
@@ -249,10 +251,19 @@ def fill(
 
     # Call 0 stands above the start symbol, and node 0 is its only item.
     one = 0.0 if semiring <= COUNT else 1.0
-    calls[0].symbol, calls[0].origin, calls[0].node = start, 0, -1
-    call_count = first_call = 1
-    wait(new_node(one, len(symbols) - 2, 0, LINK, -1, -1), start)
     verdict, scanned = REJECTED, -1
+    if state[RESUME] and state[POSITION]:
+        position, steps, slot_count, scanned = state[POSITION], state[STEPS], state[_SLOTS], state[_SCANNED]
+        node_count = first_node = state[_FIRST_NODE]
+        call_count = first_call = state[_FIRST_CALL]
+        for stale in range(first_node, state[NODES]):
+            if nodes[stale].slot == CONSTITUENT:
+                calls[nodes[stale].call].node = -1
+    else:
+        calls[0].symbol, calls[0].origin, calls[0].node = start, 0, -1
+        call_count = first_call = 1
+        wait(new_node(one, len(symbols) - 2, 0, LINK, -1, -1), start)
+    state[RESUME] = 0
     while True:
         token = tokens[position] if position < len(tokens) else END
         word, mask = token_bit(token)
@@ -313,6 +324,8 @@ def fill(
 
     root = calls[0].node if calls[0].node >= first_node else -1
     state[NODES], state[EDGES], state[ROOT] = node_count, edge_count, root
+    state[_FIRST_NODE], state[_FIRST_CALL] = first_node, first_call
+    state[_SLOTS], state[_SCANNED] = slot_count, scanned
     state[POSITION], state[SCANS], state[STEPS] = position, scan_count, steps
     if verdict == TOO_AMBIGUOUS:
         return verdict, NOTHING

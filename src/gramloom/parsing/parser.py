@@ -16,9 +16,11 @@ from gramloom.grammar.notation import Notation, quote
 from gramloom.grammar.tree import Tree
 from gramloom.parsing import chart as charts
 from gramloom.parsing.chart import ACCEPTED, TOO_AMBIGUOUS, Chart, Workspace, fill
+from gramloom.parsing.contextual import ContextualScanner
 from gramloom.parsing.forest import MAX_DERIVATION, add_empty_uses, add_uses, best_derivation
-from gramloom.parsing.lexing.kernel import DEDENT
+from gramloom.parsing.lexing.kernel import DEDENT, ERROR
 from gramloom.parsing.lexing.lexed import LexedGrammar
+from gramloom.parsing.lexing.scanner import Tokens
 from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL
 from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
 from gramloom.parsing.words import split_words
@@ -49,6 +51,11 @@ class Parser:
         self._words = Batch.of_strings(self._encoding.words)
         self._tables = build_tables(self._flat)._replace(passable=self.lexed.passable if self.lexed else 0)
         self._workspace = Workspace(step_limit=self._step_limit)
+        self._contextual = None
+        if self.lexed and self.lexed.lexer.contextual:
+            self._contextual = ContextualScanner(
+                self.lexed.scanner, self._flat, self._tables, self._workspace
+            )
 
     def __reduce__(self) -> tuple:
         return Parser, (self.grammar, self._step_limit)
@@ -141,18 +148,30 @@ class Parser:
         string = self._string(text)
         if not self.lexed:
             return self.plain.split(string)
-        kinds, starts, ends = (part.tolist() for part in self.lexed.scanner.scan(string)[:3])
+        kinds, starts, ends = (part.tolist() for part in self.scan(string)[:3])
         return [string[start:end] if kind > DEDENT else "" for kind, start, end in zip(kinds, starts, ends)]
 
+    def scan(self, text: str) -> Tokens:
+        """The kinds and places of the tokens that the parser reads, for a grammar with a lexer."""
+        if not self.lexed:
+            raise GramloomError("this grammar has no lexer; `tokens` gives its characters or words")
+        return self._contextual.scan(text, self._best) if self._contextual else self.lexed.scanner.scan(text)
+
     def _split(self, characters: Batch) -> Batch:
+        """With contextual lexing this is a guess, which is right wherever the parser accepts it."""
         if self.lexed:
-            tokens = self.lexed.scanner.scan_batch(characters)
+            tokens = (self._contextual.guesser if self._contextual else self.lexed.scanner).scan_batch(
+                characters
+            )
             return Batch(tokens.kinds, tokens.offsets)
         if self.plain.tokens == "words":
             split_words(characters, self._words)
         return characters
 
     def _codes(self, text: Text) -> np.ndarray:
+        if self._contextual:
+            tokens = self.scan(self._string(text))
+            return tokens.kinds if tokens.error is None else np.append(tokens.kinds, np.int32(ERROR))
         codes, starts = self._split(Batch.of_strings([self._string(text)]))
         return codes[: starts[1]]
 
@@ -171,6 +190,9 @@ class Parser:
             self._workspace.run(recognise_batch, self._flat, self._tables, weights, batch, verdicts[span])
             if TOO_AMBIGUOUS in verdicts[span]:
                 raise _too_ambiguous(self._step_limit)
+            if self._contextual:
+                for at in span.start + np.flatnonzero(verdicts[span] != ACCEPTED):
+                    verdicts[at] = self._fill(self._codes(strings[at]), weights)[0]
 
         with Threads(jobs) as threads:
             threads.map(judge, starmap(slice, pairwise(sorted({0, *cuts, len(strings)}))))
@@ -188,7 +210,9 @@ class Parser:
             position = int(self._workspace.chart.state[charts.POSITION])
             expected = self._expected_after(codes[:position])
             if self.lexed:
-                found, where = self.lexed.describe(self._string(text), position)
+                found, where = self.lexed.describe(
+                    self._string(text), self.scan(self._string(text)), position
+                )
                 message = _explain(self._string(text), where, expected, found)
             else:
                 message = _explain(self.tokens(text), position, expected)

@@ -33,7 +33,10 @@ class Speller(LexedGrammar):
         for attempt in range(_SPELLINGS):
             brief = briefly and not attempt
             words = [self._brief_word(kind) if brief else self.unlexer.draw(kind, random) for kind in kinds]
-            text = self.unlexer.join(kinds, [words[models.get(at, at)] for at in range(len(words))])
+            words = [words[models.get(at, at)] for at in range(len(words))]
+            text = self.unlexer.join(kinds, words)
+            if text is None and self.lexer.contextual:
+                text = self._contextual_unlexer.join(kinds, words)
             if text is not None:
                 return self.lexer.preamble + text
         return None
@@ -66,6 +69,10 @@ class Speller(LexedGrammar):
             else:
                 path.append((label, {}))
         return models
+
+    @cached_property
+    def _contextual_unlexer(self) -> Unlexer:
+        return Unlexer(self.scanner, Parser(self.grammar).scan)
 
     @cached_property
     def kind_parser(self) -> Parser:

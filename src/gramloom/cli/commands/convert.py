@@ -14,24 +14,25 @@ def convert(
     variables: Variables = None,
     output_dialect: str | None = None,
     ascii: Flag = False,
+    max_space: int = 40,
     encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
-    """Write a grammar in another format, with the same language.
+    """Write a grammar in another format.
 
     Args:
         output: The file to write; its extension names the format.
         format: The format to write, where the extension does not name it.
         output_dialect: The dialect of BNF to write. Where only the output is BNF, --dialect does the same.
         ascii: Keep only the ASCII text of very large character classes, for formats that must list them.
+        max_space: The longest run of white space in GBNF, and between tokens in a format with no lexer.
     """
     from gramloom import load_grammar
     from gramloom.formats.grammars import input_format, is_bnf, save_grammar
     from gramloom.formats.text import check_output
-    from gramloom.grammar.rewriting import narrow_classes
 
     check_output(output, [grammar])
     loaded = load_grammar(grammar, start=start, dialect=dialect, variables=variables)
     if not is_bnf(input_format(grammar, dialect)):
         output_dialect = output_dialect or dialect
-    save_grammar(narrow_classes(loaded) if ascii else loaded, output, format, dialect=output_dialect)
+    save_grammar(loaded, output, format, dialect=output_dialect, ascii=ascii, max_space=max_space)

@@ -10,32 +10,42 @@ from gramloom.formats.grammars.bnf_dialects import DataSizes
 from gramloom.formats.text import PathLike, read_text, source_name, stem, suffix, write_text
 from gramloom.grammar.analysis import checked, warn_unreachable
 from gramloom.grammar.model import Grammar
-from gramloom.grammar.rewriting import starting_at
+from gramloom.grammar.rewriting import narrow_classes, starting_at
+from gramloom.grammar.spacing import with_bounded_space
 
 log = logging.getLogger(__name__)
+
+USUAL_MAX_SPACE = 40  # a line end, and the indentation of deeply nested JSON
 
 
 class _Format(NamedTuple):
     """Functions in this package, named as `module:function` so that only the one in use is imported."""
 
     reader: str | None
-    writer: str
+    writer: str | None
     weights: bool = False
     marks: bool = False
+    # How it holds a lexer: "own" has one, and the others get characters, for "reading" or "generating" text.
+    lexer: str = "own"
 
 
-_BNF = _Format("bnf:read_bnf", "bnf:write_bnf", marks=True)
+_BNF = _Format("bnf:read_bnf", "bnf:write_bnf", marks=True, lexer="generating")
 _FORMATS = {
     "gram": _Format("gram:read_gram", "gram:write_gram", weights=True, marks=True),
     "bnf": _BNF,
     "pybnf": _BNF,
-    "cfg": _Format("cfg:read_cfg", "cfg:write_cfg"),
-    "pcfg": _Format("cfg:read_cfg", "cfg:write_pcfg", weights=True),
+    "cfg": _Format("cfg:read_cfg", "cfg:write_cfg", lexer="reading"),
+    "pcfg": _Format("cfg:read_cfg", "cfg:write_pcfg", weights=True, lexer="generating"),
     "lark": _Format("lark_reader:read_lark", "lark_writer:write_lark"),
-    "gbnf": _Format(None, "gbnf_writer:write_gbnf"),
-    "g4": _Format(None, "antlr_writer:write_antlr"),
-    "fuzzingbook": _Format(None, "fuzzers:write_fuzzingbook"),
-    "grammar-mutator": _Format(None, "fuzzers:write_grammar_mutator"),
+    "abnf": _Format("abnf:read_abnf", None),
+    "ebnf": _Format("ebnf:read_ebnf", None),
+    "gbnf": _Format("gram:read_gbnf", "gbnf_writer:write_gbnf", lexer="reading"),
+    "g4": _Format("antlr_reader:read_antlr", "antlr_writer:write_antlr"),
+    "dict": _Format(None, "dictionary:write_dictionary"),
+    "fuzzingbook": _Format("fuzzers:read_fuzzer_json", "fuzzers:write_fuzzingbook", lexer="generating"),
+    "grammar-mutator": _Format(
+        "fuzzers:read_fuzzer_json", "fuzzers:write_grammar_mutator", lexer="generating"
+    ),
 }
 _OTHER_NAMES = {"nltk": "cfg", "antlr": "g4", "antlr4": "g4", "json": "fuzzingbook", "afl": "grammar-mutator"}
 
@@ -76,7 +86,7 @@ def read_grammar(
     if reader is None:
         raise GramloomError(f"{format} grammars can be written but not read; use the original", Place(source))
     sizes = variables if isinstance(variables, DataSizes) else DataSizes(variables)
-    settings = (dialect, sizes, format == "pybnf") if is_bnf(format) else ()
+    settings = (dialect, sizes, format == "pybnf") if is_bnf(format) else (dialect,) if format == "g4" else ()
     grammar = _function(reader)(text, source, *settings)
     if start:
         return starting_at(grammar, start)
@@ -85,18 +95,47 @@ def read_grammar(
 
 
 def save_grammar(
-    grammar: Grammar, path: PathLike, format: str | None = None, *, dialect: str | None = None
+    grammar: Grammar,
+    path: PathLike,
+    format: str | None = None,
+    *,
+    dialect: str | None = None,
+    ascii: bool = False,
+    max_space: int = USUAL_MAX_SPACE,
 ) -> None:
-    """Write a grammar file. What the format cannot express is an error, and then nothing is written."""
+    """Write a grammar file. What the format cannot express is an error, and then nothing is written.
+
+    Args:
+        grammar: The grammar to write.
+        path: The file.
+        format: By default, the one that the file's extension names.
+        dialect: The dialect of BNF.
+        ascii: Whether to keep only the ASCII text of very large character classes.
+        max_space: The longest run of white space in GBNF, and between tokens in a format with no lexer.
+    """
+    name = source_name(path)
     if not format and suffix(path) == "json":
-        log.info("%s: written for fuzzingbook; for AFL++, give --format grammar-mutator", source_name(path))
+        log.info("%s: written for fuzzingbook; for AFL++, give --format grammar-mutator", name)
     format = output_format(path, format)
-    settings = [dialect] if is_bnf(format) else [stem(path)] if format == "g4" else []
+    settings = (
+        [dialect, format == "pybnf"] if is_bnf(format) else [stem(path), max_space] if format == "g4" else []
+    )
     chosen = _FORMATS[format]
+    if chosen.writer is None:
+        raise GramloomError(f"{format} grammars can be read but not written; use .gram", Place(name))
+    if max_space < 0:
+        raise GramloomError(f"no run of white space is {max_space} long; give 0 or more")
     checked(grammar)
-    write_text(path, _function(chosen.writer)(grammar, *settings))
-    if grammar.weighted and not chosen.weights:
-        log.info("%s: the language is the same, but only .gram and .pcfg keep weights", source_name(path))
+    if grammar.lexer and chosen.lexer != "own":
+        from gramloom.formats.grammars.without_lexer import without_lexer  # it needs the compiled parser
+
+        grammar = without_lexer(grammar, max_space if chosen.lexer == "reading" else None)
+    elif format == "gbnf" and (bounded := with_bounded_space(grammar, max_space)) is not grammar:
+        log.info("%s: a run of white space ends at %d; --max-space changes that", name, max_space)
+        grammar = bounded
+    write_text(path, _function(chosen.writer)(narrow_classes(grammar) if ascii else grammar, *settings))
+    if grammar.weighted and not chosen.weights and format != "dict":
+        log.info("%s: only .gram and .pcfg keep weights", name)
     if grammar.marks and not chosen.marks:
         log.warning("%s: the marks for %s stay in the text", source_name(path), " and ".join(grammar.marks))
 

@@ -1,5 +1,6 @@
 """`.bnf` and `.pybnf`: which dialect a file is in, and how to write each."""
 
+import logging
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -13,6 +14,8 @@ from gramloom.grammar.model import MARKS, Body, Grammar, Literal, NonTerminal, R
 from gramloom.grammar.notation import Notation, escape
 from gramloom.grammar.rewriting import join_literals, listed, map_symbols
 from gramloom.grammar.words import spell_words
+
+log = logging.getLogger(__name__)
 
 _DIALECT_COMMENT = re.compile(r"^# gramloom dialect: (\w+)\s*$", re.MULTILINE)
 _MARKS_COMMENT = re.compile(r"^# gramloom marks:(.*)$", re.MULTILINE)
@@ -32,6 +35,8 @@ def read_bnf(text: str, source: str, dialect: str | None, sizes: DataSizes, pyth
         rules = DialectReader(_known(dialect, source), source, sizes).rules(text)
     else:
         dialect, rules = _agreed(text, source, sizes, python)
+    if dialect != "classic":
+        _remark_on_repetition(rules, source)
     texts = "\0".join(s.text for rule in rules for s in rule.body if isinstance(s, Literal))
     # Some tools indent whatever the file is called. There a block is known by the colon before it.
     blocks = "{:" in texts if python else dialect in ("ponyge2", "sge") and ":{:" in texts and ":}" in texts
@@ -39,6 +44,18 @@ def read_bnf(text: str, source: str, dialect: str | None, sizes: DataSizes, pyth
     if listing := _MARKS_COMMENT.search(text):
         marks = [mark for mark in MARKS if mark in listing[1].split()]
     return Grammar(tuple(rules), tokens=commented_mode(text) or "chars", source=source, marks=tuple(marks))
+
+
+def _remark_on_repetition(rules: list[Rule], source: str) -> None:
+    """`<a>+` is a repetition in EBNF. At the end of a word it is unlikely to be an operator."""
+    for rule in rules:
+        for name, text, after in zip(rule.body, rule.body[1:], [*rule.body[2:], None]):
+            if not isinstance(name, NonTerminal) or not isinstance(text, Literal):
+                continue
+            if re.match(r"[*+?]\s" if after else r"[*+?](\s|$)", text.text):
+                message = "%s: the %s after <%s> is read as text; for repetition, use .gram or .ebnf"
+                log.warning(message, Place(source, rule.line), text.text[0], name.name)
+                return
 
 
 def _known(dialect: str, source: str) -> str:
@@ -96,7 +113,7 @@ class _Shown(Notation):
         return f"<{name}>"
 
 
-def write_bnf(grammar: Grammar, dialect: str | None = None) -> str:
+def write_bnf(grammar: Grammar, dialect: str | None = None, python: bool = False) -> str:
     """By default classic BNF with no space between symbols, which PonyGE2 reads in the same way."""
     gap = " " if dialect == "classic" or (dialect is None and grammar.tokens == "words") else ""
     dialect = _known(dialect or "classic", "")
@@ -108,6 +125,9 @@ def write_bnf(grammar: Grammar, dialect: str | None = None) -> str:
     for head, rules in plain.alternatives.items():
         options = [_write_option(replace(rule, head=names[head]), dialect, gap, plain) for rule in rules]
         lines.append(f"<{names[head]}> ::= {' | '.join(options)}".rstrip(" "))
+    if dialect == "sge" and not python and any(escape in line for line in lines for escape in SGE_ESCAPES):
+        message = "sge3 resolves its escapes for <, >, | and line ends only in a .pybnf file; give the file that ending"
+        raise GramloomError(message, Place(grammar.source))
     if grammar.marks or any("{:" in line or "_div_" in line for line in lines):
         lines.insert(1, " ".join(["# gramloom marks:", *grammar.marks]))
     return "\n".join([*lines, ""])

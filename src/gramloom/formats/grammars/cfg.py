@@ -30,7 +30,10 @@ _ADVICE = "a rule is one line, and looks like: S -> NP 'word' | VP"
 def read_cfg(text: str, source: str) -> Grammar:
     rules, start = [], ""
     statement: Any
-    for statement in parse_notation(_SYNTAX, text + "\n", source, _ADVICE).children:
+    tree = parse_notation(_SYNTAX, text + "\n", source, _ADVICE)
+    # Among probabilities, NLTK takes an alternative that has none to have 0.
+    usual = 0.0 if any(node.children[-1] for node in tree.find_data("alternative")) else 1.0
+    for statement in tree.children:
         head, *alternatives = statement.children
         if statement.data == "root":
             start = str(head)
@@ -40,7 +43,7 @@ def read_cfg(text: str, source: str) -> Grammar:
                 for s in symbols
                 if s[1:-1] or s.type == "NAME"
             )
-            rules.append(Rule(str(head), tuple(body), float(chance[1:-1]) if chance else 1.0, head.line))
+            rules.append(Rule(str(head), tuple(body), float(chance[1:-1]) if chance else usual, head.line))
     # NLTK leaves tokenising to its caller. A terminal that is a space can only be a character.
     spaces = any(isinstance(s, Literal) and s.text.isspace() for rule in rules for s in walk(rule.body))
     tokens: TokenMode = commented_mode(text) or ("chars" if spaces else "words")

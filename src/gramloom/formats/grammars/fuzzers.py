@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from gramloom.errors import GramloomError, Place
 from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.grammar.left_recursion import without_left_recursion
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule, Symbol
@@ -23,6 +24,42 @@ log = logging.getLogger(__name__)
 
 # fuzzingbook takes such text for a name, and has no escape.
 _FALSE_NAME = re.compile(r"<(?=[^<> ]*>)")
+_NAME = re.compile(r"(<[^<> ]*>)")
+_ADVICE = 'a rule looks like: "<start>": ["a<start>", "b"]'
+
+
+def read_fuzzer_json(text: str, source: str) -> Grammar:
+    """Either fuzzer's file: an alternative is a string in The Fuzzing Book's, and a list in Grammar-Mutator's."""
+    try:
+        table = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise GramloomError(
+            f"this is not JSON ({error.msg}); correct it", Place(source, error.lineno)
+        ) from None
+    if not isinstance(table, dict) or not all(isinstance(options, list) for options in table.values()):
+        raise GramloomError(f"this is no fuzzer's grammar; {_ADVICE}", Place(source))
+
+    def name(written: str) -> str:
+        return written.removeprefix("<").removesuffix(">")
+
+    rules = []
+    for head, options in table.items():
+        for option in options:
+            match option:
+                case str(written) | [
+                    str(written),
+                    dict(),
+                ]:  # fuzzingbook may add settings, which only steer it
+                    parts = [(part, bool(at % 2)) for at, part in enumerate(_NAME.split(written))]
+                case list() if all(isinstance(part, str) for part in option):
+                    parts = [(part, part in table) for part in option]
+                case _:
+                    raise GramloomError(
+                        f"{head} has the alternative {option!r:.40}; {_ADVICE}", Place(source)
+                    )
+            body = (NonTerminal(name(part)) if named else Literal(part) for part, named in parts if part)
+            rules.append(Rule(name(head), join_literals(body)))
+    return Grammar(tuple(rules), "start" if "<start>" in table else "", source=source)
 
 
 def write_fuzzingbook(grammar: Grammar) -> str:

@@ -1,6 +1,7 @@
 """GBNF, which constrains language models in llama.cpp and llguidance."""
 
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import replace
@@ -9,22 +10,34 @@ from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.empty import choice
 from gramloom.grammar.left_recursion import without_left_recursion
-from gramloom.grammar.lexical import Automaton, Lexis
-from gramloom.grammar.model import Grammar, Group, Literal, NonTerminal, Repeat, Rule, Symbol, sequence, walk
+from gramloom.grammar.lexical import Lexis, overrunning
+from gramloom.grammar.model import (
+    CharClass,
+    Grammar,
+    Group,
+    Literal,
+    NonTerminal,
+    Repeat,
+    Rule,
+    Symbol,
+    sequence,
+    walk,
+)
 from gramloom.grammar.notation import LINE_WIDTH, Notation, escape
-from gramloom.grammar.rewriting import Names, substitute, without_unreachable
+from gramloom.grammar.rewriting import Names, map_symbols, substitute, without_unreachable
 from gramloom.grammar.words import spell_words
 
 log = logging.getLogger(__name__)
 
-_MAX_COUNT = 1_000  # llama.cpp stops at 2,000
+_MAX_COUNT = 1_000  # llama.cpp stops at 2,000, to which all the counts inside a repeated group add up
 _LARGEST_CHECKED = 10_000  # characters in a rule, when it is written out
 _MOST_COPIES = 10
+_ESCAPE_RUN = re.compile(r"(\\x..)([0-9a-fA-F]+)|\\.")
 
 
 def write_gbnf(grammar: Grammar) -> str:
     grammar = limit_counts(without_left_recursion(spell_words(grammar)), _MAX_COUNT)
-    grammar = _without_overruns(grammar)
+    grammar = _with_counts_apart(_without_overruns(grammar))
     notation = _GbnfNotation(grammar)
     lines = []
     for head, rules in grammar.alternatives.items():
@@ -46,12 +59,29 @@ def _without_overruns(grammar: Grammar) -> Grammar:
                 for leaf, follow in lexis.leaves(options, lexis.follow[head]):
                     if lexis.is_regular(leaf):
                         tokens[leaf] |= follow
-        pieces = {token: _pieces(token, lexis) for token in _overrunning(tokens, lexis)}
+        pieces = {token: _pieces(token, lexis) for token in overrunning(tokens, lexis)}
         if not pieces:
             for head in sorted(lexis.oversized - {grammar.start}):
                 log.warning("<%s> is too large to check; llguidance may read it too greedily", head)
             return grammar
         grammar = without_unreachable(substitute(_with_runs_named(grammar, pieces), pieces))
+
+
+def _with_counts_apart(grammar: Grammar) -> Grammar:
+    """Give a rule of its own to each repeated group that holds large counts."""
+    names, rules = Names(grammar.alternatives), []
+
+    def change(symbol: Symbol) -> Symbol:
+        if not isinstance(symbol, Repeat):
+            return symbol
+        inner = sum(part.most or part.least for part in walk((symbol.item,)) if isinstance(part, Repeat))
+        if inner * max(symbol.most or symbol.least, 1) <= _MAX_COUNT:
+            return symbol
+        rules.append(Rule(names.new("part"), (symbol.item,)))
+        return replace(symbol, item=NonTerminal(rules[-1].head))
+
+    changed = map_symbols(grammar, change)
+    return replace(grammar, rules=(*changed.rules, *rules))
 
 
 def _with_runs_named(grammar: Grammar, tokens: Container[Symbol]) -> Grammar:
@@ -63,23 +93,6 @@ def _with_runs_named(grammar: Grammar, tokens: Container[Symbol]) -> Grammar:
             named[run] = Repeat(NonTerminal(name := names.new("run")), 0, 1)
             rules.append(Rule(name, (run.item, named[run])))
     return replace(grammar, rules=(*substitute(grammar, named).rules, *rules))
-
-
-def _overrunning(tokens: dict[Symbol, int], lexis: Lexis) -> set[Symbol]:
-    machines = {token: Automaton(token, lexis) for token in tokens}
-    literals = {token.text: follow for token, follow in tokens.items() if isinstance(token, Literal)}
-    patterns = [token for token in tokens if not isinstance(token, Literal)]
-    found = set()
-    for token, machine in machines.items():
-        # Literals meet each other by look-up, since a vocabulary can hold thousands.
-        text = token.text if isinstance(token, Literal) else ""
-        if any(
-            literals.get(text[:at], 0) & lexis.alphabet.mask(text[at]) for at in range(1, len(text))
-        ) or any(
-            machine.overruns(machines[other], tokens[other]) for other in (patterns if text else tokens)
-        ):
-            found.add(token)
-    return found
 
 
 def _pieces(token: Symbol, lexis: Lexis) -> Symbol:
@@ -112,6 +125,17 @@ class _GbnfNotation(Notation):
 
     def class_member(self, char: str) -> str:
         return f"\\x{ord(char):02x}" if char in "[]^-&~" else _escaped(char)
+
+    def symbol(self, symbol: Symbol) -> str:
+        """xgrammar reads all the hex digits after `\\x`, so one that follows such an escape is escaped too."""
+        text = super().symbol(symbol)
+        return (
+            _ESCAPE_RUN.sub(_with_digits_escaped, text) if isinstance(symbol, Literal | CharClass) else text
+        )
+
+
+def _with_digits_escaped(found: re.Match[str]) -> str:
+    return (found[1] + "".join(f"\\x{ord(digit):02x}" for digit in found[2])) if found[1] else found[0]
 
 
 def _escaped(char: str) -> str:

@@ -2,14 +2,14 @@
 
 import re
 import sys
+from dataclasses import replace
 from typing import Any, cast
 
-from lark import Token, Transformer_NonRecursive, Tree, v_args
-from lark.exceptions import VisitError
+from lark import Token, Tree, v_args
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.grammars.gram_directives import Directive, assemble
-from gramloom.formats.grammars.syntax import parse_notation
+from gramloom.formats.grammars.syntax import RuleReader, parse_notation
 from gramloom.grammar.model import (
     ANY_CHAR,
     Body,
@@ -71,12 +71,20 @@ def read_gram(text: str, source: str) -> Grammar:
             f"this is format version {version[1]}, and this gramloom reads up to {VERSION}; upgrade gramloom"
         )
         raise GramloomError(message, Place(source, text.count("\n", 0, version.start()) + 1))
-    tree = parse_notation(_SYNTAX, text, source, _ADVICE)
+    return _read(_SYNTAX, text, source)
+
+
+def _read(syntax: str, text: str, source: str) -> Grammar:
+    tree = parse_notation(syntax, text, source, _ADVICE)
     _mark_lazy(tree)
-    try:
-        return _Reader(source).transform(tree)
-    except VisitError as error:
-        raise error.orig_exc from None
+    return _Reader(source).read(tree)
+
+
+def read_gbnf(text: str, source: str) -> Grammar:
+    """GBNF is `.gram` with dashes in its names."""
+    syntax = _SYNTAX.replace(_NAME, r"[\w-]+").replace("{1,12} *(", "{0,12} *(")
+    grammar = _read(syntax, text, source)
+    return replace(grammar, start="root") if "root" in grammar.alternatives else grammar
 
 
 def write_gram(grammar: Grammar) -> str:
@@ -98,11 +106,7 @@ def _pattern(options: tuple[Body, ...]) -> Body:
 
 
 @v_args(inline=True)
-class _Reader(Transformer_NonRecursive):
-    def __init__(self, source: str) -> None:
-        super().__init__()
-        self.source = source
-
+class _Reader(RuleReader):
     def start(self, *parts: Directive | TokenRule | list[Rule]) -> Grammar:
         rules = tuple(rule for part in parts if isinstance(part, list) for rule in part)
         return assemble(rules, parts, self.source)
@@ -129,12 +133,6 @@ class _Reader(Transformer_NonRecursive):
         body, weight = parts
         return body, float(weight[1:]) if weight else 1.0, getattr(meta, "line", 0)
 
-    def body(self, *symbols: Symbol) -> Body:
-        return tuple(symbol for symbol in symbols if not (isinstance(symbol, Literal) and not symbol.text))
-
-    def choice(self, *options: Body) -> tuple[Body, ...]:
-        return options
-
     def lookaround(self, mark: Token, options: tuple[Body, ...]) -> Lookaround:
         return Lookaround(options, negated="!" in mark, behind="<" in mark)
 
@@ -143,13 +141,6 @@ class _Reader(Transformer_NonRecursive):
 
     def any_char(self) -> CharClass:
         return ANY_CHAR
-
-    def group(self, options: tuple[Body, ...]) -> Symbol:
-        return options[0][0] if len(options) == len(options[0]) == 1 else Group(options)
-
-    def repeat(self, item: Symbol, count: Token) -> Repeat:
-        least, comma, most = {"?": "0,1", "*": "0,", "+": "1,"}.get(count, count[1:-1]).partition(",")
-        return Repeat(item, int(least), int(most) if most.strip() else None if comma else int(least))
 
     def name(self, token: Token) -> NonTerminal:
         return NonTerminal(self._name(token, token))
@@ -163,7 +154,7 @@ class _Reader(Transformer_NonRecursive):
         for low, high in re.findall(f"({_CHAR})(?:-({_CHAR}))?", token[1 + negated : -1]):
             ranges.append((ord(self._unescape(low, token)), ord(self._unescape(high or low, token))))
             if ranges[-1][0] > ranges[-1][1]:
-                raise self._error(f"the range {low}-{high} runs backwards; write {high}-{low}", token)
+                raise self.error(f"the range {low}-{high} runs backwards; write {high}-{low}", token)
         return CharClass.of(ranges).complement() if negated else CharClass.of(ranges)
 
     def _name(self, written: str, token: Token) -> str:
@@ -177,9 +168,6 @@ class _Reader(Transformer_NonRecursive):
                 return written[-1]
             if written[1] in "nrt":
                 return {"n": "\n", "r": "\r", "t": "\t"}[written[1]]
-            raise self._error(rf"{written} is no escape; use \n, \r, \t, \xHH, \uHHHH or \\", token)
+            raise self.error(rf"{written} is no escape; use \n, \r, \t, \xHH, \uHHHH or \\", token)
 
         return "".join(map(char, re.findall(_CHAR, text)))
-
-    def _error(self, message: str, token: Token) -> GramloomError:
-        return GramloomError(message, Place(self.source, token.line or 0))

@@ -75,6 +75,8 @@ _OF_LEXER: _Fields = {
     "layout": ("layout", lambda given: given.one_of(*LAYOUTS)),
     "brackets": ("brackets", lambda given: given.pairs(given.texts(), "pairs of an opener and its closer")),
     "literals": ("ignore_case", lambda given: bool(given.one_of("ignore-case"))),
+    "lexing": ("contextual", lambda given: bool(given.one_of("contextual"))),
+    "patterns": ("first_match", lambda given: bool(given.one_of("first-match"))),
     "reserved": ("reserved", Directive.texts),
     "soft": ("soft", Directive.texts),
     "tight-before": ("tight_before", Directive.kinds),

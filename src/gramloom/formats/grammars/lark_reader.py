@@ -2,25 +2,25 @@
 
 import re
 import warnings
-from copy import deepcopy
 from dataclasses import replace
-from importlib import resources
 from typing import Any
 
 from lark import Tree
 from lark.exceptions import LarkError
-from lark.load_grammar import PrepareLiterals, TerminalTreeToPattern, _literal_to_pattern, load_grammar
+from lark.load_grammar import _literal_to_pattern, load_grammar
 
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.grammars.backtracking import as_matched, backtracks
+from gramloom.formats.grammars.lark_lexer import LarkLexer, needs_lexer, terminal_pattern
 from gramloom.formats.grammars.regex import regex_body
-from gramloom.formats.grammars.syntax import LARK_WORD_END, commented_mode, rename
+from gramloom.formats.grammars.syntax import LARK_WORD_END, LARK_WORD_GAP, commented_mode, rename
 from gramloom.grammar.model import (
     Body,
     CharClass,
     Grammar,
     Group,
+    Lazy,
     Literal,
+    Lookaround,
     NonTerminal,
     Repeat,
     Rule,
@@ -29,11 +29,8 @@ from gramloom.grammar.model import (
 )
 from gramloom.grammar.notation import Notation
 from gramloom.grammar.rewriting import join_literals
+from gramloom.parsing.lexing.languages import first_matches
 
-# The same strings as Lark's own ESCAPED_STRING, without its look-behind.
-_PLAIN_STRINGS = r"""
-%override _STRING_ESC_INNER: /([^"\\\n]|\\.)*/
-"""
 _MAX_TEMPLATE_NAME = 2_000
 
 
@@ -50,16 +47,10 @@ def read_lark(text: str, source: str) -> Grammar:
 
 def _load(text: str, source: str) -> Any:
     try:
-        return load_grammar(text, source, [_common], False)[0]
+        return load_grammar(text, source, [], False)[0]
     except TypeError as error:  # Lark trips while it words some syntax errors
         place = Place(source, getattr(error.__context__, "line", 0))
         raise GramloomError("Lark cannot read this line; check its brackets", place) from None
-
-
-def _common(base: object, path: str) -> tuple[str, str]:
-    if path != "common.lark" or base is not None:
-        raise OSError(path)
-    return path, resources.files("lark").joinpath("grammars", path).read_text("utf-8") + _PLAIN_STRINGS
 
 
 def _lark_error(error: Exception, text: str, source: str) -> GramloomError:
@@ -96,7 +87,10 @@ class _Reader:
         self.rules: dict[str, list[Rule]] = {}
         self.pending: list[tuple[str, Any, dict[str, Body], int]] = []
         self.place = Place(source)
-        ignored = [] if self.words else [self._ignored(str(name)) for name in loaded.ignore]
+        # A file that gramloom wrote says that its terminals are characters or words.
+        lexed = not commented_mode(text) and needs_lexer(loaded)
+        self.lexer = LarkLexer(loaded, self.lines, source) if lexed else None
+        ignored = [] if self.words or lexed else [self._ignored(str(name)) for name in loaded.ignore]
         self.gap: Body = ()
         if ignored:
             name = self._new_name("IGNORED")
@@ -126,6 +120,8 @@ class _Reader:
             rules = [
                 replace(rule, body=self.gap + rule.body) if rule.head == start else rule for rule in rules
             ]
+        if self.lexer:
+            return Grammar(tuple(rules), source=self.source, lexer=self.lexer.result(rules))
         return Grammar(tuple(rules), tokens="words" if self.words else "chars", source=self.source)
 
     def _ignored(self, name: str) -> Body:
@@ -154,15 +150,13 @@ class _Reader:
         return NonTerminal(name)
 
     def _token(self, tree: Any) -> Body:
-        if not any(backtracks(self._leaf(leaf)) for leaf in tree.find_data("literal")):
+        symbols = [symbol for leaf in tree.find_data("literal") for symbol in walk(self._leaf(leaf))]
+        if not any(isinstance(symbol, Lazy | Lookaround) for symbol in symbols):
             return self._convert(tree, {}, lexical=True)
         # The parts of such a terminal have no meaning apart, so take the one expression that Lark makes of them.
-        whole = (PrepareLiterals() * TerminalTreeToPattern()).transform(deepcopy(tree)).to_regexp()
-        body, rules = as_matched(
-            regex_body(whole, "", self.place), lambda: self._new_name("REST"), self.place
-        )
-        for rule in rules:
-            self.rules[rule.head].append(rule)
+        body = first_matches(regex_body(terminal_pattern(tree).to_regexp(), "", self.place))
+        if body is None:
+            raise GramloomError("a terminal matches no text; correct its look-behind", self.place)
         return body
 
     def _options(self, tree: Any, arguments: dict[str, Body], lexical: bool) -> tuple[Body, ...]:
@@ -174,7 +168,7 @@ class _Reader:
             return self._reference(str(node.name), arguments)
         first = node.children[0] if node.children else None
         match node.data:
-            case "value" if id(first) in self.terminal_names:
+            case "value" if id(first) in self.terminal_names and not self.lexer:
                 return (self._need(self.terminal_names[id(first)], first, {}),)
             case "value" | "alias":
                 return self._convert(first, arguments, lexical)
@@ -185,11 +179,12 @@ class _Reader:
                 body = tuple(symbol for part in self._options(node, arguments, lexical) for symbol in part)
                 return join_literals(body) if lexical else body
             case "maybe" | "expr":
-                return (
-                    Repeat(sequence(self._convert(first, arguments, lexical)), *_bounds(node.children[1:])),
-                )
+                item = self._convert(first, arguments, lexical)
+                return (Repeat(sequence(item), *_bounds(node.children[1:])),) if item else ()
             case "template_usage":
                 return (self._instance(node, arguments),)
+        if self.lexer:
+            return (self.lexer.anonymous(node, self.place),)
         return self._leaf(node) if lexical else self._token(node) + self.gap
 
     def _leaf(self, node: Any) -> Body:
@@ -205,6 +200,10 @@ class _Reader:
         return regex_body(regex.removesuffix(LARK_WORD_END * self.words), "".join(pattern.flags), self.place)
 
     def _reference(self, name: str, arguments: dict[str, Body]) -> Body:
+        if self.words and name == LARK_WORD_GAP:
+            return ()
+        if self.lexer and name in self.terminals:
+            return (self.lexer.named(name, self.place),)
         if name in self.terminals:
             return (self._need(name, self._terminal(name), {}), *self.gap)
         return arguments.get(name, (NonTerminal(name),))

@@ -1,22 +1,30 @@
-"""Python's regular expressions as grammar symbols."""
+"""Python's regular expressions as grammar symbols, and back."""
 
 import re
 import sys
-from dataclasses import dataclass
 from functools import cache
 from re import _parser
 from typing import Any
 
 from gramloom.errors import GramloomError, Place
-from gramloom.grammar.model import Body, CharClass, Group, Lazy, Literal, Repeat, sequence
+from gramloom.grammar.model import (
+    ANY_CHAR,
+    Body,
+    CharClass,
+    Group,
+    Lazy,
+    Literal,
+    Lookaround,
+    NonTerminal,
+    Repeat,
+    Symbol,
+    sequence,
+)
+from gramloom.grammar.notation import Notation, escape
 from gramloom.grammar.rewriting import join_literals
 
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 _REFUSED = {
-    "ASSERT": "a look-ahead",
-    "ASSERT_NOT": "a negative look-ahead",
-    "FAILURE": "a negative look-ahead",
-    "AT": "an anchor or word boundary",
     "GROUPREF": "a back-reference",
     "GROUPREF_EXISTS": "a conditional back-reference",
     "ATOMIC_GROUP": "an atomic group",
@@ -24,13 +32,8 @@ _REFUSED = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Behind(CharClass):
-    """A look-behind: it reads nothing, and the character before it is one of these."""
-
-
 def regex_body(pattern: str, flags: str, place: Place) -> Body:
-    """The strings that `pattern` matches whole. A body with `Lazy` or `Behind` is for `backtracking` to finish."""
+    """`pattern` as that of a token."""
     try:
         parsed = _parser.parse(pattern, sum(getattr(re, flag.upper()) for flag in set(flags) - {"l"}))
     except (re.error, OverflowError) as error:
@@ -51,18 +54,38 @@ def regex_body(pattern: str, flags: str, place: Place) -> Body:
             least, most, item = value[0], value[1], sequence(convert(value[2], active))
             repeat = Repeat if kind == "MAX_REPEAT" or least == most else Lazy
             return (repeat(item, least, None if most == _parser.MAXREPEAT else most),)
-        if kind in ("ASSERT", "ASSERT_NOT") and value[0] < 0:
-            if len(value[1]) != 1 or (inner := str(value[1][0][0])) not in _ONE_CHARACTER:
+        if kind in ("ASSERT", "ASSERT_NOT"):
+            inner = convert(value[1], active)
+            if value[0] < 0 and (len(value[1]) != 1 or str(value[1][0][0]) not in _ONE_CHARACTER):
                 raise refusal("a look-behind of other than one character")
-            chars = _char_class(inner, value[1][0][1], active)
-            return (Behind((chars if kind == "ASSERT" else chars.complement()).ranges),)
-        raise refusal(f"{_REFUSED.get(kind, kind)}, which a context-free rule cannot express")
+            return (Lookaround((inner,), negated=kind == "ASSERT_NOT", behind=value[0] < 0),)
+        if kind == "FAILURE":
+            return (Lookaround(((),), negated=True),)
+        if kind == "AT":
+            return (_anchor(str(value), active),)
+        raise refusal(f"{_REFUSED.get(kind, kind)}, which no automaton can match")
 
     def refusal(construct: str) -> GramloomError:
         shown = pattern.replace("\n", r"\n")
         return GramloomError(f"/{shown}/ has {construct}; write the terminal without it", place)
 
     return convert(parsed, parsed.state.flags)
+
+
+def _anchor(name: str, flags: int) -> Symbol:
+    if name.endswith("BOUNDARY"):
+        word = ((_category("CATEGORY_WORD", flags & re.ASCII),),)
+        same = "NON" in name
+        sides = [
+            (Lookaround(word, edge, behind=True), Lookaround(word, edge == same)) for edge in (True, False)
+        ]
+        return Group(tuple(sides))
+    by_line = flags & re.MULTILINE and not name.endswith("STRING")
+    chars = CharClass.of_chars("\n").complement() if by_line else ANY_CHAR
+    edge = Lookaround(((chars,),), negated=True, behind="BEGINNING" in name)
+    if name == "AT_END" and not by_line:  # it holds before a last line end too
+        return Group(((edge,), (Lookaround(((Literal("\n"), edge),)),)))
+    return edge
 
 
 def _char_class(kind: str, value: Any, flags: int) -> CharClass:
@@ -90,3 +113,46 @@ def _category(name: str, flags: int) -> CharClass:
         (run.start(), run.end() - 1) for run in re.finditer(rf"\{letter}+", every_char, flags)
     )
     return chars.complement() if "NOT" in name else chars
+
+
+class RegexNotation(Notation):
+    """A regular symbol as a Python regular expression, with the escapes that Lark needs."""
+
+    def __init__(self, options: dict[str, Group]) -> None:
+        self.options = options
+
+    def name(self, name: str) -> str:
+        return self.group(self.options[name])
+
+    def empty(self) -> str:
+        return ""
+
+    def literal(self, text: str) -> str:
+        return "".join("\\" + char if char in ".*+?(){}$" else self.class_member(char) for char in text)
+
+    def class_member(self, char: str) -> str:
+        # Lark takes a backslash and a quote for one escape, even where that backslash is itself escaped.
+        return r"\x22" if char == '"' else escape(char, "[]^-/&~|")
+
+    def group(self, group: Group) -> str:
+        options = "|".join(map(self.body, group.options))
+        if isinstance(group, Lookaround):
+            return f"(?{'<' if group.behind else ''}{'!' if group.negated else '='}{options})"
+        return options if len(group.options) == 1 else f"(?:{options})"
+
+    def repeated(self, repeat: Repeat) -> str:
+        item = repeat.item
+        while isinstance(item, NonTerminal) or (type(item) is Group and [*map(len, item.options)] == [1]):
+            item = self.options[item.name] if isinstance(item, NonTerminal) else item.options[0][0]
+        single = isinstance(item, Literal) and len(item.text) == 1
+        whole = single or isinstance(item, CharClass) or (isinstance(item, Group) and len(item.options) > 1)
+        return self.symbol(item) if whole else f"(?:{self.symbol(item)})"
+
+    def repeat(self, repeat: Repeat) -> str:
+        return super().repeat(repeat) + ("?" if isinstance(repeat, Lazy) and repeat.most != 0 else "")
+
+    def counted(self, item: str, least: int, most: int | None) -> str:
+        return "" if most == 0 else super().counted(item, least, most)
+
+    def body(self, body: Body) -> str:
+        return "".join(map(self.symbol, body))

@@ -1,14 +1,16 @@
 """The lexer's deterministic automaton, by the subset construction. It is built as texts need it, as in RE2."""
 
+import sys
 import threading
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gramloom.errors import LimitError
-from gramloom.grammar.model import Lexer, TokenRule
+from gramloom.grammar.model import CharClass, Lexer, TokenRule
 from gramloom.parsing.lexing.nfa import Nfa, Threads
 
 MAX_STATES = 200_000
@@ -63,14 +65,54 @@ class Dfa:
 
     def whole_match(self, entry: int, text: str) -> int:
         """The best rule that matches all of `text`, or -1."""
-        state, best = self._follow(entry, self._nfa.edge), []
+        state = self.first_state(entry)
         for char in text:
             state = self._follow(state, int(self._nfa.columns[bisect_right(self._cuts, ord(char)) - 1]))
-        for overrun, last in enumerate([state, self._follow(state, self._nfa.edge)]):
-            threads = self._states[last]
-            if not isinstance(threads, frozenset):
-                best += [thread.rule for thread in Nfa.matches(threads) if thread.overrun == overrun]
-        return min(best, key=lambda rule: (-self._priorities[rule], rule), default=-1)
+        return next(iter(self.matches_at_end(state)), -1)
+
+    def first_state(self, entry: int) -> int:
+        """Where `entry` leads at the start of a text."""
+        return self._follow(entry, self._nfa.edge)
+
+    def matches_at_end(self, state: int) -> list[int]:
+        """The rules that have matched if the text ends in `state`, the best first."""
+        rules = self._matched(state, 0) + self._matched(self._follow(state, self._nfa.edge), 1)
+        return sorted(rules, key=lambda rule: (-self._priorities[rule], rule))
+
+    def moves_from(self, state: int, dead: bool = False) -> dict[int, CharClass]:
+        """The characters that lead to each state. That which matches nothing is left out, unless `dead`."""
+        while (unknown := np.flatnonzero(self.tables.moves[state] == UNKNOWN)).size:
+            self.move(state, int(unknown[0]))
+        targets = self.tables.moves[state][self._nfa.columns]
+        firsts = np.flatnonzero(np.diff(targets, prepend=UNKNOWN))
+        lows = self._nfa.cuts[firsts].tolist()
+        spans = defaultdict(list)
+        for target, low, end in zip(targets[firsts].tolist(), lows, [*lows[1:], sys.maxunicode + 1]):
+            if (dead or target != DEAD) and low < end:
+                spans[target].append((low, end - 1))
+        classes = {target: CharClass.of(ranges) for target, ranges in spans.items()}
+        return {target: chars for target, chars in classes.items() if chars.ranges}
+
+    def reads(self, state: int, rule: int) -> bool:
+        """Whether all that led to `state` can be a part of a match of `rule`."""
+        return any(thread.rule == rule and not thread.overrun for thread in self._threads(state))
+
+    def recursion(self, state: int) -> int:
+        """How often a pattern is open inside itself."""
+        stacks = (thread.stack for thread in self._threads(state))
+        return max((len(stack) - len(set(stack)) for stack in stacks), default=0)
+
+    def ends_before(self, state: int, following: int, rule: int) -> bool:
+        """Whether `rule` has matched in `state`, and nothing reads on with the move to `following`."""
+        matched = rule in self._matched(state, 0) + self._matched(following, 1)
+        return matched and all(thread.overrun for thread in self._threads(following))
+
+    def _matched(self, state: int, overrun: int) -> list[int]:
+        return [thread.rule for thread in Nfa.matches(self._threads(state)) if thread.overrun == overrun]
+
+    def _threads(self, state: int) -> Threads:
+        threads = self._states[state]
+        return () if isinstance(threads, frozenset) else threads
 
     def _follow(self, state: int, column: int) -> int:
         target = int(self.tables.moves[state, column])

@@ -11,11 +11,13 @@ from gramloom.grammar.flat import Batch
 from gramloom.parsing.lexing.dfa import DEAD, DIRECT_CHARS, UNKNOWN, DfaTables
 from gramloom.runtime.jit import jit_bare
 
-# The kinds of token that every lexer numbers alike. LINE_END is a line end that gives no NEWLINE.
+# The kinds of token that every lexer numbers alike. LINE_END is a line end that gives no NEWLINE. The layout
+# MARKED_END uses NEWLINE's number for the end of the text.
 NEWLINE, INDENT, DEDENT, LINE_END, ERROR, START = range(6)
 
-FREE, LINES, SOFT_LINES, INDENTATION = range(4)
+FREE, LINES, SOFT_LINES, INDENTATION, MARKED_END = range(5)
 TOKEN, SKIP, MORE = range(3)
+MAX_EMPTY_MATCHES = 100  # in a row; past this the modes are taken to go round in a circle
 TAB_STOP = 8  # as in Python
 
 # Why `scan` stopped.
@@ -26,7 +28,11 @@ RULE = np.dtype(
 )
 # `begin` is where the token starts, which is before `at` after a rule whose role is MORE. `line` is where the
 # line starts, or -1 once it has a token. `row` and `column` name the table entry that is lacking.
-_CURSOR_FIELDS = "text at begin count previous line nesting indents modes row column"
+# `last` is where the last token ends. Unless they are 0, `entry` replaces the entry state while `last` equals
+# `entry_at`, and scanning pauses after the first token that brings `count` to `pause`.
+_CURSOR_FIELDS = (
+    "text at begin count previous line nesting indents modes empty row column last entry entry_at pause"
+)
 CURSOR = np.dtype([(name, "i8") for name in _CURSOR_FIELDS.split()])
 
 
@@ -76,7 +82,7 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
         text = texts.codes[texts.starts[cursor.text] : texts.starts[cursor.text + 1]]
         size, failed = len(text), False
         if not cursor.modes:
-            cursor.at = cursor.begin = cursor.line = cursor.nesting = cursor.indents = 0
+            cursor.at = cursor.begin = cursor.line = cursor.nesting = cursor.indents = cursor.last = 0
             cursor.previous, cursor.modes = START, 1
             stacks[0, 0] = stacks[1, 0] = 0
         while True:
@@ -88,10 +94,14 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
             start = cursor.at
             if failed or start == size:
                 break
+            if 0 < cursor.pause <= cursor.count and start == cursor.last:
+                return DONE
 
             cursor.row = stacks[1, cursor.modes - 1]
             cursor.column = 2 * cursor.previous + (cursor.line >= 0)
             state = entries[cursor.row, cursor.column]
+            if cursor.entry and cursor.last == cursor.entry_at:
+                state = cursor.entry
             if state == UNKNOWN or state >= len(moves):  # another thread may have replaced the tables
                 return NEEDS_ENTRY
             at, best, end = start, -1, start
@@ -111,7 +121,7 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
                             fold_crlf and 1 < stop <= size and text[stop - 1] == 10 and text[stop - 2] == 13
                         )
                         stop -= 2 if pair else 1
-                    if stop > start:
+                    if stop > start or rules[found].pop or rules[found].push_to > rules[found].push_from:
                         gain = 1 if best < 0 else rules[found].priority - rules[best].priority
                         if gain > 0 or (gain == 0 and (stop > end or (stop == end and found < best))):
                             best, end = found, stop
@@ -127,11 +137,15 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
             if best < 0 or rules[best].pop >= cursor.modes + rules[best].push_to - rules[best].push_from:
                 failed = True
                 continue
+            cursor.empty = cursor.empty + 1 if end == start else 0
+            if cursor.empty > MAX_EMPTY_MATCHES:
+                failed, cursor.empty = True, 0
+                continue
 
             rule, begin = rules[best], cursor.begin
             if rule.role == SKIP:
                 line = -1
-                if layout != FREE and not rule.joins and not cursor.nesting:
+                if LINES <= layout <= INDENTATION and not rule.joins and not cursor.nesting:
                     for at in range(begin, end):
                         if text[at] == 10:
                             line = at + 1
@@ -158,7 +172,7 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
                         failed = True
                         continue
                 emit(rule.kind, begin, end)
-                cursor.previous, cursor.line = rule.kind, -1
+                cursor.previous, cursor.line, cursor.last = rule.kind, -1, end
                 cursor.nesting = max(0, cursor.nesting + rule.nesting)
             cursor.at = end
             if rule.role != MORE:

@@ -13,7 +13,7 @@ from gramloom.grammar.notation import Notation, quote
 from gramloom.grammar.plain import NamedToken
 from gramloom.grammar.rewriting import map_symbols
 from gramloom.parsing.lexing.kernel import DEDENT, INDENT, NEWLINE
-from gramloom.parsing.lexing.scanner import Scanner
+from gramloom.parsing.lexing.scanner import Scanner, Tokens
 
 _LONGEST_SHOWN = 30
 _LAYOUT_WORDS = {NEWLINE: "end of line", INDENT: "indentation", DEDENT: "end of an indented block"}
@@ -26,7 +26,7 @@ class LexedGrammar:
         self._literals = {symbol for symbol in symbols if isinstance(symbol, Literal) and symbol.text}
         self.scanner = Scanner(self.lexer, (literal.text for literal in self._literals))
         # The parser may pass over the kinds below this.
-        self.passable = NEWLINE + 1 if self.lexer.layout == "soft-lines" else 0
+        self.passable = NEWLINE + 1 if self.lexer.passable else 0
 
     @cached_property
     def stand_ins(self) -> dict[Literal, Literal | CharClass]:
@@ -62,18 +62,17 @@ class LexedGrammar:
         terminal = next(terminal for terminal, coded in self.stand_ins.items() if coded == stand_in)
         return Notation().name(terminal.text) if isinstance(terminal, NamedToken) else quote(terminal.text)
 
-    def describe(self, text: str, position: int) -> tuple[str, int]:
+    def describe(self, text: str, tokens: Tokens, position: int) -> tuple[str, int]:
         """What is wrong with the token at `position`, which the parser rejects, and where it is in `text`."""
-        kinds, starts, ends, error = self.scanner.scan(text)
+        kinds, starts, ends, error = tokens
         if position >= len(kinds) and error is not None:
-            line = text[text.rfind("\n", 0, error) + 1 :]
-            if (
-                self.lexer.layout == "indentation"
-                and self.scanner.scan(text[error:]).error != 0
-                and line[:1].isspace()
-            ):
+            rest = self.scanner.scan(text[error : error + _LONGEST_SHOWN])
+            if not len(rest.kinds):
+                return f"no token starts with {quote(text[error])}", error
+            before = text[text.rfind("\n", 0, error) + 1 : error]
+            if self.lexer.layout == "indentation" and before.isspace() and not self.lexer.contextual:
                 return "the indentation fits no open block", error
-            return f"no token starts with {quote(text[error])}", error
+            return f"unexpected {quote(text[error : error + rest.ends[0]])}", error
         if position >= len(kinds) or starts[position] == len(text):
             return "", len(text)
         token = quote(text[starts[position] : ends[position]][:_LONGEST_SHOWN])

@@ -23,7 +23,7 @@ from gramloom.grammar.model import (
     Symbol,
     TokenRule,
 )
-from gramloom.grammar.validation import look_behind_class
+from gramloom.grammar.validation import single_characters
 
 MAX_NODES = 1_000_000
 
@@ -44,7 +44,7 @@ class Thread(NamedTuple):
     node: int
     rule: int
     stack: tuple[int, ...] = ()  # where to go on after each pattern that was called
-    lazy: bool = False  # whether it has been through a lazy repetition
+    lazy: bool = False  # whether it yields to a preferred thread's match, as after a lazy repetition
     guards: tuple[tuple[bool, tuple["Thread", ...]], ...] = ()  # open look-aheads: negated, and their threads
     overrun: int = 0  # characters read past the match, to decide those
 
@@ -60,6 +60,7 @@ class Nfa:
 
     def __init__(self, rules: Sequence[TokenRule], lexer: Lexer) -> None:
         self._actions, self._nexts = [_ACCEPT, _RETURN], [-1, -1]
+        self._first_match = lexer.first_match
         self._operands: list = [None, None]
         self._classes: dict[CharClass, int] = {}
         self._letters: dict[tuple[str, bool], int] = {}
@@ -77,7 +78,9 @@ class Nfa:
 
     def start(self, rules: Iterable[int], before: int) -> Threads:
         """The threads of `rules` at the start of a token that comes after column `before`."""
-        return self._close([Thread(self.entries[rule], rule) for rule in rules], before)
+        return self._close(
+            [Thread(self.entries[rule], rule, (), self._first_match) for rule in rules], before
+        )
 
     def step(self, threads: Threads, column: int) -> Threads:
         moved = []
@@ -191,7 +194,9 @@ class Nfa:
                 self._called.setdefault(name, -1)
                 return self._add(_CALL, name, after)
             case Lookaround(options, negated, True):
-                self._behind.append(self._class(look_behind_class(symbol, NOWHERE), ignore_case))
+                self._behind.append(
+                    self._class(single_characters(options, "a look-behind", NOWHERE), ignore_case)
+                )
                 return self._add(_BEHIND, (self._behind[-1], negated), after)
             case Lookaround(options, negated):
                 return self._add(_AHEAD, (self._symbol(Group(options), 0, ignore_case), negated), after)

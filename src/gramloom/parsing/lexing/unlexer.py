@@ -1,28 +1,41 @@
 """From tokens back to text: a spelling for each named token, and spacing that reads back as the same tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
 from random import Random
 
 from gramloom.errors import GramloomError
-from gramloom.grammar.model import Body, CharClass, Group, Literal, Lookaround, NonTerminal, Repeat
+from gramloom.grammar.model import (
+    Body,
+    CharClass,
+    Group,
+    Literal,
+    Lookaround,
+    NonTerminal,
+    Repeat,
+    TokenRule,
+    walk,
+)
 from gramloom.grammar.rewriting import common
 from gramloom.parsing.lexing.kernel import DEDENT, INDENT, NEWLINE
-from gramloom.parsing.lexing.scanner import Scanner
+from gramloom.parsing.lexing.scanner import Scanner, Tokens
 
 _ATTEMPTS = 200  # at a spelling that is not a keyword or some other token
+_FEW_ATTEMPTS = 10  # where a spelling that fails alone may still read back in its place
 _GO_ON = 0.6  # the chance of one more round of a repetition, which makes names and strings a few letters long
 _MAX_CALLS = 200  # of named patterns in one spelling, past which a recursive one is given up
 _VISIBLE = CharClass.of([(32, 126)])
-_VISIBLE_SHARE = 0.98  # a class such as [^"] is nearly all unassigned code points
-_INDENT = "    "
+_VISIBLE_SHARE = 0.998  # a class such as [^"] is nearly all unassigned code points
+INDENTATION = "    "
 
 
 class Unlexer:
     """Writes tokens of `scanner`. A kind of token is given by its position in `scanner.kinds`."""
 
-    def __init__(self, scanner: Scanner) -> None:
+    def __init__(self, scanner: Scanner, scan: Callable[[str], Tokens] | None = None) -> None:
+        """`scan` reads texts back, where the scanner alone cannot."""
+        self._scan = scan or scanner.scan
         self.scanner, self._lexer = scanner, scanner.lexer
         self._tight_before = set(map(scanner.number, self._lexer.tight_before))
         self._tight_after = set(map(scanner.number, self._lexer.tight_after))
@@ -40,14 +53,31 @@ class Unlexer:
             return token.text
         if token.name not in self._rules:
             return ""
-        for _ in range(_ATTEMPTS):
+        for attempt in range(_ATTEMPTS):
             at = random.choice(self._rules[token.name])
             rule = self.scanner.rules[at]
             text = self.spell(rule.pattern if rule.sample is None else rule.sample, random)
             if text and (self.scanner.reads_as(text, at) or rule.pattern == (Literal(text),)):
+                return self._lead_in(rule, random) + text
+            if attempt >= _FEW_ATTEMPTS and text and self._depends_on_place(rule):
                 return text
+        if rule.pop or rule.push:  # such a token may be empty
+            return text
         message = f"no text drawn for the token {token.name} reads back as it"
         raise GramloomError(f"{message}; see whether a keyword or an earlier token always matches instead")
+
+    def _depends_on_place(self, rule: TokenRule) -> bool:
+        return self._lexer.contextual or any(isinstance(symbol, Lookaround) for symbol in walk(rule.pattern))
+
+    def _lead_in(self, rule: TokenRule, random: Random) -> str:
+        """What rules whose role is "more" match of a token, before `rule` ends it."""
+        parts = [other for other in self._lexer.rules if other.role == "more"]
+        openers = [part for part in parts if set(part.push) & set(rule.modes)]
+        if not openers:
+            return ""
+        inner = [part for part in parts if part.modes == rule.modes and not part.pop and not part.push]
+        chosen = [random.choice(openers), *random.choices(inner, k=random.randrange(4) if inner else 0)]
+        return "".join(self.spell(part.pattern, random) for part in chosen)
 
     def join(self, kinds: Sequence[int], texts: Sequence[str]) -> str | None:
         """The tokens as one text, or None if no spacing makes it read back as them.
@@ -75,22 +105,21 @@ class Unlexer:
         for kind in kinds:
             if kind <= DEDENT:
                 depth += (kind == INDENT) - (kind == DEDENT)
-                gaps.append(("\n" if kind == NEWLINE else "",))
+                gaps.append(("\n" if kind == NEWLINE and self._lexer.has_lines else "",))
             elif previous <= DEDENT:
-                gaps.append((_INDENT * depth,))
+                gaps.append((INDENTATION * depth,))
             else:
                 gaps.append(self._gaps(previous, previous in self._tight_after or kind in self._tight_before))
             previous = kind
         return gaps
 
     def _find_gaps(self, previous: int, tight: bool) -> tuple[str, ...]:
-        spaces = [" ", "\n", "\t"] if self._lexer.layout == "free" else [" ", "\t"]
-        allowed = [space for space in spaces if self.scanner.may_skip(space, previous)]
+        allowed = self.scanner.spaces_after(previous)
         return ("", *allowed) if tight or " " not in allowed else (" ", "", *allowed[1:])
 
     def _misread(self, text: str, kinds: Sequence[int], pieces: list[str]) -> tuple[int, ...]:
         """Nothing if `text` reads back. Otherwise the gaps beside the first token that does not, likelier first."""
-        tokens = self.scanner.scan(text)
+        tokens = self._scan(text)
         found, starts, ends = tokens.kinds.tolist(), tokens.starts.tolist(), tokens.ends.tolist()
         bounds, soft = list(accumulate(map(len, pieces))), self.scanner.also_counts_as
         for at, kind in enumerate(kinds):
@@ -104,7 +133,7 @@ class Unlexer:
             if not placed or (found[at] != kind and soft.get(found[at]) != kind):
                 return (at, at + 1) if starts[at] < bounds[2 * at] else (at + 1, at)
         extra = found[len(kinds) :]
-        passed_over = extra == [NEWLINE] and self._lexer.layout == "soft-lines"
+        passed_over = extra == [NEWLINE] and self._lexer.passable
         return () if tokens.error is None and (not extra or passed_over) else (-1,)
 
     def spell(self, pattern: Body, random: Random) -> str:

@@ -1,0 +1,93 @@
+"""Contextual lexing: at each place, the best match among the tokens that the parser can take there.
+
+The scanner guesses, from the token before alone. A guess that the parser takes is right, since the best of
+many tokens is the best of any fewer that include it. Where the parser refuses one, both go back one token.
+"""
+
+import numpy as np
+
+from gramloom.grammar.flat import FIRST_CLASS, STOP, Batch, FlatGrammar
+from gramloom.parsing.chart import POSITION, RESUME, SCANS, Workspace, fill
+from gramloom.parsing.lexing.kernel import DEDENT, ERROR, INDENT, NEWLINE, START, Output
+from gramloom.parsing.lexing.scanner import Scanner, Tokens, new_output
+from gramloom.parsing.tables import ANY, Tables, Weights, token_bit
+
+_FIRST_STRIDE = 64  # tokens scanned ahead of the parser; it doubles while no guess is wrong
+
+
+class ContextualScanner:
+    def __init__(self, scanner: Scanner, flat: FlatGrammar, tables: Tables, workspace: Workspace) -> None:
+        self._flat, self._tables, self._workspace = flat, tables, workspace
+        self._bits = [token_bit(kind) for kind in range(len(scanner.kinds))]
+        self._follows = np.zeros((len(scanner.kinds), tables.viable.shape[1]), np.uint64)
+        for dot in np.flatnonzero((flat.symbols < 0) & (flat.symbols != STOP)).tolist():
+            self._follows[self._kinds_at(dot)] |= tables.viable[dot + 1]
+        self._follows[START] = tables.first[0]
+        # The scanner does not count these as the token before.
+        self._follows[[START, NEWLINE]] |= self._follows[INDENT] | self._follows[DEDENT]
+        if tables.passable:
+            self._follows |= self._follows[NEWLINE]
+        self.guesser = scanner.restricted(self._may_follow)
+
+    def scan(self, text: str, weights: Weights) -> Tokens:
+        """The tokens of `text`, at least as far as the first that the parser refuses."""
+        texts = Batch.of_strings([text])
+        out, stride, begun = new_output(texts), _FIRST_STRIDE, False
+        cursor = out.cursor[0]
+        while True:
+            before = out.cursor.copy(), out.stacks.copy()
+            cursor["pause"] = cursor["count"] + stride
+            out = self.guesser.resume(texts, out)
+            refused = self._first_refused(out, int(cursor["count"]), weights, begun)
+            stride, begun = 2 * stride, True
+            if refused < cursor["count"]:
+                if out.kinds[refused] <= DEDENT:
+                    return Tokens.of(out)
+                expected = self._expected(out, refused, weights)
+                out.cursor[:], out.stacks[:, : before[1].shape[1]] = before
+                out = self._scan_again(texts, out, refused, expected)
+                if self._first_refused(out, int(cursor["count"]), weights, True) < cursor["count"]:
+                    return Tokens.of(out)
+                stride = _FIRST_STRIDE
+            if cursor["text"]:
+                return Tokens.of(out)
+
+    def _scan_again(self, texts: Batch, out: Output, refused: int, expected: set[int]) -> Output:
+        """From an earlier pause, up to and with a token in the place of the refused one."""
+        cursor, last = out.cursor[0], refused
+        while last and out.kinds[last - 1] <= DEDENT:
+            last -= 1
+        if last > cursor["count"]:
+            cursor["pause"] = last
+            out = self.guesser.resume(texts, out)
+        cursor["entry"], cursor["entry_at"] = self.guesser.entry_for(out, expected), cursor["last"]
+        cursor["pause"] = last + 1
+        out = self.guesser.resume(texts, out)
+        cursor["entry"] = 0
+        return out
+
+    def _first_refused(self, out: Output, count: int, weights: Weights, resume: bool) -> int:
+        """Parse on through `count` tokens, and return how many are taken."""
+        tokens = out.kinds[: count + 1]
+        if count < len(tokens):
+            tokens[count] = ANY
+        self._workspace.chart.state[RESUME] = resume
+        self._workspace.run(fill, self._flat, self._tables, weights, tokens, 0, False)
+        return int(self._workspace.chart.state[POSITION])
+
+    def _expected(self, out: Output, refused: int, weights: Weights) -> set[int]:
+        self._first_refused(out, refused, weights, True)
+        out.kinds[refused], chart = ERROR, self._workspace.chart
+        dots = chart.nodes["dot"][chart.scans[: chart.state[SCANS]]]
+        return {kind for dot in set(dots.tolist()) for kind in self._kinds_at(dot)}
+
+    def _kinds_at(self, dot: int) -> list[int]:
+        code = ~int(self._flat.symbols[dot])
+        if code < FIRST_CLASS:
+            return [code]
+        begin, end = self._flat.class_starts[code - FIRST_CLASS :][:2]
+        return [kind for low, high in self._flat.ranges[begin:end].tolist() for kind in range(low, high + 1)]
+
+    def _may_follow(self, previous: int) -> set[int]:
+        follows = self._follows[previous].tolist()
+        return {kind for kind, (word, mask) in enumerate(self._bits) if follows[word] & mask}

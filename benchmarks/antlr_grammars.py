@@ -111,7 +111,7 @@ def main():
             if path is None:
                 continue
             counted += 1
-            grammar = gramloom.load_grammar(path, start=setting(folder, "entry-point", "entryPoint"))
+            grammar = gramloom.load_grammar(path, start=setting(folder, "entry-point"))
             parser, texts = gramloom.Parser(grammar, step_limit=300_000_000), [*map(read_raw_text, paths)]
             rejected = [at for at, valid in enumerate(parser.accepts_all(texts, 1)) if not valid]
             if not rejected:

@@ -138,7 +138,8 @@ def test_division_binds_as_python_reads_it():
 
 def test_the_command_takes_a_dialect(command, tmp_path):
     (tmp_path / "g.bnf").write_text('<s> ::= "a" <s> | "b"')
-    assert command("parse", tmp_path / "g.bnf", "ab")[0] == 2
+    assert command("parse", tmp_path / "g.bnf", "ab")[0] == 0
+    assert command("parse", tmp_path / "g.bnf", "ab", "--dialect", "ponyge2")[0] == 1
     assert command("parse", tmp_path / "g.bnf", "ab", "--dialect", "classic")[0] == 0
     assert command("convert", tmp_path / "g.bnf", "-o", tmp_path / "h.bnf", "--dialect", "ponyge2")[0] == 0
     assert command("parse", tmp_path / "h.bnf", "a b")[0] == 0

@@ -137,3 +137,10 @@ def test_ebnf_marks_in_bnf_get_a_remark(caplog):
 def test_mistakes_are_named(format, text, message):
     with pytest.raises(GramloomError, match=re.escape(message)):
         read_grammar(text, format)
+
+
+def test_a_token_may_be_called_newline_and_one_that_never_matches_is_not_drawn(caplog):
+    grammar = read_grammar("grammar G; s : (A | B) NEWLINE ; A : 'a' ; B : 'a' ; NEWLINE : ';' ;", "g4")
+    assert set(sample(grammar, 20)) == {"a;"}
+    assert str(Parser(grammar).parse("a;")) == '(s (A "a") (NEWLINE ";"))'
+    assert "drawn for B" in caplog.text

@@ -27,7 +27,7 @@ def test_without_a_lexer_every_sentence_is_still_valid(text, name, tmp_path):
 
 def test_gbnf_keeps_keywords_from_names_and_nests_blocks(tmp_path):
     save_grammar(case(CALLS)[0], path := tmp_path / "g.gbnf")
-    valid = ["local iff=- -1.5\nthen([[a]b]] , 2 ..3 )", "if x then f()end\n"]
+    valid = ["local iff=- - 1.5\nthen([[a]b]] , 2 ..3 )", "if x then f()end\n"]
     invalid = ["local if = 1 ", "localx = 1 ", "f([[a]]b]])", "f(--1)"]
     assert llguidance_verdicts(path, valid + invalid) == [True] * 2 + [False] * 4
     save_grammar(case(BLOCKS)[0], path)

@@ -177,6 +177,7 @@ class Automaton:
         self.moves: list[list[int]] = [[]]
         self._consumes_first = True  # a backtracking matcher never prefers an empty choice to a longer one
         self.ends = set(self._read(symbol, [0]))
+        self.first_chars = self.next_chars(0)
 
     def _read(self, symbol: Symbol, states: list[int]) -> list[int]:
         """Add `symbol` after `states`, and return the states in which it can end."""
@@ -225,6 +226,8 @@ class Automaton:
 
     def overruns(self, other: "Automaton", follow: int) -> bool:
         """True if this can read a match of `other`, and go on into `follow`, the text after that match."""
+        if not self.first_chars & other.first_chars:
+            return False
         seen, pending = set(), {(0, 0)}
         while pending:
             seen |= pending

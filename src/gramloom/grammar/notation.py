@@ -62,11 +62,11 @@ class Notation:
     def char_class(self, chars: CharClass) -> str:
         others = chars.complement()
         negated = 0 < len(others) < len(chars)
-        spans = []
-        for low, high in (others if negated else chars).ranges:
-            ends = [self.class_member(chr(code)) for code in sorted({low, high})]
-            spans.append(("-" if high > low + 1 else "").join(ends))
-        return f"[{'^' * negated}{''.join(spans)}]"
+        return f"[{'^' * negated}{''.join(map(self.span, (others if negated else chars).ranges))}]"
+
+    def span(self, span: tuple[int, int]) -> str:
+        ends = [self.class_member(chr(code)) for code in sorted(set(span))]
+        return ("-" if span[1] > span[0] + 1 else "").join(ends)
 
     def group(self, group: Group) -> str:
         return f"({' | '.join(map(self.body, group.options))})"

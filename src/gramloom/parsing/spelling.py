@@ -1,13 +1,20 @@
 """Texts for the sentences of a grammar that has a lexer."""
 
+import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from random import Random
 
-from gramloom.grammar.model import Grammar, NonTerminal
+from gramloom.errors import GramloomError
+from gramloom.grammar.model import CharClass, Grammar, Literal, NonTerminal, walk
+from gramloom.grammar.notation import Notation
+from gramloom.grammar.rewriting import substitute, without_barren
 from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.lexing.unlexer import Unlexer
 from gramloom.parsing.parser import Parser
+
+log = logging.getLogger(__name__)
 
 _DRAWS_FOR_BRIEF = 40
 _SPELLINGS = 3  # tried for one sentence of kinds, before the fault is taken to lie in the kinds
@@ -21,6 +28,26 @@ class Speller(LexedGrammar):
         self.unlexer = Unlexer(self.scanner)
         self._brief_words: dict[int, str] = {}
 
+    @cached_property
+    def over_kinds(self) -> Grammar:
+        """Without the tokens that no text reads as, such as one whose every text an earlier rule takes."""
+        grammar, missing = super().over_kinds, {}
+        for kind in sorted(
+            {s.text for rule in grammar.rules for s in walk(rule.body) if isinstance(s, Literal)}
+        ):
+            try:
+                self.unlexer.draw(ord(kind), Random(0))
+            except GramloomError as error:
+                missing[Literal(kind)] = error
+        if not missing:
+            return grammar
+        rules = without_barren(substitute(grammar, dict.fromkeys(missing, CharClass(()))).rules)
+        if not any(rule.head == grammar.start for rule in rules):
+            raise next(iter(missing.values()))
+        names = ", ".join(Notation().symbol(self.scanner.kinds[ord(kind.text)]) for kind in missing)
+        log.warning("other tokens take the texts drawn for %.100s, so no sentence has these", names)
+        return replace(grammar, rules=rules)
+
     def spell(self, sentence: str, seed: int, index: int = 0, briefly: bool = False) -> str | None:
         """A text for a sentence of kinds, or None if none was found that reads back as it.
 
@@ -32,7 +59,12 @@ class Speller(LexedGrammar):
         models = self._models(sentence)
         for attempt in range(_SPELLINGS):
             brief = briefly and not attempt
-            words = [self._brief_word(kind) if brief else self.unlexer.draw(kind, random) for kind in kinds]
+            try:
+                words = [
+                    self._brief_word(kind) if brief else self.unlexer.draw(kind, random) for kind in kinds
+                ]
+            except GramloomError:  # a token that can be drawn, but seldom
+                continue
             words = [words[models.get(at, at)] for at in range(len(words))]
             text = self.unlexer.join(kinds, words)
             if text is None and self.lexer.contextual:

@@ -207,7 +207,9 @@ class _FileParser:
                 self._next()
             elif self._take("->") or (commands and self._take(",")):
                 name = self._next().text
-                commands.append((name, self._skip_past(")")[0] if self._take("(") else ""))
+                commands.append(
+                    (name[:1].lower() + name[1:], self._skip_past(")")[0] if self._take("(") else "")
+                )
             elif self._word.kind == "code":
                 place, text = self._place, self._next().text
                 action = "lexer action" if self._in_token else "parser action"

@@ -86,7 +86,7 @@ class _Patterns(Notation):
             return written
         if common(chars, _PRINTABLE).ranges:
             return f"~[{written[2:]}"
-        return "[" + "".join(super().char_class(CharClass((span,)))[1:-1] for span in chars.ranges) + "]"
+        return f"[{''.join(map(self.span, chars.ranges))}]"
 
 
 class _LexedNotation(_Patterns):

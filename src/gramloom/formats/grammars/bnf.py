@@ -80,7 +80,14 @@ def _agreed(text: str, source: str, sizes: DataSizes, python: bool) -> tuple[str
     if not readings:
         raise max(reversed(errors), key=lambda error: error.place.line)
     complete = {dialect: rules for dialect, rules in readings.items() if _is_complete(rules)}
-    if len({_reading(rules) for rules in complete.values()}) > 1:
+    differ = len(set(map(_reading, complete.values()))) > 1
+    quoted = "classic" in complete and not python and re.search("[\"']", text)
+    if differ and quoted and len(set(map(len, complete.values()))) == 1:  # no bar stands inside quotes
+        log.info(
+            "%s: all its text is in quotes, so it is read as classic BNF; --dialect chooses another", source
+        )
+        return "classic", complete["classic"]
+    if differ:
         raise _disagreement(complete, text, source)
     return next(iter((complete or readings).items()))
 

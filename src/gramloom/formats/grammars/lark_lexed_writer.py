@@ -18,6 +18,7 @@ from gramloom.grammar.model import (
     Grammar,
     Group,
     Lazy,
+    Literal,
     Lookaround,
     NonTerminal,
     Repeat,
@@ -96,10 +97,19 @@ class _Writer(Notation):
 
     def _terminals(self) -> list[str]:
         unlexer, random = Unlexer(self._scanner), Random(0)
+        fixed = []  # Lark orders these itself, and finds the keywords among them
         patterns: dict[_Key, list[str]] = {}
         draws: dict[_Key, list[str]] = {}
         for at, rule in enumerate(self._scanner.rules):
-            if rule.name in self._lexer.definitions:
+            if (
+                len(self._lexer.definitions.get(rule.name, ())) == 1
+                and rule.role == "token"
+                and _text_of(rule)
+            ):
+                fixed.append(
+                    f"{self._names[rule.name]}: {quote(_text_of(rule))}{'i' if rule.ignore_case else ''}"
+                )
+            elif rule.name in self._lexer.definitions:
                 texts = [unlexer.spell(rule.pattern, random) for _ in range(_DRAWS)]
                 texts = [text for text in texts if self._scanner.reads_as(text, at)]
                 patterns.setdefault((rule.name, rule.role), []).append(self._regex(at, rule, texts))
@@ -107,7 +117,7 @@ class _Writer(Notation):
         regexes = {key: "|".join(options) for key, options in patterns.items()}
         padded, fresh = _in_order(regexes, draws), Names(self._names.values())
         joining = {self._names[rule.name] for rule in self._lexer.rules if rule.joins_lines}
-        lines, ignored = [] if padded == regexes else [_PADDING], {}
+        lines, ignored = fixed if padded == regexes else [*fixed, _PADDING], {}
         for (name, role), regex in regexes.items():
             own = (
                 fresh.new(self._names[name])
@@ -163,6 +173,14 @@ class _Writer(Notation):
         return map_body(pattern, lambda symbol: parts.get(symbol, symbol))
 
 
+def _text_of(rule: TokenRule) -> str:
+    """Its one text, or nothing if it has others."""
+    match rule.pattern:
+        case (Literal(text),):
+            return text
+    return ""
+
+
 def _reads_whole(regex: str, text: str) -> bool:
     found = re.match(regex, text)
     return found is not None and found.end() == len(text)
@@ -178,11 +196,10 @@ def _in_order(regexes: dict[_Key, str], draws: dict[_Key, list[str]]) -> dict[_K
         key: [other for other in regexes if other != key and any(map(compiled[other].match, draws[key]))]
         for key in regexes
     }
+    pairs = [(key, other) for key in rivals for other in rivals[key] if key not in rivals[other]]
     padded = dict(regexes)
-    for _ in regexes:
-        for key, other in (
-            (key, other) for key in rivals for other in rivals[key] if key not in rivals[other]
-        ):
+    for _ in {key for key, _ in pairs}:
+        for key, other in pairs:
             if PatternRE(padded[key]).max_width < PatternRE(padded[other]).max_width:
                 padded[key] += _NO_CHARACTER + "*"
             if PatternRE(padded[key]).max_width == PatternRE(padded[other]).max_width:

@@ -35,6 +35,8 @@ class Dfa:
         self._priorities = [rule.priority for rule in rules]
         self._nfa = nfa = Nfa(rules, lexer)
         self._cuts = nfa.cuts.tolist()
+        self._columns = nfa.columns.tolist()
+        self._at_end: dict[int, list[int]] = {}
         self._lock = threading.Lock()
         self._states: list[Threads | frozenset[int]] = [()]
         self._numbers: dict[Threads | frozenset[int], int] = {(): DEAD}
@@ -67,7 +69,7 @@ class Dfa:
         """The best rule that matches all of `text`, or -1."""
         state = self.first_state(entry)
         for char in text:
-            state = self._follow(state, int(self._nfa.columns[bisect_right(self._cuts, ord(char)) - 1]))
+            state = self._follow(state, self._columns[bisect_right(self._cuts, ord(char)) - 1])
         return next(iter(self.matches_at_end(state)), -1)
 
     def first_state(self, entry: int) -> int:
@@ -76,8 +78,10 @@ class Dfa:
 
     def matches_at_end(self, state: int) -> list[int]:
         """The rules that have matched if the text ends in `state`, the best first."""
-        rules = self._matched(state, 0) + self._matched(self._follow(state, self._nfa.edge), 1)
-        return sorted(rules, key=lambda rule: (-self._priorities[rule], rule))
+        if state not in self._at_end:
+            rules = self._matched(state, 0) + self._matched(self._follow(state, self._nfa.edge), 1)
+            self._at_end[state] = sorted(rules, key=lambda rule: (-self._priorities[rule], rule))
+        return self._at_end[state]
 
     def moves_from(self, state: int, dead: bool = False) -> dict[int, CharClass]:
         """The characters that lead to each state. That which matches nothing is left out, unless `dead`."""
@@ -115,7 +119,7 @@ class Dfa:
         return () if isinstance(threads, frozenset) else threads
 
     def _follow(self, state: int, column: int) -> int:
-        target = int(self.tables.moves[state, column])
+        target = self.tables.moves.item(state, column)
         return self.move(state, column) if target == UNKNOWN else target
 
     def _number(self, threads: Threads | frozenset[int]) -> int:

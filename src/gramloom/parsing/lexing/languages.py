@@ -14,7 +14,7 @@ from gramloom.parsing.lexing.scanner import Scanner
 
 MAX_TOKEN_STATES = 5_000  # room for the names of a language with a thousand keywords
 _MAX_SYMBOLS = 200_000
-_MAX_RECURSION = 2
+_MAX_RECURSION = 1  # each further level multiplies the states of a nested comment
 _FINAL, _START = -1, -2
 
 
@@ -38,10 +38,11 @@ class TokenLanguage:
             if len(self.moves) == MAX_TOKEN_STATES:
                 raise self._too_large()
             moves = dfa.moves_from(first if state == _START else state)
-            self.moves[state] = {to: chars for to, chars in moves.items() if dfa.reads(to, rule)}
-            deep = {to for to in self.moves[state] if dfa.recursion(to) > _MAX_RECURSION}
-            self.moves[state] = {to: chars for to, chars in self.moves[state].items() if to not in deep}
-            self.is_partial |= bool(deep)
+            moves = {to: chars for to, chars in moves.items() if dfa.reads(to, rule)}
+            self.moves[state] = {
+                to: chars for to, chars in moves.items() if dfa.recursion(to) <= _MAX_RECURSION
+            }
+            self.is_partial |= len(self.moves[state]) < len(moves)
             pending += self.moves[state]
             matches = [] if state == _START else dfa.matches_at_end(state)
             if rule in matches:

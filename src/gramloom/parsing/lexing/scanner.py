@@ -90,9 +90,12 @@ class Scanner:
         ]
         self.rules += named
         own: list[TokenKind] = [*map(Literal, self._literals), *(NonTerminal(rule.name) for rule in named)]
-        self.kinds: tuple[TokenKind, ...] = tuple(
-            dict.fromkeys([EOF if lexer.layout == "eof" else NEWLINE, *_BUILT_IN, *own])
-        )
+        built_in = [EOF if lexer.layout == "eof" else NEWLINE, *_BUILT_IN]
+        # A lexer whose layout has no NEWLINE may have a rule of that name.
+        built_in = [
+            NonTerminal(f"({kind.name})") if kind.name in lexer.definitions else kind for kind in built_in
+        ]
+        self.kinds: tuple[TokenKind, ...] = tuple(dict.fromkeys([*built_in, *own]))
         self._numbers = {self._key(kind): number for number, kind in enumerate(self.kinds)}
         self.rule_kinds = [self.number(kind) for kind in own]
         self.dfa = Dfa(self.rules, lexer)
@@ -171,7 +174,9 @@ class Scanner:
     def reads_as(self, text: str, rule: int) -> bool:
         """Whether `text` alone is a token of the kind of `rules[rule]`, in a place where that rule applies."""
         found = self.dfa.whole_match(self.rivals(rule), text)
-        return found >= 0 and self.rule_kinds[found] == self.rule_kinds[rule]
+        kind = self.rule_kinds[found] if found >= 0 else -1
+        fixed = self.rules[rule].pattern == (Literal(text),)  # then a literal of the same text counts as it
+        return self.rule_kinds[rule] in (kind, self.also_counts_as.get(kind) if fixed else kind)
 
     def rules_of(self, kind: int) -> list[int]:
         """The positions in `rules` of those that give the parser a token of `kind`."""

@@ -43,6 +43,7 @@ class Unlexer:
         for at, rule in enumerate(scanner.rules):
             if rule.role != "more":
                 self._rules.setdefault(rule.name, []).append(at)
+        self._token_parts = [rule for rule in self._lexer.rules if rule.role == "more"]
         self._gaps = cache(self._find_gaps)
         self._visible = cache(lambda chars: common(chars, _VISIBLE))
 
@@ -57,7 +58,7 @@ class Unlexer:
             at = random.choice(self._rules[token.name])
             rule = self.scanner.rules[at]
             text = self.spell(rule.pattern if rule.sample is None else rule.sample, random)
-            if text and (self.scanner.reads_as(text, at) or rule.pattern == (Literal(text),)):
+            if text and self.scanner.reads_as(text, at):
                 return self._lead_in(rule, random) + text
             if attempt >= _FEW_ATTEMPTS and text and self._depends_on_place(rule):
                 return text
@@ -71,7 +72,7 @@ class Unlexer:
 
     def _lead_in(self, rule: TokenRule, random: Random) -> str:
         """What rules whose role is "more" match of a token, before `rule` ends it."""
-        parts = [other for other in self._lexer.rules if other.role == "more"]
+        parts = self._token_parts
         openers = [part for part in parts if set(part.push) & set(rule.modes)]
         if not openers:
             return ""

@@ -6,6 +6,7 @@ import os
 import random
 
 import pytest
+from reference.lexed import BLOCKS
 
 from gramloom import GramloomError, load_grammar, load_samples, save_grammar
 from gramloom.formats.grammars.bnf_dialects import DIALECTS
@@ -20,6 +21,15 @@ s ::= "a\n" [^b-d\x41]+ <t u>{1,3} @2.5 | ('x' | "")? # note
 <t u> ::= s "\u00e9" | ""
 """,
     "w.gram": '%tokens words\ns ::= "a b" t* | [x ]\nt ::= " " "c"? | s',
+    "l.gram": BLOCKS,
+    "g.g4": r"""grammar G; options { caseInsensitive = true; }
+s : a=A ~('x' | B)*? . # one | s '+' s {f("}");} # two | EOF ;
+A : [a-c\u00e9]+ 'd'..'f'? ; fragment F : '\'' ; B : '/*' (B | .)*? F -> pushMode(DEFAULT_MODE), type(A) ;
+""",
+    "g.abnf": 'a = "x" 1*2b / [%x41-5A] #(DIGIT %d1.2) ; note\nb = %s"y"\nb =/ 0<z>\n',
+    "g.ebnf": "[1] a ::= ([a-z#x30]+ - 'if') b? /* note */\nb ::= #x20 | [^<]\n",
+    "w.ebnf": 'a = {b c}-, 2 * "x" | [a] ; (* note *) b c = ("y" | "z") - "z" .\n',
+    "g.json": '{"<start>": ["a<b>", ["x", {"prob": 1}]], "<b>": [["<start>", "c"]]}',
     "g.cfg": "%start S\nS -> NP 'a b' [0.5] | \\\n \"c\" [0.5] # note\nNP -> S [1.0] | [0]\n",
     "g.lark": r"""?start: pair{item}~1..2 | "a"i -> one
 pair{x}: "[" [x ("," x)*] "]"
@@ -63,10 +73,10 @@ def damaged(data, rng):
 def use(path, rng):
     if path.name == "t.csv":
         read_table(path)
-    elif path.stem in ("g", "w"):
+    elif path.stem in ("g", "w", "l"):
         grammar = load_grammar(path, dialect=rng.choice([None, *DIALECTS]))
         written = rng.choice(
-            ["gram", "bnf", "cfg", "pcfg", "lark", "gbnf", "g4", "fuzzingbook", "grammar-mutator"]
+            ["gram", "bnf", "cfg", "pcfg", "lark", "gbnf", "g4", "fuzzingbook", "grammar-mutator", "dict"]
         )
         save_grammar(grammar, os.devnull, written)
     else:

@@ -201,9 +201,9 @@ def test_gbnf_has_no_hex_digit_after_an_escape_and_no_large_counts_in_a_group(tm
     assert llguidance_verdicts(path, ["-\x01b\\x1a,b,c"]) == [True]
 
 
-def test_files_that_their_tools_could_not_load_are_refused(command):
+def test_files_that_their_tools_could_not_load_are_named(command):
     Path("g.gram").write_text('s ::= "a<b"')
-    assert "call the file grammar_.g4" in command("convert", "g.gram", "-o", "grammar.g4")[2]
+    assert "rename this one to grammar_.g4" in command("convert", "g.gram", "-o", "grammar.g4")[2]
     assert "only in a .pybnf file" in command("convert", "g.gram", "-o", "g.bnf", "--dialect", "sge")[2]
     assert command("convert", "g.gram", "-o", "g.pybnf", "--dialect", "sge")[0] == 0
-    assert sorted(path.name for path in Path().iterdir()) == ["g.gram", "g.pybnf"]
+    assert sorted(path.name for path in Path().iterdir()) == ["g.gram", "g.pybnf", "grammar.g4"]

@@ -115,7 +115,7 @@ def test_lists_take_linear_work(text):
 
 
 def test_terminals_are_not_matched_greedily():
-    assert Parser(read_grammar('start: /a+/ "ab"', "lark")).accepts("aab")
+    assert Parser(read_grammar('s ::= "a"+ "ab"')).accepts("aab")
 
 
 def test_an_ambiguous_text_gets_the_same_tree_each_time():

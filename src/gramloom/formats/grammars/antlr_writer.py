@@ -5,7 +5,6 @@ import logging
 import re
 from collections import defaultdict
 
-from gramloom.errors import GramloomError
 from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.left_recursion import without_left_recursion
@@ -43,8 +42,7 @@ def write_antlr(grammar: Grammar, name: str, max_space: int) -> str:
     title = re.sub(r"^(?![^\W\d_])", "G", re.sub(r"\W", "_", name))
     title += "_" if title in _RESERVED else ""
     if title != name:
-        advice = f"ANTLR names a grammar after its file, and cannot use {name!r}; call the file {title}.g4"
-        raise GramloomError(advice)
+        log.warning("ANTLR needs a file named after its grammar; rename this one to %s.g4", title)
     if grammar.lexer and not _fits(grammar.lexer):
         from gramloom.formats.grammars.without_lexer import without_lexer
 

@@ -1,4 +1,4 @@
-"""The four dialects of BNF, each read as its own tool reads it. docs/formats.md compares them."""
+"""The four dialects of BNF, each read as its own tool reads it. docs/grammar-files.md compares them."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""`.gram`, the native grammar format. docs/formats.md describes it."""
+"""`.gram`, the native grammar format. docs/grammar-files.md describes it."""
 
 import re
 import sys

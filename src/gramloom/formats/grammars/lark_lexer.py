@@ -6,6 +6,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
+from lark.exceptions import GrammarError
 from lark.load_grammar import PrepareLiterals, TerminalTreeToPattern
 
 from gramloom.errors import GramloomError, Place
@@ -30,7 +31,15 @@ _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))  # those of Lark's PythonIndent
 def terminal_pattern(tree: Any) -> Any:
     """The one string or regular expression that Lark makes of a terminal's definition."""
     wrapped = type(tree)("expansion", [deepcopy(tree)])
-    return (PrepareLiterals() * TerminalTreeToPattern()).transform(wrapped)
+    pattern = (PrepareLiterals() * TerminalTreeToPattern()).transform(wrapped)
+    try:
+        re.compile(pattern.to_regexp())
+    except (re.error, OverflowError) as error:
+        line = next(tree.scan_values(lambda leaf: hasattr(leaf, "line"))).line
+        raise GrammarError(
+            f"/{pattern.value:.60}/ at line {line} is not a regular expression ({error})"
+        ) from None
+    return pattern
 
 
 def needs_lexer(loaded: Any) -> bool:

@@ -12,7 +12,7 @@ import pytest
 from gramloom import CommandFitness, Evolution, FunctionFitness, GramloomError, evolve, read_grammar
 from gramloom.evolution import cache, selection
 from gramloom.evolution.settings import METHODS
-from gramloom.evolution.work_stealing import NO_TURN, Pace, in_turns, never, next_turn
+from gramloom.evolution.work_stealing import NO_ITEM, Schedule, in_parallel, never, next_item
 from gramloom.runtime.parallel.threads import Threads
 
 LETTERS = read_grammar("s ::= c | c s\nc ::= [a-h]")
@@ -181,15 +181,15 @@ def test_bad_settings(settings, message):
         evolve(LETTERS, len, **settings)
 
 
-def shares(contest, count):
-    stream, room = np.zeros(1, np.uint64), contest.room()
-    chosen = [selection.winner(contest, stream, room) for _ in range(20_000)]
+def shares(mating_pool, count):
+    stream, room = np.zeros(1, np.uint64), mating_pool.room()
+    chosen = [selection.winner(mating_pool, stream, room) for _ in range(20_000)]
     return np.bincount(chosen, minlength=count) / len(chosen)
 
 
 def test_tournaments_have_the_right_odds():
-    contest = selection.tournament(np.array([2, 0, 1]), 2)
-    assert shares(contest, 3) == pytest.approx([3 / 9, 1 / 9, 5 / 9], abs=0.01)
+    mating_pool = selection.tournament(np.array([2, 0, 1]), 2)
+    assert shares(mating_pool, 3) == pytest.approx([3 / 9, 1 / 9, 5 / 9], abs=0.01)
 
 
 def test_lexicase_keeps_specialists_and_epsilon_forgives_near_misses():
@@ -245,11 +245,11 @@ def test_a_result_draws_itself_and_its_text_stays_text(scale):
 def test_each_item_is_taken_once(count, most, lot):
     taken = []
 
-    def work(turns):
-        item = NO_TURN
-        while (item := next_turn(turns, item)) != NO_TURN:
+    def work(queues):
+        item = NO_ITEM
+        while (item := next_item(queues, item)) != NO_ITEM:
             taken.append(item)
 
     with Threads(3) as threads:
-        assert in_turns(work, count, Pace(threads, never, most, lot)) == count
+        assert in_parallel(work, count, Schedule(threads, never, most, lot)) == count
     assert sorted(taken) == list(range(count))

@@ -9,7 +9,7 @@ from reference.evolution import food_left, python_values, rrse
 
 import gramloom
 from gramloom import GramloomError, TableFitness, evolve, functions, problem, read_grammar, sample
-from gramloom.evolution.evaluators.base import Aim, Scores
+from gramloom.evolution.evaluators.base import RunContext, Scores
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.work_stealing import never
 from gramloom.models.vm.interpreter import Machine, run
@@ -43,7 +43,7 @@ def table(rows=40, seed=0):
 
 def scored(evaluator, texts, paper=True):
     programs = Programs.of_texts(texts)
-    evaluator.prepare(programs, Aim(MIXED, paper=paper))
+    evaluator.prepare(programs, RunContext(MIXED, paper=paper))
     scores = Scores.pending(len(texts), evaluator.cases)
     evaluator.evaluate(programs, scores, Threads(1), never)
     return scores
@@ -285,6 +285,7 @@ def test_peers_grammars_run_unchanged(shared_data):
         *folder.glob("*sge*/boston*"),
     ]
     files += [file for file in folder.glob("grape/*.bnf") if not file.name.startswith(("lawn", "simple"))]
+    assert len(files) > 10
     for file in sorted(set(files) - {folder / "sge3" / "simple_regression.pybnf"}):
         dialect = {"sge3": "sge", "dsge": "sge"}.get(name := file.relative_to(folder).parts[0], name)
         grammar = gramloom.load_grammar(file, dialect=dialect, variables=numbers.data.sizes)
@@ -315,7 +316,7 @@ def test_programs_that_are_long_tall_or_full_of_new_names_are_scored_on_any_thre
         "+".join(["v3 * 0.001"] * 900),
     ]
     fitness, programs = TableFitness(columns), Programs.of_texts(texts)
-    fitness.prepare(programs.take(slice(1)), Aim(MIXED, paper=True))
+    fitness.prepare(programs.take(slice(1)), RunContext(MIXED, paper=True))
     scores = Scores.pending(len(texts))
     with Threads(3) as threads:
         fitness.evaluate(programs, scores, threads, never)

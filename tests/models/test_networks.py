@@ -4,7 +4,7 @@ import pytest
 import gramloom
 from gramloom import functions
 from gramloom.errors import GramloomError
-from gramloom.evolution.evaluators.base import Aim, Scores
+from gramloom.evolution.evaluators.base import RunContext, Scores
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.settings import METHODS
 from gramloom.evolution.work_stealing import never
@@ -20,7 +20,7 @@ def table(classes, rows=90, seed=0):
 
 def scored(grammar, fitness, texts, paper=True):
     programs, scores = Programs.of_texts(texts), Scores.pending(len(texts))
-    fitness.prepare(programs, Aim(grammar, paper=paper))
+    fitness.prepare(programs, RunContext(grammar, paper=paper))
     with Threads(1) as threads:
         fitness.evaluate(programs, scores, threads, never)
     return scores.loss
@@ -59,11 +59,14 @@ def test_gradient_matches_differences(classes):
     scored(grammar, fitness, [text], paper=False)
     net, nodes, _ = fitness._read(text)
     training.loosen(net, nodes)
-    lesson, (gradient, spare) = fitness._lesson(np.arange(90), net), np.zeros((2, len(net.weights)))
-    loss = training.objective(net, nodes, lesson, 0.1, gradient)
+    training_set, (gradient, spare) = (
+        fitness._training_set(np.arange(90), net),
+        np.zeros((2, len(net.weights))),
+    )
+    loss = training.objective(net, nodes, training_set, 0.1, gradient)
     for link in range(net.starts[nodes]):
         net.weights[link] += 1e-6
-        slope = (training.objective(net, nodes, lesson, 0.1, spare) - loss) / 1e-6
+        slope = (training.objective(net, nodes, training_set, 0.1, spare) - loss) / 1e-6
         net.weights[link] -= 1e-6
         assert gradient[link] == pytest.approx(slope, abs=1e-3)
 

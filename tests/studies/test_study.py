@@ -13,8 +13,8 @@ import gramloom
 import gramloom.functions
 from gramloom.studies import study as studies
 from gramloom.studies.plan import load_plan
+from gramloom.studies.problem_specs import read_problem
 from gramloom.studies.statistics import band, compare, holm
-from gramloom.studies.subjects import read_subject
 from gramloom.studies.trials import Point, Run
 
 pytest.importorskip("scipy")
@@ -76,20 +76,20 @@ def test_a_checkpoint_is_extended_and_refuses_another_meaning(tmp_path, monkeypa
 
 def test_rows_held_out_are_unseen_and_keep_each_class_its_share(tmp_path):
     table = {"x": np.arange(40.0), "y": ["a"] * 30 + ["b"] * 10}
-    subject = read_subject("t", {"data": table, "network": True})
-    (_, fitness, test), (_, _, other) = subject.for_run(0, True), subject.for_run(1, True)
+    spec = read_problem("t", {"data": table, "network": True})
+    (_, fitness, test), (_, _, other) = spec.for_run(0, True), spec.for_run(1, True)
     assert sorted([*fitness.data.columns[0], *test.columns[0]]) == list(range(40))
     assert (test.rows, (test.columns[0] >= 30).sum()) == (12, 3)
     assert set(test.columns[0]) != set(other.columns[0])
     (tmp_path / "folds.csv").write_text("fold,row\n1,1\n1,40\n2,2\n2,39\n")
-    subject = read_subject("t", {"data": table, "network": True, "folds": tmp_path / "folds.csv"})
-    assert [subject.for_run(seed, True)[2].columns[0].tolist() for seed in (0, 1)] == [[0, 39], [1, 38]]
+    spec = read_problem("t", {"data": table, "network": True, "folds": tmp_path / "folds.csv"})
+    assert [spec.for_run(seed, True)[2].columns[0].tolist() for seed in (0, 1)] == [[0, 39], [1, 38]]
 
 
 def test_the_test_error_is_that_of_the_printed_model():
     given = {"grammar": EXAMPLES / "formulas.gram", "data": EXAMPLES / "pendulums.csv", "target": "period"}
     (run,) = gramloom.study("cfggp", {"p": given}, 1, **SMALL).runs
-    held_out = read_subject("p", given).for_run(0, False)[2]
+    held_out = read_problem("p", given).for_run(0, False)[2]
     names = vars(gramloom.functions) | dict(zip(held_out.names, held_out.columns))
     errors = eval(run.best, names) - held_out.target
     assert run.test == pytest.approx(np.sqrt(np.mean(errors**2) / held_out.target.var()))

@@ -7,18 +7,18 @@ import numpy as np
 from gramloom.errors import LimitError
 from gramloom.evolution.derivation import NO_LIMIT, NODE, Plan, Work
 from gramloom.evolution.kernels import Programs, Ragged, private
-from gramloom.evolution.offspring import FRESH, GENES, LOT, PAGE, TEXTS, Brood, Individuals
+from gramloom.evolution.offspring import FRESH, GENES, LOT, PAGE, TEXTS, Individuals, Offspring
 from gramloom.evolution.productions import Productions
 from gramloom.evolution.representations import cfggp, ge, sge
-from gramloom.evolution.selection import Contest, tournament
+from gramloom.evolution.selection import MatingPool, tournament
 from gramloom.evolution.settings import METHODS, Settings
-from gramloom.evolution.work_stealing import Pace, Stop, Turns, in_turns, never
+from gramloom.evolution.work_stealing import Schedule, Stop, WorkQueues, in_parallel, never
 from gramloom.runtime.parallel.threads import Threads
 
-MAX_GENES = 1 << 28
+MAX_GENES = 1 << 28  # a gigabyte for each thread
 NOBODY = Ragged.of_rows([])
 NOTHING_SEEN = np.zeros(1, np.uint64)
-NO_CONTEST = tournament(np.zeros(0, np.int64), 1)
+NO_MATING_POOL = tournament(np.zeros(0, np.int64), 1)
 _KERNELS = {
     "random": cfggp.breed,
     "ge": ge.breed,
@@ -26,8 +26,8 @@ _KERNELS = {
     "sge": sge.breed,
     "dsge": sge.breed,
 }
-_ATTEMPTS = 4
-_ROUND_NODES = 4_000_000
+_ATTEMPTS = 4  # at a child that is new. Late in a run most are repeats, and more attempts only cost time
+_ROUND_NODES = 4_000_000  # bred between two looks at the clock
 
 
 class _Scratch(threading.local):
@@ -88,25 +88,27 @@ class Breeder:
         couples: np.ndarray,
         seed: np.uint64,
         threads: Threads,
-        contest: Contest = NO_CONTEST,
+        mating_pool: MatingPool = NO_MATING_POOL,
         seen: np.ndarray = NOTHING_SEEN,
         stop: Stop = never,
     ) -> Individuals:
         """A child for each row of `couples`: a mother, and a father or one of the orders in `offspring`."""
 
-        def fill(turns: Turns) -> None:
-            self._kernel(self.tables, self.plan, self.work, brood, contest.room(), turns)
+        def fill(queues: WorkQueues) -> None:
+            self._kernel(self.tables, self.plan, self.work, offspring, mating_pool.room(), queues)
 
-        count, pace = len(couples), Pace(threads, stop, _ROUND_NODES // self.plan.max_size, LOT)
+        count, schedule = len(couples), Schedule(threads, stop, _ROUND_NODES // self.plan.max_size, LOT)
         spare = 4 * PAGE * threads.jobs
         while True:
             rooms = [each * count + spare for each in self._child_room]
-            brood = Brood(parents, couples, contest, seen, seed, _unborn(count, *rooms), private(2))
-            done, used = in_turns(fill, count, pace), brood.used.tolist()
+            offspring = Offspring(
+                parents, couples, mating_pool, seen, seed, _unborn(count, *rooms), private(2)
+            )
+            done, used = in_parallel(fill, count, schedule), offspring.used.tolist()
             for kind in (GENES, TEXTS):  # the sizes change seldom, so that the allocator can reuse the memory
                 self._child_room[kind] *= 1 + (used[kind] > rooms[kind] - self._child_room[kind] * count // 5)
             if used[GENES] <= rooms[GENES] and used[TEXTS] <= rooms[TEXTS]:
-                return _first(brood.children, done, *used)
+                return _first(offspring.children, done, *used)
 
 
 def _unborn(count: int, genes: int, text: int) -> Individuals:

@@ -6,8 +6,8 @@ from gramloom.evolution.evaluators.base import WORST_CASE, Scores
 from gramloom.evolution.kernels import probe
 from gramloom.runtime.jit import jit_bare
 
-_MAX_BYTES = 64 << 20
-_BYTES_A_ROW = 64
+_MAX_BYTES = 64 << 20  # about a million scores, which few runs pass
+_BYTES_A_ROW = 64  # two scores, and a share of the hash table
 
 
 class Cache:

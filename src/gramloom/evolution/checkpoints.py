@@ -44,7 +44,7 @@ class _Point(NamedTuple):
     hashes: np.ndarray = np.zeros(0, np.uint64)  # of the programs that they belong to
 
 
-class Journal:
+class Checkpointer:
     """Brings `engine` to where the file left off. A resumed run breeds the unfinished generation again."""
 
     def __init__(self, path: PathLike | None, engine: Evolution, evaluator: Evaluator) -> None:

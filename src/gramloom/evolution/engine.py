@@ -9,7 +9,7 @@ import numpy as np
 
 from gramloom.errors import GramloomError, ParseError
 from gramloom.evolution import nsga2, selection
-from gramloom.evolution.breeding import NO_CONTEST, NOTHING_SEEN, Breeder
+from gramloom.evolution.breeding import NO_MATING_POOL, NOTHING_SEEN, Breeder
 from gramloom.evolution.cache import Cache
 from gramloom.evolution.evaluators.base import Scores
 from gramloom.evolution.evaluators.callbacks import finished, record
@@ -27,7 +27,7 @@ from gramloom.parsing.lexing.characters import as_characters, as_generated
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.seeds import generator, kernel_seed
 
-_SEED_STEP = 0xD1342543DE82EF95
+_SEED_STEP = 0xD1342543DE82EF95  # odd, so that no two generations of a run share a seed
 
 
 @dataclass
@@ -140,9 +140,9 @@ class Evolution:
         """`ask`, for evaluators."""
         if self._asked is None:
             seed = np.uint64((self._first_seed + self.counts.generations * _SEED_STEP) % 2**64)
-            parents, couples, contest = self._couples(seed)
+            parents, couples, mating_pool = self._couples(seed)
             seen = self.cache.keys if self.settings.cache else NOTHING_SEEN
-            children = self.breeder.breed(parents, couples, seed, self.threads, contest, seen, stop)
+            children = self.breeder.breed(parents, couples, seed, self.threads, mating_pool, seen, stop)
             if self.settings.cache:
                 hashes, living = children.hashes, (self.population or children).hashes[: len(self.scores)]
                 self.cache = self.cache.with_room(len(hashes), living, self.scores)
@@ -177,7 +177,7 @@ class Evolution:
             counts.record, counts.improved = least, counts.generations
         counts.generations += 1
 
-    def _couples(self, seed: np.uint64) -> tuple[Ragged, np.ndarray, selection.Contest]:
+    def _couples(self, seed: np.uint64) -> tuple[Ragged, np.ndarray, selection.MatingPool]:
         settings, population, loss = self.settings, self.population, self.scores.loss
         valid = np.flatnonzero(loss < np.inf)
         if population is None or settings.method == "random" or not len(valid) or self._restarts():
@@ -186,20 +186,20 @@ class Evolution:
                 adopted = 0
             couples = np.full((max(settings.population, adopted), 2), FRESH)
             couples[:adopted, 0], couples[:adopted, 1] = np.arange(adopted), ADOPT
-            return self.samples, couples, NO_CONTEST
+            return self.samples, couples, NO_MATING_POOL
         # The paper breaks ties at random. By size, a tie curbs bloat.
         ties = generator(int(seed)).permutation(len(loss)) if settings.paper else population.sizes
         kept = min(math.ceil(settings.elite * settings.population), settings.population - 1, len(loss) - 1)
         if settings.selection == "tournament" or not (settings.selection or self.scores.cases.shape[1]):
             order = nsga2.ranking(self.scores, ties) if settings.objectives else selection.ranking(loss, ties)
-            elite, contest = order[:kept], selection.tournament(order, settings.tournament)
+            elite, mating_pool = order[:kept], selection.tournament(order, settings.tournament)
         else:
             epsilon = self._needs_epsilon(valid)
-            contest = selection.lexicase(self.scores.cases, population.sizes, valid, epsilon, seed)
+            mating_pool = selection.lexicase(self.scores.cases, population.sizes, valid, epsilon, seed)
             elite = selection.fittest(loss, ties, kept)
         couples = np.full((settings.population, 2), SELECT)
         couples[:kept, 0], couples[:kept, 1] = elite, CLONE
-        return population.genomes, couples, contest
+        return population.genomes, couples, mating_pool
 
     def _needs_epsilon(self, valid: np.ndarray) -> bool:
         """As the user says, or else if the errors are not whole numbers."""

@@ -1,4 +1,4 @@
-"""What the kernels of evolution share."""
+"""What the kernels of evolution share: ragged arrays of genomes and texts, hashing, and atomic counters."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from gramloom.runtime.jit import jit_bare_inline
 
 WORD = 8  # bytes. Whatever is read or written by the word has this many to spare at its end
-_PADDING = 128
+_PADDING = 128  # items around a thread's own array, so that no other thread writes to its cache lines
 HASH_START = np.uint64(0xCBF29CE484222325)
 HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 

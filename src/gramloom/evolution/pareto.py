@@ -1,4 +1,4 @@
-"""The best program of each size, as far as it beats all smaller ones."""
+"""The Pareto front of size and loss: the best program of each size, if it beats all smaller ones."""
 
 import numpy as np
 

@@ -16,10 +16,10 @@ from gramloom.grammar.model import CharClass, Grammar, Literal
 from gramloom.parsing.lexing.characters import as_characters
 from gramloom.parsing.limits import require_short_sentence
 
-_LARGE_CLASS = 256
+_LARGE_CLASS = 256  # characters. In a larger class, even odds would almost never give ASCII
 _RARE = 0.02  # the weight of a large class's members that are not visible ASCII
 _VISIBLE = {bytes([code]) for code in range(32, 127)}
-_HUGE = 1 << 29
+_HUGE = 1 << 29  # sizes are capped here, far above any limit, so that their sums cannot overflow
 
 # For each length of UTF-8: the first byte's marker, and the lowest and highest code point.
 _UTF8 = [(0x00, 0, 0x7F), (0xC0, 0x80, 0x7FF), (0xE0, 0x800, 0xFFFF), (0xF0, 0x10000, 0x10FFFF)]

@@ -10,9 +10,9 @@ from typing import Any, Never
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.checkpoints import Journal
+from gramloom.evolution.checkpoints import Checkpointer
 from gramloom.evolution.engine import Counts, Evolution
-from gramloom.evolution.evaluators.base import SHOWN_LENGTH, Aim, Evaluator, Scores
+from gramloom.evolution.evaluators.base import SHOWN_LENGTH, Evaluator, RunContext, Scores
 from gramloom.evolution.evaluators.callbacks import FunctionFitness
 from gramloom.evolution.pareto import undominated
 from gramloom.evolution.result import Ending, Evolved, Member, Step
@@ -30,7 +30,7 @@ from gramloom.runtime.user_code.calls import runs_in_scratch
 
 log = logging.getLogger(__name__)
 
-_EXAMPLES = 500
+_EXAMPLES = 500  # random programs that an evaluator sees first: enough to meet each token of a usual grammar
 _SHRINKING = 20  # once solved, the search goes on until this many generations find nothing smaller
 _BARREN = 50  # this many generations with no new program mean that the language is used up
 _HOPELESS = 2_000  # with no success, a run ends after this many failures, or sooner if they are slow
@@ -135,9 +135,11 @@ def evolve(
         examples = engine.breeder.fresh(_EXAMPLES, kernel_seed(seed), engine.threads)
         evaluator.prepare(
             examples.programs.take(examples.sizes > 0),
-            Aim(grammar, maximize, engine.settings.paper, jobs, engine.settings.objectives),
+            RunContext(grammar, maximize, engine.settings.paper, jobs, engine.settings.objectives),
         )
-        run = _Run(engine, evaluator, budget, goal, progress, stop, Journal(checkpoint, engine, evaluator))
+        run = _Run(
+            engine, evaluator, budget, goal, progress, stop, Checkpointer(checkpoint, engine, evaluator)
+        )
         result = run.result(run.search())
     if result.failures and report_failures:
         share = f"{result.failures:,} of {result.evaluations:,}"
@@ -167,22 +169,22 @@ class _Run:
         goal: float | None,
         progress: Listener,
         interrupted: Stop,
-        journal: Journal,
+        checkpointer: Checkpointer,
     ) -> None:
-        self.engine, self.evaluator, self.journal = engine, evaluator, journal
+        self.engine, self.evaluator, self.checkpointer = engine, evaluator, checkpointer
         self.budget, self.goal, self.progress, self.interrupted = budget, goal, progress, interrupted
-        self.history = [Step(*step) for step in journal.resumed.history]
-        self.last_new = journal.resumed.last_new
+        self.history = [Step(*step) for step in checkpointer.resumed.history]
+        self.last_new = checkpointer.resumed.last_new
         self.scores = Scores.pending(0)  # those of the generation under way
         self.cut_short = False
         self.next_event = 0.0
-        budget.restart_clock(journal.resumed.seconds)
+        budget.restart_clock(checkpointer.resumed.seconds)
 
     def search(self) -> Ending:
         ending: Ending | None = None
         try:
             ending = self.ending() if self.engine.counts.generations else None
-            if ending == "time limit" and self.journal.has_scores:
+            if ending == "time limit" and self.checkpointer.has_scores:
                 ending = None  # they belong in the result
             while not ending:
                 self.generation()
@@ -195,7 +197,7 @@ class _Run:
                 raise
             return ending
         finally:
-            self.journal.close(self.budget.seconds, ending == "interrupted")
+            self.checkpointer.close(self.budget.seconds, ending == "interrupted")
 
     def generation(self) -> None:
         engine, evaluator = self.engine, self.evaluator
@@ -207,7 +209,7 @@ class _Run:
         )
         if evaluator.generation is not None:
             evaluator.generation = engine.counts.generations
-        self.scores = self.journal.begin_generation(programs, engine.proposed_hashes, cases)
+        self.scores = self.checkpointer.begin_generation(programs, engine.proposed_hashes, cases)
         try:
             if programs.total:
                 self.last_new = engine.counts.generations
@@ -227,7 +229,7 @@ class _Run:
                 done = engine.counts.generations - 1, engine.counts.evaluations, self.budget.seconds
                 self.history.append(Step(*done, float(engine.front.fitness[-1]), engine.front.texts[-1]))
         if not self.cut_short:
-            self.journal.end_generation(self.history, self.last_new)
+            self.checkpointer.end_generation(self.history, self.last_new)
 
     def stop(self) -> bool:
         self.report()
@@ -264,8 +266,8 @@ class _Run:
 
     def report(self) -> None:
         self.budget.interrupted = self.interrupted()
-        if self.journal.due:
-            self.journal.save(self.budget.seconds)
+        if self.checkpointer.due:
+            self.checkpointer.save(self.budget.seconds)
         if self.progress is not ignore and (seconds := self.budget.seconds) >= self.next_event:
             self.next_event, engine = seconds + _SECONDS_BETWEEN_EVENTS, self.engine
             evaluations = engine.counts.evaluations + np.count_nonzero(~np.isnan(self.scores.loss))

@@ -1,4 +1,4 @@
-"""Choosing parents."""
+"""Chooses parents by tournament, lexicase or epsilon-lexicase selection."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,11 @@ from gramloom.runtime.jit import jit_bare, widen
 from gramloom.runtime.seeds import below, scramble, uniform
 
 _POOL = 200  # lexicase starts from this many behaviours at most, so its cost is linear in the population
+# Behaviours from which a case's median absolute deviation is estimated; all would need a slow sort.
 _SPREAD_SAMPLE = 33
 
 
-class Contest(NamedTuple):
+class MatingPool(NamedTuple):
     """What `winner` picks a parent from. With no `errors` it is a tournament, whose size is 1 / `power`."""
 
     entrants: np.ndarray
@@ -42,14 +43,14 @@ def fittest(loss: np.ndarray, ties: np.ndarray, count: int) -> np.ndarray:
     return near[np.lexsort((ties[near], loss[near]))[:count]]
 
 
-def tournament(order: np.ndarray, size: int) -> Contest:
+def tournament(order: np.ndarray, size: int) -> MatingPool:
     """Among individuals that `order` lists from best to worst."""
-    return Contest(order, 1 / size, np.zeros((0, 0), np.float32), np.zeros(0, np.float32))
+    return MatingPool(order, 1 / size, np.zeros((0, 0), np.float32), np.zeros(0, np.float32))
 
 
 def lexicase(
     cases: np.ndarray, sizes: np.ndarray, valid: np.ndarray, epsilon: bool, seed: np.uint64
-) -> Contest:
+) -> MatingPool:
     """Filter by the cases in random order, keeping the best at each, until one behaviour is left.
 
     With `epsilon`, an error within the case's median absolute deviation of the best passes too.
@@ -64,7 +65,7 @@ def lexicase(
         sample = np.sort(errors[:, :_SPREAD_SAMPLE])
         middle = sample.shape[1] // 2
         slack += np.sort(np.abs(sample - sample[:, middle, None]))[:, middle]
-    return Contest(leaders, 0.0, errors, slack)
+    return MatingPool(leaders, 0.0, errors, slack)
 
 
 @jit_bare
@@ -103,8 +104,8 @@ def _behaviours(
 
 
 @jit_bare
-def winner(contest: Contest, stream: np.ndarray, room: np.ndarray) -> int:
-    entrants, power, errors, slack = contest
+def winner(mating_pool: MatingPool, stream: np.ndarray, room: np.ndarray) -> int:
+    entrants, power, errors, slack = mating_pool
     total = len(entrants)
     if not len(errors):
         place = 1 - uniform(stream) ** power  # the least of several uniform numbers

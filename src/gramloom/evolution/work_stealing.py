@@ -1,4 +1,4 @@
-"""Shares a generation's work among threads. Each calls the kernel once, and takes items until none is left."""
+"""Shares a generation's work among threads by work stealing. Each calls the kernel once, and takes items in a loop."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from gramloom.runtime.parallel.threads import Threads
 
 Stop = Callable[[], bool]
 
-NO_TURN = -1
+NO_ITEM = -1
 _APART = 16  # words between counters, so that each has a cache line of its own
 
 
@@ -19,7 +19,7 @@ def never() -> bool:
     return False
 
 
-class Pace(NamedTuple):
+class Schedule(NamedTuple):
     """Items are taken `lot` at a time, a power of two. After about `most` for each thread, `stop` is asked."""
 
     threads: Threads
@@ -28,10 +28,10 @@ class Pace(NamedTuple):
     lot: int = 1
 
 
-ALONE = Pace(Threads(1))
+ALONE = Schedule(Threads(1))
 
 
-class Turns(NamedTuple):
+class WorkQueues(NamedTuple):
     """Each thread has a range of the items, as the next one and the end. One that is done helps the others.
 
     So a child is mostly scored by the core that bred it, and cores seldom write to the same cache line.
@@ -44,21 +44,21 @@ class Turns(NamedTuple):
 
 
 @jit_bare_inline
-def next_turn(turns: Turns, last: int) -> int:
-    """This thread's next item, or NO_TURN when none is left. `last` is NO_TURN at first."""
-    if (last + 1) & (turns.lot - 1) and last + 1 < turns.end:
+def next_item(queues: WorkQueues, last: int) -> int:
+    """This thread's next item, or NO_ITEM when none is left. `last` is NO_ITEM at first."""
+    if (last + 1) & (queues.lot - 1) and last + 1 < queues.end:
         return last + 1
-    for step in range(0, len(turns.ranges), _APART):
-        at = (turns.own * _APART + step) % len(turns.ranges)
-        item = reserve(turns.ranges, at, turns.lot)
-        if item < turns.ranges[at + 1]:
+    for step in range(0, len(queues.ranges), _APART):
+        at = (queues.own * _APART + step) % len(queues.ranges)
+        item = reserve(queues.ranges, at, queues.lot)
+        if item < queues.ranges[at + 1]:
             return item
-    return NO_TURN
+    return NO_ITEM
 
 
-def in_turns(work: Callable[[Turns], Any], count: int, pace: Pace) -> int:
+def in_parallel(work: Callable[[WorkQueues], Any], count: int, schedule: Schedule) -> int:
     """Call `work` on each thread, and return how many items were done."""
-    threads, stop, most, lot = pace
+    threads, stop, most, lot = schedule
     step = -(-max(most, 1) // lot) * lot * threads.jobs
     for start in range(0, count, step):
         if start and stop():
@@ -69,5 +69,5 @@ def in_turns(work: Callable[[Turns], Any], count: int, pace: Pace) -> int:
         bounds = [min(start + lot * (lots * job // jobs), end) for job in range(jobs + 1)]
         ranges = private(_APART * jobs)
         ranges[::_APART], ranges[1::_APART] = bounds[:-1], bounds[1:]
-        threads.map(work, [Turns(ranges, job, lot, end) for job in range(jobs)])
+        threads.map(work, [WorkQueues(ranges, job, lot, end) for job in range(jobs)])
     return count

@@ -34,9 +34,8 @@ _ENCODINGS = (
     "euc_kr",
     "gb18030",
 )
-_LEAST_CONFIDENCE = (
-    0.01  # below this chardet has seen only signs such as £ and °, which Windows-1252 files hold
-)
+# Below this chardet has seen only signs such as £ and °, which Windows-1252 files hold.
+_LEAST_CONFIDENCE = 0.01
 _MARGIN = 2.5  # by which another encoding must beat Windows-1252, since a few accents fit several
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}")  # no Western word has four accents in a row
 _USUALLY_UTF8 = ("gram", "bnf", "pybnf", "cfg", "pcfg", "lark", "g4", "ccg", "json", "toml")

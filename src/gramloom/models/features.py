@@ -14,7 +14,7 @@ from gramloom.models.vm.tokens import quoted, rounded
 # Numbers with NaN in the gaps, or objects: texts with None in the gaps.
 Columns = Mapping[str, np.ndarray]
 
-MAX_CATEGORIES = 50
+MAX_CATEGORIES = 50  # each is a leaf of the grammar, and more would crowd out the other columns
 
 log = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from gramloom.runtime.progress import Listener, ignore
 FORMAT, VERSION = "gramloom evolved model", 1
 
 
-class Rows(NamedTuple):
+class NewRows(NamedTuple):
     """A table, the columns of it that a model reads, and its target if it has one."""
 
     table: Table
@@ -83,7 +83,7 @@ def _network(inputs: list, spreads: list, nodes: list, outputs: int) -> Network:
     return Network(tuple(Feature(*each) for each in inputs), tuple(map(float, spreads)), made, outputs)
 
 
-def read_rows(model: Model, path: PathLike, progress: Listener = ignore) -> Rows:
+def read_rows(model: Model, path: PathLike, progress: Listener = ignore) -> NewRows:
     """Columns are found by name, and read as they were in training, whatever their cells look like now."""
     table = read_table(path, model.inputs[0].name if model.inputs else None, progress)
     places = {each.name: table.find(each.name) for each in model.inputs}
@@ -98,4 +98,4 @@ def read_rows(model: Model, path: PathLike, progress: Listener = ignore) -> Rows
     columns = {each.name: read[places[each.name] or 0] for each in model.inputs}
     for each in model.inputs:
         check_column(each, columns[each.name], table)
-    return Rows(table, columns, None if target is None else read[target])
+    return NewRows(table, columns, None if target is None else read[target])

@@ -13,6 +13,7 @@ from gramloom.evolution.charts import front_svg
 from gramloom.evolution.checkpoints import CheckpointRefusedError
 from gramloom.evolution.result import Evolved, Member
 from gramloom.evolution.run import evolve
+from gramloom.formats.figures import percent
 from gramloom.formats.text import PathLike
 from gramloom.functions import missing
 from gramloom.grammar.model import Grammar, Literal
@@ -23,7 +24,7 @@ from gramloom.models.formulas.expression import excerpt, parse, substitute
 from gramloom.models.formulas.fitness import TableFitness
 from gramloom.models.formulas.macros import Macros
 from gramloom.models.inputs import describe_inputs
-from gramloom.models.model import Label, Model, margin, percent, r_squared
+from gramloom.models.model import Label, Model, margin, r_squared
 from gramloom.models.networks.fitness import network_problem
 from gramloom.models.networks.network import Network, decision
 from gramloom.models.regression import LEAST_ROWS_TO_VALIDATE, fit_formula, with_plain_best
@@ -32,14 +33,14 @@ from gramloom.models.searches import (
     best_of,
     front_of,
     general_searches,
-    run_in_turn,
+    run_in_sequence,
     table_search,
 )
 from gramloom.models.vm import bytecode as b
 
 log = logging.getLogger(__name__)
 
-MAX_CLASSES = 100
+MAX_CLASSES = 100  # each takes a search or an output of its own
 _SETTLING_ROWS = 20_000  # enough to scale probabilities, and to see which protections are needed
 
 
@@ -166,11 +167,11 @@ def _fit(
     begun_earlier: bool,
 ) -> Fitted:
     data, held = data.split(holdout, settings.get("seed", 0))
-    maker = _Maker(data, options, settings, begun_earlier)
-    result = maker.networks(grammar) if network else maker.formulas(grammar, adapt)
-    front = tuple(maker.model(member.text) for member in result.front)
+    search = _ModelSearch(data, options, settings, begun_earlier)
+    result = search.networks(grammar) if network else search.formulas(grammar, adapt)
+    front = tuple(search.model(member.text) for member in result.front)
     model = front[[member.text for member in result.front].index(result.best)]
-    fitted = Fitted(model, front, result, data.rows, model.error(maker.cells, data.answers(), data.weights))
+    fitted = Fitted(model, front, result, data.rows, model.error(search.cells, data.answers(), data.weights))
     if held is None:
         return fitted
     return replace(
@@ -178,7 +179,7 @@ def _fit(
     )
 
 
-class _Maker:
+class _ModelSearch:
     """Runs the searches that suit the table. A checkpoint `begun_earlier` ends as its own version would end it."""
 
     def __init__(
@@ -222,10 +223,12 @@ class _Maker:
                 table_search(one, grammar, usable, self.options, 1 / len(data.classes)) for one in ones
             )
             return self._joined(
-                [_respelled(result, spelled) for result in run_in_turn(searches, self.settings)]
+                [_respelled(result, spelled) for result in run_in_sequence(searches, self.settings)]
             )
         if grammar or len(data.classes) or self.settings.get("paper"):
-            result = run_in_turn([table_search(searched, grammar, usable, self.options, 1)], self.settings)[0]
+            result = run_in_sequence(
+                [table_search(searched, grammar, usable, self.options, 1)], self.settings
+            )[0]
         elif unfitted or self.begun_earlier:
             result = best_of(general_searches(searched, usable, self.options), self.settings)
         else:

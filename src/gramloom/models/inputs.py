@@ -21,9 +21,8 @@ log = logging.getLogger(__name__)
 
 _KEPT_TEXTS = 500  # a column with more is a column of names, which would only swell the model's file
 _FAR = 10  # a number this many times too large or small for training may be on another scale
-_ASSUMED_SPREAD = (
-    3  # a model that was stored with no ranges is taken to have seen this factor around the median
-)
+# A model that was stored with no ranges is taken to have seen this factor around the median.
+_ASSUMED_SPREAD = 3
 
 
 class Range(NamedTuple):

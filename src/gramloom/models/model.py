@@ -18,7 +18,7 @@ from gramloom.models.inputs import Input
 from gramloom.models.networks.drawing import network_svg
 from gramloom.models.networks.network import Network, softmax, winners
 
-_SHARPNESS = 2.0 ** np.arange(-6, 8, 0.25)
+_SHARPNESS = 2.0 ** np.arange(-6, 8, 0.25)  # the factors on scores that are tried, for Platt's scaling
 _GUARDS = {
     "pdiv": lambda x: x == 0,
     "pinv": lambda x: x == 0,
@@ -167,11 +167,6 @@ class Model:
                 column = frame_column(each.name, column, each.kind != "text")
             columns[each.name] = each.values(column)
         return columns, len(table[next(iter(table))]) if rows is None else rows
-
-
-def percent(accuracy: float) -> str:
-    """Never rounded up to perfect."""
-    return "100%" if accuracy == 1 else f"{min(accuracy, 0.999):.1%}"
 
 
 def r_squared(value: float) -> str:

@@ -23,10 +23,10 @@ from gramloom.models.formulas.macros import Macros
 from gramloom.models.formulas.model_selection import Candidate, Selector, linear_formula
 from gramloom.models.formulas.rewriting import expanded, shrunk
 from gramloom.models.formulas.simplification import EXACT_ERROR, Rows, refitted, shortest_text, simplified
-from gramloom.models.searches import as_one, front_of, general_searches, run_in_turn, usual_generations
+from gramloom.models.searches import as_one, front_of, general_searches, run_in_sequence, usual_generations
 
 LEAST_ROWS_TO_VALIDATE = 40  # a fifth of fewer is no evidence, and the search needs them
-_VALIDATION_SHARE = 0.2
+_VALIDATION_SHARE = 0.2  # as in five-fold cross-validation
 _LAW_SHARE = 0.4  # of a time limit. The general searches get what is left
 _LAW_SETTINGS = {
     "population": 500,
@@ -37,9 +37,8 @@ _LAW_SETTINGS = {
 }
 _LAW_PARSIMONY = 0.03  # a law's every term lowers the error by much more than this share
 _LAW_ROWS = 1_000  # a law shows on these as well as on more
-_SIMPLIFIED = (
-    3  # of each search's front, the most promising. Simplifying one costs as much as 5,000 evaluations
-)
+# Of each search's front, the most promising. Simplifying one costs as much as 5,000 evaluations.
+_SIMPLIFIED = 3
 _JUDGED_ROWS, _REFITTED_ROWS = 2_000, 20_000  # enough to choose a formula, and to fix its constants
 _MOST_EXPANDED_TERMS = 8  # multiplying out helps where terms then cancel, which among many they seldom do
 _LARGEST_SHRUNK = 50  # nodes. Rewriting tries every part, and a larger formula stays hard to read anyway
@@ -79,7 +78,7 @@ def fit_formula(
         if not pool.interrupted and (settings.get("checkpoint") or not pool.is_solved):
             limit = settings.get("time_limit")
             left = {"time_limit": limit * (1 - _LAW_SHARE)} if limit and laws else {}
-            general = run_in_turn(
+            general = run_in_sequence(
                 general_searches(training, features, options), {**settings, **left}, alternatives=True
             )
             for result in general:

@@ -64,7 +64,7 @@ def general_searches(data: Dataset, features: Sequence[Feature], options: Mappin
     return [strict, free]
 
 
-def run_in_turn(
+def run_in_sequence(
     searches: Iterable[Search], settings: Mapping[str, Any], alternatives: bool = False
 ) -> list[Evolved]:
     """Searches after the first keep their checkpoints in FILE.2, FILE.3 and so on.
@@ -90,7 +90,7 @@ def run_in_turn(
 
 def best_of(searches: Sequence[Search], settings: Mapping[str, Any]) -> Evolved:
     """Alternative searches as one, with the result that the first one's fitness chooses from all their fronts."""
-    results = run_in_turn(searches, settings, alternatives=True)
+    results = run_in_sequence(searches, settings, alternatives=True)
     front = front_of([member for result in results for member in result.front])
     return as_one(
         results, front, front[searches[0].fitness.choose([(member.text, member.fitness) for member in front])]

@@ -16,7 +16,7 @@ from gramloom.runtime.seeds import generator
 from gramloom.studies.mutations import Mutator
 from gramloom.studies.tree_distance import Shape, distance
 
-MAX_STEPS, MAX_NODES = 10_000_000, 5_000
+MAX_STEPS, MAX_NODES = 10_000_000, 5_000  # an edit distance takes time and memory quadratic in the nodes
 
 
 class Drift(NamedTuple):

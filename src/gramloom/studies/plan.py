@@ -8,8 +8,8 @@ from typing import Any
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.text import PathLike, read_text, source_name
+from gramloom.studies.problem_specs import SETTINGS, check_keys
 from gramloom.studies.study import named
-from gramloom.studies.subjects import SETTINGS, check_keys
 
 _FILES = ("grammar", "data", "folds", "fitness", "workdir")
 

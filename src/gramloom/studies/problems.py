@@ -26,7 +26,7 @@ _TRAIL = """
 12; 12 29; 12 20; 12 20 26 27 28; 17 23; ; 12; 12 16 24; 12 16 27; 12 16; 12 16; 12 26; 12 23; 3 4 7 8 9
 10 11 16; 1 16; 1 16; 1 8 9 10 11 12 13 14; 1 7; 7; 2 3 4 5;
 """
-_GENERATIONS = 5_000
+_GENERATIONS = 5_000  # an exact problem ends when it is solved, so the limit can be generous
 
 
 class Problem(NamedTuple):

@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, require_one_error
+from gramloom.evolution.evaluators.base import Evaluator, RunContext, Scores, failed, require_one_error
 from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs, copy, private
-from gramloom.evolution.work_stealing import ALONE, NO_TURN, Pace, Stop
+from gramloom.evolution.work_stealing import ALONE, NO_ITEM, Schedule, Stop
 from gramloom.models.vm import bytecode as b
-from gramloom.models.vm.compiler import SIZE, Batch, Desk, compile_next
+from gramloom.models.vm.compiler import SIZE, Batch, Workspace, compile_next
 from gramloom.models.vm.language import FAULTS, Language
 from gramloom.models.vm.tokens import PUNCTUATION, Token
 from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.parallel.threads import Threads
 
 _CALLS = {"move": b.MOVE, "left": b.LEFT, "right": b.RIGHT, "food_ahead": b.FOOD_AHEAD}
-_MOST, _LOT = 10_000, 4
+_MOST, _LOT = 10_000, 4  # programs between two looks at the clock, and taken by a thread at a time
 
 # A node of the program as a graph. `after` is the node that follows it, and `table` where its moves start.
 # `action` is the first action from it on, with no food ahead and with some. `then` is the same for `after`.
@@ -53,21 +53,21 @@ class AntFitness(Evaluator):
         trail = {"_cells": self._cells, "_food": self._food, "_moves": self._moves}
         return fitness_identity("AntFitness", trail | {"cases": self.cases, "steps": self.steps})
 
-    def prepare(self, examples: Programs, aim: Aim) -> None:
-        require_one_error(aim)
+    def prepare(self, examples: Programs, context: RunContext) -> None:
+        require_one_error(context)
         first = examples.take(slice(1))
         self._score(first, Scores.pending(first.total), ALONE)
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
-        self._score(programs, scores, Pace(threads, stop, _MOST, _LOT))
+        self._score(programs, scores, Schedule(threads, stop, _MOST, _LOT))
 
-    def _score(self, programs: Programs, scores: Scores, pace: Pace) -> None:
-        def work(batch: Batch, desk: Desk) -> None:
+    def _score(self, programs: Programs, scores: Scores, schedule: Schedule) -> None:
+        def work(batch: Batch, workspace: Workspace) -> None:
             world = self._food, self._cells, self._moves, self.steps
-            room = np.empty(len(desk.code), _NODE), private(len(self._food), np.uint8)
-            _score(batch, desk, *world, *room, scores.loss, scores.cases)
+            room = np.empty(len(workspace.code), _NODE), private(len(self._food), np.uint8)
+            _score(batch, workspace, *world, *room, scores.loss, scores.cases)
 
-        faults = self._language.run(work, programs, np.arange(programs.total), pace)
+        faults = self._language.run(work, programs, np.arange(programs.total), schedule)
         scores.loss[faults != 0] = np.inf
         for index in np.flatnonzero(faults)[:1]:
             scores.cause = failed(programs.text(index), FAULTS[faults[index]])
@@ -104,7 +104,7 @@ def _link(code: np.ndarray, graph: np.ndarray, states: int) -> None:
 @jit_bare
 def _score(
     batch: Batch,
-    desk: Desk,
+    workspace: Workspace,
     food: np.ndarray,
     cells: np.ndarray,
     moves: np.ndarray,
@@ -115,10 +115,10 @@ def _score(
     cases: np.ndarray,
 ) -> None:
     while True:
-        index = compile_next(batch, desk)
-        if index == NO_TURN:
+        index = compile_next(batch, workspace)
+        if index == NO_ITEM:
             return
-        code = desk.code[: desk.state[SIZE]]
+        code = workspace.code[: workspace.state[SIZE]]
         odd = code[-1].kind != b.ACTION
         for at in range(len(code)):
             odd |= code[at].op == b.CONSTANT or (code[at].op == b.CHOOSE and code[at].kind != b.ACTION)

@@ -11,7 +11,7 @@ from gramloom.runtime.seeds import generator
 from gramloom.studies.trials import Run
 
 LEVEL = 0.05
-_RESAMPLES, _POINTS = 1_000, 100
+_RESAMPLES, _POINTS = 1_000, 100  # of the bootstrap, and points on a curve
 _EFFECTS = [(0.21, "large"), (0.14, "medium"), (0.06, "small"), (0.0, "negligible")]  # Vargha and Delaney's
 _DIGITS = 12  # values that agree this far are tied, or rounding would rank exact solutions
 

@@ -17,7 +17,7 @@ from gramloom.runtime.parallel.tasks import completed
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.studies.outcome import Study
-from gramloom.studies.subjects import SETTINGS, check_keys, read_subject
+from gramloom.studies.problem_specs import SETTINGS, check_keys, read_problem
 from gramloom.studies.trials import Point, Run, Trial, attempt
 
 SEEDS, MAX_RUNS = 30, 1_000_000
@@ -47,37 +47,37 @@ def study(
     """
     trials, began = _trials(methods, problems, seeds, seed, settings), time.monotonic()
     first = [trial for trial in trials if trial.seed == seed]
-    ledger = _Ledger(checkpoint, first)
+    finished = _SavedRuns(checkpoint, first)
     # Seed by seed, so that a fault in any method or problem shows early.
     waiting = sorted(
-        (trial for trial in trials if trial[:3] not in ledger.runs), key=lambda trial: trial.seed
+        (trial for trial in trials if trial[:3] not in finished.runs), key=lambda trial: trial.seed
     )
     done, interrupted = len(trials) - len(waiting), False
     if done:
         log.info("%s: resuming with %s of %s runs done", checkpoint, f"{done:,}", f"{len(trials):,}")
     try:
         with _place(executor, jobs) as (work, pool):
-            for _, run in completed(work, waiting, pool, ledger.save_if_due):
-                ledger.add(run)
+            for _, run in completed(work, waiting, pool, finished.save_if_due):
+                finished.add(run)
                 done += 1
                 figures = {"last": f"{run.method} on {run.problem}", "fitness": f"{run.fitness:.6g}"}
                 progress(Progress(f"run {done:,} of {len(trials):,}", time.monotonic() - began, figures))
     except KeyboardInterrupt:
         interrupted = True
     finally:
-        ledger.save()
+        finished.save()
     given: dict[str, dict[str, Any]] = {}
     for trial in first:
         given.setdefault(trial.problem, {})[trial.method] = trial.settings
-    runs = [ledger.runs[trial[:3]] for trial in trials if trial[:3] in ledger.runs]
-    for trial in {trial.problem: trial for trial in first if trial.subject.function}.values():
+    runs = [finished.runs[trial[:3]] for trial in trials if trial[:3] in finished.runs]
+    for trial in {trial.problem: trial for trial in first if trial.spec.function}.values():
         _warn_of_failures([run for run in runs if run.problem == trial.problem and run.failures])
-    maximized = frozenset(trial.problem for trial in first if trial.subject.maximize)
+    maximized = frozenset(trial.problem for trial in first if trial.spec.maximize)
     return Study(runs, maximized, given, time.monotonic() - began, interrupted)
 
 
 def saved_runs(checkpoint: PathLike | None) -> list[Run]:
-    return list(_Ledger(checkpoint, []).runs.values())
+    return list(_SavedRuns(checkpoint, []).runs.values())
 
 
 def _warn_of_failures(runs: Sequence[Run]) -> None:
@@ -92,7 +92,7 @@ def _trials(methods: Named, problems: Named, seeds: int, first: int, settings: d
         raise GramloomError(
             f"seeds is {seeds!r}, from seed {first!r}; give whole numbers, and 1 seed or more"
         )
-    variants, subjects = {}, {}
+    variants, specs = {}, {}
     for name, given in named(methods, "method").items():
         with _about("method", name):
             check_keys(given, SETTINGS)
@@ -100,15 +100,15 @@ def _trials(methods: Named, problems: Named, seeds: int, first: int, settings: d
             Settings(method=variants[name]["method"])
     for name, given in named(problems, "problem").items():
         with _about("problem", name):
-            subjects[name] = read_subject(name, given)
-    if len(variants) * len(subjects) * seeds > MAX_RUNS:
+            specs[name] = read_problem(name, given)
+    if len(variants) * len(specs) * seeds > MAX_RUNS:
         raise LimitError(f"the study has over {MAX_RUNS:,} runs; use fewer seeds")
     trials = []
-    for problem, subject in subjects.items():
+    for problem, spec in specs.items():
         for method, variant in variants.items():
-            layers = (*settings.items(), *subject.settings.items(), *variant.items())
+            layers = (*settings.items(), *spec.settings.items(), *variant.items())
             merged = {key: value for key, value in layers if value is not None}
-            trials += [Trial(problem, method, seed, subject, merged) for seed in range(first, first + seeds)]
+            trials += [Trial(problem, method, seed, spec, merged) for seed in range(first, first + seeds)]
     return trials
 
 
@@ -137,7 +137,7 @@ def _place(executor: Executor | None, jobs: int | None) -> Iterator[tuple[Any, E
         yield partial(attempt, stop=threads.ended.is_set), threads.executor
 
 
-class _Ledger:
+class _SavedRuns:
     """Finished runs. A later study may add seeds, methods and problems, but a name must keep its meaning."""
 
     def __init__(self, path: PathLike | None, trials: Sequence[Trial]) -> None:
@@ -153,16 +153,14 @@ class _Ledger:
                 raise self._checkpoint.damaged() from None
         begun = {key[:2] for key in self.runs}
         for trial in trials if path else ():
-            name, meaning = f"{trial.method} on {trial.problem}", trial.subject.identity() | trial.settings
+            name, meaning = f"{trial.method} on {trial.problem}", trial.spec.identity() | trial.settings
             if trial[:2] in begun:
                 self._checkpoint.require_same(self._meanings.get(name, {}), meaning, f"for {name}, ")
             self._meanings[name] = meaning
         for trial in {trial.problem: trial for trial in trials if trial.settings.get("cache", True)}.values():
             runs = [run for run in self.runs.values() if run.problem == trial.problem][:SPOT_CHECKS]
             if runs and (
-                change := trial.subject.contradiction(
-                    [run.best for run in runs], [run.fitness for run in runs]
-                )
+                change := trial.spec.contradiction([run.best for run in runs], [run.fitness for run in runs])
             ):
                 cause = f"is from another run: for {trial.problem}, {change}"
                 raise self._checkpoint.refusal(cause, "undo the change, or ")

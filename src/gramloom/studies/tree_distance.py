@@ -6,7 +6,7 @@ import numpy as np
 
 from gramloom.runtime.jit import jit_bare
 
-_SLICE_CELLS = 20_000_000
+_SLICE_CELLS = 20_000_000  # filled before Ctrl-C is looked for
 
 
 class Shape(NamedTuple):

@@ -12,7 +12,7 @@ from gramloom.evolution.work_stealing import Stop, never
 from gramloom.models.dataset import Dataset
 from gramloom.models.formulas.fitness import TableFitness
 from gramloom.models.networks.fitness import NetworkFitness
-from gramloom.studies.subjects import Subject
+from gramloom.studies.problem_specs import ProblemSpec
 
 _TESTED_STEPS = 50  # finishing a model to test it takes time, so a curve has about this many at most
 
@@ -21,7 +21,7 @@ class Trial(NamedTuple):
     problem: str
     method: str
     seed: int
-    subject: Subject
+    spec: ProblemSpec
     settings: dict[str, Any]
 
 
@@ -60,8 +60,8 @@ class Run(NamedTuple):
 def attempt(trial: Trial, stop: Stop = never) -> Run:
     """The same search as `evolve` makes with these settings and this seed."""
     try:
-        grammar, evaluator, held_out = trial.subject.for_run(trial.seed, trial.settings.get("paper", False))
-        settings: dict[str, Any] = trial.settings | {"maximize": trial.subject.maximize, "seed": trial.seed}
+        grammar, evaluator, held_out = trial.spec.for_run(trial.seed, trial.settings.get("paper", False))
+        settings: dict[str, Any] = trial.settings | {"maximize": trial.spec.maximize, "seed": trial.seed}
         result = evolve(grammar, evaluator, jobs=1, stop=stop, report_failures=False, **settings)
         tester = None if held_out is None else _Tester(evaluator, held_out)
         population, curve = result.settings.population, []

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_HOLDOUT, _ROWS_FOR_HOLDOUT = 0.2, 25
+_HOLDOUT, _ROWS_FOR_HOLDOUT = 0.2, 25  # a fifth of fewer rows gives no score worth printing
 
 
 def evolve(

@@ -82,8 +82,9 @@ def _write(path: str, table: "Table", model: "Model", added: list[list[str]]) ->
 def _score(model: "Model", values: "np.ndarray", target: "Column") -> dict[str, float]:
     import numpy as np
 
+    from gramloom.formats.figures import percent
     from gramloom.models.formulas.printing import rrse
-    from gramloom.models.model import percent, r_squared
+    from gramloom.models.model import r_squared
 
     if target.numbers is None:
         pairs = Counter(pair for pair in zip(values.tolist(), target.texts) if pair[1] is not None)

@@ -60,7 +60,7 @@ class Scores:
             self.cases[which] = other.cases
 
 
-class Aim(NamedTuple):
+class RunContext(NamedTuple):
     """What an evaluator may need to know of the run."""
 
     grammar: Grammar
@@ -80,7 +80,7 @@ class Evaluator:
     failures_are_usual = True  # then they draw a remark, and no warning
     slow_to_finish = False  # then, after Ctrl-C, only the best program is finished
 
-    def prepare(self, examples: Programs, aim: Aim) -> None:
+    def prepare(self, examples: Programs, context: RunContext) -> None:
         """Called before the clock starts, with random programs: compile, and refuse what cannot be scored."""
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
@@ -112,10 +112,10 @@ def failed(text: str, cause: str) -> str:
     return f"{cause}, on {text if len(text) <= SHOWN_LENGTH else text[:SHOWN_LENGTH] + '…'!r}"
 
 
-def require_one_error(aim: Aim) -> None:
-    if aim.maximize:
+def require_one_error(context: RunContext) -> None:
+    if context.maximize:
         raise GramloomError("this fitness is an error, which is minimised; leave out maximize")
-    if aim.objectives:
+    if context.objectives:
         raise GramloomError(
             "this fitness is one error, and the front weighs it against size; leave out objectives"
         )

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.evaluators.base import WORST_CASE, Aim, Evaluator, Scores, failed
+from gramloom.evolution.evaluators.base import WORST_CASE, Evaluator, RunContext, Scores, failed
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.work_stealing import Stop, never
 from gramloom.formats.checkpoint import code_fingerprint
@@ -61,16 +61,16 @@ class FunctionFitness(Evaluator):
         other._where = self._where | {"executor": executor}
         return other
 
-    def prepare(self, examples: Programs, aim: Aim) -> None:
+    def prepare(self, examples: Programs, context: RunContext) -> None:
         code: Any = self.function
         code = code if self.generation is None else wrapped(code, _call_with_generation)
-        self._workers = Workers(code, timeout=self.timeout, jobs=aim.jobs, **self._where)
-        self._aim, self._has_worked, self.cases = aim, False, 2 * (aim.objectives or 0)
+        self._workers = Workers(code, timeout=self.timeout, jobs=context.jobs, **self._where)
+        self._context, self._has_worked, self.cases = context, False, 2 * (context.objectives or 0)
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
         """The first scores may be known already, from a checkpoint."""
         assert self._workers is not None
-        texts, done = finished(programs, self._aim.grammar), int(np.count_nonzero(~np.isnan(scores.loss)))
+        texts, done = finished(programs, self._context.grammar), int(np.count_nonzero(~np.isnan(scores.loss)))
         while done < len(texts) and not (done and stop()):
             # Until one call works, a few at a time, so that the run sees early if none does.
             few = max(self._workers.width, done // 2)
@@ -86,7 +86,7 @@ class FunctionFitness(Evaluator):
         def enter() -> None:
             nonlocal entered
             new = outcomes[entered:]
-            record(new, scores, span.start + entered, self._aim.maximize, texts, self._aim.objectives)
+            record(new, scores, span.start + entered, self._context.maximize, texts, self._context.objectives)
             entered += len(new)
 
         def enter_and_ask() -> bool:
@@ -121,7 +121,7 @@ class FunctionFitness(Evaluator):
         return arguments if self.generation is None else [(each, self.generation) for each in arguments]
 
     def finish(self, text: str, fitness: float) -> tuple[str, float]:
-        return finish_text(text, self._aim.grammar), fitness
+        return finish_text(text, self._context.grammar), fitness
 
     def identity(self) -> dict[str, Any]:
         name = code_identity(self.function)[0]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 MAX_ROUNDS = 1_500  # of all the loops of one case, as in PonyGE2
 TOLERANCE = 1e-4  # for a fraction, as in the suite of Helmuth and Spector (2015)
 _MAX_BITS, _MAX_ITEMS = 512, 100_000  # a value that doubles in each round would soon fill the memory
-_ROUNDS_BETWEEN_CHECKS = 4
+_ROUNDS_BETWEEN_CHECKS = 4  # a number can be squared this often and still be quick to multiply
 
 
 class Cases(NamedTuple):

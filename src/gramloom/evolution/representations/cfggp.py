@@ -1,4 +1,7 @@
-"""CFG-GP and random search. The genome is the derivation itself, so a subtree is a run of it."""
+"""Context-free grammar genetic programming (CFG-GP), and random search.
+
+The genome is the derivation itself, as its rules in leftmost order, so a subtree is a slice of it.
+"""
 
 import numpy as np
 
@@ -14,13 +17,13 @@ from gramloom.evolution.derivation import (
     grow,
 )
 from gramloom.evolution.kernels import copy
-from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Brood, fill_brood, first_tree
-from gramloom.evolution.work_stealing import Turns
+from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Offspring, fill_offspring, first_tree
+from gramloom.evolution.work_stealing import WorkQueues
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline
 from gramloom.runtime.seeds import below, uniform
 
 _REGROW, _SWAP_RULE, _INSERT = 0.4, 0.6, 0.8  # cumulative shares of the mutations; the rest delete
-_NEW_NODES = 12
+_NEW_NODES = 12  # about the most that one mutation adds or removes, so that a child stays like its parent
 
 
 @jit_bare
@@ -156,5 +159,7 @@ def _make(
 
 
 @jit_bare
-def breed(tables: Tables, plan: Plan, work: Work, brood: Brood, room: np.ndarray, turns: Turns) -> None:
-    fill_brood(_make, tables, plan, work, brood, room, turns)
+def breed(
+    tables: Tables, plan: Plan, work: Work, offspring: Offspring, room: np.ndarray, queues: WorkQueues
+) -> None:
+    fill_offspring(_make, tables, plan, work, offspring, room, queues)

@@ -1,4 +1,7 @@
-"""Grammatical evolution. A genome holds how many codons its mapping read, and then the codons."""
+"""Grammatical evolution (GE): each codon, modulo the number of alternatives, picks the next rule.
+
+A genome holds how many codons its mapping read, and then the codons.
+"""
 
 import math
 
@@ -6,12 +9,12 @@ import numpy as np
 
 from gramloom.evolution.derivation import INVALID, Plan, Tables, Work, begin, expand
 from gramloom.evolution.kernels import copy
-from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Brood, fill_brood, first_tree
-from gramloom.evolution.work_stealing import Turns
+from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Offspring, fill_offspring, first_tree
+from gramloom.evolution.work_stealing import WorkQueues
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline, widen
 from gramloom.runtime.seeds import below, uniform
 
-RANDOM_LENGTH = 200
+RANDOM_LENGTH = 200  # codons in a genome of the first population
 
 
 @jit_bare_inline
@@ -116,5 +119,7 @@ def _make(
 
 
 @jit_bare
-def breed(tables: Tables, plan: Plan, work: Work, brood: Brood, room: np.ndarray, turns: Turns) -> None:
-    fill_brood(_make, tables, plan, work, brood, room, turns)
+def breed(
+    tables: Tables, plan: Plan, work: Work, offspring: Offspring, room: np.ndarray, queues: WorkQueues
+) -> None:
+    fill_offspring(_make, tables, plan, work, offspring, room, queues)

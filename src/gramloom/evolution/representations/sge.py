@@ -1,5 +1,6 @@
-"""SGE and DSGE: a list of choices for each non-terminal, and in SGE for each of its levels of recursion.
+"""Structured grammatical evolution (SGE), and its dynamic form (DSGE).
 
+A genome has a list of choices for each non-terminal, and in SGE for each of its levels of recursion.
 A list is stored as its length, how many of its genes were used, a seed, and the genes. SGE's lists have fixed
 sizes, which can be vast, so only the genes read so far are stored: the others follow from the seed.
 """
@@ -22,8 +23,8 @@ from gramloom.evolution.derivation import (
     fits,
 )
 from gramloom.evolution.kernels import copy
-from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Brood, fill_brood, first_tree
-from gramloom.evolution.work_stealing import Turns
+from gramloom.evolution.offspring import ADOPT, CLONE, FRESH, Offspring, fill_offspring, first_tree
+from gramloom.evolution.work_stealing import WorkQueues
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline, widen
 from gramloom.runtime.seeds import below, start_stream, uniform
 
@@ -144,5 +145,7 @@ def _make(
 
 
 @jit_bare
-def breed(tables: Tables, plan: Plan, work: Work, brood: Brood, room: np.ndarray, turns: Turns) -> None:
-    fill_brood(_make, tables, plan, work, brood, room, turns)
+def breed(
+    tables: Tables, plan: Plan, work: Work, offspring: Offspring, room: np.ndarray, queues: WorkQueues
+) -> None:
+    fill_offspring(_make, tables, plan, work, offspring, room, queues)

@@ -12,7 +12,7 @@ _QUANTITY_NAME = re.compile(
     r"(?i:[tx]|(.*[\W_])?(time|second|minute|hour|day|week|month|quarter|year|age|step|epoch|generation)s?([\W_].*)?)"
 )
 _LEAST_ROWS = 8  # fewer whole numbers may run in order by chance
-_YEARS = (1500, 2200)
+_YEARS = (1500, 2200)  # consecutive numbers between these are taken for years
 _SPARSEST = 3  # a filter may have left one row in this many
 
 

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 SUFFIXES = ("csv", "tsv", *binary.SUFFIXES)
 _DELIMITERS = ",;\t|"
 _ANY_DELIMITER = re.compile(f"[{_DELIMITERS}]")
-_ROWS_INSPECTED = 200
+_ROWS_INSPECTED = 200  # for the delimiter and the header: far more than any title has
 _CHUNK = 500  # rows. With fewer new lists than 700, Python's garbage collector does not start
 _ROWS_BETWEEN_EVENTS = 200_000
 

@@ -11,8 +11,8 @@ from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators.base import (
     EXACT,
     MAX_CASES,
-    Aim,
     Evaluator,
+    RunContext,
     Scores,
     failed,
     require_one_error,
@@ -21,24 +21,24 @@ from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs, private
 from gramloom.evolution.pareto import records
 from gramloom.evolution.selection import ranking
-from gramloom.evolution.work_stealing import ALONE, Pace, Stop
+from gramloom.evolution.work_stealing import ALONE, Schedule, Stop
 from gramloom.formats.text import PathLike
 from gramloom.models.dataset import Dataset, Task
 from gramloom.models.formulas import fitting, printing
-from gramloom.models.formulas.fitting import Fit, Sheet
+from gramloom.models.formulas.fitting import DataMatrix, Fit
 from gramloom.models.formulas.macros import Macros
 from gramloom.models.formulas.model_text import model_text
 from gramloom.models.formulas.names import resolve
-from gramloom.models.formulas.search_rows import make_sheet, many_probes
+from gramloom.models.formulas.search_rows import make_matrix, many_probes
 from gramloom.models.vm import bit_parallel
 from gramloom.models.vm import bytecode as b
-from gramloom.models.vm.compiler import Batch, Desk
+from gramloom.models.vm.compiler import Batch, Workspace
 from gramloom.models.vm.interpreter import Machine, run
 from gramloom.models.vm.language import FAULTS, Language
 from gramloom.models.vm.tokens import OPERATORS, PUNCTUATION, quoted
 from gramloom.runtime.parallel.threads import Threads
 
-SEARCH_ROWS = 10_000
+SEARCH_ROWS = 10_000  # more rows barely change which formula is best, and slow every evaluation
 _ROUND_WORK = 500_000_000  # bytes of text times rows, between two looks at the clock
 _COMPILING = 25  # costs as much as this many rows
 _REFINED_SHARE = 0.02  # of each generation, the best, the concise and a few others have constants fitted
@@ -46,12 +46,12 @@ _STEPS, _LAST_STEPS = 6, 100  # of Levenberg-Marquardt, in the search and for it
 # Random starts for a result's constants. Where a grammar has few programs, as when it is one form with constants
 # to fit, they are all the search that there is.
 _STARTS, _MANY_STARTS, _FEW_PROGRAMS = 4, 400, 20
-_ROWS_FOR_ALL_STARTS = 1_000
+_ROWS_FOR_ALL_STARTS = 1_000  # on more, there are fewer starts, so that the time stays the same
 
 
 class _Scratch(threading.local):
-    def __init__(self, sheet: Sheet) -> None:
-        self.fit, self._machine = Fit.of_sheet(sheet), Machine.of_height(1)
+    def __init__(self, matrix: DataMatrix) -> None:
+        self.fit, self._machine = Fit.of_matrix(matrix), Machine.of_height(1)
 
     def machine(self, height: int) -> Machine:
         if len(self._machine.places) < height:
@@ -101,11 +101,11 @@ class TableFitness(Evaluator):
         if self._boolean.all():
             self.defaults |= {"selection": "lexicase", "max_size": 1000}
 
-    def prepare(self, examples: Programs, aim: Aim) -> None:
-        require_one_error(aim)
+    def prepare(self, examples: Programs, context: RunContext) -> None:
+        require_one_error(context)
         examples = self._expanded(examples)
         scaling, constants, rows = self._wishes
-        scaling = not aim.paper if scaling is None else scaling
+        scaling = not context.paper if scaling is None else scaling
         self._bits = None
         if self._boolean.any() and self.data.weights is None:
             truths = [column == 1 for column in (*self.data.columns, self.data.target)]
@@ -114,45 +114,47 @@ class TableFitness(Evaluator):
                 self._bits = None
         if self._bits is not None:
             scaling, rows = False, self.data.rows
-        self._sheet = make_sheet(self.data, rows or (self.data.rows if aim.paper else SEARCH_ROWS), scaling)
-        self._sheet = self._sheet._replace(parameter_cost=max(self._sheet.parameter_cost, self.parsimony))
+        self._matrix = make_matrix(
+            self.data, rows or (self.data.rows if context.paper else SEARCH_ROWS), scaling
+        )
+        self._matrix = self._matrix._replace(parameter_cost=max(self._matrix.parameter_cost, self.parsimony))
         self._refining = scaling and constants is not False and len(self.data.classes) <= 2
         self._few_programs = len(set(examples.texts())) <= _FEW_PROGRAMS
-        self.cases = min(len(self._sheet.target), MAX_CASES)
-        self._scratch, first = _Scratch(self._sheet), examples.take(slice(1))
+        self.cases = min(len(self._matrix.target), MAX_CASES)
+        self._scratch, first = _Scratch(self._matrix), examples.take(slice(1))
         if self._bits is None:
             self._score_numbers(first, np.arange(first.total), Scores.pending(1), 0, ALONE)
 
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
         programs = self._expanded(programs)
-        rows, length = len(self._sheet.target), 20 + len(programs.data) // max(programs.total, 1)
+        rows, length = len(self._matrix.target), 20 + len(programs.data) // max(programs.total, 1)
         most = _ROUND_WORK // (length * (_COMPILING + rows))
-        pace = Pace(threads, stop, most, 4 if rows < 2_000 else 1)
+        schedule = Schedule(threads, stop, most, 4 if rows < 2_000 else 1)
         if self._bits is None:
-            faults = self._score_numbers(programs, np.arange(programs.total), scores, 0, pace)
+            faults = self._score_numbers(programs, np.arange(programs.total), scores, 0, schedule)
         else:
             faults = self._score_logic(
-                programs, scores, pace._replace(most=_ROUND_WORK // (length * (_COMPILING + rows // 64)))
+                programs, scores, schedule._replace(most=_ROUND_WORK // (length * (_COMPILING + rows // 64)))
             )
             if len(others := np.flatnonzero(faults == b.NOT_LOGIC)):
-                faults[others] = self._score_numbers(programs, others, scores, 0, pace)[others]
+                faults[others] = self._score_numbers(programs, others, scores, 0, schedule)[others]
         scores.loss[faults != 0] = np.inf
         for index in np.flatnonzero(scores.loss == np.inf)[:1]:
             text = programs.text(index)
             scores.cause = failed(text, FAULTS.get(faults[index]) or self._misfit(text))
         if self._refining and not stop():
             chosen = _promising(scores.loss, programs.ends - programs.starts)
-            self._score_numbers(programs, chosen, scores, _STEPS, Pace(threads, stop, most // 30))
+            self._score_numbers(programs, chosen, scores, _STEPS, Schedule(threads, stop, most // 30))
 
     def finish(self, text: str, fitness: float) -> tuple[str, float]:
         """The whole model, and its fitness on all rows."""
         code = self.language.compile(self.macros.expand(text))
         if self._bits is None:
             starts = _MANY_STARTS if self._few_programs else _STARTS
-            starts = min(starts, starts * _ROWS_FOR_ALL_STARTS // len(self._sheet.target))
-            room = self._scratch.machine(self.language.desk().height), self._scratch.fit
-            fitting.fit_from_starts(code, self._sheet, *room, _LAST_STEPS * self._refining, starts)
-            text = model_text(code, self._scratch.fit, self.data, self._sheet, self._on_sheet)
+            starts = min(starts, starts * _ROWS_FOR_ALL_STARTS // len(self._matrix.target))
+            room = self._scratch.machine(self.language.workspace().height), self._scratch.fit
+            fitting.fit_from_starts(code, self._matrix, *room, _LAST_STEPS * self._refining, starts)
+            text = model_text(code, self._scratch.fit, self.data, self._matrix, self._on_matrix)
         else:
             text = printing.phrase(code, self.data, self.data.references(code["op"].tolist())).text
         return text, self.score(text)
@@ -160,7 +162,7 @@ class TableFitness(Evaluator):
     def choose(self, front: Sequence[tuple[str, float]]) -> int:
         """A long search fits noise too, so of fitted models the one with the shortest description wins."""
         errors = np.array([fitness for _, fitness in front])
-        if not self._sheet.scaling or errors[-1] <= EXACT:
+        if not self._matrix.scaling or errors[-1] <= EXACT:
             return len(front) - 1
         codes = [self.language.compile(text) for text, _ in front]
         if classes := len(self.data.classes):
@@ -172,9 +174,9 @@ class TableFitness(Evaluator):
             constants = [np.sum((code["op"] == b.CONSTANT) & (code["argument"] == b.REAL)) for code in codes]
             probes, machine = (
                 many_probes(self.data),
-                self._scratch.machine(self.language.desk().height),
+                self._scratch.machine(self.language.workspace().height),
             )
-            risks = [fitting.risk_on(code, self._sheet, probes, machine) for code in codes]
+            risks = [fitting.risk_on(code, self._matrix, probes, machine) for code in codes]
             nats = np.maximum(self.data.rows - np.array(constants), 0) * np.log(errors * risks)
         return int(np.argmin(nats + self.nats_a_node * np.array(list(map(len, codes)))))
 
@@ -210,28 +212,32 @@ class TableFitness(Evaluator):
             else programs
         )
 
-    def _score_logic(self, programs: Programs, scores: Scores, pace: Pace) -> np.ndarray:
-        def work(batch: Batch, desk: Desk) -> None:
+    def _score_logic(self, programs: Programs, scores: Scores, schedule: Schedule) -> np.ndarray:
+        def work(batch: Batch, workspace: Workspace) -> None:
             assert self._bits is not None
             table = self._bits, self._boolean, self.data.rows
-            room = np.empty((2 * desk.height, bit_parallel.BLOCK), np.uint64), private(desk.height)
-            bit_parallel.score_logic(batch, desk, *table, *room, scores.fitness, scores.loss, scores.cases)
+            room = np.empty((2 * workspace.height, bit_parallel.BLOCK), np.uint64), private(workspace.height)
+            bit_parallel.score_logic(
+                batch, workspace, *table, *room, scores.fitness, scores.loss, scores.cases
+            )
 
-        return self.language.run(work, programs, np.arange(programs.total), pace)
+        return self.language.run(work, programs, np.arange(programs.total), schedule)
 
     def _score_numbers(
-        self, programs: Programs, chosen: np.ndarray, scores: Scores, steps: int, pace: Pace
+        self, programs: Programs, chosen: np.ndarray, scores: Scores, steps: int, schedule: Schedule
     ) -> np.ndarray:
-        def work(batch: Batch, desk: Desk) -> None:
-            room = self._scratch.machine(desk.height), self._scratch.fit
-            fitting.score(batch, desk, self._sheet, *room, steps, scores.fitness, scores.loss, scores.cases)
+        def work(batch: Batch, workspace: Workspace) -> None:
+            room = self._scratch.machine(workspace.height), self._scratch.fit
+            fitting.score(
+                batch, workspace, self._matrix, *room, steps, scores.fitness, scores.loss, scores.cases
+            )
 
-        return self.language.run(work, programs, chosen, pace)
+        return self.language.run(work, programs, chosen, schedule)
 
-    def _on_sheet(self, text: str) -> np.ndarray:
+    def _on_matrix(self, text: str) -> np.ndarray:
         """A formula's value on each row that the search sees."""
-        code, values = self.language.compile(text), np.empty(len(self._sheet.target))
-        run(code, self._sheet.columns, self._scratch.machine(int(code["need"][-1])), False, values)
+        code, values = self.language.compile(text), np.empty(len(self._matrix.target))
+        run(code, self._matrix.columns, self._scratch.machine(int(code["need"][-1])), False, values)
         return values
 
     def _misfit(self, text: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from gramloom.evolution.evaluators.base import EXACT
 from gramloom.evolution.kernels import HASH_START, HASH_STEP, private
-from gramloom.evolution.work_stealing import NO_TURN
+from gramloom.evolution.work_stealing import NO_ITEM
 from gramloom.models.formulas.least_squares import (
     Store,
     centre,
@@ -22,7 +22,7 @@ from gramloom.models.formulas.least_squares import (
     squared_distance,
 )
 from gramloom.models.vm import bytecode as b
-from gramloom.models.vm.compiler import SIZE, Batch, Desk, compile_next
+from gramloom.models.vm.compiler import SIZE, Batch, Workspace, compile_next
 from gramloom.models.vm.interpreter import LANES, Machine, aligned, run
 from gramloom.runtime.jit import jit_bare, jit_inline, widen
 from gramloom.runtime.seeds import generator
@@ -42,7 +42,7 @@ _CLEARLY = 0.99  # a random start that gains less than this only trades one fit 
 _SOFT_SHARE = 0.1  # of the squared error in a classifier's loss, so that equal error rates can be told apart
 
 
-class Sheet(NamedTuple):
+class DataMatrix(NamedTuple):
     """The rows to search on, followed in `columns` by made-up rows on which a model must not explode.
 
     `aim` is what terms are fitted to, less its mean: the target, or -1 and 1 for two classes. Where rows have
@@ -78,14 +78,14 @@ class Fit(NamedTuple):
     form: np.ndarray  # how the value is read, and the number of terms
 
     @classmethod
-    def of_sheet(cls, sheet: Sheet) -> "Fit":
-        most, width = MAX_TERMS + MAX_CONSTANTS, sheet.columns.shape[1]
+    def of_matrix(cls, matrix: DataMatrix) -> "Fit":
+        most, width = MAX_TERMS + MAX_CONSTANTS, matrix.columns.shape[1]
         slots, ends, constants = private(3 * most).reshape(3, most)
         (weights, before), (values, prediction) = (
             private(2 * most, np.float64).reshape(2, most),
             aligned(2, width),
         )
-        store, factor = Store.of_size(most, width if sheet.scaling else LANES), np.empty((most, most))
+        store, factor = Store.of_size(most, width if matrix.scaling else LANES), np.empty((most, most))
         constants, form = constants[:MAX_CONSTANTS], private(2)
         return cls(store, slots, ends, weights, factor, values, prediction, constants, before, form)
 
@@ -123,42 +123,44 @@ def _is_truth(values: np.ndarray) -> bool:
 
 
 @jit_inline
-def _term_slot(term: np.ndarray, sheet: Sheet, machine: Machine, store: Store) -> int:
-    key, rows = HASH_START, len(sheet.target)
+def _term_slot(term: np.ndarray, matrix: DataMatrix, machine: Machine, store: Store) -> int:
+    key, rows = HASH_START, len(matrix.target)
     for step in term:
         key = (key ^ (key >> np.uint64(32)) ^ np.float64(step.value).view(np.uint64)) * HASH_STEP
         key = (key ^ (key >> np.uint64(32)) ^ np.uint64(widen(step.argument) << 8 | step.op)) * HASH_STEP
     slot, new = find(store, key | np.uint64(1))
     if new:
         facts, column = store.facts[slot], store.columns[slot]
-        facts.pole = run(term, sheet.columns, machine, True, column)
-        facts.mean = centre(column, rows, sheet.roots)
-        facts.with_target = dot(column, sheet.aim, rows)
+        facts.pole = run(term, matrix.columns, machine, True, column)
+        facts.mean = centre(column, rows, matrix.roots)
+        facts.with_target = dot(column, matrix.aim, rows)
         if len(term) > 1 and rows >= _ROWS_TO_SEE_SPIKES and is_spike(column, rows):
             facts.pole = True
     return slot
 
 
 @jit_inline
-def _scale(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, count: int) -> tuple[float, bool]:
+def _scale(
+    code: np.ndarray, matrix: DataMatrix, machine: Machine, fit: Fit, count: int
+) -> tuple[float, bool]:
     """Weigh the terms. Returns the squared error and whether one has a pole. `fit.prediction` lacks the mean."""
     store, slots, pole = fit.store, fit.slots[:count], False
     for term in range(count):
         end = fit.ends[term]
-        slots[term] = _term_slot(code[code[end - 1].start : end], sheet, machine, store)
+        slots[term] = _term_slot(code[code[end - 1].start : end], matrix, machine, store)
         pole |= store.facts[slots[term]].pole != 0
         if not abs(store.facts[slots[term]].mean) < np.inf:
             return np.inf, pole
-    solve(store, slots, len(sheet.target), fit.factor, count, 0.0, fit.weights)
+    solve(store, slots, len(matrix.target), fit.factor, count, 0.0, fit.weights)
     combine(store.columns, slots, fit.weights, fit.prediction)
-    return squared_distance(sheet.aim, fit.prediction), pole
+    return squared_distance(matrix.aim, fit.prediction), pole
 
 
 @jit_bare
-def _stray(sheet: Sheet, fit: Fit) -> float:
+def _stray(matrix: DataMatrix, fit: Fit) -> float:
     """How far the predictions on the made-up rows lie outside a band twice as wide as the target's range."""
-    middle, width, worst = (sheet.low + sheet.high) / 2 - sheet.mean, sheet.high - sheet.low, 0.0
-    values, strays = fit.prediction[len(sheet.target) :], False
+    middle, width, worst = (matrix.low + matrix.high) / 2 - matrix.mean, matrix.high - matrix.low, 0.0
+    values, strays = fit.prediction[len(matrix.target) :], False
     for i in range(len(values)):
         strays |= not abs(values[i] - middle) <= width
     for value in values[: len(values) * strays]:
@@ -166,11 +168,11 @@ def _stray(sheet: Sheet, fit: Fit) -> float:
     return max(0.0, worst / width - 1)
 
 
-def risk_on(code: np.ndarray, sheet: Sheet, probes: np.ndarray, machine: Machine) -> float:
+def risk_on(code: np.ndarray, matrix: DataMatrix, probes: np.ndarray, machine: Machine) -> float:
     """The factor that the search would put on a finished model's error, had it looked at these made-up rows."""
     values = np.empty(probes.shape[1])
-    pole, width = run(code, probes, machine, True, values), sheet.high - sheet.low
-    stray = np.abs(values - (sheet.low + sheet.high) / 2).max() / width - 1
+    pole, width = run(code, probes, machine, True, values), matrix.high - matrix.low
+    stray = np.abs(values - (matrix.low + matrix.high) / 2).max() / width - 1
     return _risk(pole, max(stray, 0.0) if stray == stray else np.inf)
 
 
@@ -180,15 +182,15 @@ def _risk(pole: bool, stray: float) -> float:
 
 
 @jit_bare
-def _mistakes(sheet: Sheet, values: np.ndarray, reading: int, errors: np.ndarray) -> float:
-    target, threshold, total = sheet.target, -sheet.mean if reading == SCALED else 0.0, 0.0
+def _mistakes(matrix: DataMatrix, values: np.ndarray, reading: int, errors: np.ndarray) -> float:
+    target, threshold, total = matrix.target, -matrix.mean if reading == SCALED else 0.0, 0.0
     for i in range(len(target)):
-        root = sheet.roots[i] if len(sheet.roots) else 1.0
+        root = matrix.roots[i] if len(matrix.roots) else 1.0
         if reading == DIRECT:
             wrong = values[i] != target[i]
         else:
             wrong = (values[i] > threshold * root) != (
-                (target[i] == sheet.classes[-1]) != (reading == NOT_POSITIVE)
+                (target[i] == matrix.classes[-1]) != (reading == NOT_POSITIVE)
             )
         errors[i] = wrong
         total += wrong * root * root
@@ -196,55 +198,57 @@ def _mistakes(sheet: Sheet, values: np.ndarray, reading: int, errors: np.ndarray
 
 
 @jit_bare
-def _judge(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit) -> tuple[float, float, int, int]:
+def _score_code(
+    code: np.ndarray, matrix: DataMatrix, machine: Machine, fit: Fit
+) -> tuple[float, float, int, int]:
     """A program's fitness and loss, how its value is read, and how many terms it has.
 
     The loss adds the cost of its size and of the risk that it explodes. `fit.prediction` is left with the errors.
     """
-    rows, classes, kind = len(sheet.target), len(sheet.classes), code[-1].kind
-    if kind != sheet.kind and not (kind == b.NUMBER and classes == 2):
+    rows, classes, kind = len(matrix.target), len(matrix.classes), code[-1].kind
+    if kind != matrix.kind and not (kind == b.NUMBER and classes == 2):
         return np.inf, np.inf, DIRECT, 0
-    most = min(MAX_TERMS, rows // _ROWS_A_TERM) if sheet.scaling and classes <= 2 else 1
+    most = min(MAX_TERMS, rows // _ROWS_A_TERM) if matrix.scaling and classes <= 2 else 1
     count = _split(code, most, fit.ends)
-    reading, values = SCALED if sheet.scaling else DIRECT, fit.values[:rows]
-    if not sheet.scaling or (classes and count == 1):
-        run(code, sheet.columns, machine, False, fit.values)
+    reading, values = SCALED if matrix.scaling else DIRECT, fit.values[:rows]
+    if not matrix.scaling or (classes and count == 1):
+        run(code, matrix.columns, machine, False, fit.values)
     if classes and count == 1:
-        if classes != 2 or kind == b.TEXT or _only(values, sheet.classes):
+        if classes != 2 or kind == b.TEXT or _only(values, matrix.classes):
             reading = DIRECT
-        elif not sheet.scaling or _is_truth(values):
+        elif not matrix.scaling or _is_truth(values):
             reading = POSITIVE
     risk, error, pole = 1.0, 0.0, False
     if reading == SCALED:
-        (error, pole), values = _scale(code, sheet, machine, fit, count), fit.prediction[:rows]
-    elif not classes and len(sheet.roots):
+        (error, pole), values = _scale(code, matrix, machine, fit, count), fit.prediction[:rows]
+    elif not classes and len(matrix.roots):
         for i in range(rows):
-            error += (sheet.roots[i] * (sheet.target[i] - values[i])) ** 2
+            error += (matrix.roots[i] * (matrix.target[i] - values[i])) ** 2
     elif not classes:
-        error = squared_distance(sheet.target, values)
-    error /= sheet.spread
+        error = squared_distance(matrix.target, values)
+    error /= matrix.spread
     if not error < np.inf:
         return np.inf, np.inf, reading, count
     if classes:
-        fitness = _mistakes(sheet, values, reading, fit.prediction)
-        if reading == POSITIVE and fitness > 0.5 and not _is_truth(sheet.classes):
+        fitness = _mistakes(matrix, values, reading, fit.prediction)
+        if reading == POSITIVE and fitness > 0.5 and not _is_truth(matrix.classes):
             reading = NOT_POSITIVE
-            fitness = _mistakes(sheet, values, reading, fit.prediction)
+            fitness = _mistakes(matrix, values, reading, fit.prediction)
         loss = fitness + _SOFT_SHARE * (error if reading == SCALED else min(1.0, 4 * fitness)) * (fitness > 0)
     else:
         fitness = loss = np.sqrt(error)
-        if sheet.scaling and fitness > EXACT:
+        if matrix.scaling and fitness > EXACT:
             loss += _CLOSE_ENOUGH
-            risk = _risk(pole, _stray(sheet, fit))
-        aim, errors = sheet.aim if sheet.scaling else sheet.target, fit.prediction
+            risk = _risk(pole, _stray(matrix, fit))
+        aim, errors = matrix.aim if matrix.scaling else matrix.target, fit.prediction
         for i in range(rows):
-            errors[i] = abs(errors[i] - aim[i]) if sheet.scaling else abs(values[i] - aim[i])
-    if not sheet.scaling:
+            errors[i] = abs(errors[i] - aim[i]) if matrix.scaling else abs(values[i] - aim[i])
+    if not matrix.scaling:
         return fitness, max(fitness, EXACT), reading, count
     parameters = count + len(code) / _NODES_A_PARAMETER
     return (
         fitness,
-        max(loss, EXACT) * risk * np.exp(min(sheet.parameter_cost * parameters, 15.0)),
+        max(loss, EXACT) * risk * np.exp(min(matrix.parameter_cost * parameters, 15.0)),
         reading,
         count,
     )
@@ -269,11 +273,11 @@ def _free_constants(code: np.ndarray, found: np.ndarray) -> int:
 
 
 @jit_bare
-def _refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: int) -> None:
+def _refine(code: np.ndarray, matrix: DataMatrix, machine: Machine, fit: Fit, steps: int) -> None:
     """Fit the constants in place: Levenberg-Marquardt steps, each with the terms' weights solved afresh."""
-    free, rows, damping = _free_constants(code, fit.constants), len(sheet.target), 1e-3
+    free, rows, damping = _free_constants(code, fit.constants), len(matrix.target), 1e-3
     store = fit.store
-    fitness, best, reading, count = _judge(code, sheet, machine, fit)
+    fitness, best, reading, count = _score_code(code, matrix, machine, fit)
     for _ in range(steps if free and reading == SCALED and fitness < np.inf else 0):
         term = 0
         for number in range(free):
@@ -283,19 +287,19 @@ def _refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: i
             fit.slots[count + number], slope = slot, store.columns[slot]
             fit.before[number], nudge = constant.value, 1e-7 * (abs(constant.value) + 1e-2)
             constant.value += nudge
-            run(code[code[end - 1].start : end], sheet.columns, machine, False, slope)
+            run(code[code[end - 1].start : end], matrix.columns, machine, False, slope)
             constant.value = fit.before[number]
-            centre(slope, rows, sheet.roots)
+            centre(slope, rows, matrix.roots)
             own, scale = store.columns[fit.slots[term]], fit.weights[term] / nudge
             for i in range(rows):
                 slope[i] = (slope[i] - own[i]) * scale
             # A slope that is only the rounding of its term then looks constant, and is dropped.
             store.facts[slot].mean = 1e-3 * store.facts[fit.slots[term]].mean * scale
-            store.facts[slot].with_target = dot(slope, sheet.aim, rows)
+            store.facts[slot].with_target = dot(slope, matrix.aim, rows)
         solve(store, fit.slots[: count + free], rows, fit.factor, count, damping, fit.weights)
         for number in range(free):
             code[fit.constants[number]].value += fit.weights[count + number]
-        loss = _judge(code, sheet, machine, fit)[1]
+        loss = _score_code(code, matrix, machine, fit)[1]
         if loss < best:
             if loss > best * (1 - 1e-9):
                 return
@@ -306,11 +310,11 @@ def _refine(code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: i
             if damping > 10:
                 return
             damping = max(damping * 100, 1e-2)
-            _judge(code, sheet, machine, fit)
+            _score_code(code, matrix, machine, fit)
 
 
 def fit_from_starts(
-    code: np.ndarray, sheet: Sheet, machine: Machine, fit: Fit, steps: int, starts: int
+    code: np.ndarray, matrix: DataMatrix, machine: Machine, fit: Fit, steps: int, starts: int
 ) -> None:
     """Fit the constants in place, from their own values and from `starts` random ones, and keep the best.
 
@@ -325,23 +329,23 @@ def fit_from_starts(
             values[moved] = (
                 scale * rng.choice([1, 1, -1], len(moved)) * np.exp(rng.normal(0, 1.5, len(moved)))
             )
-        _refine(code, sheet, machine, fit, steps if not start else steps // 4)
-        fitness, loss, _, _ = _judge(code, sheet, machine, fit)
+        _refine(code, matrix, machine, fit, steps if not start else steps // 4)
+        fitness, loss, _, _ = _score_code(code, matrix, machine, fit)
         if loss < least * _CLEARLY or not start:
             best, least = values.copy(), loss
         values[:] = best
         if fitness <= EXACT:
             break
     if len(free):
-        _refine(code, sheet, machine, fit, steps)
-    fit.form[:2] = _judge(code, sheet, machine, fit)[2:]
+        _refine(code, matrix, machine, fit, steps)
+    fit.form[:2] = _score_code(code, matrix, machine, fit)[2:]
 
 
 @jit_bare
 def score(
     batch: Batch,
-    desk: Desk,
-    sheet: Sheet,
+    workspace: Workspace,
+    matrix: DataMatrix,
     machine: Machine,
     fit: Fit,
     steps: int,
@@ -350,17 +354,17 @@ def score(
     cases: np.ndarray,
 ) -> None:
     """With `steps`, fit the constants first. A program that has none keeps any score that it has."""
-    rows, width = len(sheet.target), cases.shape[1]
+    rows, width = len(matrix.target), cases.shape[1]
     while True:
-        index = compile_next(batch, desk)
-        if index == NO_TURN:
+        index = compile_next(batch, workspace)
+        if index == NO_ITEM:
             return
-        code = desk.code[: desk.state[SIZE]]
+        code = workspace.code[: workspace.state[SIZE]]
         if steps and _free_constants(code, fit.constants):
-            _refine(code, sheet, machine, fit, steps)
+            _refine(code, matrix, machine, fit, steps)
         elif not np.isnan(loss[index]):
             continue
-        fitness[index], loss[index], fit.form[0], fit.form[1] = _judge(code, sheet, machine, fit)
+        fitness[index], loss[index], fit.form[0], fit.form[1] = _score_code(code, matrix, machine, fit)
         if width and loss[index] < np.inf:
             totals = cases[index]
             for first in range(0, rows, width):

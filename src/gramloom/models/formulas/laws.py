@@ -33,7 +33,7 @@ _PRODUCTS = {
     " | (<column> - <column>) * <term> * <number> @0.3",
     "rate": "<term> | -<term> | <number> * <term> | -<number> * <term>",
 }
-_NUMBERS = ("0.5", "2.0", "0.15", "6.0")
+_NUMBERS = ("0.5", "2.0", "0.15", "6.0")  # from which fitting starts: near 1, and near 2π and its inverse
 
 
 class LawSearch(NamedTuple):

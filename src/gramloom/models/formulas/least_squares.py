@@ -12,9 +12,9 @@ from gramloom.models.vm.interpreter import aligned
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_bare_sums, widen
 
 _DEPENDENT = 1e-9  # a column with less of its variance left than this, given the earlier ones, is dropped
-_CONSTANT = 1e-20
-_SPIKE_ROWS = 2.5
-_STORE_CELLS, _MOST_SLOTS = 1 << 21, 192
+_CONSTANT = 1e-20  # a column whose variance is a smaller share of its squared mean varies by rounding alone
+_SPIKE_ROWS = 2.5  # a column's variance must be spread over more rows than these
+_STORE_CELLS, _MOST_SLOTS = 1 << 21, 192  # 16 MB at most, and few enough slots for a byte to name one
 
 # `born` and `used` are readings of the store's clock. `with_target` is the column's product with the target.
 _FACTS = np.dtype(

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from gramloom.errors import GramloomError, LimitError, Place
 from gramloom.formats.text import PathLike, read_text, source_name
 
-MAX_LENGTH = (
-    20_000  # of a formula written out. A function that reads its argument twice doubles it at each level
-)
+# Of a formula written out. A function that reads its argument twice doubles it at each level.
+MAX_LENGTH = 20_000
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _TOKEN = re.compile(rf"{_STRING}|[\w.]+\(?|.", re.DOTALL)
 

@@ -15,16 +15,14 @@ from gramloom.models.formulas.search_rows import many_probes
 from gramloom.models.formulas.simplification import EXACT_ERROR, Rows
 
 _NATS_A_NODE = 1.5  # about the logarithm of the choices that a node stands for
-_RISK = (
-    3.0  # a formula with a pole or a blow-up must have this many times less error, as a true law with one has
-)
+# A formula with a pole or a blow-up must have this many times less error, as a true law with one has.
+_RISK = 3.0
 _WILD = 3.0  # a prediction this many times the target's range from its middle is a blow-up
 _STEEPEST = 12  # a larger exponent only imitates some other curve, and explodes just outside the data
 # The best of many formulas is partly the luckiest, so only a few may challenge the linear model, and must win clearly.
 _CHALLENGERS, _STANDARD_ERRORS = 3, 2.0
-_OVERWHELMING = (
-    5.0  # this many times less squared error wins too: where a few rows hold it all, no gain is significant
-)
+# This many times less squared error wins too: where a few rows hold it all, no gain is significant.
+_OVERWHELMING = 5.0
 _RIDGES = 10.0 ** np.arange(-8, 2.1, 0.5)  # for each row, on standardised columns
 
 

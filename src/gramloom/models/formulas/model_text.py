@@ -7,7 +7,7 @@ import numpy as np
 from gramloom.evolution.evaluators.base import EXACT
 from gramloom.models.dataset import Dataset
 from gramloom.models.formulas import fitting, printing
-from gramloom.models.formulas.fitting import Fit, Sheet
+from gramloom.models.formulas.fitting import DataMatrix, Fit
 from gramloom.models.formulas.printing import Phrase
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.tokens import rounded
@@ -17,18 +17,18 @@ _ROUNDING_COST = 1e-4  # the share by which rounding may raise the error
 
 
 def model_text(
-    code: np.ndarray, fit: Fit, data: Dataset, sheet: Sheet, values_of: Callable[[str], np.ndarray]
+    code: np.ndarray, fit: Fit, data: Dataset, matrix: DataMatrix, values_of: Callable[[str], np.ndarray]
 ) -> str:
     """Fitted code, written with few digits."""
     reading, count = fit.form.tolist()
-    names, rows = data.references(code["op"].tolist()), len(sheet.target)
+    names, rows = data.references(code["op"].tolist()), len(matrix.target)
     if reading != fitting.SCALED:
         return _labelled(printing.phrase(code, data, names), reading, data)
-    deviation = np.sqrt(sheet.spread / rows)
+    deviation = np.sqrt(matrix.spread / rows)
     used = np.flatnonzero(fit.weights[:count])
     weights, columns = fit.weights[used], fit.store.columns[fit.slots[used], :rows]
     codes = [code[code["start"][end - 1] : end] for end in fit.ends[used]]
-    roots = sheet.roots if len(sheet.roots) else np.ones(rows)
+    roots = matrix.roots if len(matrix.roots) else np.ones(rows)
     terms = list(zip(weights.tolist(), codes, _size(columns).tolist()))
 
     def written(digits: int) -> tuple[Phrase, float]:
@@ -38,15 +38,15 @@ def model_text(
             if rest and abs(weight) * spread >= least:
                 parts.append((rounded(weight * scale, digits), rest))
         with np.errstate(all="ignore"):
-            left = sheet.aim - roots * values_of(printing.weighted_sum(parts, 0).text)
+            left = matrix.aim - roots * values_of(printing.weighted_sum(parts, 0).text)
             shift = float(np.mean(left * roots))
-            exact = shift + sheet.mean
+            exact = shift + matrix.mean
             constant = rounded(exact, digits) if abs(exact) >= least else 0.0
             return printing.weighted_sum(parts, constant), np.hypot(
                 _size(left - shift * roots), exact - constant
             ) / deviation
 
-    enough = max(_size(sheet.aim - weights @ columns) / deviation * (1 + _ROUNDING_COST), EXACT)
+    enough = max(_size(matrix.aim - weights @ columns) / deviation * (1 + _ROUNDING_COST), EXACT)
     for digits in _DIGITS:
         model, error = written(digits)
         if error <= enough:

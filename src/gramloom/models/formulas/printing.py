@@ -1,4 +1,4 @@
-"""Code as a Python expression, and its exact value by the functions that the expression calls."""
+"""Writes code as a Python expression, and finds its exact value with the functions that the expression calls."""
 
 import math
 import operator
@@ -31,12 +31,12 @@ class Phrase(NamedTuple):
         return self.text if self.precedence >= precedence else f"({self.text})"
 
 
-class Product(NamedTuple):
+class ScaledPhrase(NamedTuple):
     scale: float
     rest: Phrase | None = None
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     """An INSTRUCTION, whose fields are quicker to read here than in an array."""
 
     op: int
@@ -51,7 +51,7 @@ def _fold(code: np.ndarray, leaf: Callable[[Any], Any], apply: Callable[..., Any
     stack: list[Any] = []
     for step in code.tolist():
         if (op := step[0]) < b.FIRST_UNARY:
-            stack.append(leaf(Step._make(step)))
+            stack.append(leaf(Instruction._make(step)))
         else:
             first = -1 - (op >= b.FIRST_BINARY) - (op >= b.FIRST_TERNARY)
             stack[first:] = [apply(op, *stack[first:])]
@@ -72,33 +72,33 @@ def phrase(code: np.ndarray, data: "Dataset", names: Sequence[str]) -> Phrase:
     return _fold(code, partial(_leaf, data, names), _say)
 
 
-def product(code: np.ndarray, data: "Dataset", names: Sequence[str], digits: int) -> Product:
+def product(code: np.ndarray, data: "Dataset", names: Sequence[str], digits: int) -> ScaledPhrase:
     """Like `phrase`, but the numbers in a product become one, and so does a part with no column in it."""
 
-    def spoken(part: Product) -> Phrase:
+    def spoken(part: ScaledPhrase) -> Phrase:
         scale = number(rounded(part.scale, digits), whole=True)
         return (
             scale if not part.rest else part.rest if scale.text == "1" else _say(b.MULTIPLY, scale, part.rest)
         )
 
-    def leaf(step: Step) -> Product:
+    def leaf(step: Instruction) -> ScaledPhrase:
         plain = step.op == b.CONSTANT and step.kind == b.NUMBER
-        return Product(step.value) if plain else Product(1.0, _leaf(data, names, step))
+        return ScaledPhrase(step.value) if plain else ScaledPhrase(1.0, _leaf(data, names, step))
 
-    def combined(op: int, *parts: Product) -> Product:
+    def combined(op: int, *parts: ScaledPhrase) -> ScaledPhrase:
         first, last, rests = parts[0], parts[-1], [part.rest for part in parts if part.rest]
         if not rests and math.isfinite(value := float(apply(op, *(part.scale for part in parts)))):
-            return Product(value)
+            return ScaledPhrase(value)
         if op == b.MULTIPLY and rests:
-            return Product(first.scale * last.scale, _say(op, *rests) if len(rests) == 2 else rests[0])
+            return ScaledPhrase(first.scale * last.scale, _say(op, *rests) if len(rests) == 2 else rests[0])
         if op == b.NEGATE or (op == b.DIVIDE and rests and not last.rest and last.scale):
-            return Product(-first.scale if op == b.NEGATE else first.scale / last.scale, first.rest)
-        return Product(1.0, _say(op, *map(spoken, parts)))
+            return ScaledPhrase(-first.scale if op == b.NEGATE else first.scale / last.scale, first.rest)
+        return ScaledPhrase(1.0, _say(op, *map(spoken, parts)))
 
     return _fold(code, leaf, combined)
 
 
-def _leaf(data: "Dataset", names: Sequence[str], step: Step) -> Phrase:
+def _leaf(data: "Dataset", names: Sequence[str], step: Instruction) -> Phrase:
     if step.op == b.COLUMN:
         return Phrase(names[step.argument])
     if step.kind == b.TEXT:
@@ -199,7 +199,7 @@ def apply(op: int, *operands: Any) -> np.ndarray:
 def values(code: np.ndarray, columns: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
     """The code's value on each row."""
 
-    def leaf(step: Step) -> Any:
+    def leaf(step: Instruction) -> Any:
         return columns[step.argument] if step.op == b.COLUMN else step.value
 
     return np.broadcast_to(_fold(code, leaf, apply), len(columns[0]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.models.dataset import Dataset
-from gramloom.models.formulas.fitting import Sheet
+from gramloom.models.formulas.fitting import DataMatrix
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.interpreter import LANES, aligned
 from gramloom.runtime.seeds import generator
@@ -16,7 +16,7 @@ _REACH = 0.05  # how far past a column's range the probes go
 _LEAST_PARAMETER_COST = 0.002  # on many rows, the information criterion would let any tiny gain add a term
 
 
-def make_sheet(data: Dataset, most_rows: int, scaling: bool) -> Sheet:
+def make_matrix(data: Dataset, most_rows: int, scaling: bool) -> DataMatrix:
     rng, chosen = generator(0), np.arange(data.rows)
     if data.rows > most_rows:  # with the extremes, so that the target is never constant
         extremes = [data.target.argmin(), data.target.argmax()]
@@ -43,7 +43,7 @@ def make_sheet(data: Dataset, most_rows: int, scaling: bool) -> Sheet:
         )
     cost = max(math.log(rows) / (2 * rows), _LEAST_PARAMETER_COST)  # the Bayesian information criterion
     low, high = float(aim.min()), float(aim.max())
-    return Sheet(
+    return DataMatrix(
         columns, target, centred, mean, spread, low, high, data.classes, data.kind, scaling, cost, roots
     )
 

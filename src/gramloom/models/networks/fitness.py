@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import GramloomError
-from gramloom.evolution.evaluators.base import Aim, Evaluator, Scores, failed, require_one_error
+from gramloom.evolution.evaluators.base import Evaluator, RunContext, Scores, failed, require_one_error
 from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs
-from gramloom.evolution.work_stealing import ALONE, Pace, Stop, Turns, in_turns
+from gramloom.evolution.work_stealing import ALONE, Schedule, Stop, WorkQueues, in_parallel
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
 from gramloom.models.dataset import Dataset
@@ -19,29 +19,29 @@ from gramloom.models.features import features
 from gramloom.models.networks import training
 from gramloom.models.networks.grammar import network_grammar
 from gramloom.models.networks.network import Network, Node, average, winners
-from gramloom.models.networks.training import Lesson
+from gramloom.models.networks.training import TrainingSet
 from gramloom.models.networks.wiring import BAD, Wiring, read
 from gramloom.models.vm.tokens import rounded
 from gramloom.runtime.parallel.threads import Threads
 
-MAX_NODES = 256
-SEARCH_ROWS, LAST_ROWS = 1_000, 20_000
-_STEPS, _LAST_STEPS = 50, 400
+MAX_NODES = 256  # each thread's scratch space is sized by this
+SEARCH_ROWS, LAST_ROWS = 1_000, 20_000  # enough to rank networks, and to train the chosen one
+_STEPS, _LAST_STEPS = 50, 400  # of L-BFGS, in the search and for its results
 _LINK_COST, _MEMBER_LINK_COST = 0.03, 0.003  # in nats. Lean members would all make the same mistakes
 _DECAYS = tuple(3.0**-power for power in range(-2, 6))
-_FOLDS, _TRIAL_NODES = 5, 6
-_MOST_FREEDOM = 5
-_POPULATION = 40
+_FOLDS, _TRIAL_NODES = 5, 6  # of the cross-validation of decay, and the hidden nodes of its network
+_MOST_FREEDOM = 5  # the most by which averaging lowers the decay
+_POPULATION = 40  # small, since every network is trained
 _WORK = 12_000_000  # of a default search: networks, times rows, times what a node costs on a row
-_SLICE_CELLS = 30_000_000
-_DIGITS = 5
+_SLICE_CELLS = 30_000_000  # of work between two looks at the clock
+_DIGITS = 5  # of a printed weight
 _NOT_A_NETWORK = f"the text is not a network of under {MAX_NODES} nodes for this table (see docs/models.md)"
 
 
 class _Scratch(threading.local):
-    def __init__(self, inputs: int, lesson: Callable[[Wiring], Lesson]) -> None:
+    def __init__(self, inputs: int, training_set: Callable[[Wiring], TrainingSet]) -> None:
         self.net = Wiring.of_size(MAX_NODES, inputs)
-        self.lesson = lesson(self.net)
+        self.training_set = training_set(self.net)
 
 
 class NetworkFitness(Evaluator):
@@ -99,18 +99,18 @@ class NetworkFitness(Evaluator):
             self.defaults = {"population": 1000, "generations": 200, "initial_size": 150, "max_size": 2000}
         self.slow_to_finish = refine is not False
 
-    def prepare(self, examples: Programs, aim: Aim) -> None:
-        require_one_error(aim)
+    def prepare(self, examples: Programs, context: RunContext) -> None:
+        require_one_error(context)
         refine, decay, rows = self._wishes
-        self._steps = _STEPS * (not aim.paper if refine is None else refine)
+        self._steps = _STEPS * (not context.paper if refine is None else refine)
         self._spreads = np.where(np.ptp(self._table, axis=1) > 0, self._table.std(1), 1.0)
         self._centres, self._scales = np.zeros(self.inputs), np.ones(self.inputs)
-        if self._steps or not aim.paper:
+        if self._steps or not context.paper:
             numeric = np.array([feature.kind == "number" for feature in self.features])
             self._centres, self._scales = self._table.mean(1), np.where(numeric, self._spreads, 0.5)
         self._order = self.data.shuffled(0)
         self._rows = self._order[: rows or (SEARCH_ROWS if self._steps else None)]
-        self._scratch, self._finished = _Scratch(self.inputs, partial(self._lesson, self._rows)), {}
+        self._scratch, self._finished = _Scratch(self.inputs, partial(self._training_set, self._rows)), {}
         self.decay = decay or 0.0
         if self._steps and decay is None:  # averaging curbs variance too, so each member may be freer
             self.decay = self._choose_decay() / min(self.members, _MOST_FREEDOM)
@@ -121,7 +121,7 @@ class NetworkFitness(Evaluator):
     def evaluate(self, programs: Programs, scores: Scores, threads: Threads, stop: Stop) -> None:
         most = _SLICE_CELLS // (len(self._rows) * self._cost * (1 + self._steps))
         try:
-            self._score(programs, scores.loss, self._steps, Pace(threads, stop, most))
+            self._score(programs, scores.loss, self._steps, Schedule(threads, stop, most))
         finally:
             scores.fitness[:] = scores.loss
         for index in np.flatnonzero(scores.loss == np.inf)[:1]:
@@ -166,21 +166,21 @@ class NetworkFitness(Evaluator):
         }
         return fitness_identity("NetworkFitness", setup) | self.data.identity()
 
-    def _lesson(self, rows: np.ndarray, net: Wiring) -> Lesson:
+    def _training_set(self, rows: np.ndarray, net: Wiring) -> TrainingSet:
         inputs = (self._table[:, rows] - self._centres[:, None]) / self._scales[:, None]
         weights = (
             np.ones(len(rows))
             if self.data.weights is None
             else self.data.weights[rows] / self.data.weights.mean()
         )
-        return Lesson.of_rows(inputs, self._classes[rows], len(self.data.classes), net, weights)
+        return TrainingSet.of_rows(inputs, self._classes[rows], len(self.data.classes), net, weights)
 
-    def _score(self, programs: Programs, losses: np.ndarray, steps: int, pace: Pace) -> np.ndarray:
-        def work(turns: Turns) -> None:
-            room = self._scratch.net, self._scratch.lesson
-            training.score(programs, turns, *room, float(self.decay), steps, self._link_cost, losses)
+    def _score(self, programs: Programs, losses: np.ndarray, steps: int, schedule: Schedule) -> np.ndarray:
+        def work(queues: WorkQueues) -> None:
+            room = self._scratch.net, self._scratch.training_set
+            training.score(programs, queues, *room, float(self.decay), steps, self._link_cost, losses)
 
-        in_turns(work, programs.total, pace)
+        in_parallel(work, programs.total, schedule)
         return losses
 
     def _read(self, text: str) -> tuple[Wiring, int, bool]:
@@ -201,19 +201,19 @@ class NetworkFitness(Evaluator):
         )
         for fold in range(folds):
             held = np.arange(len(rows)) % folds == fold
-            seen, unseen = (self._lesson(rows[part], self._read(text)[0]) for part in (~held, held))
+            seen, unseen = (self._training_set(rows[part], self._read(text)[0]) for part in (~held, held))
             for number, decay in enumerate(_DECAYS):
                 net, nodes = self._trained(text, 0, seen, decay, 2 * _STEPS)
                 losses[number] += training.objective(net, nodes, unseen, 0.0, unseen.vectors[0])
         return _DECAYS[int(losses.argmin())]
 
     def _trained(
-        self, text: str, member: int, lesson: Lesson, decay: float, steps: int
+        self, text: str, member: int, training_set: TrainingSet, decay: float, steps: int
     ) -> tuple[Wiring, int]:
         net, nodes, _ = self._read(text)
         net.weights[: net.starts[nodes]] += member  # each member starts elsewhere
         training.loosen(net, nodes)
-        training.train(net, nodes, lesson, float(decay), steps)
+        training.train(net, nodes, training_set, float(decay), steps)
         return net, nodes
 
     def _finish(self, text: str, fitness: float) -> tuple[Network, float]:
@@ -223,7 +223,7 @@ class NetworkFitness(Evaluator):
                 net.weights[net.starts[nodes] - 1] = -0.5  # the sum is a confidence, from 0 to 1
             return self._network(net, nodes).pruned(), fitness
         rows, links = self._order[: max(LAST_ROWS, len(self._rows))], int(net.starts[nodes])
-        first, last = self._lesson(self._rows, net), self._lesson(rows, net)
+        first, last = self._training_set(self._rows, net), self._training_set(rows, net)
         total = _LAST_STEPS if len(rows) <= 2 * SEARCH_ROWS else _LAST_STEPS // 4
         steps, members, losses = int(np.clip(40 * _SLICE_CELLS // (len(rows) * links), 10, total)), [], []
         for member in range(self.members):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.evolution.kernels import Programs, copy
-from gramloom.evolution.work_stealing import NO_TURN, Turns, next_turn
+from gramloom.evolution.work_stealing import NO_ITEM, WorkQueues, next_item
 from gramloom.models.formulas.least_squares import combine, dot
 from gramloom.models.networks.wiring import BAD, Wiring, read
 from gramloom.models.vm import elementary
@@ -14,10 +14,10 @@ from gramloom.runtime.jit import jit_bare, jit_bare_sums
 
 _MEMORY = 6  # steps that L-BFGS remembers
 _INNER_SHARE = 0.05  # of the decay of an input's weights, for biases and links between nodes
-_SETTLED = 1e-5
+_SETTLED = 1e-5  # a step that gains a smaller share of the loss ends the training
 
 
-class Lesson(NamedTuple):
+class TrainingSet(NamedTuple):
     """The rows to learn from, and one thread's room to work in."""
 
     values: np.ndarray  # a row for each source of a link
@@ -33,7 +33,7 @@ class Lesson(NamedTuple):
     @classmethod
     def of_rows(
         cls, inputs: np.ndarray, classes: np.ndarray, count: int, net: Wiring, weights: np.ndarray
-    ) -> "Lesson":
+    ) -> "TrainingSet":
         nodes, width = len(net.outer), len(classes) + -len(classes) % LANES
         values, slopes = aligned(len(inputs) + 1 + nodes, width), aligned(nodes + 2, width)
         values[: len(inputs)] = 0
@@ -67,27 +67,36 @@ def _add(target: np.ndarray, weight: float, source: np.ndarray, count: int) -> N
 
 
 @jit_bare
-def _forward(net: Wiring, nodes: int, lesson: Lesson) -> None:
+def _forward(net: Wiring, nodes: int, training_set: TrainingSet) -> None:
     """The outputs are left as sums."""
     for node in range(nodes):
-        first, end, out = net.starts[node], net.starts[node + 1], lesson.values[lesson.inputs + 1 + node]
-        combine(lesson.values, net.sources[first:end], net.weights[first:end], out)
-        if node < nodes - len(lesson.wanted):
+        first, end, out = (
+            net.starts[node],
+            net.starts[node + 1],
+            training_set.values[training_set.inputs + 1 + node],
+        )
+        combine(training_set.values, net.sources[first:end], net.weights[first:end], out)
+        if node < nodes - len(training_set.wanted):
             _squash(out)
 
 
 @jit_bare
-def _class_errors(nodes: int, summed: bool, lesson: Lesson) -> float:
+def _class_errors(nodes: int, summed: bool, training_set: TrainingSet) -> float:
     """The product over the classes of exp(RMSE), so that a rare class counts as much as a common one."""
-    outputs, rows, errors = len(lesson.wanted), lesson.counts[0], lesson.counts[1]
+    outputs, rows, errors = len(training_set.wanted), training_set.counts[0], training_set.counts[1]
     for label in range(len(errors)):
         errors[label] = 0.0
     for output in range(outputs):
-        values, wanted = lesson.values[lesson.inputs + 1 + nodes - outputs + output], lesson.wanted[output]
+        values, wanted = (
+            training_set.values[training_set.inputs + 1 + nodes - outputs + output],
+            training_set.wanted[output],
+        )
         if not summed:
             _squash(values)
         for i in range(len(wanted)):
-            errors[lesson.classes[i]] += (values[i] - wanted[i]) * (values[i] - wanted[i]) * lesson.weights[i]
+            errors[training_set.classes[i]] += (
+                (values[i] - wanted[i]) * (values[i] - wanted[i]) * training_set.weights[i]
+            )
     total = 0.0
     for label in range(len(errors)):
         total += np.sqrt(errors[label] / ((rows[label] or 1.0) * outputs))
@@ -103,50 +112,63 @@ def _log_sum(values: np.ndarray, weights: np.ndarray) -> float:
 
 
 @jit_bare
-def _surprise(nodes: int, lesson: Lesson) -> float:
+def _cross_entropy(nodes: int, training_set: TrainingSet) -> float:
     """The cross entropy of the outputs' softmax, and their slopes. A lone output stands against 0."""
-    outputs, rows, loss = len(lesson.wanted), len(lesson.classes), 0.0
-    top, total, first = lesson.slopes[-1], lesson.slopes[-2], lesson.inputs + 1 + nodes - outputs
+    outputs, rows, loss = len(training_set.wanted), len(training_set.classes), 0.0
+    top, total, first = (
+        training_set.slopes[-1],
+        training_set.slopes[-2],
+        training_set.inputs + 1 + nodes - outputs,
+    )
     for i in range(rows):
         top[i] = 0.0 if outputs == 1 else -np.inf
     for output in range(outputs):
-        values = lesson.values[first + output]
+        values = training_set.values[first + output]
         for i in range(rows):
             top[i] = values[i] if values[i] > top[i] else top[i]
     for i in range(rows):
         total[i] = elementary.exp(-top[i]) if outputs == 1 else 0.0
     for output in range(outputs):
-        values, slopes = lesson.values[first + output], lesson.slopes[nodes - outputs + output]
+        values, slopes = training_set.values[first + output], training_set.slopes[nodes - outputs + output]
         for i in range(rows):
             slopes[i] = elementary.exp(values[i] - top[i])
             total[i] += slopes[i]
-        loss -= dot(values, lesson.weighted[output], rows)
+        loss -= dot(values, training_set.weighted[output], rows)
     for output in range(outputs):
-        slopes, wanted = lesson.slopes[nodes - outputs + output], lesson.wanted[output]
+        slopes, wanted = training_set.slopes[nodes - outputs + output], training_set.wanted[output]
         for i in range(rows):
-            slopes[i] = (slopes[i] / total[i] - wanted[i]) * lesson.weights[i]
-    return loss + _log_sum(total, lesson.weights) + dot(top, lesson.weights, rows)
+            slopes[i] = (slopes[i] / total[i] - wanted[i]) * training_set.weights[i]
+    return loss + _log_sum(total, training_set.weights) + dot(top, training_set.weights, rows)
 
 
 @jit_bare
-def objective(net: Wiring, nodes: int, lesson: Lesson, decay: float, gradient: np.ndarray) -> float:
+def objective(
+    net: Wiring, nodes: int, training_set: TrainingSet, decay: float, gradient: np.ndarray
+) -> float:
     """The cross entropy plus the weights' decay. Its gradient is found by back-propagation."""
-    _forward(net, nodes, lesson)
-    loss, rows, hidden = _surprise(nodes, lesson), len(lesson.classes), nodes - len(lesson.wanted)
+    _forward(net, nodes, training_set)
+    loss, rows, hidden = (
+        _cross_entropy(nodes, training_set),
+        len(training_set.classes),
+        nodes - len(training_set.wanted),
+    )
     for node in range(hidden):
-        slopes = lesson.slopes[node]
+        slopes = training_set.slopes[node]
         for i in range(rows):
             slopes[i] = 0.0
     for node in range(nodes - 1, -1, -1):
-        slopes, own = lesson.slopes[node], lesson.values[lesson.inputs + 1 + node]
+        slopes, own = training_set.slopes[node], training_set.values[training_set.inputs + 1 + node]
         for i in range(rows if node < hidden else 0):
             slopes[i] *= own[i] * (1 - own[i])
         for link in range(net.starts[node], net.starts[node + 1]):
             source, weight = net.sources[link], net.weights[link]
-            pull = weight * decay * (1.0 if source < lesson.inputs else _INNER_SHARE)
-            gradient[link], loss = dot(slopes, lesson.values[source], rows) + pull, loss + pull * weight / 2
-            if source > lesson.inputs:
-                _add(lesson.slopes[source - lesson.inputs - 1], weight, slopes, rows)
+            pull = weight * decay * (1.0 if source < training_set.inputs else _INNER_SHARE)
+            gradient[link], loss = (
+                dot(slopes, training_set.values[source], rows) + pull,
+                loss + pull * weight / 2,
+            )
+            if source > training_set.inputs:
+                _add(training_set.slopes[source - training_set.inputs - 1], weight, slopes, rows)
     return loss
 
 
@@ -171,17 +193,17 @@ def _direction(vectors: np.ndarray, size: int, known: int) -> None:
 
 
 @jit_bare
-def train(net: Wiring, nodes: int, lesson: Lesson, decay: float, steps: int) -> float:
+def train(net: Wiring, nodes: int, training_set: TrainingSet, decay: float, steps: int) -> float:
     """Lower the objective in place, computing it at most `steps` more times."""
-    vectors, size, known, length = lesson.vectors, net.starts[nodes], 0, 1.0
+    vectors, size, known, length = training_set.vectors, net.starts[nodes], 0, 1.0
     gradient, direction, before, trial = vectors[0], vectors[1], vectors[2], vectors[3]
-    best = objective(net, nodes, lesson, decay, gradient)
+    best = objective(net, nodes, training_set, decay, gradient)
     for _ in range(steps):
         if length == 1:
             _direction(vectors, size, known)
             copy(net.weights, 0, size, before, 0)
         _add(net.weights, -length, direction, size)
-        loss = objective(net, nodes, lesson, decay, trial)
+        loss = objective(net, nodes, training_set, decay, trial)
         if not loss <= best - 1e-4 * length * dot(gradient, direction, size):
             copy(before, 0, size, net.weights, 0)
             length *= 0.3
@@ -213,28 +235,28 @@ def loosen(net: Wiring, nodes: int) -> None:
 @jit_bare
 def score(
     programs: Programs,
-    turns: Turns,
+    queues: WorkQueues,
     net: Wiring,
-    lesson: Lesson,
+    training_set: TrainingSet,
     decay: float,
     steps: int,
     link_cost: float,
     loss: np.ndarray,
 ) -> None:
     """With `steps`, the trained objective and the links' cost, for each row. With none, the errors by class."""
-    index = NO_TURN
+    index = NO_ITEM
     while True:
-        index = next_turn(turns, index)
-        if index == NO_TURN:
+        index = next_item(queues, index)
+        if index == NO_ITEM:
             return
         text = programs.data[programs.starts[index] : programs.ends[index]]
-        nodes, summed = read(text, lesson.inputs, len(lesson.wanted), net)
+        nodes, summed = read(text, training_set.inputs, len(training_set.wanted), net)
         value = np.inf
         if nodes != BAD and steps:
             loosen(net, nodes)
-            value = train(net, nodes, lesson, decay, steps) + link_cost * net.starts[nodes]
-            value /= len(lesson.classes)
+            value = train(net, nodes, training_set, decay, steps) + link_cost * net.starts[nodes]
+            value /= len(training_set.classes)
         elif nodes != BAD:
-            _forward(net, nodes, lesson)
-            value = _class_errors(nodes, summed, lesson)
+            _forward(net, nodes, training_set)
+            value = _class_errors(nodes, summed, training_set)
         loss[index] = value if value < np.inf else np.inf

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gramloom.evolution.evaluators.base import EXACT
-from gramloom.evolution.work_stealing import NO_TURN
+from gramloom.evolution.work_stealing import NO_ITEM
 from gramloom.models.vm import bytecode as b
-from gramloom.models.vm.compiler import SIZE, Batch, Desk, compile_next
+from gramloom.models.vm.compiler import SIZE, Batch, Workspace, compile_next
 from gramloom.runtime.bits import ones
 from gramloom.runtime.jit import jit_bare
 
@@ -74,7 +74,7 @@ def _run(
 @jit_bare
 def score_logic(
     batch: Batch,
-    desk: Desk,
+    workspace: Workspace,
     columns: np.ndarray,
     boolean: np.ndarray,
     rows: int,
@@ -93,10 +93,10 @@ def score_logic(
         shift += 1
     step = min(1 << shift, 64)
     while True:
-        index = compile_next(batch, desk)
-        if index == NO_TURN:
+        index = compile_next(batch, workspace)
+        if index == NO_ITEM:
             return
-        code, errors = desk.code[: desk.state[SIZE]], 0
+        code, errors = workspace.code[: workspace.state[SIZE]], 0
         if not _is_logic(code, boolean):
             batch.faults[index] = b.NOT_LOGIC
             continue

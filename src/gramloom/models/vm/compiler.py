@@ -1,11 +1,11 @@
-"""Compiles texts as Python reads them, by precedence and whatever tree the grammar gave them."""
+"""Compiles texts to postfix code by the shunting-yard algorithm, with Python's precedences."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gramloom.evolution.kernels import WORD, Programs, load_word, probe, text_hash
-from gramloom.evolution.work_stealing import NO_TURN, Turns, next_turn
+from gramloom.evolution.work_stealing import NO_ITEM, WorkQueues, next_item
 from gramloom.models.vm import bytecode as b
 from gramloom.runtime.bits import ones
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, widen
@@ -17,11 +17,11 @@ _INFIX_DIVISION = np.uint64(int.from_bytes(b"\0|_div_|", "little"))
 _EACH_BYTE = np.uint64(0x0101010101010101)
 
 
-# A desk's state: the last turn, the size of its code, and the span of an unknown token.
-TURN, SIZE, UNKNOWN_START, UNKNOWN_END = range(4)
+# A workspace's state: the last item, the size of its code, and the span of an unknown token.
+ITEM, SIZE, UNKNOWN_START, UNKNOWN_END = range(4)
 
 
-class Desk(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's room to compile in. `code` has four instructions for each byte of text."""
 
     keys: np.ndarray
@@ -38,7 +38,7 @@ class Batch(NamedTuple):
     programs: Programs
     chosen: np.ndarray
     faults: np.ndarray
-    turns: Turns
+    queues: WorkQueues
 
 
 @jit_bare_inline
@@ -206,9 +206,14 @@ def _close(code: np.ndarray, size: int, call: Any) -> int:
 
 
 @jit_bare
-def compile_text(text: np.ndarray, desk: Desk) -> int:
+def compile_text(text: np.ndarray, workspace: Workspace) -> int:
     """The shunting yard. Returns the code's size, or why there is none."""
-    keys, tokens, code, pending = desk.keys, desk.tokens, desk.code[: 4 * len(text)], desk.pending
+    keys, tokens, code, pending = (
+        workspace.keys,
+        workspace.tokens,
+        workspace.code[: 4 * len(text)],
+        workspace.pending,
+    )
     if len(code) < 4 * len(text):
         return b.TOO_LARGE
     at, size, top, wants_value, calling = 0, 0, _push(pending, 0, _BRACKET, 0), True, b.NONE
@@ -231,7 +236,7 @@ def compile_text(text: np.ndarray, desk: Desk) -> int:
         start, at = at, at + 1 if byte == 41 else _token_end(text, at)
         slot = probe(keys, text_hash(text, start, at))
         if keys[slot] == 0:
-            desk.state[UNKNOWN_START], desk.state[UNKNOWN_END] = start, at
+            workspace.state[UNKNOWN_START], workspace.state[UNKNOWN_END] = start, at
             return b.UNKNOWN_TOKEN
         token, last = tokens[slot], pending[top - 1]
         role, op = token.role, widen(token.op)
@@ -289,16 +294,16 @@ def compile_text(text: np.ndarray, desk: Desk) -> int:
 
 
 @jit_bare
-def compile_next(batch: Batch, desk: Desk) -> int:
-    """Leave the code of this thread's next sound program on the desk, and return its index, or NO_TURN."""
-    programs, state, index = batch.programs, desk.state, NO_TURN
-    while index == NO_TURN:
-        state[TURN] = next_turn(batch.turns, state[TURN])
-        if state[TURN] == NO_TURN:
+def compile_next(batch: Batch, workspace: Workspace) -> int:
+    """Leave the code of this thread's next sound program in the workspace, and return its index, or NO_ITEM."""
+    programs, state, index = batch.programs, workspace.state, NO_ITEM
+    while index == NO_ITEM:
+        state[ITEM] = next_item(batch.queues, state[ITEM])
+        if state[ITEM] == NO_ITEM:
             break
-        index = batch.chosen[state[TURN]]
-        size = compile_text(programs.data[programs.starts[index] : programs.ends[index]], desk)
-        state[SIZE] = b.TOO_LARGE if size > 0 and desk.code[size - 1].need > desk.height else size
+        index = batch.chosen[state[ITEM]]
+        size = compile_text(programs.data[programs.starts[index] : programs.ends[index]], workspace)
+        state[SIZE] = b.TOO_LARGE if size > 0 and workspace.code[size - 1].need > workspace.height else size
         if state[SIZE] < 0:
-            batch.faults[index], index = state[SIZE], NO_TURN
+            batch.faults[index], index = state[SIZE], NO_ITEM
     return index

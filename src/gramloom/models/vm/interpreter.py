@@ -1,4 +1,4 @@
-"""Runs code on a block of rows at a time, each operation as one vector loop."""
+"""A stack machine that runs code on a block of rows at a time, each operation as one vector loop."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from gramloom.models.vm.elementary import MAX_ANGLE, exp, log, sine, tanh
 from gramloom.runtime.jit import jit_bare, jit_bare_inline, jit_inline, widen
 
 BLOCK = 776  # rows. Slots that are a power of two apart would compete for the same cache lines
-LANES = 8
+LANES = 8  # floats in a cache line, and in the widest vector
 
 
 class Machine(NamedTuple):

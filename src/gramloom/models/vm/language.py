@@ -8,15 +8,15 @@ import numpy as np
 from gramloom.errors import GramloomError
 from gramloom.evolution.evaluators.base import failed
 from gramloom.evolution.kernels import Programs, private, probe, text_hash
-from gramloom.evolution.work_stealing import NO_TURN, Pace, Turns, in_turns
+from gramloom.evolution.work_stealing import NO_ITEM, Schedule, WorkQueues, in_parallel
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.compiler import (
+    ITEM,
     PENDING,
-    TURN,
     UNKNOWN_END,
     UNKNOWN_START,
     Batch,
-    Desk,
+    Workspace,
     compile_text,
 )
 from gramloom.models.vm.tokens import Token
@@ -46,11 +46,11 @@ class Language:
         self._tokens, self._resolve = dict(tokens), resolve
         self._table, self._room, self._height = self._tabulate(1024), _Room(1 << 13), 32
 
-    def desk(self) -> Desk:
+    def workspace(self) -> Workspace:
         """This thread's."""
         room = self._room
-        room.state[TURN] = NO_TURN
-        return Desk(*self._table, room.code, room.pending, room.state, self._height)
+        room.state[ITEM] = NO_ITEM
+        return Workspace(*self._table, room.code, room.pending, room.state, self._height)
 
     def compile(self, text: str) -> np.ndarray:
         size = self._prepare_for(Programs.of_texts([text]), 0)
@@ -59,16 +59,20 @@ class Language:
         return self._room.code[:size].copy()
 
     def run(
-        self, work: Callable[[Batch, Desk], None], programs: Programs, chosen: np.ndarray, pace: Pace
+        self,
+        work: Callable[[Batch, Workspace], None],
+        programs: Programs,
+        chosen: np.ndarray,
+        schedule: Schedule,
     ) -> np.ndarray:
         """Call `work` on each thread, for a kernel that uses `compile_next`. Returns each program's fault, or 0."""
         faults, few = np.zeros(programs.total, np.int64), 16
 
-        def call(turns: Turns) -> None:
-            work(Batch(programs, chosen, faults, turns), self.desk())
+        def call(queues: WorkQueues) -> None:
+            work(Batch(programs, chosen, faults, queues), self.workspace())
 
         while len(chosen):
-            whole = in_turns(call, len(chosen), pace) == len(chosen)
+            whole = in_parallel(call, len(chosen), schedule) == len(chosen)
             if not np.count_nonzero(faults):
                 break
             chosen = np.flatnonzero((faults == b.UNKNOWN_TOKEN) | (faults == b.TOO_LARGE))
@@ -85,7 +89,7 @@ class Language:
         text = programs.data[programs.starts[index] : programs.ends[index]]
         if len(text) > self._room.length:
             self._room = _Room(2 * len(text))
-        while (size := compile_text(text, self.desk())) == b.UNKNOWN_TOKEN:
+        while (size := compile_text(text, self.workspace())) == b.UNKNOWN_TOKEN:
             start, end = self._room.state[[UNKNOWN_START, UNKNOWN_END]]
             called = text[end:].tobytes().lstrip().startswith(b"(")
             self._learn(text[start:end].tobytes().decode("utf-8", "surrogatepass"), called)

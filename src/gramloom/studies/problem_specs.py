@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.evolution.evaluators.base import Aim, Evaluator
+from gramloom.evolution.evaluators.base import Evaluator, RunContext
 from gramloom.evolution.evaluators.callbacks import CommandFitness, FunctionFitness
 from gramloom.evolution.identity import grammar_identity
 from gramloom.evolution.kernels import Programs
@@ -57,7 +57,7 @@ _KEYS = (
 
 
 @dataclass(frozen=True)
-class Subject:
+class ProblemSpec:
     """What is good is said by one of `builtin`, `data` and `function`, or by `builtin` and `data`."""
 
     builtin: str | None
@@ -101,7 +101,7 @@ class Subject:
         if not (self.function and self.grammar) or self.function.generation is not None:
             return None
         with closing(copy.copy(self.function)) as fitness:
-            fitness.prepare(Programs.of_texts([]), Aim(self.grammar, self.maximize, jobs=1))
+            fitness.prepare(Programs.of_texts([]), RunContext(self.grammar, self.maximize, jobs=1))
             return fitness.contradiction(texts, saved)
 
     def _split(self, seed: int) -> tuple[Dataset | None, Dataset | None]:
@@ -112,7 +112,7 @@ class Subject:
         return data.split(self.test_share, seed) if data else (None, None)
 
 
-def read_subject(name: str, given: Mapping[str, Any]) -> Subject:
+def read_problem(name: str, given: Mapping[str, Any]) -> ProblemSpec:
     check_keys(given, (*_KEYS, *(key for key in SETTINGS if key != "method")))
     get = given.get
     own = [key for key in ("fitness", "command", "network") if get(key)]
@@ -131,7 +131,7 @@ def read_subject(name: str, given: Mapping[str, Any]) -> Subject:
         grammar = load_grammar(grammar, dialect=get("dialect"), variables=data.sizes if data else None)
     if not (grammar or builtin or get("network")):
         raise GramloomError("there is no grammar to search; name its file")
-    return Subject(
+    return ProblemSpec(
         builtin=builtin,
         grammar=grammar,
         data=data,

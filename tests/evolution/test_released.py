@@ -95,3 +95,12 @@ def test_a_table_with_ids_and_dates(version, kind, command):
     )
     assert status == 0 and "resuming" in remarks, remarks
     assert json.loads(output)["history"][0]["text"] == stored["first"]
+
+
+def test_a_study_of_a_table_with_ids_and_dates_resumes_and_a_new_one_leaves_the_ids_out(caplog):
+    caplog.set_level("INFO")
+    problems = {"towns": {"network": True, "data": "sales.csv", "target": "town"}}
+    options = {"population": 6, "generations": 1}
+    runs = gramloom.study(["ge"], problems, 3, checkpoint="sales-study-0.2.ckpt", **options).runs
+    assert "resuming with 2 of 3 runs" in caplog.text and "receipt" in runs[0].best
+    assert "receipt" not in gramloom.study(["ge"], problems, 1, **options).runs[0].best

@@ -26,11 +26,7 @@ def candidate_tables(data: Dataset, prune: bool, small: int) -> Iterator[Dataset
     labels = []
     if prune:
         remark_on_texts(data.cells() | ({data.target_name: data.answers()} if data.kind == b.TEXT else {}))
-        labels = _row_labels(data)
-        for name in labels:
-            log.info(
-                "Leaving out %s, which only labels the rows.", repr(name) if name else "the unnamed column"
-            )
+        labels = row_labels(data)
     yield _in_order(data.without(labels), small)
     earlier = data.with_dates_as_text()
     named = [name for name in labels if _LABEL_NAME_OF_0_2.fullmatch(name)]
@@ -52,8 +48,11 @@ def _in_order(data: Dataset, small: int) -> Dataset:
     return data.take(np.lexsort([data.target, *data.columns]))
 
 
-def _row_labels(data: Dataset) -> list[str]:
-    """A table's only input is kept. So is a count such as a dose, unless the rows are sorted by the target."""
+def row_labels(data: Dataset) -> list[str]:
+    """The columns to leave out, with a remark on each.
+
+    A table's only input is kept. So is a count such as a dose, unless the rows are sorted by the target.
+    """
     labels = []
     for name, cells, kind in zip(data.names, data.columns, data.kinds):
         is_date = name in data.typed and data.typed[name].kind == "date"
@@ -61,4 +60,8 @@ def _row_labels(data: Dataset) -> list[str]:
             steps = np.diff(data.target[np.argsort(cells)])
             if is_label_name(name) or len(data.classes) or (steps >= 0).all() or (steps <= 0).all():
                 labels.append(name)
-    return labels if len(labels) < len(data.names) else []
+    if len(labels) == len(data.names):
+        return []
+    for name in labels:
+        log.info("Leaving out %s, which only labels the rows.", repr(name) if name else "the unnamed column")
+    return labels

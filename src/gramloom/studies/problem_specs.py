@@ -22,6 +22,7 @@ from gramloom.formats.grammars import load_grammar
 from gramloom.formats.tables.table import read_table
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
+from gramloom.models.choice_of_columns import row_labels
 from gramloom.models.dataset import Dataset
 from gramloom.models.formulas.fitness import TableFitness
 from gramloom.models.networks.fitness import network_problem
@@ -112,7 +113,8 @@ class ProblemSpec:
         return data.split(self.test_share, seed) if data else (None, None)
 
 
-def read_problem(name: str, given: Mapping[str, Any]) -> ProblemSpec:
+def read_problem(name: str, given: Mapping[str, Any], earlier: bool = False) -> ProblemSpec:
+    """With `earlier`, a table is read as versions 0.1 and 0.2 read it: with dates as text, and every column."""
     check_keys(given, (*_KEYS, *(key for key in SETTINGS if key != "method")))
     get = given.get
     own = [key for key in ("fitness", "command", "network") if get(key)]
@@ -124,6 +126,10 @@ def read_problem(name: str, given: Mapping[str, Any]) -> ProblemSpec:
         raise GramloomError(f"{min(stray)} is for a table; add data")
     task: Any = "classification" if get("network") else get("task")
     data = None if get("data") is None else Dataset.of(given["data"], get("target"), task)
+    if data and earlier:
+        data = data.with_dates_as_text()
+    elif data and get("network") and not get("grammar"):
+        data = data.without(row_labels(data))
     if builtin:
         problem(builtin, data)
     grammar = get("grammar")

@@ -45,9 +45,20 @@ def study(
     method's settings win over a problem's, and those over `settings`. Runs take place on `jobs` threads or on
     `executor`. Finished ones are kept in `checkpoint`, also on Ctrl-C, which returns them with `interrupted` set.
     """
-    trials, began = _trials(methods, problems, seeds, seed, settings), time.monotonic()
-    first = [trial for trial in trials if trial.seed == seed]
-    finished = _SavedRuns(checkpoint, first)
+    began, refusals = time.monotonic(), []
+    for earlier in (
+        False,
+        True,
+    ):  # a checkpoint goes on with its tables as the version that began it read them
+        trials = _trials(methods, problems, seeds, seed, settings, earlier)
+        first = [trial for trial in trials if trial.seed == seed]
+        try:
+            finished = _SavedRuns(checkpoint, first)
+            break
+        except GramloomError as refusal:
+            refusals.append(refusal)
+    else:
+        raise refusals[0]
     # Seed by seed, so that a fault in any method or problem shows early.
     waiting = sorted(
         (trial for trial in trials if trial[:3] not in finished.runs), key=lambda trial: trial.seed
@@ -86,7 +97,9 @@ def _warn_of_failures(runs: Sequence[Run]) -> None:
         log.warning("%s: %s evaluations failed; the first: %s", runs[0].problem, count, runs[0].first_failure)
 
 
-def _trials(methods: Named, problems: Named, seeds: int, first: int, settings: dict[str, Any]) -> list[Trial]:
+def _trials(
+    methods: Named, problems: Named, seeds: int, first: int, settings: dict[str, Any], earlier: bool
+) -> list[Trial]:
     check_keys(settings, tuple(key for key in SETTINGS if key != "method"))
     if not (type(seeds) is int and seeds >= 1 and type(first) is int):
         raise GramloomError(
@@ -100,7 +113,7 @@ def _trials(methods: Named, problems: Named, seeds: int, first: int, settings: d
             Settings(method=variants[name]["method"])
     for name, given in named(problems, "problem").items():
         with _about("problem", name):
-            specs[name] = read_problem(name, given)
+            specs[name] = read_problem(name, given, earlier)
     if len(variants) * len(specs) * seeds > MAX_RUNS:
         raise LimitError(f"the study has over {MAX_RUNS:,} runs; use fewer seeds")
     trials = []

@@ -14,6 +14,7 @@ from gramloom.evolution.kernels import Programs
 from gramloom.evolution.work_stealing import ALONE, Schedule, Stop, WorkQueues, in_parallel
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
+from gramloom.models.choice_of_columns import row_labels
 from gramloom.models.dataset import Dataset
 from gramloom.models.features import features
 from gramloom.models.networks import training
@@ -263,6 +264,9 @@ def network_problem(
     **options: Any,
 ) -> tuple[Grammar, NetworkFitness]:
     """Networks that classify a table's rows. With `paper`, give `evolve` the same. `options` go to the fitness."""
+    if not isinstance(data, Dataset):
+        data = Dataset.of(data, target, "classification")
+        data = data.without(row_labels(data))
     fitness = NetworkFitness(data, target, **({"refine": False} if paper else {}) | options)
     spelled = paper or options.get("refine") is False
     return network_grammar(fitness.inputs, fitness.outputs, layers=layers, paper=spelled), fitness

@@ -218,6 +218,9 @@ def test_the_command_resumes_within_a_generation_and_leaves_no_child(ending, com
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_until((tmp_path / "run").exists, 600)
+    wait_until(lambda: len(calls()) > 6, 600)  # so that more scores are saved than are spot-checked
+    saved = (tmp_path / "run").read_bytes()
+    wait_until(lambda: (tmp_path / "run").read_bytes() != saved, 600)
     process.send_signal(getattr(signal, ending))
     assert process.wait() in (130, -signal.SIGKILL)
     wait_until(lambda: all(is_gone(int(pid)) for pid in set(calls())))

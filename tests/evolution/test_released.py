@@ -97,7 +97,7 @@ def test_a_table_with_ids_and_dates(version, kind, command):
     assert json.loads(output)["history"][0]["text"] == stored["first"]
 
 
-def test_a_study_of_a_table_with_ids_and_dates_resumes_and_a_new_one_leaves_the_ids_out(caplog):
+def test_a_study_of_a_table_with_ids_and_dates_resumes_and_a_new_one_leaves_the_ids_out(caplog, command):
     caplog.set_level("INFO")
     problems = {"towns": {"network": True, "data": "sales.csv", "target": "town"}}
     options = {"population": 6, "generations": 1}

@@ -2,7 +2,8 @@
 
 import json
 import random
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from datetime import date
 from decimal import Decimal
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 from gramloom.errors import GramloomError, LimitError
-from gramloom.relational import fit, from_facts, from_objects, load_data, load_model
+from gramloom.relational import cross_validate, fit, from_facts, from_objects, load_data, load_model
 from gramloom.relational.data.examples import prepare
 
 
@@ -123,8 +124,8 @@ def test_one_new_example_is_read_with_the_keys_of_training(write, caplog):
     assert model.predictions(model.read(folder)) == [expected]
     assert not caplog.text
     write(LAYOUTS["tables"] | {"people.csv": people.replace("1990-02-21", "32925"), "orders.csv": orders})
-    assert len(model.predict(model.read(folder))) == 1
-    assert "people.born is 32925, but was" in caplog.text
+    with pytest.raises(GramloomError, match="line 2: column 'born' held dates in training, and now numbers"):
+        model.read(folder)
 
 
 def test_a_table_that_says_more_about_the_same_things_is_joined(write):
@@ -173,6 +174,61 @@ def test_labels_as_people_type_them(write, caplog):
     assert load_data(write({"t.csv": "x,class\n1,0\n2,1.0\n3,NA\n4,1\n"})).labels == ["0", "1.0", None, "1.0"]
     assert load_data(write({"t.csv": "x,class\n1,EU\n2,NA\n3,eu\n"})).labels == ["EU", "NA", "eu"]
     assert "line 4: 'eu' and 'EU' count as two values" in caplog.text
+
+
+def test_words_in_another_letter_case_are_one_value(write):
+    data = load_data(write({"t.csv": "hue,gene,class\nred,Aa,yes\nRed,AA,No\nred,aa,YES\nblue,Aa,no\n"}))
+    assert data.labels == ["yes", "No", "yes", "No"]
+    assert [len(set(each.column(1))) for each in data.relations.values()] == [2, 3]
+
+
+def test_a_data_row_never_becomes_the_header(write):
+    rows = lines(20, lambda n: f"{['pine', 'oak'][n % 2]},{['wet', 'dry', 'wet'][n % 3]},{'ab'[n % 2]}")
+    named = "".join(f"site{n},{row}\n" for n, row in enumerate(rows.splitlines()))
+    data = load_data(write({"t.csv": f"tree,soil,class\n{named}"}))
+    assert (data.names[0], len(data), list(data.relations)) == ("site0", 20, ["tree/2", "soil/2"])
+    with pytest.raises(GramloomError, match="the first row holds data"):
+        load_data(write({"t.csv": rows}))
+
+
+@pytest.mark.parametrize("title", ["index", "entry", "Unnamed: 0"])
+def test_a_row_number_is_not_learned_from(write, title):
+    chance = random.Random(0)
+    rows = lines(60, lambda n: f"{chance.random():.3f},{n + 1},{'ab'[n // 30]}")
+    data = load_data(folder := write({"t.csv": f"noise,{title},class\n{rows}"}))
+    assert cross_validate(data, 3).accuracy < 0.75
+    assert len(fit(data).predict(fit(data).read(folder))) == 60
+    assert cross_validate(data, 3, roles={title: "number"}).accuracy > 0.9
+
+
+@pytest.mark.parametrize(("row", "cell"), [("1.962,15%", "'1.962'"), ("1962,15", "'15'")])
+def test_a_new_number_on_another_scale_is_refused(write, row, cell):
+    rows = lines(30, lambda n: f"{1950 + n * 7 % 23},{10 + n % 9}%,{n % 2}")
+    model = fit(load_data(write({"t.csv": f"built,rate,class\n{rows}"})))
+    with pytest.raises(GramloomError, match=f"line 2: {cell} in column"):
+        model.read(write({"new.csv": f"built,rate\n{row}\n"}))
+
+
+def test_tables_may_be_read_without_labels(write):
+    rows = [f"{['pine', 'oak'][n % 2]},{n % 5}" for n in range(20)]
+    model = fit(
+        load_data(write({"t.csv": "tree,age,kind\n" + lines(20, lambda n: f"{rows[n]},{'ab'[n % 2]}")}))
+    )
+    folder = write({"t.csv": "tree,age\n" + lines(4, rows.__getitem__)})
+    for target in None, "table.kind":
+        data = load_data(folder, target=target, labelled=False)
+        assert (data.labels, model.predict(data)) == ([None] * 4, list("abab"))
+
+
+def test_a_database_declares_its_links(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "shop.db")) as base, base:
+        base.execute("create table people (code integer primary key, class text)")
+        base.execute("create table orders (buyer integer references people, total real)")
+        base.executemany("insert into people values (?, ?)", [(n, "ab"[n % 2]) for n in range(20)])
+        base.executemany("insert into orders values (?, ?)", [(n % 20, n % 2 + n / 100) for n in range(40)])
+    model = fit(data := load_data(path))
+    assert model.predict(model.read(path)) == data.labels
+    assert load_data(f"{path}:people").labels == data.labels
 
 
 def test_python_values_keep_their_meaning():

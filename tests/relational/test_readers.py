@@ -341,7 +341,7 @@ def test_faulty_keys_are_reported(folder, caplog):
 
 def test_dates_keep_their_order(folder):
     data = load_data(folder({"t.csv": "made,class\n2024-01-31,a\n,b\n2023-12-01,b\n"}) / "t.csv")
-    assert data.relations["made/2"].rows == [(1, 20240131), (3, 20231201)]
+    assert data.relations["made/2"].column(1) == [20240131, 20231201]
 
 
 def test_counts_and_codes_are_not_taken_for_links(folder):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.tables.columns import Column, read_columns
+from gramloom.formats.tables.scales import Range
 from gramloom.formats.tables.table import Table, read_table
 from gramloom.formats.text import PathLike, read_text, source_name, write_text
 from gramloom.models.features import Feature
-from gramloom.models.inputs import Input, Range, check_column
+from gramloom.models.inputs import Input, check_column
 from gramloom.models.model import Label, Model
 from gramloom.models.networks.network import Network, Node
 from gramloom.runtime.progress import Listener, ignore

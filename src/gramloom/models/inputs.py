@@ -11,6 +11,7 @@ from gramloom.errors import GramloomError
 from gramloom.formats.tables.columns import Column, cleaned
 from gramloom.formats.tables.dates import iso_text
 from gramloom.formats.tables.numbers import BLANK
+from gramloom.formats.tables.scales import Range, refuse_other_scale
 from gramloom.formats.tables.table import Table
 from gramloom.models.features import folded, usual
 
@@ -20,28 +21,8 @@ if TYPE_CHECKING:  # applying a saved model needs no compiler
 log = logging.getLogger(__name__)
 
 _KEPT_TEXTS = 500  # a column with more is a column of names, which would only swell the model's file
-_FAR = 10  # a number this many times too large or small for training may be on another scale
 # A model that was stored with no ranges is taken to have seen this factor around the median.
 _ASSUMED_SPREAD = 3
-
-
-class Range(NamedTuple):
-    """The numbers that training saw, their currency or percent sign, and whether all were whole."""
-
-    low: float
-    high: float
-    unit: str = ""
-    whole: bool = False
-
-    def holds(self, numbers: np.ndarray) -> np.ndarray:
-        """Whether each number lies no more than half the range outside it."""
-        margin = (self.high - self.low) / 2
-        low = max(self.low - margin, self.low / 2) if self.low > 0 else self.low - margin
-        return (numbers >= low) & (numbers <= self.high + margin)
-
-    def is_far_from(self, numbers: np.ndarray) -> np.ndarray:
-        smallest = self.low if self.low > 0 else max(-self.high, 0)
-        return (np.abs(numbers) > _FAR * max(-self.low, self.high)) | (np.abs(numbers) < smallest / _FAR)
 
 
 class Input(NamedTuple):
@@ -115,7 +96,7 @@ def check_column(known: Input, column: Column, table: Table) -> None:
         message = "%r is empty in %s of %s rows; its median in training, %s, is used"
         log.warning(message, known.name, f"{empty:,}", rows, shown(known.usual))
     if known.kind == column.kind == "number":
-        _refuse_other_scale(known, column, column.numbers, table)
+        _refuse_other_scale(known, column, table)
     if known.range and len(
         outside := np.flatnonzero(~known.range.holds(column.numbers) & ~np.isnan(column.numbers))
     ):
@@ -130,38 +111,7 @@ def check_column(known: Input, column: Column, table: Table) -> None:
         )
 
 
-def _refuse_other_scale(known: Input, column: Column, numbers: np.ndarray, table: Table) -> None:
-    """A cell is refused if it is unlike training as it stands, and like training when it is read another way."""
+def _refuse_other_scale(known: Input, column: Column, table: Table) -> None:
     assumed = sorted([known.usual / _ASSUMED_SPREAD, known.usual * _ASSUMED_SPREAD])
     seen = known.range or Range(assumed[0], min(assumed[1], 1) if 0 < known.usual < 1 else assumed[1])
-    if seen.unit and column.unit and seen.unit != column.unit:
-        row = next(
-            row for row, cell in enumerate(column.written) if column.unit in cell or not cell.isascii()
-        )
-        raise GramloomError(
-            f"column {known.name!r} is in {column.unit}, and was in {seen.unit} in training; convert it",
-            table.place(row),
-        )
-    far, readings = seen.is_far_from(numbers), []
-    if column.other_reading is not None:
-        unlike = far | (seen.whole & (numbers % 1 > 0))
-        readings.append(
-            (unlike, column.other_reading, "drop the thousands separator, or add a last 0 to the decimal")
-        )
-    if column.unit == "%" and seen.unit != "%":
-        readings.append(
-            (
-                far | ~seen.holds(numbers) | (seen.whole & (numbers % 1 > 0)),
-                100 * numbers,
-                "drop the percent sign",
-            )
-        )
-    elif column.unit != "%" and (seen.unit == "%" or 0 <= seen.low < seen.high <= 1):
-        readings.append((far & (np.abs(numbers) > 1), numbers / 100, "write it with a percent sign"))
-    for unlike, other, advice in readings:
-        for row in np.flatnonzero(unlike & seen.holds(other) & (other != numbers) & (numbers != 0))[
-            :1
-        ].tolist():
-            cell = f"{column.written[row].strip()!r} in column {known.name!r} reads as {numbers[row]:g}"
-            doubt = f"but may mean {other[row]:g}, since training had values around {known.usual:g}"
-            raise GramloomError(f"{cell}, {doubt}; {advice}", table.place(row))
+    refuse_other_scale(seen, known.usual, column, table)

@@ -23,6 +23,7 @@ from gramloom.relational.readers import load_like
 from gramloom.relational.reasons import Reasoner
 from gramloom.relational.results import Explanation, Neighbour, Prediction, Rules
 from gramloom.runtime.parallel.threads import Threads
+from gramloom.runtime.progress import Listener, ignore
 
 log = logging.getLogger(__name__)
 
@@ -71,9 +72,9 @@ class Model:
             }
         return found
 
-    def read(self, *paths: PathLike) -> Dataset:
+    def read(self, *paths: PathLike, progress: Listener = ignore) -> Dataset:
         """New data, with tables read as those in training were. Labels may be absent."""
-        return load_like(paths, self.vocabulary, self.labels)
+        return load_like(paths, self.classifier.examples, self.labels, progress)
 
     def predict(
         self, data: Dataset, epsilon: float | None = None, m: int | None = None, jobs: int | None = None
@@ -147,7 +148,7 @@ class Model:
         return graphs
 
     def _report_far_numbers(self, graphs: Graphs) -> None:
-        """Other units, or dates that a spreadsheet saved as day counts, would otherwise pass unseen."""
+        """Only the order of numbers counts, so an outlier does no harm; but a whole column may have another unit."""
         for attribute, old, new in zip(
             self.vocabulary.attributes, self.classifier.examples.graphs.values, graphs.values
         ):

@@ -1,10 +1,11 @@
 """Relational data as every reader hands it over: labelled examples, and ground facts about them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from operator import itemgetter
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from gramloom.errors import GramloomError
 from gramloom.relational.data.terms import Constant, atom, plain
@@ -18,13 +19,15 @@ _NO_VALUE = {"", "?", "-", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"
 class Argument(NamedTuple):
     """What is known of one argument. Arguments of one type hold the same things.
 
-    `name` is how users refer to it. `coded` says that its whole numbers are codes, not amounts.
+    `name` is how users refer to it. `coded` says that its whole numbers are codes, not amounts. `unit` is a
+    column's currency or percent sign, or "date".
     """
 
     name: str
     type: str | None = None
     role: Role | None = None
     coded: bool = False
+    unit: str = ""
 
     @property
     def is_numbered(self) -> bool:
@@ -36,6 +39,22 @@ class Argument(NamedTuple):
         return name == self.name or (self.name.endswith(f".{name}") and not name.isdigit())
 
 
+class ByColumn(Sequence[tuple]):
+    """Rows that are held by column, as a table's are. A million tuples take seconds to make."""
+
+    def __init__(self, columns: Sequence[list[Constant]]) -> None:
+        self.columns = columns
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, row: Any) -> Any:
+        return tuple(column[row] for column in self.columns)
+
+    def __iter__(self) -> Iterator[tuple]:
+        return zip(*self.columns)
+
+
 @dataclass(frozen=True)
 class Relation:
     """The facts of one predicate. None stands for a missing value. An `unused` one waits for a role.
@@ -45,11 +64,13 @@ class Relation:
 
     name: str
     arguments: tuple[Argument, ...]
-    rows: list[tuple] = field(default_factory=list, repr=False)
+    rows: Sequence[tuple] = field(default_factory=list, repr=False)
     unused: bool = False
     fault: str = ""
 
     def column(self, position: int) -> list[Constant]:
+        if isinstance(self.rows, ByColumn):
+            return self.rows.columns[position]
         return list(map(itemgetter(position), self.rows))
 
     def require_facts(self, advice: str = "") -> None:
@@ -62,7 +83,7 @@ class Relation:
         own, wanted = [a.name for a in self.arguments], [a.name for a in arguments]
         if own == wanted or sorted(own) != sorted(wanted):
             return self
-        rows = list(zip(*(self.column(own.index(name)) for name in wanted)))
+        rows = ByColumn([self.column(own.index(name)) for name in wanted])
         return replace(self, arguments=arguments, rows=rows)
 
 
@@ -88,7 +109,8 @@ class Dataset:
 
     @property
     def names(self) -> list[str]:
-        return [",".join(map(plain, row)) for row in self.head.rows]
+        columns = [map(plain, self.head.column(n)) for n in range(len(self.head.arguments))]
+        return list(map(",".join, zip(*columns)))
 
     def take(self, positions: Sequence[int]) -> "Dataset":
         """Some of the examples, over the same facts."""
@@ -100,6 +122,14 @@ class Dataset:
         if len(folds) != len(self):
             raise GramloomError(f"{len(folds)} folds are given for {len(self)} examples; give one for each")
         return replace(self, folds=list(map(str, folds)))
+
+
+def filled(keys: list[Constant], values: list[Constant]) -> ByColumn:
+    """A column's facts: one for each key that has a value."""
+    if None not in values:
+        return ByColumn([keys, values])
+    kept = [value is not None for value in values]
+    return ByColumn([list(compress(keys, kept)), list(compress(values, kept))])
 
 
 def numbered(name: str, arity: int) -> tuple[Argument, ...]:

@@ -51,7 +51,7 @@ def atom(text: str) -> str:
 
 def plain(constant: Constant) -> str:
     """A constant as users would type it outside Prolog."""
-    text = constant if type(constant) is str else show(constant)
+    text = str(constant) if type(constant) in (str, int) else show(constant)
     if text[:1] != "'" or not _is_quoted(text):
         return text
     return unescaped(text[1:-1]) if "\\" in text else text[1:-1]

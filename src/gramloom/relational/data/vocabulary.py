@@ -107,6 +107,11 @@ class Vocabulary:
         path = [(self.shapes[r], n) for r, n in [(attribute.relation, attribute.position), *attribute.via]]
         return " > ".join(plain(shape.name) if n == FLAG else shape.arguments[n].name for shape, n in path)
 
+    def argument(self, attribute: Attribute) -> Argument:
+        """The one that holds the attribute's values."""
+        signature, position = attribute.via[-1] if attribute.via else (attribute.relation, attribute.position)
+        return self.shapes[signature].arguments[position]
+
     def roles(self) -> dict[str, str]:
         """Each argument's role, by the name that overrides it."""
         return {a.name: str(a.role) for shape in self.shapes.values() for a in shape.arguments}

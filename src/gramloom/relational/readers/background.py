@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -177,15 +178,14 @@ class Background:
         if not wanted:
             return {}
         domains: dict[str | None, dict] = defaultdict(dict)
-        typed = [(target.arguments, target.rows)]
+        typed: list[tuple[tuple[Argument, ...], Sequence[tuple]]] = [(target.arguments, target.rows)]
         for (name, arity), rows in self.facts.items():
-            itself = (
-                (Argument("", name),) if arity == 1 else numbered(name, arity)
-            )  # mol(m1) lists the type mol
+            # A fact such as mol(m1) lists a constant of the type mol.
+            itself = (Argument("", name),) if arity == 1 else numbered(name, arity)
             typed.append((self.declared.get((name, arity)) or itself, rows))
-        for arguments, rows in typed:
+        for arguments, known in typed:
             for n, argument in enumerate(arguments):
-                domains[argument.type] |= dict.fromkeys(row[n] for row in rows)
+                domains[argument.type] |= dict.fromkeys(row[n] for row in known)
         queries, everything = [], list({each: None for domain in domains.values() for each in domain})
         for each in wanted:
             bound = self.inputs.get(each, 0)

@@ -1,40 +1,25 @@
-"""A table's cells as constants: names, labels, numbers and dates."""
+"""A table's typed columns as constants, and its cells as names and labels."""
 
 import logging
-import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
-from gramloom.errors import GramloomError, Place
-from gramloom.formats.tables.columns import Column, read_columns
+import numpy as np
+
+from gramloom.formats.tables.columns import Column
+from gramloom.formats.tables.dates import as_digits
+from gramloom.formats.tables.numbers import BLANK, NO_NUMBER, any_number
 from gramloom.formats.tables.table import Table
-from gramloom.relational.data.dataset import is_no_value
 from gramloom.relational.data.terms import Constant, atom
 
 log = logging.getLogger(__name__)
 
-BLANK = ("", "?")
+DATE = "date"  # as the unit of a column
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
 _WHOLE_AS_DECIMAL = re.compile(r"(-?\d+)[.,]0{1,2}")
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-_ISO_DAY = re.compile(r"[1-9]\d{3}-\d\d-\d\d")
-_MOMENT = re.compile(r"(.{6,20}?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(?:Z|([AP])M)?)?")
-_DAYS = (
-    *(
-        "%Y-%m-%d",
-        "%Y/%m/%d",
-        "%d.%m.%Y",
-        "%d/%m/%Y",
-        "%m/%d/%Y",
-        "%d-%m-%Y",
-        "%m-%d-%Y",
-        "%d/%m/%y",
-        "%m/%d/%y",
-    ),
-    *("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
-)
+_LONGEST_CODE = 2  # letters; in values no longer than this, as in the genotypes Aa and AA, case may matter
 
 
 def as_name(cell: str) -> str:
@@ -44,11 +29,19 @@ def as_name(cell: str) -> str:
 
 def as_labels(cells: Sequence[str], known: Iterable[str] = ()) -> list[str | None]:
     """A class that is written in two ways gets the `known` spelling, or else the first."""
-    spellings = {as_name(label): label for label in known}
-    filled = {cell for cell in cells if not is_no_value(atom(cell))}
-    among_numbers = all(map(_NUMBER.fullmatch, filled)) and (len(filled) > 1 or bool(spellings))
-    missing = {*BLANK, "#N/A", *(set(cells) - filled - spellings.keys() if among_numbers else ())}
-    return [None if cell in missing else spellings.setdefault(as_name(cell), cell) for cell in cells]
+    spellings, distinct = {as_name(label): label for label in known}, list(dict.fromkeys(cells))
+    loose = {loosely(label): label for label in spellings.values()}
+    filled = {cell for cell in distinct if cell.casefold() not in NO_NUMBER and cell.casefold() != "unknown"}
+    among_numbers = all(any_number(cell) is not None for cell in filled) and (
+        len(filled) > 1 or bool(spellings)
+    )
+    missing = {*BLANK, "#N/A", *(set(distinct) - filled - spellings.keys() if among_numbers else ())}
+    labels = {
+        cell: spellings.setdefault(as_name(cell), loose.get(loosely(cell), cell))
+        for cell in distinct
+        if cell not in missing
+    }
+    return list(map(labels.get, cells))
 
 
 def loosely(text: str) -> str:
@@ -56,71 +49,39 @@ def loosely(text: str) -> str:
     return as_name(" ".join(normalize("NFKC", text).casefold().removesuffix(".").split()))
 
 
-def report_spellings(table: Table, column: int) -> None:
-    """They are not merged, since Aa and AA may well differ."""
-    firsts: dict[str, str] = {}
-    cells = [normalize("NFC", row[column].strip()) for row in table.rows]
-    for cell in dict.fromkeys(cells):
-        if as_name(first := firsts.setdefault(loosely(cell), cell)) != as_name(cell):
-            place, title = Place(table.source, table.lines[cells.index(cell)]), table.header[column]
-            log.warning(
-                "%s: %r and %r count as two values of %r; if they are one, spell it alike",
-                place,
-                cell,
-                first,
-                title,
-            )
-            return
+def respelled(texts: list, table: Table, column: int) -> list:
+    """Words that differ only in capitals or spacing get their commonest spelling. Codes stay as they are."""
+    counts, usual = Counter(filter(None, texts)), dict[str, str]()
+    meant = {text: usual.setdefault(loosely(text), text) for text, _ in counts.most_common()}
+    if not (odd := [text for text in meant if as_name(text) != as_name(meant[text])]):
+        return texts
+    place, pair = table.place(texts.index(odd[0])), f"{odd[0]!r} and {meant[odd[0]]!r}"
+    are_words = max(map(len, counts)) > _LONGEST_CODE and all(
+        text in (text.lower(), text.upper(), text.title(), text.capitalize())
+        for text in [*odd, *map(meant.__getitem__, odd)]
+    )
+    if are_words:
+        log.info("%s: %s are read as one value of %r", place, pair, table.header[column])
+        return list(map(meant.get, texts))
+    log.warning(
+        "%s: %s count as two values of %r; if they are one, spell it alike", place, pair, table.header[column]
+    )
+    return texts
 
 
-def read_values(table: Table, numeric: Mapping[str, bool]) -> list[tuple[list[Constant], bool]]:
-    """Each column's constants, and whether they are numbers. `numeric` says so for some, by title."""
-    dates = {title: _dates(table, n, numeric.get(title)) for n, title in enumerate(table.header)}
-    columns = read_columns(table, {**numeric, **{title: False for title in dates if dates[title]}})
-    return [
-        ([days.get(row[n].strip()) for row in table.rows], numeric.get(column.name, True))
-        if (days := dates[column.name])
-        else (_constants(column), column.numbers is not None)
-        for n, column in enumerate(columns)
-    ]
+def numbers_of(column: Column) -> np.ndarray:
+    """2024-01-31 is 20240131, which keeps its order and can be read in a clause."""
+    assert column.numbers is not None
+    return as_digits(column.numbers) if column.kind == "date" else column.numbers
 
 
-def _constants(column: Column) -> list[Constant]:
-    if column.numbers is None:
-        known = {
-            text: int(text) if _WHOLE.fullmatch(text) else atom(text) for text in set(column.texts) if text
-        }
-        return [known.get(text or "") for text in column.texts]
-    numbers = column.numbers.tolist()
-    return [None if math.isnan(x) else int(x) if x.is_integer() and abs(x) < 1e15 else x for x in numbers]
+def number_constants(numbers: np.ndarray) -> list[Constant]:
+    constants = numbers.astype(object)
+    whole = (numbers % 1 == 0) & (np.abs(numbers) < 1e15)
+    constants[whole], constants[np.isnan(numbers)] = numbers[whole].astype(np.int64), None
+    return constants.tolist()
 
 
-def _dates(table: Table, column: int, numeric: bool | None) -> dict[str, float]:
-    """Each cell's number, if all are dates. 2024-01-31 is 20240131, which keeps its order and can be read."""
-    cells = [cell for cell in dict.fromkeys(row[column].strip() for row in table.rows) if cell not in BLANK]
-    if numeric is False and not all(map(_ISO_DAY.fullmatch, cells)):
-        return {}
-    cells = [cell for cell in cells if cell[0].isdigit() or not is_no_value(atom(cell))]
-    first, *others = [found for form in _DAYS if (found := _moments(cells, form))] or [{}]
-    for cell in (cell for other in others for cell in cells if other[cell] != first[cell]):
-        line = table.lines[[row[column].strip() for row in table.rows].index(cell)]
-        message = f"{cell!r} in column {table.header[column]!r} may have the day or the month first"
-        raise GramloomError(f"{message}; write the dates like 2024-01-31", Place(table.source, line))
-    return first
-
-
-def _moments(cells: list[str], form: str) -> dict[str, float]:
-    """Empty unless every cell has this form. A time of day follows the point: 20240131.143 is 14:30."""
-    moments, days = {}, dict[str, int]()
-    for cell in cells:
-        if not (found := _MOMENT.fullmatch(cell)):
-            return {}
-        day, hour, minute, second, half = found.groups("")
-        try:
-            days[day] = days.get(day) or int(datetime.strptime(day, form).strftime("%Y%m%d"))
-        except ValueError:
-            return {}
-        hours = int(hour) % 12 + 12 * (half == "P") if half else int(hour or 0)
-        time = hours * 10_000 + int(minute or 0) * 100 + int(second or 0)
-        moments[cell] = round(days[day] + time / 1e6, 6) if time else days[day]
-    return moments
+def text_constants(texts: Sequence[str | None]) -> list[Constant]:
+    known: dict = {text: int(text) if _WHOLE.fullmatch(text) else atom(text) for text in set(texts) if text}
+    return list(map(known.get, texts))

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from unicodedata import normalize
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.tables.table import Table, read_table
+from gramloom.formats.tables.columns import cleaned
+from gramloom.formats.tables.numbers import BLANK
+from gramloom.formats.tables.table import Table, read_tables
 from gramloom.relational.data.terms import Constant, atom
-from gramloom.relational.readers.cells import BLANK, as_name
+from gramloom.relational.readers.cells import as_name
+from gramloom.runtime.progress import Listener, ignore
 
 log = logging.getLogger(__name__)
 
@@ -36,13 +38,16 @@ class Sheet:
     references: dict[int, str] = field(default_factory=dict)
     declared: bool = False
     texts: set[int] = field(default_factory=set)
+    _names: dict[int, list[str]] = field(default_factory=dict)
 
     def cells(self, column: int) -> list[str]:
-        return [normalize("NFC", row[column].strip()) for row in self.table.rows]
+        return list(map(cleaned, self.table.columns[column]))
 
     def names(self, column: int) -> list[str]:
         """The cells as keys. A missing one is empty."""
-        return ["" if cell in BLANK else as_name(cell) for cell in self.cells(column)]
+        if column not in self._names:
+            self._names[column] = ["" if cell in BLANK else as_name(cell) for cell in self.cells(column)]
+        return self._names[column]
 
     def distinct(self, column: int) -> set[str]:
         return set(self.names(column)) - {""}
@@ -53,7 +58,9 @@ class Sheet:
     def ids(self) -> list[Constant]:
         """Each row's key or, without one, its number."""
         if self.key is None:
-            return list(range(1, len(self.table.rows) + 1))
+            return list(range(1, len(self.table.lines) + 1))
+        if len(self.distinct(self.key)) == len(self.table.lines):
+            return self.links(self.key)
         seen = {""}
         for name, line in zip(self.names(self.key), self.table.lines):
             if name in seen:
@@ -64,7 +71,7 @@ class Sheet:
 
     def drop_faulty_key(self) -> None:
         """For a table that nothing refers to, whose row numbers serve as well."""
-        if self.key is not None and len(self.distinct(self.key)) < len(self.table.rows):
+        if self.key is not None and len(self.distinct(self.key)) < len(self.table.lines):
             self.key = None
 
     def has_any(self, titles: Sequence[str]) -> bool:
@@ -81,21 +88,36 @@ class Sheet:
         return roles.get(f"{self.name}.{title}") or roles.get(title)
 
 
-def read_sheets(paths: Sequence[Path]) -> list[Sheet]:
-    """A table goes by its file's name, unless it is the only one."""
-    names = [path.name.split(".")[0] for path in paths] if len(paths) > 1 else [ONLY_TABLE]
-    if twice := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
+def read_sheets(paths: Sequence[Path], progress: Listener = ignore) -> list[Sheet]:
+    """A table goes by its own name in a workbook or a database, or else by its file's, unless it is the only one."""
+    named = [
+        (name.split(".")[0], table) for path in paths for name, table in read_tables(path, progress).items()
+    ]
+    if len(named) == 1:
+        return [_sheet(ONLY_TABLE, named[0][1])]
+    if twice := [name for name, count in Counter(name.casefold() for name, _ in named).items() if count > 1]:
         raise GramloomError(f"two tables are named {twice[0]!r}; rename one")
-    return [_sheet(name, read_table(path)) for name, path in zip(names, paths)]
+    if not any(table.references for _, table in named):
+        return [_sheet(name, table) for name, table in named]
+    return [
+        Sheet(
+            name,
+            table,
+            None if table.key is None else table.header.index(table.key),
+            {table.header.index(title): other for title, other in table.references.items()},
+            declared=True,
+        )
+        for name, table in named
+    ]
 
 
 def _sheet(name: str, table: Table) -> Sheet:
     """Two rows under the header may give the columns' SQL types and their keys."""
     if twice := [title for title, count in Counter(table.header).items() if count > 1]:
         raise GramloomError(f"two columns are named {twice[0]!r}; rename one", Place(table.source))
-    if len(table.rows) < 2:
+    if len(table.lines) < 2:
         return Sheet(name, table)
-    types, marks = ([cell.strip().casefold() for cell in row] for row in table.rows[:2])
+    types, marks = ([cell.strip().casefold() for cell in row] for row in table.take(slice(2)).rows)
     if not any(map(_SQL_TYPE.match, types)) or not any(mark.startswith(_KEY_MARKS) for mark in marks):
         return Sheet(name, table)
     primary = [n for n, mark in enumerate(marks) if "primary key" in mark]
@@ -115,7 +137,7 @@ def link_sheets(sheets: list[Sheet], roles: Mapping[str, str], targets: Sequence
     for sheet in undeclared:
         sheet.key = find_key(sheet, sheets, roles)
     keys = {sheet.name: (sheet, sheet.distinct(sheet.key)) for sheet in sheets if sheet.key is not None}
-    for sheet in sorted(undeclared, key=lambda each: (len(each.table.rows), each.has_any(targets))):
+    for sheet in sorted(undeclared, key=lambda each: (len(each.table.lines), each.has_any(targets))):
         if sheet.name in keys and any(_extends(*keys[sheet.name], *other) for other in keys.values()):
             sheet.key = None
             del keys[sheet.name]
@@ -172,6 +194,7 @@ def find_key(sheet: Sheet, sheets: list[Sheet], roles: Mapping[str, str]) -> int
     alone, header = len(sheets) == 1, sheet.table.header
     others = {_stem(other.name) for other in sheets if other is not sheet}
     elsewhere = {title.casefold() for other in sheets if other is not sheet for title in other.table.header}
+    is_named_elsewhere = _stem(sheet.name) in map(_stem, elsewhere)  # as district is by district_id
     given = [sheet.role(n, roles) if alone else None for n in range(len(header))]
     if "key" in given:
         return given.index("key")
@@ -179,11 +202,11 @@ def find_key(sheet: Sheet, sheets: list[Sheet], roles: Mapping[str, str]) -> int
         named = _IDENTIFIER.fullmatch(title) or (not alone and _stem(title) == _stem(sheet.name))
         if (named or n == 0) and given[n] not in ("number", "category") and _stem(title) not in others:
             cells, filled = sheet.distinct(n), sum(map(bool, sheet.names(n)))
-            if named and len(cells) >= _NEARLY_ALL * len(sheet.table.rows):
+            if named and len(cells) >= _NEARLY_ALL * len(sheet.table.lines):
                 return n
-            if (_are_words(cells) or title.casefold() in elsewhere) and len(
+            if (_are_words(cells) or title.casefold() in elsewhere or is_named_elsewhere) and len(
                 cells
-            ) == filled >= _NEARLY_ALL * len(sheet.table.rows):
+            ) == filled >= _NEARLY_ALL * len(sheet.table.lines):
                 return n
     return None
 

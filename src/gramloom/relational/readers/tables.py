@@ -6,9 +6,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gramloom.errors import GramloomError, Place
-from gramloom.relational.data.dataset import Argument, Dataset, Relation, Role, by_signature
+from gramloom.formats.tables.columns import read_columns
+from gramloom.formats.tables.table import split_table_name
+from gramloom.relational.data.dataset import Argument, ByColumn, Dataset, Relation, Role, by_signature, filled
 from gramloom.relational.data.terms import atom
-from gramloom.relational.readers.cells import as_labels, read_values, report_spellings
+from gramloom.relational.readers.cells import (
+    DATE,
+    as_labels,
+    number_constants,
+    numbers_of,
+    respelled,
+    text_constants,
+)
 from gramloom.relational.readers.sheets import Sheet, link_sheets, read_sheets
 
 log = logging.getLogger(__name__)
@@ -16,16 +25,21 @@ log = logging.getLogger(__name__)
 _TARGET_NAMES = ("label", "class", "target")
 
 
-def read_tables(
-    paths: Sequence[Path], target: str | None, fold_column: str | None, roles: Mapping[str, str]
+def read_linked_tables(
+    paths: Sequence[Path],
+    target: str | None,
+    fold_column: str | None,
+    roles: Mapping[str, str],
+    labelled: bool,
 ) -> Dataset:
+    """Unless `labelled`, the target column may be absent."""
     sheets = read_sheets(paths)
     for sheet in sheets:
-        if not sheet.table.rows:
+        if not sheet.table.lines and not sheet.declared:
             raise GramloomError("has no rows under its header", Place(sheet.table.source))
     link_sheets(sheets, roles, [target] if target else _TARGET_NAMES)
-    main, label = _find_target(sheets, target)
-    main.references.pop(label, None)
+    main, label = _find_target(sheets, target, labelled)
+    main.references = {n: other for n, other in main.references.items() if n != label}
     fold = None if fold_column is None else _find_folds(main, fold_column)
     if main.key in (label, fold):
         main.key = None
@@ -38,11 +52,15 @@ def read_tables(
         relations += _relations(
             sheet, sheet is main, skipped if sheet is main else {sheet.key}, titles, roles
         )
-    title = main.table.header[label]
-    head = Relation(atom(title), (Argument(f"{main.name}.{title}", main.name),), [(x,) for x in main.ids()])
-    labels, folds = as_labels(main.cells(label)), None if fold is None else main.names(fold)
-    report_spellings(main.table, label)
-    return Dataset(head, labels, by_signature(relations), main.table.source, folds, tuple(paths))
+    title, labels = "class", [None] * len(main.table.lines)
+    if label is not None:
+        title, labels = main.table.header[label], respelled(as_labels(main.cells(label)), main.table, label)
+    head = Relation(atom(title), (Argument(f"{main.name}.{title}", main.name),), ByColumn([main.ids()]))
+    folds, files = (
+        None if fold is None else main.names(fold),
+        (Path(split_table_name(each)[0]) for each in paths),
+    )
+    return Dataset(head, list(labels), by_signature(relations), main.table.source, folds, tuple(files))
 
 
 def _find_folds(main: Sheet, title: str) -> int:
@@ -67,7 +85,7 @@ def _joined_to(main: Sheet, sheets: list[Sheet]) -> list[Sheet]:
     return [sheet for sheet in sheets if sheet.name in names]
 
 
-def _find_target(sheets: list[Sheet], target: str | None) -> tuple[Sheet, int]:
+def _find_target(sheets: list[Sheet], target: str | None, labelled: bool) -> tuple[Sheet, int | None]:
     for name in [target] if target else _TARGET_NAMES:
         for sheet in sorted(sheets, key=lambda each: len(each.references)):
             table, _, bare = name.partition(".")
@@ -76,13 +94,16 @@ def _find_target(sheets: list[Sheet], target: str | None) -> tuple[Sheet, int]:
                     target or len(sheets) == 1 or column not in sheet.references
                 ):
                     return sheet, column
-    if target:
+    if target and labelled:
         raise GramloomError(
             f"no table has a column named {target!r}; check --target", Place(sheets[0].table.source)
         )
-    tops = [sheet for sheet in sheets if set(sheet.references.values()) <= {sheet.name}]
+    tops = [sheet for sheet in sheets if (target or "").startswith(f"{sheet.name}.")]
+    tops = tops or [sheet for sheet in sheets if set(sheet.references.values()) <= {sheet.name}]
     if len(tops) != 1:
         raise GramloomError("cannot tell which table holds the labels; give --target TABLE.COLUMN")
+    if not labelled:
+        return tops[0], None
     log.info("Took the last column, %r, as the target; --target names another.", tops[0].table.header[-1])
     return tops[0], len(tops[0].table.header) - 1
 
@@ -100,15 +121,19 @@ def _relations(
         if (role or n in texts) and (role != "category" or sheet.key is not None or main)
     }
     columns = {}
-    for n, (values, are_numbers) in enumerate(read_values(sheet.table, numeric)):
+    for n, column in enumerate(read_columns(sheet.table, numeric)):
         name = f"{sheet.name}.{header[n]}"
         if n in sheet.references and n not in skipped:
             columns[header[n]] = Argument(name, sheet.references[n]), sheet.links(n)
+        elif n not in skipped and column.numbers is None:
+            cells = column.texts if given[n] == "ignore" else respelled(column.texts, sheet.table, n)
+            columns[header[n]] = Argument(name, name, "category"), text_constants(cells)
         elif n not in skipped:
-            role: Role = "number" if are_numbers else "category"
-            columns[header[n]] = Argument(name, name, role), values
-            if not are_numbers and given[n] != "ignore":
-                report_spellings(sheet.table, n)
+            role: Role = (
+                "ignore" if column.is_row_number else "number"
+            )  # in a sorted table it gives the class away
+            unit = DATE if column.kind == "date" else column.unit
+            columns[header[n]] = Argument(name, name, role, unit=unit), number_constants(numbers_of(column))
     if sheet.key is None and not main:
         arguments, contents = zip(*columns.values())
         if len(sheet.references) == 2:  # a few whole numbers on a link are its labels, as a bond's type is
@@ -116,14 +141,14 @@ def _relations(
             arguments = tuple(
                 a._replace(role="category") if label else a for a, label in zip(arguments, labels)
             )
-        return [Relation(atom(sheet.name), arguments, list(zip(*contents)))]
+        return [Relation(atom(sheet.name), arguments, ByColumn(contents))]
     ids = sheet.ids()
     own = Argument(f"{sheet.name}.{'row' if sheet.key is None else header[sheet.key]}", sheet.name)
     return [
         Relation(
             atom(title if titles[title.casefold()] == 1 else f"{sheet.name}_{title}"),
             (own, argument),
-            [row for row in zip(ids, values) if row[1] is not None],
+            filled(ids, values),
         )
         for title, (argument, values) in columns.items()
     ]

@@ -162,3 +162,10 @@ def test_users_functions_are_written_out_and_never_run(command):
         assert found["fitness"] < 1e-9 and "bell" not in found["best"]
     Path("own.py").write_text("open('ran', 'w')")
     assert "own.py, line 1: has no place in a formula" in command(*line)[2] and not Path("ran").exists()
+
+
+@pytest.mark.filterwarnings("error")
+def test_columns_that_are_constant_or_huge():
+    data = table(lambda a, b, c: 1e120 * a * b)
+    assert gramloom.fit_model(data | {"a": 1e160 * data["a"]}, generations=5).error < 1e-9
+    assert gramloom.fit_model({"a": np.ones(50), "y": data["b"][:50]}, generations=2).model.size == 1

@@ -45,6 +45,7 @@ _LARGEST_SHRUNK = 50  # nodes. Rewriting tries every part, and a larger formula 
 _LARGEST_REFIT = 200  # nodes. A fit's memory grows with them, times the rows and the constants
 
 
+@np.errstate(all="ignore")  # a formula that overflows gets an infinite error, and is not chosen
 def fit_formula(
     data: Dataset,
     features: Sequence[Feature],
@@ -106,8 +107,8 @@ def with_plain_best(result: Evolved, data: Dataset) -> Evolved:
     """An exact formula with its constants snapped, since those of a given grammar may trade off against each other."""
     if len(data.classes) or not 0 < result.fitness < EXACT_ERROR:
         return result
-    rows = Rows(_sample(data, _JUDGED_ROWS))
-    text = shortest_text(simplified(algebra.read(result.best), rows), rows)
+    rows, formula = Rows(_sample(data, _JUDGED_ROWS)), algebra.read(result.best)
+    text = shortest_text(simplified(formula, rows), rows) if algebra.is_finite(formula) else result.best
     if len(text) >= len(result.best) or not (error := Rows(data).error(text)) < EXACT_ERROR:
         return result
     front = tuple(
@@ -192,7 +193,7 @@ class _Pool:
         ), best
 
     def _enter(self, formula: Sum) -> Candidate | None:
-        if not all(math.isfinite(value) for value, _ in algebra.numbers(formula)):
+        if not algebra.is_finite(formula):
             return None
         return self._keep(self.selector.candidate(shortest_text(formula, self.selector.training), formula))
 

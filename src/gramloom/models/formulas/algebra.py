@@ -148,6 +148,10 @@ def numbers(formula: Sum, role: Role = "weight", wave: bool = False) -> Iterator
                 yield from numbers(part, "inner", isinstance(base, Call) and base.name in _WAVES)
 
 
+def is_finite(formula: Sum) -> bool:
+    return all(math.isfinite(value) for value, _ in numbers(formula))
+
+
 def with_numbers(formula: Sum, new: Iterator[float]) -> Sum:
     """With other constants, and in normal form again: a term of weight 0 is gone."""
     terms = []

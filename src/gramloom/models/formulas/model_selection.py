@@ -23,7 +23,7 @@ _STEEPEST = 12  # a larger exponent only imitates some other curve, and explodes
 _CHALLENGERS, _STANDARD_ERRORS = 3, 2.0
 # This many times less squared error wins too: where a few rows hold it all, no gain is significant.
 _OVERWHELMING = 5.0
-_RIDGES = 10.0 ** np.arange(-8, 2.1, 0.5)  # for each row, on standardised columns
+_RIDGES = 10.0 ** np.arange(-14, 2.1, 0.5)  # for each row, on standardised columns
 
 
 class Candidate(NamedTuple):
@@ -119,7 +119,9 @@ def linear_formula(data: Dataset, features: Sequence[Feature]) -> Sum:
         each.text(references[each.column]) if each.kind == "category" else references[each.column]
         for each in features
     ]
-    texts = [text for text in texts if np.ptp(rows.leaf(text)) > 0]
+    texts = [text for text in texts if 0 < rows.leaf(text).std() < math.inf and np.ptp(rows.leaf(text))]
+    if not texts:
+        return algebra.constant(float(np.average(data.target, weights=data.weights)))
     columns = np.array([rows.leaf(text) for text in texts]).reshape(len(texts), data.rows)
     means, mean = np.average(columns, 1, data.weights), float(np.average(data.target, weights=data.weights))
     spreads, aim = columns.std(1), (data.target - mean) * rows.roots

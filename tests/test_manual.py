@@ -54,3 +54,10 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_way_from_files_to_a_fault(scratch, command):
+    (block,) = blocks(ROOT / "docs" / "testing.md", "console")
+    learned, fuzzed = (command(*shlex.split(line)[2:]) for line in block.splitlines()[:2])
+    assert (learned[0], fuzzed[0]) == (0, 1)
+    assert block.splitlines()[2] in fuzzed[1] and "Found 2 distinct failures" in fuzzed[1]

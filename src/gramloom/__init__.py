@@ -1,5 +1,6 @@
 """Learn grammars and rules from examples, and put them to work."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gramloom.runtime.lazy import load_name
@@ -12,13 +13,16 @@ _HOMES = {
     "Command": "runtime.user_code.commands",
     "CommandFitness": "evolution.evaluators.callbacks",
     "Comparison": "parsing.comparison",
+    "Coverage": "testing.rule_coverage",
     "Drift": "studies.locality",
     "Evaluator": "evolution.evaluators.base",
     "Evolution": "evolution.engine",
     "Evolved": "evolution.result",
+    "Fault": "workflows.fuzzing_results",
     "FileFunction": "runtime.user_code.functions",
     "Fitted": "models.fit",
     "FunctionFitness": "evolution.evaluators.callbacks",
+    "Fuzzed": "workflows.fuzzing_results",
     "GramloomError": "errors",
     "Grammar": "grammar.model",
     "Group": "grammar.model",
@@ -27,8 +31,10 @@ _HOMES = {
     "LimitError": "errors",
     "Literal": "grammar.model",
     "Lookaround": "grammar.model",
+    "Match": "parsing.search",
     "Member": "evolution.result",
     "Model": "models.model",
+    "Mutator": "testing.mutation",
     "Network": "models.networks.network",
     "NetworkFitness": "models.networks.fitness",
     "NonTerminal": "grammar.model",
@@ -48,14 +54,18 @@ _HOMES = {
     "TokenRule": "grammar.model",
     "Tradeoff": "evolution.engine",
     "Tree": "grammar.tree",
+    "Unused": "testing.rule_coverage",
     "analyse": "grammar.analysis",
     "cluster": "runtime.parallel.cluster",
     "compare": "parsing.comparison",
     "cover": "parsing.covering",
+    "coverage": "testing.rule_coverage",
     "evolve": "evolution.run",
     "explain": "workflows.explain",
+    "find": "parsing.search",
     "finish_text": "grammar.marks",
     "fit_model": "models.fit",
+    "fuzz": "workflows.fuzzing",
     "grammar_page": "report.grammar_page",
     "learn": "induction.learner",
     "load_grammar": "workflows.loading",
@@ -66,6 +76,7 @@ _HOMES = {
     "network_problem": "models.networks.fitness",
     "problem": "studies.problems",
     "read_grammar": "formats.grammars",
+    "reduce": "testing.reduction",
     "sample": "parsing.sampling",
     "save_grammar": "formats.grammars",
     "save_locality": "report.study_files",
@@ -132,6 +143,8 @@ if TYPE_CHECKING:
     from gramloom.parsing.near_misses import near_misses as near_misses
     from gramloom.parsing.parser import Parser as Parser
     from gramloom.parsing.sampling import sample as sample
+    from gramloom.parsing.search import Match as Match
+    from gramloom.parsing.search import find as find
     from gramloom.report.grammar_page import grammar_page as grammar_page
     from gramloom.report.study_files import save_locality as save_locality
     from gramloom.report.study_files import save_study as save_study
@@ -146,11 +159,21 @@ if TYPE_CHECKING:
     from gramloom.studies.statistics import Summary as Summary
     from gramloom.studies.study import study as study
     from gramloom.studies.trials import Run as Run
+    from gramloom.testing.mutation import Mutator as Mutator
+    from gramloom.testing.reduction import reduce as reduce
+    from gramloom.testing.rule_coverage import Coverage as Coverage
+    from gramloom.testing.rule_coverage import Unused as Unused
+    from gramloom.testing.rule_coverage import coverage as coverage
     from gramloom.workflows.explain import explain as explain
+    from gramloom.workflows.fuzzing import fuzz as fuzz
+    from gramloom.workflows.fuzzing_results import Fault as Fault
+    from gramloom.workflows.fuzzing_results import Fuzzed as Fuzzed
     from gramloom.workflows.loading import load_grammar as load_grammar
 
 
 def __getattr__(name: str) -> Any:
+    if name == "hypothesis":
+        return import_module(f"{__name__}.{name}")
     return load_name(__name__, _HOMES, name)
 
 

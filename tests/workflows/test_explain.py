@@ -106,3 +106,12 @@ def test_random_labels_have_no_cause(grammar):
 def test_nothing_to_compare(grammar, texts, labels, message):
     with pytest.raises(GramloomError, match=message):
         gramloom.explain(grammar, texts, labels)
+
+
+@pytest.mark.parametrize(("cause", "named"), [("7", False), ("\t", True)])
+def test_white_space_is_named_only_where_it_matters(cause, named):
+    grammar = gramloom.read_grammar('row ::= (gap digit)+\ngap ::= " " | "\\t" | "  " | ""\ndigit ::= [5-9]')
+    texts = gramloom.sample(grammar, 200)
+    found = gramloom.explain(grammar, texts, [cause in text for text in texts], label=True, folds=2)
+    assert found.accuracy > 0.95 and {each.label for each in found.causes} == {"1"}
+    assert ("\\t" in found.causes[0].description) == named

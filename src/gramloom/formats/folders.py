@@ -15,14 +15,20 @@ def save_texts(
     texts: Iterable[str], folder: PathLike, extension: str = "txt", *, overwrite: bool = False
 ) -> Path:
     """Write each text, with no line end added, to its own file: 000001.txt and so on."""
-    if not re.fullmatch(r"[\w.+-]{0,50}", extension):
-        raise GramloomError(f"the extension is {extension!r}; give letters and digits, such as json")
+    ending = checked_extension(extension)
     if isinstance(texts, str):
         raise GramloomError("save_texts takes a list of texts; put the one text in a list")
-    files = {f"{n:06}.{extension.lstrip('.')}".rstrip("."): text for n, text in enumerate(texts, 1)}
+    files = {f"{n:06}{ending}": text for n, text in enumerate(texts, 1)}
     if len(files) > MAX_FILES:
         raise LimitError(f"a folder takes at most {MAX_FILES:,} files; ask for fewer, or use JSON Lines")
     return write_folder(folder, files, overwrite)
+
+
+def checked_extension(extension: str) -> str:
+    """The end of a file's name, with its dot."""
+    if not re.fullmatch(r"[\w.+-]{0,50}", extension):
+        raise GramloomError(f"the extension is {extension!r}; give letters and digits, such as json")
+    return f".{extension.lstrip('.')}".rstrip(".")
 
 
 def check_folder(folder: PathLike, names: Iterable[str], overwrite: bool) -> None:

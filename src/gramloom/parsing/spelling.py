@@ -1,7 +1,7 @@
 """Texts for the sentences of a grammar that has a lexer."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -56,29 +56,33 @@ class Speller(LexedGrammar):
         random, kinds = Random(f"{seed} {index}"), [*map(ord, sentence)]
         if max(kinds, default=0) >= len(self.scanner.kinds):
             return None
-        models = self._models(sentence)
         for attempt in range(_SPELLINGS):
             brief = briefly and not attempt
             try:
                 words = [
-                    self._brief_word(kind) if brief else self.unlexer.draw(kind, random) for kind in kinds
+                    self.brief_word(kind) if brief else self.unlexer.draw(kind, random) for kind in kinds
                 ]
             except GramloomError:  # a token that can be drawn, but seldom
                 continue
-            words = [words[models.get(at, at)] for at in range(len(words))]
-            text = self.unlexer.join(kinds, words)
-            if text is None and self.lexer.contextual:
-                text = self._contextual_unlexer.join(kinds, words)
-            if text is not None:
-                return self.lexer.preamble + text
+            if (text := self.write(sentence, words)) is not None:
+                return text
         return None
+
+    def write(self, sentence: str, words: Sequence[str]) -> str | None:
+        """A text for a sentence of kinds with these words, or None if no spacing makes it read back as them."""
+        kinds, models = [*map(ord, sentence)], self._models(sentence)
+        words = [words[models.get(at, at)] for at in range(len(words))]
+        text = self.unlexer.join(kinds, words)
+        if text is None and self.lexer.contextual:
+            text = self._contextual_unlexer.join(kinds, words)
+        return None if text is None else self.lexer.preamble + text
 
     def spell_all(self, sentences: Iterable[str], seed: int, briefly: bool = False) -> list[str]:
         """The texts of those sentences that have one."""
         texts = (self.spell(sentence, seed, at, briefly) for at, sentence in enumerate(sentences))
         return [text for text in texts if text is not None]
 
-    def _brief_word(self, kind: int) -> str:
+    def brief_word(self, kind: int) -> str:
         if kind not in self._brief_words:
             random = Random(0)
             words = [self.unlexer.draw(kind, random) for _ in range(_DRAWS_FOR_BRIEF)]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,10 @@ from gramloom.relational.clauses.features import find_features
 from gramloom.relational.data.examples import Examples, number_classes
 from gramloom.relational.folds import stratified
 from gramloom.relational.reasons import Reasoner
-from gramloom.relational.results import Rule, Validation
+from gramloom.relational.results import Validation
 from gramloom.relational.validation import Trial, combine, run_folds
 from gramloom.runtime.progress import Listener, Progress, ignore
-from gramloom.workflows.tree_graphs import tree_graphs
+from gramloom.workflows.tree_graphs import tree_graphs, without_white_space
 from gramloom.workflows.tree_phrases import Phrases
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ log = logging.getLogger(__name__)
 _SHOWN = 60  # characters of an input in a message
 _LONGEST_EXAMPLE = 200
 _WEAK = 0.7  # of the errors that guessing makes
+_GOOD, _CLEAR_GAIN = 0.95, 0.05  # accuracies
 _NO_CAUSE = "No short description separates the inputs."
 
 
@@ -104,37 +106,62 @@ def explain(
     texts: Iterable[Text],
     labels: Iterable[Any],
     *,
+    label: Any = None,
     folds: int = 5,
     seed: int = 0,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Listener = ignore,
 ) -> Findings:
-    """Find what tells inputs of one label from the rest. A label may be anything; None leaves its input out.
+    """Find what tells inputs of one label from the rest.
 
-    With `executor`, each fold is a task there.
+    Args:
+        grammar: The grammar whose parse trees are compared.
+        texts: The inputs.
+        labels: A label for each, which may be anything. None leaves its input out.
+        label: The label to describe. By default each is or, of two, the one that is better known by what it has.
+        folds: The number of folds of the cross-validation.
+        seed: The seed of every random choice.
+        jobs: How many cores to use; all by default.
+        executor: Where to run the folds, such as a cluster.
+        progress: Gets an event for each stage.
     """
     began = time.monotonic()
     trees, names, unparsed = _parse(grammar, list(texts), list(labels))
     known, classes = number_classes(names, "label", NOWHERE)
-    splits, encoded = stratified(classes, min(folds, len(trees)), seed), tree_graphs(trees)
-    examples = Examples(encoded.graphs, classes, encoded.vocabulary)
-    found = run_folds(Trial(examples, Settings(seed=seed)), splits, jobs, executor, progress)
-    validation = combine(found, classes, known, [tree.text for tree in trees])
-    progress(Progress("describing the causes", time.monotonic() - began))
-    searched = examples.take(examples.sample(seed))
-    features = find_features(Index(searched.graphs), searched.classes, examples.vocabulary, VIEWS)
-    reasoner = Reasoner(examples, features, known, seed)
-    phrases = Phrases(encoded, reasoner.everything, reasoner.derived)
+    if label is not None and _name(label) not in known:
+        raise GramloomError(f"no input has the label {label}; the labels are {', '.join(known)}")
+    splits, parsed = stratified(classes, min(folds, len(trees)), seed), [tree.text for tree in trees]
 
-    def cause(rule: Rule) -> Cause:
-        covered = np.flatnonzero(
-            reasoner.everything.covers(rule.pattern) & (classes == known.index(rule.label))
-        )
-        example = min((trees[n].text for n in covered), key=len)
-        return Cause(rule.label, phrases.describe(rule.pattern), *rule.own, *rule.others, example)
+    def findings(trees: list[Tree]) -> Findings:
+        encoded = tree_graphs(trees)
+        examples = Examples(encoded.graphs, classes, encoded.vocabulary)
+        found = run_folds(Trial(examples, Settings(seed=seed)), splits, jobs, executor, progress)
+        progress(Progress("describing the causes", time.monotonic() - began))
+        searched = examples.take(examples.sample(seed))
+        features = find_features(Index(searched.graphs), searched.classes, examples.vocabulary, VIEWS)
+        reasoner = Reasoner(examples, features, known, seed)
+        phrases, causes = Phrases(encoded, reasoner.everything, reasoner.derived), []
+        for rule in reasoner.distinctions() if label is None else reasoner.rules(known.index(_name(label))):
+            covered = reasoner.everything.covers(rule.pattern) & (classes == known.index(rule.label))
+            example = min(compress(parsed, covered), key=len)
+            causes.append(Cause(rule.label, phrases.describe(rule.pattern), *rule.own, *rule.others, example))
+        return Findings(causes, combine(found, classes, known, parsed), unparsed)
 
-    return Findings(list(map(cause, reasoner.distinctions())), validation, unparsed)
+    # White space clutters a description, so it is looked at only if the rest leaves much unexplained.
+    bare = without_white_space(trees)
+    best = findings(bare)
+    if (
+        bare != trees
+        and best.accuracy < _GOOD
+        and (other := findings(trees)).accuracy > best.accuracy + _CLEAR_GAIN
+    ):
+        return other
+    return best
+
+
+def _name(label: Any) -> str:
+    return str(int(label) if isinstance(label, bool | np.bool_) else label)
 
 
 def _parse(
@@ -146,7 +173,7 @@ def _parse(
     pairs = dict.fromkeys(
         (
             text if isinstance(text, str) else tuple(text),
-            str(int(label) if isinstance(label, bool | np.bool_) else label),
+            _name(label),
         )
         for text, label in zip(texts, labels)
         if label is not None

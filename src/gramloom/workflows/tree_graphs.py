@@ -58,6 +58,31 @@ class _Node(NamedTuple):
     nesting: float = math.nan
 
 
+def without_white_space(trees: list[Tree]) -> list[Tree]:
+    """The trees without the nodes of those symbols that never hold anything else."""
+    solid, spaced = {tree.labels[0] for tree in trees}, set[str]()
+    for tree in trees:
+        path: list[str] = []
+        for label, depth, leaf in tree.nodes():
+            del path[depth:]
+            if leaf:
+                (solid if label.strip() else spaced).update(path)
+            else:
+                path.append(label)
+    spaced -= solid
+
+    def bare(tree: Tree) -> Tree:
+        kept, skipped_depth = [], math.inf
+        for label, depth, leaf in tree.nodes():
+            if depth <= skipped_depth:
+                skipped_depth = depth if not leaf and label in spaced else math.inf
+                kept += [(label, depth, leaf)] if skipped_depth == math.inf else []
+        labels, depths, leaves = zip(*kept)
+        return Tree(labels, depths, leaves, tree.tokens)
+
+    return list(map(bare, trees)) if spaced else trees
+
+
 def tree_graphs(trees: Sequence[Tree]) -> TreeGraphs:
     nodes: list[_Node] = []
     holders: dict[str, list[int]] = {}

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from gramloom.cli.console import DONE, NEGATIVE, print_figures, print_json, print_lines
@@ -29,6 +30,7 @@ def check(
     /,
     *samples: SampleFiles,
     labels: Flag = False,
+    coverage: Flag = False,
     format: SampleFormat = None,
     jobs: Jobs = None,
     start: Start = None,
@@ -44,8 +46,10 @@ def check(
 
     Args:
         labels: Print 1 or 0 for each string, in order, and exit with 0.
+        coverage: Also list the rules that no accepted string uses.
     """
     from gramloom import Parser, load_grammar, load_samples
+    from gramloom import coverage as rule_coverage
 
     if not samples:
         raise GramloomError("there is nothing to check; name a file of strings, or - for standard input")
@@ -55,12 +59,16 @@ def check(
     if labels:
         print_json([*map(int, verdicts)]) if json else print_lines("01"[verdict] for verdict in verdicts)
         return DONE
-    print_figures(_summary(given.labels, verdicts), json)
+    covered = rule_coverage(parser.grammar, compress(given.texts, verdicts)) if coverage else None
+    extra = {"coverage": covered.to_json()} if covered and json else {}
+    print_figures(_summary(given.labels, verdicts) | extra, json)
     faults = [at for at, label in enumerate(given.labels) if verdicts[at] == (label is False)]
     if not json:
         print_lines(f"{given.place(at)}: {_fault(parser, given.texts[at])}" for at in faults[:_FAULTS_SHOWN])
         if len(faults) > _FAULTS_SHOWN:
             print(f"and {len(faults) - _FAULTS_SHOWN:,} more; --labels gives every verdict")
+        if covered:
+            print(covered)
     return NEGATIVE if faults else DONE
 
 

@@ -76,7 +76,7 @@ class Command:
 
     def run(self, text: str, timeout: float, children: Children) -> Finished | Failure:
         """Run once. Death by a signal is a crash; any exit status is an answer."""
-        data, folder = text.encode("utf-8", "surrogatepass"), children.new_folder()
+        data, folder = as_bytes(text), children.new_folder()
         with contextlib.ExitStack() as files:
             files.callback(shutil.rmtree, folder, ignore_errors=True)
             given, output, errors = (files.enter_context(tempfile.TemporaryFile()) for _ in range(3))
@@ -109,6 +109,14 @@ class Command:
             if is_crash(status):
                 return crashed(status, _tail(errors))
             return Finished(status, _tail(output), _tail(errors))
+
+
+def as_bytes(text: str) -> bytes:
+    """What a command gets: UTF-8, in which bytes that were read with `surrogateescape` are themselves again."""
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "surrogatepass")
 
 
 def _split(line: str) -> list[str]:

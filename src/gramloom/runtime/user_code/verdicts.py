@@ -97,6 +97,12 @@ class Convention:
             accepting |= {_SPELLED_NONE, _SPELLED_FALSE}
         return cls(frozenset(accepting - ({noise} - seen)))
 
+    @classmethod
+    def guessed(cls, for_sentences: Sequence[Any], for_noise: Any) -> Self:
+        """Like `inferred`, from texts of which any share may be invalid."""
+        kinds = [kind for kind in for_sentences if isinstance(kind, str) and kind not in (for_noise, _FALSE)]
+        return cls.inferred([kind for kind in kinds if kind in (_TRUE, _OBJECT)] or kinds, for_noise)
+
 
 def explained(outcome: str | Finished | Failure) -> str:
     """An outcome in a few words, for a message."""

@@ -1,0 +1,86 @@
+"""What a run of a target amounts to: an acceptance, a rejection, or a failure whose signature tells it from others."""
+
+import re
+import sysconfig
+import traceback
+from collections import Counter
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from gramloom.runtime.user_code.commands import Finished
+from gramloom.runtime.user_code.outcomes import Failure, describe
+
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_FRAMES_SHOWN = 30
+_SIGNALLED = {128 + number for number in (4, 6, 7, 8, 11)}  # how a shell reports that its child crashed
+_PYTHON_PLACE = re.compile(r'File "(?:.*[/\\])?(.*)", line (\d+)')
+_SOURCE_PLACE = re.compile(r"(?<!\w)(?!input\b)(\w+\.(?:c|cc|cpp|h|hpp|rs|go|java|js|rb|zig|swift)):(\d+)")
+_VARIABLE_PART = re.compile(r"""'.*'|".*"|`.*`|\S*[/\\]\S*|\b0x\w+|\d+""")
+
+
+class Verdict(NamedTuple):
+    """`signature` is the same for runs that fail, or are rejected, for the same reason. `details` is for people."""
+
+    kind: Literal["accepted", "rejected", "crash", "hang"]
+    signature: str = ""
+    cause: str = ""
+    details: str = ""
+
+
+ACCEPTED = Verdict("accepted")
+
+
+def observe(rejects: Collection[str], function: Callable[[Any], Any], text: str) -> Verdict | None:
+    """Call a target. An exception is a crash, unless `rejects` names its class or one of its bases."""
+    try:
+        function(text)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, SystemExit) and not error.code:
+            return None
+        signature = f"{type(error).__name__} in {_place(error)}"
+        if any(base.__name__ in rejects for base in type(error).__mro__):
+            return Verdict("rejected", signature)
+        frames = error.__traceback__ and error.__traceback__.tb_next
+        details = "".join(traceback.format_exception(type(error), error, frames, limit=-_FRAMES_SHOWN))
+        return Verdict("crash", signature, f"{describe(error)}, in {_place(error)}", details)
+    return None
+
+
+def _place(error: BaseException) -> str:
+    """Where it was raised and, if that is in the standard library, where the target called that."""
+    frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)][1:]
+    if isinstance(error, RecursionError) and frames:  # the stack may run out anywhere in a cycle
+        counts = Counter(f"{Path(code.co_filename).name}, {code.co_name}" for code, _ in frames)
+        return min(name for name, count in counts.items() if 2 * count >= max(counts.values()))
+    own = [frame for frame in frames if not _is_standard(frame[0].co_filename)]
+    places = (f"{Path(code.co_filename).name}, line {line}" for code, line in [*frames[-1:], *own[-1:]])
+    return ", called from ".join(dict.fromkeys(places)) or "compiled code"
+
+
+def _is_standard(file: str) -> bool:
+    return file.startswith(_STANDARD_LIBRARY) and "-packages" not in file
+
+
+def verdict_on(outcome: Verdict | Finished | Failure | None, text: str, statuses: Collection[int]) -> Verdict:
+    """For an outcome of `observe` or of a command, which crashes if it ends with one of `statuses`."""
+    if isinstance(outcome, Failure):
+        if outcome.kind == "timed out":
+            return Verdict("hang", "hang", outcome.message)
+        return _crash(outcome.message, outcome.errors, text)
+    if not isinstance(outcome, Finished):
+        return outcome or ACCEPTED
+    if outcome.status in statuses or outcome.status in _SIGNALLED:
+        return _crash(f"the process ended with exit status {outcome.status}", outcome.errors, text)
+    return Verdict("rejected", str(outcome.status)) if outcome.status else ACCEPTED
+
+
+def _crash(cause: str, errors: str, text: str) -> Verdict:
+    """A process is known by the place in its source that it prints, or else by the fixed part of its last words."""
+    last = errors.strip().rpartition("\n")[2][:200]
+    if places := _PYTHON_PLACE.findall(errors)[-1:] or _SOURCE_PLACE.findall(errors)[:1]:
+        mark = ":".join(places[0])
+    else:
+        unquoted = last.removesuffix(text.strip().rpartition("\n")[2])
+        mark = " ".join(_VARIABLE_PART.sub("", unquoted).split())
+    return Verdict("crash", f"{cause}: {mark}", f"{cause}: {last}" if last else cause, errors)

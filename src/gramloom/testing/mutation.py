@@ -1,0 +1,239 @@
+"""Grammar-based mutation: subtrees are swapped, deleted, wrapped and repeated, as in LangFuzz and Nautilus."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from random import Random
+from typing import NamedTuple, TypeAlias
+
+from gramloom.errors import GramloomError, LimitError, ParseError
+from gramloom.formats.samples import Samples
+from gramloom.grammar.flat import Text
+from gramloom.grammar.model import Grammar, NonTerminal
+from gramloom.grammar.plain import NamedToken
+from gramloom.parsing.covering import cover
+from gramloom.parsing.lexing.unlexer import Unlexer
+from gramloom.parsing.sampling import sample
+from gramloom.testing.spans import SpanParser, SpanTree
+
+log = logging.getLogger(__name__)
+
+_FRESH_SENTENCES = 300  # whose subtrees stand in for generated ones
+_DONOR_CHARS = 300_000  # of the seeds; a tree takes a microsecond and a hundred bytes for each of its nodes
+_KEPT_TREES = 512
+_SHORT = 60  # subtrees of up to this many characters are kept once, so that a rare value has the same chance
+_TOKEN_DRAWS = 40
+_BOUNDARIES = [str(2**bits + step) for bits in (0, 7, 8, 15, 16, 31, 32, 63, 64) for step in (-1, 0)]
+_ATTEMPTS = 30
+_MOST_ADDED = 2_000  # characters, by repeating a recursion
+# The chances of an edit's kinds, added up: a seed's subtree, a generated one, and a deletion. The rest wrap.
+_SWAP, _GENERATE, _DELETE = 0.3, 0.55, 0.7
+_ANOTHER_EDIT, _REPEAT = 0.45, 0.15
+
+# A text, as `SpanTree.marked` and `SpanTree.kinds` hold it.
+Piece: TypeAlias = tuple[str, str]
+# A tree, and a range of its tokens.
+Source: TypeAlias = tuple[SpanTree, int, int]
+
+
+class _Base(NamedTuple):
+    """A text to mutate. `groups` has its nodes by symbol, so that a long string's letters do not crowd out the rest."""
+
+    tree: SpanTree
+    groups: list[list[int]]
+
+
+class Mutator:
+    """Makes new sentences of a grammar from old ones.
+
+    Args:
+        grammar: The grammar that every mutant is a sentence of.
+        seeds: Texts whose subtrees and values are reused. Those that do not parse are left out, with a warning.
+        seed: The seed of the subtrees that are generated.
+        ordinary: Generate only what `sample` would. Otherwise rare rules, odd tokens and deep nesting are used too.
+    """
+
+    def __init__(
+        self, grammar: Grammar, seeds: Samples | Iterable[Text] = (), *, seed: int = 0, ordinary: bool = False
+    ) -> None:
+        self.parser = parser = SpanParser(grammar)
+        self.seeds = _parsable(parser, seeds)
+        self._ordinary, random = ordinary, Random(seed)
+        self._base = lru_cache(_KEPT_TREES)(self._parse)
+        self._known: dict[int, list[Source]] = defaultdict(list)
+        self._generated: dict[int, list[Source]] = defaultdict(list)
+        self._contexts: dict[int, list[tuple[SpanTree, int]]] = defaultdict(list)
+        self.sentences = list(dict.fromkeys(sample(grammar, _FRESH_SENTENCES, seed)))
+        with suppress(LimitError):
+            self.sentences += [] if ordinary else cover(grammar, seed)
+        donors, room = [], _DONOR_CHARS
+        for text in random.sample(self.seeds, len(self.seeds)):
+            if room > 0:
+                donors.append(text)
+                room -= len(text)
+        self._collect(donors, self._known)
+        self._collect(self.sentences, self._generated)
+        if not ordinary:
+            self._add_odd_tokens(random)
+
+    def mutate(self, text: str, seed: int) -> str:
+        """A mutant of `text`, or of a seed if `text` does not parse. The same arguments give the same mutant."""
+        return self._mutant(text, Random(seed))
+
+    def mutants(self, seed: int = 0, of: Iterable[str] | None = None) -> Iterator[str]:
+        """Mutants without end, of the texts `of`. Those are by default the seeds or, with none, random sentences."""
+        texts, random = list(of or self.seeds or self.sentences), Random(seed)
+        while True:
+            yield self._mutant(texts[int(random.random() * len(texts))], random)
+
+    def mutate_bytes(self, data: bytes, max_size: int, seed: int) -> bytes:
+        """`mutate` for UTF-8, with the signature of a custom mutator for Atheris and libFuzzer."""
+        for mutant in islice(self.mutants(seed, [bytes(data).decode("utf-8", "replace")]), _ATTEMPTS):
+            if len(encoded := mutant.encode("utf-8", "replace")) <= max_size:
+                return encoded
+        return bytes(data[:max_size])
+
+    def _collect(self, texts: list[str], pool: dict[int, list[Source]]) -> None:
+        seen = set()
+        for text in texts:
+            try:
+                tree = self.parser.spans(text)
+            except (ParseError, LimitError):
+                continue
+            marked, bounds = tree.marked, tree.bounds
+            for node, (symbol, first, end, inner) in enumerate(
+                zip(tree.symbols, tree.firsts, tree.ends, tree.inners)
+            ):
+                if node in tree.tied:
+                    continue
+                if bounds[end] - bounds[first] <= _SHORT:
+                    if (key := (symbol, marked[bounds[first] : bounds[end]])) in seen:
+                        continue
+                    seen.add(key)
+                pool[symbol].append((tree, first, end))
+                if inner:
+                    self._contexts[symbol].append((tree, node))
+
+    def _add_odd_tokens(self, random: Random) -> None:
+        """Texts from the whole of each token's pattern, and numbers at the limits of machine words."""
+        if not (lexed := self.parser.lexed):
+            return
+        unlexer = Unlexer(lexed.scanner)
+        for leaf, symbol in self.parser.leaves.items():
+            rules = lexed.lexer.definitions.get(leaf.text, ()) if isinstance(leaf, NamedToken) else ()
+            for rule in rules:
+                words = [unlexer.spell(rule.pattern, random) for _ in range(_TOKEN_DRAWS)]
+                at = lexed.scanner.rules.index(rule) if rule in lexed.scanner.rules else None
+                kind = chr(lexed.scanner.number(NonTerminal(rule.name)))
+                for word in dict.fromkeys([*words, *_BOUNDARIES]):
+                    if word and at is not None and lexed.scanner.reads_as(word, at):
+                        self._generated[symbol].append((SpanTree(word, (0, len(word)), kind), 0, 1))
+
+    def _parse(self, text: str) -> _Base | None:
+        try:
+            tree = self.parser.spans(text)
+        except (ParseError, LimitError):
+            return None
+        groups = defaultdict(list)
+        for node, symbol in enumerate(tree.symbols):
+            if node not in tree.tied:
+                groups[symbol].append(node)
+        varied = [nodes for symbol, nodes in groups.items() if self._choices(symbol) > 1]
+        return _Base(tree, varied or [[0]])
+
+    def _choices(self, symbol: int) -> int:
+        known, generated = self._known.get(symbol, ()), self._generated.get(symbol, ())
+        if len(known) != 1 or len(generated) != 1:
+            return max(len(known), len(generated))
+        return len({_piece(*known[0])[0].strip(), _piece(*generated[0])[0].strip()})
+
+    def _mutant(self, text: str, random: Random) -> str:
+        base = self._base(text) or self._base(random.choice(self.seeds or self.sentences))
+        for _ in range(_ATTEMPTS if base else 0):
+            assert base
+            edits = [self._edit(base, random.random)]
+            while random.random() < _ANOTHER_EDIT:
+                edits.append(self._edit(base, random.random))
+            if (mutant := self._edited(base.tree, edits)) is not None and mutant != text:
+                return mutant
+        return random.choice(self.sentences)
+
+    def _edit(self, base: _Base, random: Callable[[], float]) -> tuple[int, int, str, str]:
+        """A range of tokens, and the piece to put there."""
+        tree, groups = base
+        for _ in range(3):  # a mutant that keeps little of its text is no better than a random sentence
+            nodes = groups[int(random() * len(groups))]
+            node = nodes[int(random() * len(nodes))]
+            first, end = tree.firsts[node], tree.ends[node]
+            if 2 * (end - first) < len(tree.bounds):
+                break
+        symbol, chance, inner = tree.symbols[node], random(), tree.inners[node]
+        if inner and _GENERATE <= chance < _DELETE:
+            return first, end, *_piece(tree, tree.firsts[inner], tree.ends[inner])
+        if chance >= _DELETE and (contexts := self._contexts.get(symbol)):
+            return (
+                first,
+                end,
+                *self._wrapped(_piece(tree, first, end), *contexts[int(random() * len(contexts))], random),
+            )
+        known, generated = self._known.get(symbol), self._generated.get(symbol)
+        prefers_known = chance < _SWAP or (chance >= _GENERATE and random() < 0.5)
+        donors = (known if prefers_known else generated) or known or generated or [(tree, first, end)]
+        return first, end, *_piece(*donors[int(random() * len(donors))])
+
+    def _wrapped(self, piece: Piece, donor: SpanTree, node: int, random: Callable[[], float]) -> Piece:
+        """`piece` with what a recursion of the donor puts around its inner node: an item of a list, or brackets."""
+        inner = donor.inners[node]
+        before = _piece(donor, donor.firsts[node], donor.firsts[inner])
+        after = _piece(donor, donor.ends[inner], donor.ends[node])
+        times = 1
+        if not self._ordinary and random() < _REPEAT:
+            most = _MOST_ADDED // (len(before[0]) + len(after[0]) + 1)
+            times = max(1, min(int(2 ** (1 + 8 * random() ** 2)), most))
+        return before[0] * times + piece[0] + after[0] * times, before[1] * times + piece[1] + after[
+            1
+        ] * times
+
+    def _edited(self, tree: SpanTree, edits: list[tuple[int, int, str, str]]) -> str | None:
+        """The text with those edits that do not overlap, or None if it would not read back as the same tokens."""
+        edits.sort()
+        marked, bounds = tree.marked, tree.bounds
+        texts, kinds, done, start = list[str](), list[str](), -1, 0
+        for first, end, text, own_kinds in edits:
+            if first > done:
+                texts += marked[start : bounds[first]], text
+                kinds += tree.kinds[max(done, 0) : first], own_kinds
+                done, start = end, bounds[end]
+        texts.append(marked[start:])
+        if not self.parser.lexed:
+            return tree.text_of("".join(texts))
+        meant = "".join([*kinds, tree.kinds[done:]])
+        for gap in ("", " "):
+            if self.parser.kinds_of(mutant := tree.text_of(gap.join(texts))) == meant:
+                return mutant
+        return None
+
+
+def _piece(tree: SpanTree, first: int, end: int) -> Piece:
+    return tree.marked[tree.bounds[first] : tree.bounds[end]], tree.kinds[first:end]
+
+
+def _parsable(parser: SpanParser, seeds: Samples | Iterable[Text]) -> list[str]:
+    if isinstance(seeds, str):
+        raise GramloomError("the seeds are a list of texts; put the one text in a list")
+    if isinstance(seeds, Samples):
+        seeds = [text for text, label in zip(seeds.texts, seeds.labels) if label is not False]
+    texts = list(dict.fromkeys(text if isinstance(text, str) else parser.plain.join(text) for text in seeds))
+    verdicts = parser.accepts_all(texts)
+    if not all(verdicts):
+        try:
+            parser.derivation(texts[verdicts.index(False)])
+        except ParseError as error:
+            if not any(verdicts):
+                raise GramloomError(f"the grammar accepts none of the seeds; the first: {error}") from None
+            count = f"{verdicts.count(False):,} of the {len(texts):,} seeds"
+            log.warning("%s do not parse, and are left out; the first: %s", count, error)
+    return [text for text, verdict in zip(texts, verdicts) if verdict]

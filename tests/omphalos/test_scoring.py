@@ -1,5 +1,8 @@
 import json
 
+import re
+from pathlib import Path
+
 import pytest
 
 from gramloom import GramloomError, omphalos
@@ -75,3 +78,10 @@ def test_command_scores_and_ranks(command, tmp_path):
     # Problem 2 outranks problem 1, though its complexity is lower.
     table = command("omphalos", "score", "problems", "ann", "bob")[1].splitlines()
     assert [line.split() for line in table[1:]] == [["1", "bob", "y", "-"], ["2", "ann", "z", "y", "(5)"]]
+
+
+def test_one_error_in_many_is_not_rounded_away(command):
+    Path("truth.txt").write_text("1\n0\n" * 50_000)
+    Path("given.txt").write_text("0\n0\n" + "1\n0\n" * 49_999)
+    status, output, _ = command("omphalos", "score", "truth.txt", "given.txt")
+    assert status == 1 and re.search(r"accuracy +0.9999\n", output)

@@ -54,7 +54,7 @@ def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.4f}"
+        return f"{min(max(value, 0.0001), 0.9999) if 0 < value < 1 else value:.4f}"  # never rounded to all or none
     return "undefined" if value is None else f"{value:,}" if isinstance(value, int) else escaped(str(value))
 
 

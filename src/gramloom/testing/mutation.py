@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 from random import Random
 from typing import NamedTuple, TypeAlias
 
@@ -28,6 +27,7 @@ _SHORT = 60  # subtrees of up to this many characters are kept once, so that a r
 _TOKEN_DRAWS = 40
 _BOUNDARIES = [str(2**bits + step) for bits in (0, 7, 8, 15, 16, 31, 32, 63, 64) for step in (-1, 0)]
 _ATTEMPTS = 30
+_BATCH = 32  # mutants that are scanned in one call
 _MOST_ADDED = 2_000  # characters, by repeating a recursion
 # The chances of an edit's kinds, added up: a seed's subtree, a generated one, and a deletion. The rest wrap.
 _SWAP, _GENERATE, _DELETE = 0.3, 0.55, 0.7
@@ -44,6 +44,13 @@ class _Base(NamedTuple):
 
     tree: SpanTree
     groups: list[list[int]]
+
+
+class _Draft(NamedTuple):
+    parent: str
+    tree: SpanTree
+    parts: list[str]
+    kinds: str
 
 
 class Mutator:
@@ -81,17 +88,25 @@ class Mutator:
 
     def mutate(self, text: str, seed: int) -> str:
         """A mutant of `text`, or of a seed if `text` does not parse. The same arguments give the same mutant."""
-        return self._mutant(text, Random(seed))
+        random = Random(seed)
+        for _ in range(_ATTEMPTS):
+            if found := self._mutated([text], random):
+                return found[0]
+        return random.choice(self.sentences)
 
     def mutants(self, seed: int = 0, of: Iterable[str] | None = None) -> Iterator[str]:
         """Mutants without end, of the texts `of`. Those are by default the seeds or, with none, random sentences."""
         texts, random = list(of or self.seeds or self.sentences), Random(seed)
         while True:
-            yield self._mutant(texts[int(random.random() * len(texts))], random)
+            yield from self._mutated(random.choices(texts, k=_BATCH), random) or [
+                random.choice(self.sentences)
+            ]
 
     def mutate_bytes(self, data: bytes, max_size: int, seed: int) -> bytes:
         """`mutate` for UTF-8, with the signature of a custom mutator for Atheris and libFuzzer."""
-        for mutant in islice(self.mutants(seed, [bytes(data).decode("utf-8", "replace")]), _ATTEMPTS):
+        text = bytes(data).decode("utf-8", "replace")
+        for attempt in range(_ATTEMPTS):
+            mutant = self.mutate(text, seed * _ATTEMPTS + attempt)
             if len(encoded := mutant.encode("utf-8", "replace")) <= max_size:
                 return encoded
         return bytes(data[:max_size])
@@ -150,16 +165,32 @@ class Mutator:
             return max(len(known), len(generated))
         return len({_piece(*known[0])[0].strip(), _piece(*generated[0])[0].strip()})
 
-    def _mutant(self, text: str, random: Random) -> str:
-        base = self._base(text) or self._base(random.choice(self.seeds or self.sentences))
-        for _ in range(_ATTEMPTS if base else 0):
-            assert base
-            edits = [self._edit(base, random.random)]
-            while random.random() < _ANOTHER_EDIT:
-                edits.append(self._edit(base, random.random))
-            if (mutant := self._edited(base.tree, edits)) is not None and mutant != text:
-                return mutant
-        return random.choice(self.sentences)
+    def _mutated(self, texts: list[str], random: Random) -> list[str]:
+        """A mutant of each text, less those that are unchanged or would not read back as the tokens meant."""
+        drafts = []
+        for text in texts:
+            if base := self._base(text) or self._base(random.choice(self.seeds or self.sentences)):
+                edits = [self._edit(base, random.random)]
+                while random.random() < _ANOTHER_EDIT:
+                    edits.append(self._edit(base, random.random))
+                drafts.append(_Draft(text, base.tree, *_edited(base.tree, edits)))
+        found: list[str] = []
+        for gap in ("", " "):  # a space keeps two words from running together
+            mutants = [draft.tree.text_of(gap.join(draft.parts)) for draft in drafts]
+            verdicts = self._read_back(mutants, drafts)
+            found += (m for m, draft, good in zip(mutants, drafts, verdicts) if good and m != draft.parent)
+            if not (drafts := [draft for draft, good in zip(drafts, verdicts) if not good]):
+                break
+        return found
+
+    def _read_back(self, mutants: list[str], drafts: list[_Draft]) -> list[bool]:
+        """Scanning is enough to tell, and is many times as quick as parsing."""
+        if not self.parser.lexed:
+            return [True] * len(mutants)
+        verdicts = [kinds == draft.kinds for kinds, draft in zip(self.parser.kinds_of(mutants), drafts)]
+        if self.parser.lexed.lexer.contextual:
+            return [good or self.parser.accepts(mutant) for good, mutant in zip(verdicts, mutants)]
+        return verdicts
 
     def _edit(self, base: _Base, random: Callable[[], float]) -> tuple[int, int, str, str]:
         """A range of tokens, and the piece to put there."""
@@ -197,24 +228,17 @@ class Mutator:
             1
         ] * times
 
-    def _edited(self, tree: SpanTree, edits: list[tuple[int, int, str, str]]) -> str | None:
-        """The text with those edits that do not overlap, or None if it would not read back as the same tokens."""
-        edits.sort()
-        marked, bounds = tree.marked, tree.bounds
-        texts, kinds, done, start = list[str](), list[str](), -1, 0
-        for first, end, text, own_kinds in edits:
-            if first > done:
-                texts += marked[start : bounds[first]], text
-                kinds += tree.kinds[max(done, 0) : first], own_kinds
-                done, start = end, bounds[end]
-        texts.append(marked[start:])
-        if not self.parser.lexed:
-            return tree.text_of("".join(texts))
-        meant = "".join([*kinds, tree.kinds[done:]])
-        for gap in ("", " "):
-            if self.parser.kinds_of(mutant := tree.text_of(gap.join(texts))) == meant:
-                return mutant
-        return None
+
+def _edited(tree: SpanTree, edits: list[tuple[int, int, str, str]]) -> tuple[list[str], str]:
+    """The parts of the text, and its kinds, after those edits that do not overlap."""
+    marked, bounds = tree.marked, tree.bounds
+    parts, kinds, done, start = list[str](), list[str](), -1, 0
+    for first, end, text, own_kinds in sorted(edits):
+        if first > done:
+            parts += marked[start : bounds[first]], text
+            kinds += tree.kinds[max(done, 0) : first], own_kinds
+            done, start = end, bounds[end]
+    return [*parts, marked[start:]], "".join([*kinds, tree.kinds[done:]])
 
 
 def _piece(tree: SpanTree, first: int, end: int) -> Piece:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from gramloom.grammar.flat import from_code_points
+from gramloom.grammar.flat import Batch, from_code_points
 from gramloom.grammar.model import CharClass, Grammar, Literal
 from gramloom.grammar.plain import NamedToken
 from gramloom.parsing.lexing.kernel import DEDENT, INDENT, NEWLINE
@@ -92,10 +92,11 @@ class SpanParser(Parser):
             return symbol, -1
         return self.leaves.get(symbol, _NO_SYMBOL), self.plain.width(symbol)
 
-    def kinds_of(self, text: str) -> str | None:
-        """With a lexer, a character for each token's kind, or None if the text cannot be cut into tokens."""
-        tokens = self.scan(text)
-        return from_code_points(tokens.kinds) if tokens.error is None else None
+    def kinds_of(self, texts: Sequence[str]) -> list[str]:
+        """With a lexer, a character for each token's kind in each text. With contextual lexing, a likely guess."""
+        kinds, starts = self._split(Batch.of_strings(texts))
+        joined = from_code_points(kinds)
+        return [joined[start:end] for start, end in pairwise(starts.tolist())]
 
     def spans(self, text: str) -> SpanTree:
         """The most probable tree. Raises `ParseError` if there is none."""

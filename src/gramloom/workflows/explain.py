@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import NOWHERE, GramloomError, ParseError
+from gramloom.formats.figures import percent
 from gramloom.formats.tables.html import Code, html_table, part_of
 from gramloom.grammar.flat import Text
 from gramloom.grammar.model import Grammar
@@ -56,7 +57,7 @@ class Cause:
 
     @property
     def quoted(self) -> str:
-        return quote(self.example[:_LONGEST_EXAMPLE]) + "..." * (len(self.example) > _LONGEST_EXAMPLE)
+        return quote(self.example[:_LONGEST_EXAMPLE]) + ("..." if len(self.example) > _LONGEST_EXAMPLE else "")
 
     def __str__(self) -> str:
         counts = (
@@ -84,10 +85,10 @@ class Findings:
     def _verdict(self) -> str:
         result = self.validation
         spread = f"spread {100 * result.spread:.1f} points over {len(result.fold_accuracies)} folds"
-        baseline = f"the commonest label has {result.baseline:.1%}"
+        baseline = f"the commonest label has {percent(result.baseline)}"
         is_weak = self.causes and 1 - result.accuracy > _WEAK * (1 - result.baseline)
         doubt = "\nThat is little better than guessing, so the descriptions may be chance." if is_weak else ""
-        return f"Cross-validated accuracy: {result.accuracy:.1%} ({spread}; {baseline}){doubt}"
+        return f"Cross-validated accuracy: {percent(result.accuracy)} ({spread}; {baseline}){doubt}"
 
     def __str__(self) -> str:
         return "\n\n".join([*(map(str, self.causes) if self.causes else [_NO_CAUSE]), self._verdict()])

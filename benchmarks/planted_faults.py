@@ -84,23 +84,43 @@ FAULTS = {
     "an empty key": in_json(lambda v, path: "" in path),
     "a repeated key": in_json(lambda v, path: isinstance(v, Pairs) and len(dict(v)) < len(v)),
     "a number past 32 bits": in_json(lambda v, path: type(v) is int and v >= 2**31),
-    "a NUL or a line end in a key": in_json(lambda v, path: any(isinstance(k, str) and set(k) & {"\0", "\n"} for k in path)),
+    "a NUL or a line end in a key": in_json(
+        lambda v, path: any(isinstance(k, str) and set(k) & {"\0", "\n"} for k in path)
+    ),
     "nesting 12 deep": in_json(lambda v, path: len(path) >= 12),
     "a list of 100": in_json(lambda v, path: is_list(v) and len(v) >= 100),
-    "a negative height": in_json(lambda v, path: path[-1:] == ("height",) and type(v) in (int, float) and v < 0),
+    "a negative height": in_json(
+        lambda v, path: path[-1:] == ("height",) and type(v) in (int, float) and v < 0
+    ),
     "a lamp whose colour is null": in_json(lambda v, path: v is None and path[::2] == ("lamps", "colour")),
-    "tags among a lamp's keys, not empty": in_json(lambda v, path: len(path) == 4 and path[::2] == ("lamps", "tags")),
-    "a list of a string, a list and null, in order": in_json(lambda v, path: is_list(v) and [*map(type, v)] == [str, list, type(None)]),
+    "tags among a lamp's keys, not empty": in_json(
+        lambda v, path: len(path) == 4 and path[::2] == ("lamps", "tags")
+    ),
+    "a list of a string, a list and null, in order": in_json(
+        lambda v, path: is_list(v) and [*map(type, v)] == [str, list, type(None)]
+    ),
     "a division by 0": in_script(lambda words, around: follows(words, "/", "0")),
-    "break outside a loop, in a function": in_script(lambda words, around: words[0] == "break" and around == ["def"]),
+    "break outside a loop, in a function": in_script(
+        lambda words, around: words[0] == "break" and around == ["def"]
+    ),
     "three loops deep": in_script(lambda words, around: around.count("while") >= 3),
-    "a repeated parameter": in_script(lambda w, around: w[0] == "def" and len(set(w[3 : w.index(")") : 2])) < len(w[3 : w.index(")") : 2])),
+    "a repeated parameter": in_script(
+        lambda w, around: w[0] == "def" and len(set(w[3 : w.index(")") : 2])) < len(w[3 : w.index(")") : 2])
+    ),
     "a function that calls itself": in_script(lambda w, around: w[0] == "def" and follows(w[2:], w[1], "(")),
     "open of an empty string": in_script(lambda words, around: words == ["open", "(", "''", ")"]),
-    "a negated string, returned": in_script(lambda w, around: w[0] == "-" and w[1][0] == "'" and around[-1] == "return"),
-    "a function in an if in a loop": in_script(lambda words, around: words[0] == "def" and around[-2:] == ["while", "if"]),
-    "a return in a loop in an if in a function": in_script(lambda w, around: w[0] == "return" and around == ["def", "if", "while"]),
-    "area of five arguments, in a loop": in_script(lambda w, around: w[:2] == ["area", "("] and w.count(",") == 4 and "while" in around),
+    "a negated string, returned": in_script(
+        lambda w, around: w[0] == "-" and w[1][0] == "'" and around[-1] == "return"
+    ),
+    "a function in an if in a loop": in_script(
+        lambda words, around: words[0] == "def" and around[-2:] == ["while", "if"]
+    ),
+    "a return in a loop in an if in a function": in_script(
+        lambda w, around: w[0] == "return" and around == ["def", "if", "while"]
+    ),
+    "area of five arguments, in a loop": in_script(
+        lambda w, around: w[:2] == ["area", "("] and w.count(",") == 4 and "while" in around
+    ),
 }
 
 

@@ -9,11 +9,11 @@ import json
 import os
 import shlex
 import statistics
-from subprocess import DEVNULL
 import tempfile
 import threading
 import warnings
 from pathlib import Path
+from subprocess import DEVNULL
 from xml.etree import ElementTree
 
 from common import arguments, header, row

@@ -8,7 +8,7 @@ from reference.grammars import all_strings
 import gramloom
 from gramloom import Parser, omphalos, read_grammar
 from gramloom.errors import LimitError
-from gramloom.omphalos.rule_sets import RuleSets
+from gramloom.omphalos.cnf_rule_sets import RuleSets
 
 TEXTS = all_strings(5)[1:]
 

@@ -8,7 +8,7 @@ from reference.grammars import all_strings, random_grammar
 import gramloom
 from gramloom import GramloomError, Parser, omphalos, read_grammar
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule
-from gramloom.omphalos import determinism
+from gramloom.omphalos import lr1
 
 
 def needs(grammar, rule, texts):
@@ -161,6 +161,6 @@ def test_merging_states_does_not_change_the_verdict():
         rules = [
             (h, tuple(rng.choices(range(-4, 3), k=rng.randint(0, 3)))) for h, _ in product(range(3), "12")
         ]
-        verdicts.add(verdict := bool(determinism.conflicting_rules(rules)))
-        assert verdict == bool(determinism._Automaton(rules).conflict(merge=False))
+        verdicts.add(verdict := bool(lr1.conflicting_rules(rules)))
+        assert verdict == bool(lr1._Automaton(rules).conflict(merge=False))
     assert verdicts == {True, False}

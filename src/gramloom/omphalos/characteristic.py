@@ -18,7 +18,7 @@ from gramloom.parsing.variants import through_rule
 
 log = logging.getLogger(__name__)
 
-MAX_RULES = 2_000
+MAX_RULES = 2_000  # each rule costs a parser of its own weights
 _LISTED, _SAMPLED = 30, 200  # sentences tried for a rule that its shortest sentence does not need
 
 
@@ -79,7 +79,7 @@ def characteristic_set(grammar: Grammar) -> CharacteristicSet:
         raise LimitError(f"{message} for a characteristic set; measure a sample", Place(plain.source))
     parser, sentences, unneeded = Parser(grammar), [], []
     for number, first in shortest_uses(plain):
-        found = needing(parser, number, [first]) or needing(
+        found = sentences_needing(parser, number, [first]) or sentences_needing(
             parser, number, _more_uses(plain, number, len(first))
         )
         if found:
@@ -89,7 +89,8 @@ def characteristic_set(grammar: Grammar) -> CharacteristicSet:
     return CharacteristicSet(tuple(dict.fromkeys(sentences)), tuple(unneeded))
 
 
-def needing(parser: Parser, number: int, sentences: Sequence[Tokens]) -> list[Tokens]:
+def sentences_needing(parser: Parser, number: int, sentences: Sequence[Tokens]) -> list[Tokens]:
+    """Those that have no derivation without rule `number`."""
     return list(compress(sentences, parser.needs(number, sentences)))
 
 

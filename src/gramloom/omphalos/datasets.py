@@ -6,7 +6,7 @@ from itertools import islice
 
 from gramloom.formats.samples import Sample, Samples
 from gramloom.grammar.model import Grammar
-from gramloom.omphalos.characteristic import needing
+from gramloom.omphalos.characteristic import sentences_needing
 from gramloom.omphalos.recipes import Recipe
 from gramloom.parsing.covering import Tokens
 from gramloom.parsing.near_misses import alphabet, misses_near
@@ -16,10 +16,10 @@ from gramloom.parsing.variants import through_rule
 
 _TRAINING_MARGIN = 4  # past the longest characteristic string
 _TEST_MARGINS = (20, 50, 200, 1_000)  # past the training limit: the first that has enough sentences
-_ROUNDS = 8
+_ROUNDS = 8  # of sampling, after which a language is taken to have no more short sentences
 
 
-class Unsuitable(Exception):
+class UnsuitableTargetError(Exception):
     """This target cannot give the problem asked for. The message says why, and what to change."""
 
 
@@ -30,17 +30,19 @@ def draw_sets(
     parser = Parser(grammar)
     longest = recipe.longest or max(map(len, characteristic)) + _TRAINING_MARGIN
     if max(map(len, characteristic)) > longest:
-        raise Unsuitable("their characteristic strings are too long; allow longer training strings")
+        raise UnsuitableTargetError(
+            "their characteristic strings are too long; allow longer training strings"
+        )
     wanted = recipe.positives or len(characteristic) * (10 if recipe.labelled else 15)
     positives = list(characteristic)
     positives += islice(_sentences(grammar, wanted, longest, positives, rng), max(wanted - len(positives), 0))
     if len(positives) < wanted:
-        raise Unsuitable(
+        raise UnsuitableTargetError(
             "they have too few short sentences; raise --longest, lower --positives, or ask for more rules"
         )
     if recipe.support > 1:
         positives = _supported(parser, positives, characteristic, recipe, longest, rng)
-    negatives = _negatives(parser, positives, wanted * recipe.labelled, longest, (), recipe, rng)
+    negatives = _negatives(parser, positives, wanted if recipe.labelled else 0, longest, (), recipe, rng)
 
     half = recipe.test_size // 2
     for margin in _TEST_MARGINS:
@@ -50,7 +52,7 @@ def draw_sets(
                 parser, unseen, recipe.test_size - half, longest + margin, negatives, recipe, rng
             )
             return _shuffled(positives, negatives, rng), _shuffled(unseen, invalid, rng)
-    raise Unsuitable("they have too few sentences; ask for a smaller test set or more rules")
+    raise UnsuitableTargetError("they have too few sentences; ask for a smaller test set or more rules")
 
 
 def _sentences(
@@ -83,19 +85,21 @@ def _supported(
             users[number].append(tokens)
     kept, added = set(characteristic), list[Tokens]()
     for number in range(len(plain.rules)):
-        found = needing(parser, number, users[number] + added)[: recipe.support]
+        found = sentences_needing(parser, number, users[number] + added)[: recipe.support]
         if len(found) < recipe.support and (narrowed := through_rule(plain, number)):
             drawn = list(_sentences(narrowed, 2 * recipe.support, longest, positives + added, rng))
-            more = needing(parser, number, drawn)[: recipe.support - len(found)]
+            more = sentences_needing(parser, number, drawn)[: recipe.support - len(found)]
             found, added = found + more, added + more
         if len(found) < recipe.support:
-            raise Unsuitable("too few short sentences need some rule; allow longer strings, or less support")
+            raise UnsuitableTargetError(
+                "too few short sentences need some rule; allow longer strings, or less support"
+            )
         kept.update(found)
     if recipe.positives:
         return positives + added
     # The competition's bound on the size holds, so spare strings make way for the added ones.
     if len(kept) > size:
-        raise Unsuitable("that support needs a larger training set; give the number of positives")
+        raise UnsuitableTargetError("that support needs a larger training set; give the number of positives")
     return sorted(positives + added, key=lambda tokens: tokens not in kept)[:size]
 
 
@@ -119,7 +123,9 @@ def _negatives(
             text for text, valid in zip(drawn, parser.accepts_all(drawn)) if not valid and text not in known
         ]
     if len(found) < n:
-        raise Unsuitable("they reject too few short strings; allow longer strings, or more terminals")
+        raise UnsuitableTargetError(
+            "they reject too few short strings; allow longer strings, or more terminals"
+        )
     return found[:n]
 
 

@@ -17,7 +17,7 @@ from gramloom.formats.text import PathLike
 from gramloom.grammar.analysis import checked
 from gramloom.grammar.model import Grammar
 from gramloom.omphalos.characteristic import Complexity, characteristic_set
-from gramloom.omphalos.datasets import Unsuitable, draw_sets
+from gramloom.omphalos.datasets import UnsuitableTargetError, draw_sets
 from gramloom.omphalos.recipes import Recipe, recipe_for
 from gramloom.omphalos.targets import Shape, random_target
 from gramloom.parsing.covering import Tokens, shortest_uses
@@ -28,7 +28,7 @@ from gramloom.runtime.seeds import kernel_seed
 FORMAT_VERSION = 1
 FILES = ("train.txt", "test.txt", "test-labels.txt", "characteristic.txt", "target.cfg", "problem.json")
 
-_ATTEMPTS = 300
+_ATTEMPTS = 300  # targets drawn before a recipe is given up
 _RULES_EACH = 3  # for each non-terminal, where only one of the two counts is given
 
 
@@ -104,7 +104,7 @@ def make(
             grammar, sentences = _target(recipe, sizer, rng)
             train, test = draw_sets(grammar, sentences, recipe, rng)
             return Problem(grammar, train, test, sentences, Complexity.of(sentences), recipe, seed, name)
-        except Unsuitable as reason:
+        except UnsuitableTargetError as reason:
             failures[str(reason)] += 1
             progress(Progress("drawing targets", clock.seconds, {"set aside": attempt + 1}))
         if clock.seconds >= clock.time_limit:
@@ -115,20 +115,20 @@ def make(
 def _target(recipe: Recipe, sizer: "_Sizer", rng: random.Random) -> tuple[Grammar, tuple[Tokens, ...]]:
     grammar = random_target(sizer.shape(rng), recipe.deterministic, recipe.skewed, rng)
     if grammar is None:
-        raise Unsuitable(
+        raise UnsuitableTargetError(
             "the rules cannot use every symbol without a conflict; change the number of terminals"
         )
     # The shortest sentences are nearly always the characteristic set, and are far cheaper than its proof.
     sizer.require(Complexity.of(tokens for _, tokens in shortest_uses(checked(grammar))).log2)
     found = characteristic_set(grammar)
     if found.unneeded:
-        raise Unsuitable("some rules add no string; ask for fewer rules or more terminals")
+        raise UnsuitableTargetError("some rules add no string; ask for fewer rules or more terminals")
     sizer.require(Complexity.of(found.sentences).log2)
     return replace(grammar, source="the target"), found.sentences
 
 
 class _Sizer:
-    """Steps 1 and 5: chooses the sizes that a recipe leaves open, and steers them to its complexity."""
+    """Chooses the sizes that a recipe leaves open, and steers them to its complexity: steps 1 and 5 of 5."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -148,7 +148,7 @@ class _Sizer:
         rules = recipe.rules or (_RULES_EACH * (recipe.nonterminals or 0)) or int(self.rules + rng.random())
         nonterminals = recipe.nonterminals or max(1, rules // _RULES_EACH - (not recipe.deterministic))
         rules = max(rules, recipe.fewest_rules(nonterminals))
-        terminals = recipe.terminals or max(2, min(rules, 5), rules // 2 * (rules > 30))
+        terminals = recipe.terminals or max(2, min(rules, 5), rules // 2 if rules > 30 else 0)
         return Shape(terminals, nonterminals, rules, recipe.longest_body or int(self.body + rng.random()))
 
     def require(self, log2: int) -> None:
@@ -160,4 +160,6 @@ class _Sizer:
         if not self.free_rules or self.rules < 6:
             self.body = min(max(self.body * step, 3), 30)
         side, advice = ("below", "more") if log2 < self.low else ("above", "fewer")
-        raise Unsuitable(f"their complexity is {side} the range; widen it, or ask for {advice} rules")
+        raise UnsuitableTargetError(
+            f"their complexity is {side} the range; widen it, or ask for {advice} rules"
+        )

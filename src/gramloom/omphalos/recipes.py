@@ -23,17 +23,22 @@ _BOUNDS = {
 
 @dataclass(frozen=True)
 class Recipe:
-    """What is left as None is chosen to suit the rest.
+    """The options of a generated problem. What is left as None is chosen to suit the rest.
 
     Args:
+        terminals: The size of the alphabet.
+        nonterminals: How many non-terminals the target has.
+        rules: How many rules it has.
         complexity: The least and the most log2 complexity of the characteristic set.
         longest_body: The most symbols in a rule.
+        deterministic: Whether the target is LR(1).
         labelled: Whether the training set has negatives.
         negatives: Near misses, or the competition's random strings.
         skewed: Whether rules have uneven weights. Otherwise the derivations of a length are equally likely.
         positives: Training positives. By default the training set is 10 to 20 times the characteristic set.
         longest: The most tokens in a training string. By default the longest characteristic one's, plus 4.
         support: At least this many training strings need each rule.
+        test_size: How many test strings there are.
     """
 
     terminals: int | None = None
@@ -66,7 +71,7 @@ class Recipe:
             raise GramloomError(f"{message} and recursion; give at least {least}")
 
     def fewest_rules(self, nonterminals: int) -> int:
-        return nonterminals + 1 + CORE_RULES * (not self.deterministic)
+        return nonterminals + 1 + (0 if self.deterministic else CORE_RULES)
 
 
 def _competition(problem: int, log2: float, terminals: int, nonterminals: int, rules: int) -> Recipe:

@@ -23,6 +23,8 @@ _HEADINGS = ("label", "labels", "prediction", "predictions", "predicted")
 
 @dataclass(frozen=True)
 class Score:
+    """Of the test `strings`, how many are `positives`, and how many of each kind of error were made."""
+
     strings: int
     positives: int
     false_rejections: int

@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeAlias
 
 from gramloom.grammar.analysis import components, reachable
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule
-from gramloom.omphalos.determinism import conflicting_rules
+from gramloom.omphalos.lr1 import conflicting_rules
 from gramloom.omphalos.recipes import CORE_RULES
 
 # A head and a body. Terminal t is written ~t, and non-terminal 0 is the start.
-Draft: TypeAlias = tuple[int, tuple[int, ...]]
+NumberedRule: TypeAlias = tuple[int, tuple[int, ...]]
 
-_NONTERMINAL_SHARE = 0.4
-_TERMINAL_RULE_SHARE = 0.2
+_NONTERMINAL_SHARE = 0.4  # of a body's symbols; the terminals between them keep LR(1) conflicts rare
+_TERMINAL_RULE_SHARE = 0.2  # of the rules have no non-terminal, so that derivations end
 _REDRAWS = 10  # in a large grammar, a redrawn rule brings about as many conflicts as it removes
 
 
@@ -28,10 +28,10 @@ class Shape(NamedTuple):
 
 def random_target(shape: Shape, deterministic: bool, skewed: bool, rng: random.Random) -> Grammar | None:
     """A self-embedding grammar of exactly that shape with no useless symbol, or None if this draw fails."""
-    drawing = _Drawing(shape._replace(rules=shape.rules - CORE_RULES * (not deterministic)), rng)
-    if not drawing.settle():
+    builder = _TargetBuilder(shape._replace(rules=shape.rules - (0 if deterministic else CORE_RULES)), rng)
+    if not builder.build():
         return None
-    rules = drawing.rules
+    rules = builder.rules
     if not deterministic:
         # No left-to-right parser can tell where the middle of an even palindrome is.
         head, (a, b) = rng.randrange(shape.nonterminals), rng.sample(range(-shape.terminals, 0), 2)
@@ -51,14 +51,16 @@ def random_target(shape: Shape, deterministic: bool, skewed: bool, rng: random.R
     return Grammar(tuple(spelled), "N0", "words")
 
 
-class _Drawing:
+class _TargetBuilder:
+    """Draws rules at random, and mends them until they make an LR(1) grammar of the wanted shape."""
+
     def __init__(self, shape: Shape, rng: random.Random) -> None:
         self.shape, self.rng = shape, rng
         self.heads = range(shape.nonterminals)
         ending = rng.sample(self.heads, min(shape.nonterminals, shape.rules // 2))
-        self.rules: list[Draft] = [(head, self.terminal_body()) for head in ending]
+        self.rules: list[NumberedRule] = [(head, self.terminal_body()) for head in ending]
 
-    def settle(self) -> bool:
+    def build(self) -> bool:
         """Add what the grammar lacks and take out what conflicts, until it has every property at once."""
         conflicts = 0
         for _ in range(100 + 5 * self.shape.rules):
@@ -72,7 +74,10 @@ class _Drawing:
                 return False
             elif conflict := conflicting_rules(self.rules):
                 conflicts += 1
-                self.drop(conflict) if conflicts <= _REDRAWS else self.close(conflict)
+                if conflicts <= _REDRAWS:
+                    self.drop(conflict)
+                else:
+                    self.delimit(conflict)
             else:
                 return True
         return False
@@ -91,24 +96,24 @@ class _Drawing:
             for _ in range(self.rng.randint(2, self.shape.longest_body))
         ]
 
-    def random_rule(self) -> Draft:
+    def random_rule(self) -> NumberedRule:
         body = self.terminal_body() if self.rng.random() < _TERMINAL_RULE_SHARE else self.mixed_body()
         return self.rng.choice(self.heads), tuple(body)
 
-    def repair(self, rules: list[Draft]) -> Draft | None:
-        """A rule against the first fault: a barren symbol, an unreachable one, or no self-embedding."""
+    def repair(self, rules: list[NumberedRule]) -> NumberedRule | None:
+        """A rule that mends the first fault: an unproductive symbol, an unreachable one, or no self-embedding."""
         productive: set[int] = set()
         while fresh := {h for h, body in rules if all(s < 0 or s in productive for s in body)} - productive:
             productive |= fresh
-        if barren := [head for head in self.heads if head not in productive]:
-            return self.rng.choice(barren), self.terminal_body()
+        if unproductive := [head for head in self.heads if head not in productive]:
+            return self.rng.choice(unproductive), self.terminal_body()
         edges: list[set[int]] = [set() for _ in self.heads]
         for head, symbols in rules:
             edges[head].update(symbol for symbol in symbols if symbol >= 0)
         reached = reachable(edges, 0)
-        if lost := [head for head in self.heads if head not in reached]:
+        if unreachable := [head for head in self.heads if head not in reached]:
             body = self.mixed_body()
-            body[self.rng.randrange(len(body))] = self.rng.choice(lost)
+            body[self.rng.randrange(len(body))] = self.rng.choice(unreachable)
             return self.rng.choice(sorted(reached)), tuple(body)
         if not _self_embedding(rules, components(edges)):
             head = self.rng.choice(self.heads)
@@ -121,7 +126,7 @@ class _Drawing:
         harmless = (at for at in choices if not self.repair(self.rules[:at] + self.rules[at + 1 :]))
         del self.rules[next(harmless, choices[0])]
 
-    def close(self, conflict: list[int]) -> None:
+    def delimit(self, conflict: list[int]) -> None:
         """Make a conflicting rule start and end with terminals, which tell a parser where it is."""
         number = conflict[0] if self.rng.random() < 0.7 else self.rng.choice(conflict)
         head, body = self.rules[number]
@@ -141,7 +146,7 @@ class _Drawing:
         return not unused
 
 
-def _self_embedding(rules: list[Draft], parts: list[int]) -> bool:
+def _self_embedding(rules: list[NumberedRule], parts: list[int]) -> bool:
     """Whether some A derives u A v with neither u nor v empty. No rule here is empty."""
     loops = [
         (parts[head], at > 0, at < len(body) - 1)

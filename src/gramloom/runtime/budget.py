@@ -12,7 +12,7 @@ StopReason = Literal["converged", "time limit", "step limit", "interrupted"]
 
 
 class BudgetSpentError(Exception):
-    """Unwinds a search, whatever it is doing."""
+    """Raised at a limit, to end a search from however deep inside it."""
 
 
 class Budget:

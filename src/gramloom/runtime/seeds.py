@@ -4,7 +4,7 @@ import numpy as np
 
 from gramloom.runtime.jit import jit, jit_inline
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's increment
 
 
 def generator(seed: int, *task: int) -> np.random.Generator:

@@ -57,7 +57,9 @@ class Cause:
 
     @property
     def quoted(self) -> str:
-        return quote(self.example[:_LONGEST_EXAMPLE]) + ("..." if len(self.example) > _LONGEST_EXAMPLE else "")
+        return quote(self.example[:_LONGEST_EXAMPLE]) + (
+            "..." if len(self.example) > _LONGEST_EXAMPLE else ""
+        )
 
     def __str__(self) -> str:
         counts = (

@@ -34,5 +34,7 @@ def load_grammar(
     lexicon = load_lexicon(path)
     grammar = starting_at(to_grammar(lexicon), start)
     if left_out := sorted(lexicon.rules.names - lexicon.rules.context_free().names):
-        log.warning("%s: as a grammar it leaves out %s; ccg parse has them", lexicon.source, ", ".join(left_out))
+        log.warning(
+            "%s: as a grammar it leaves out %s; ccg parse has them", lexicon.source, ", ".join(left_out)
+        )
     return grammar

@@ -27,8 +27,8 @@ FIRST, LAST, TWIN_SIBLING, TWIN_COUSIN, TWIN = range(NESTING + 1, len(ATTRIBUTES
 LINKS = ("child", "contains", "next")
 CHILD, CONTAINS, NEXT = range(len(LINKS))
 
-_MOST_TERMINALS = 100
-_LONGEST_TEXT = 30
+_MOST_TERMINALS = 100  # each is a column of flags for every node
+_LONGEST_TEXT = 30  # a longer text hardly ever occurs twice
 _NUMBER = re.compile(r"[-+]? ?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 
 
@@ -84,6 +84,7 @@ def without_white_space(trees: list[Tree]) -> list[Tree]:
 
 
 def tree_graphs(trees: Sequence[Tree]) -> TreeGraphs:
+    """The nodes of all trees, with their attributes and the links between them."""
     nodes: list[_Node] = []
     holders: dict[str, list[int]] = {}
     for tree in trees:

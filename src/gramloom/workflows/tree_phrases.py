@@ -41,11 +41,11 @@ _FLAGS = {
     trees.TWIN: ("that recurs in the input", "that does not recur in the input"),
 }
 _SIGNS = {">": ">", "=<": "<=", "=": "="}
-_MOST_NAMES = 3
+_MOST_NAMES = 3  # a node that may be of more symbols is called "a part"
 
 
 class Phrases:
-    """`index` is over the training trees, with the attributes that `derived` stands for."""
+    """Describes patterns. `index` is over the training trees, with the attributes that `derived` stands for."""
 
     def __init__(self, encoded: TreeGraphs, index: Index, derived: Sequence[Summary | Pattern]) -> None:
         self._attributes, self._terminals = encoded.vocabulary.attributes, encoded.terminals

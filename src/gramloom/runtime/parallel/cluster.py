@@ -22,9 +22,10 @@ import cloudpickle
 from gramloom.errors import GramloomError
 from gramloom.runtime.user_code.outcomes import describe
 
-CONNECT_SECONDS = 5
-_CLOSE_SECONDS = 0.3
-_SECONDS_BETWEEN_COUNTS, _SECONDS_BETWEEN_LOOKS = 2.0, 0.1
+CONNECT_SECONDS = 5  # Dask's own 30 is long to wait for a mistyped address
+_CLOSE_SECONDS = 0.3  # so that Ctrl-C still takes under a second
+_SECONDS_BETWEEN_COUNTS = 2.0  # of the workers, which takes a round trip to the scheduler
+_SECONDS_BETWEEN_LOOKS = 0.1  # at whether the scheduler is still there
 
 log = logging.getLogger(__name__)
 

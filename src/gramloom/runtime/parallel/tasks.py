@@ -8,7 +8,7 @@ from gramloom.errors import GramloomError
 from gramloom.runtime.parallel.threads import Result, Task
 from gramloom.runtime.user_code.outcomes import describe
 
-_TASKS_UNDER_WAY = 256
+_TASKS_UNDER_WAY = 256  # on an executor that does not say how many workers it has
 
 
 def width_of(executor: Executor) -> int:

@@ -21,7 +21,7 @@ Stop = Callable[[], object]
 _GRACE_SECONDS = 0.5  # for the call that is under way when a run is told to stop
 
 
-class _Overdue(BaseException):
+class _TimeoutInterrupt(BaseException):
     """Not an Exception, so that the `except Exception` of users' code lets it through."""
 
 
@@ -40,7 +40,7 @@ def call_each(
 
     A call that is under way by then is soon abandoned, and has no outcome.
     """
-    _Watch(timeout, outcomes, stop, _GRACE_SECONDS).call_each(function, items)
+    _Timer(timeout, outcomes, stop, _GRACE_SECONDS).call_each(function, items)
 
 
 def call_for(seconds: float, code: Code, items: Sequence[Any], timeout: float) -> tuple[list[Any], float]:
@@ -58,11 +58,11 @@ def call_for(seconds: float, code: Code, items: Sequence[Any], timeout: float) -
                 if is_late():
                     break
     else:
-        _Watch(timeout, outcomes, is_late, math.inf).call_each(code, items)
+        _Timer(timeout, outcomes, is_late, math.inf).call_each(code, items)
     return outcomes, time.monotonic() - started
 
 
-class _Watch:
+class _Timer:
     """Looks at the number of outcomes on a timer, and interrupts a call that has held it still for too long."""
 
     def __init__(self, timeout: float, outcomes: list[Any], stop: Stop | None, grace: float) -> None:
@@ -78,11 +78,11 @@ class _Watch:
         outcomes = self._outcomes
         append = outcomes.append
         try:
-            with self._timer():
+            with self._ticking():
                 while len(outcomes) < len(items) and not self._stopping:
                     try:
                         self._call_from(len(outcomes), function, items, append)
-                    except _Overdue:
+                    except _TimeoutInterrupt:
                         self._calling = False
                         if len(outcomes) in self._overdue:
                             append(None)
@@ -104,7 +104,7 @@ class _Watch:
             for index in range(first, len(items)):
                 try:
                     append(function(items[index]))
-                except (KeyboardInterrupt, _Overdue):
+                except (KeyboardInterrupt, _TimeoutInterrupt):
                     raise
                 except BaseException as error:
                     append(raised(error))
@@ -136,7 +136,7 @@ class _Watch:
             return True
         return False
 
-    def _timer(self) -> contextlib.AbstractContextManager[None]:
+    def _ticking(self) -> contextlib.AbstractContextManager[None]:
         if self._timeout == math.inf and self._stop is None:
             return contextlib.nullcontext()
         alarm_is_free = (
@@ -153,7 +153,7 @@ class _Watch:
 
         def look(*_: object) -> None:
             if self._is_overdue():
-                raise _Overdue
+                raise _TimeoutInterrupt
 
         signal.signal(signal.SIGALRM, look)
         signal.setitimer(signal.ITIMER_REAL, self._interval, self._interval)
@@ -172,7 +172,7 @@ class _Watch:
         def look() -> None:
             while not done.wait(self._interval):
                 if self._is_overdue() and self._calling:
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(caller, ctypes.py_object(_Overdue))
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(caller, ctypes.py_object(_TimeoutInterrupt))
 
         watcher = threading.Thread(target=look, daemon=True)
         watcher.start()

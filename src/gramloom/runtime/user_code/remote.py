@@ -17,7 +17,7 @@ LINGER_SECONDS = 2.0  # a worker cannot tell when a run ends, so a child that ha
 _STARTS_TO_LINGER = 10  # one that is slow to start waits longer
 
 
-class Parcel:
+class RemoteCode:
     """Code on its way to a worker. It is packed only if it leaves this process, and then once, closures and all."""
 
     def __init__(self, code: Code, in_child: bool) -> None:
@@ -28,24 +28,26 @@ class Parcel:
         return pack(self.code)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Arrived, (self.packed, self.in_child)
+        return _PackedCode, (self.packed, self.in_child)
 
 
-class _Arrived:
+class _PackedCode:
+    """What `RemoteCode` unpickles as."""
+
     def __init__(self, packed: bytes, in_child: bool) -> None:
         self.packed, self.in_child = packed, in_child
 
 
-def call_there(
-    seconds: float, parcel: Parcel | _Arrived, items: Sequence[Any], timeout: float
+def call_on_worker(
+    seconds: float, code: RemoteCode | _PackedCode, items: Sequence[Any], timeout: float
 ) -> tuple[list[Any], float]:
     """The task that an executor gets: `call_for`, in the worker itself or in a child that can be killed."""
-    if parcel.in_child:
-        child = _Child.idle(parcel.packed) or _Child(parcel.packed)
+    if code.in_child:
+        child = _Child.idle(code.packed) or _Child(code.packed)
         return child.call_for(seconds, items, timeout)
-    if isinstance(parcel, Parcel):
-        return call_for(seconds, parcel.code, items, timeout)
-    outcomes, taken = call_for(seconds, _unpack(parcel.packed), items, timeout)
+    if isinstance(code, RemoteCode):
+        return call_for(seconds, code.code, items, timeout)
+    outcomes, taken = call_for(seconds, _unpack(code.packed), items, timeout)
     return list(map(portable, outcomes)), taken
 
 

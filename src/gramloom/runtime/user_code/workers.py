@@ -1,4 +1,6 @@
-"""The one way in which users' code runs: fitness functions, oracles and commands.
+"""The process pool in which all users' code runs: fitness functions, oracles, tests and targets.
+
+It is our own because Pebble leaves a timed-out call's children running, and takes eight times as long over a call.
 
 with Workers(FileFunction("score.py:fitness"), timeout=5) as workers:
     for outcome in workers.map(texts):
@@ -28,10 +30,10 @@ from gramloom.runtime.user_code.children import Children
 from gramloom.runtime.user_code.commands import Command
 from gramloom.runtime.user_code.functions import FileFunction
 from gramloom.runtime.user_code.outcomes import timed_out
-from gramloom.runtime.user_code.remote import Parcel, call_there
+from gramloom.runtime.user_code.remote import RemoteCode, call_on_worker
 from gramloom.runtime.user_code.worker_process import WorkerLostError, WorkerProcess, pack
 
-DEFAULT_TIMEOUT = 10.0
+DEFAULT_TIMEOUT = 10.0  # long enough for a compiler or a JVM to start on a busy machine
 BATCH_SECONDS = 0.1  # long beside the cost of a message, and short beside a user's patience
 EXECUTOR_BATCH_SECONDS = 2.0  # a task costs a cluster milliseconds
 EXECUTOR_TASKS = 256  # in flight at once on an Executor that does not say how many workers it has
@@ -83,7 +85,7 @@ class Workers:
         self._threads = ThreadPoolExecutor(self.jobs, thread_name_prefix="gramloom-worker")
         self._children = Children()
         self._idle: deque[WorkerProcess] = deque()
-        self._parcel = Parcel(code, processes and not isinstance(code, Command))
+        self._remote_code = RemoteCode(code, processes and not isinstance(code, Command))
         self._batch_size, self._seconds_a_call = 1, 0.0
 
     @property
@@ -172,7 +174,7 @@ class Workers:
             return self._threads.submit(self._run_here, batch)
         # A batch that runs late hands back its last items, for the workers that are idle by then.
         seconds = BATCH_SECONDS + _LATE * len(batch) * self._seconds_a_call
-        return self._executor.submit(call_there, seconds, self._parcel, batch, self.timeout)
+        return self._executor.submit(call_on_worker, seconds, self._remote_code, batch, self.timeout)
 
     def _run_here(self, batch: list[Any]) -> _Batch:
         if isinstance(self.code, Command):

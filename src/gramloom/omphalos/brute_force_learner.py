@@ -12,16 +12,16 @@ from gramloom.formats.samples import Sample, Samples
 from gramloom.grammar.model import CharClass, Grammar, Literal, NonTerminal, Rule, TokenMode
 from gramloom.induction.examples import Given, gather
 from gramloom.omphalos.characteristic import Complexity, characteristic_set
-from gramloom.omphalos.rule_sets import Family, RuleSets, Word
+from gramloom.omphalos.cnf_rule_sets import Family, RuleSets, Word
 from gramloom.parsing.parser import Parser
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, Progress, ignore
 
-DEFAULT_BUDGET = 10_000_000
-MAX_TOKENS = 60
-MAX_STRINGS = 100_000
-MAX_LEXICONS = 200_000
-_USUAL_STRINGS, _USUAL_LENGTH = 2_500, 12
+DEFAULT_BUDGET = 10_000_000  # rule sets; six rules over two terminals
+MAX_TOKENS = 60  # in an example, each of which is parsed in cubic time for every skeleton
+MAX_STRINGS = 100_000  # on which two languages are compared
+MAX_LEXICONS = 200_000  # of one skeleton, which are in memory together
+_USUAL_STRINGS, _USUAL_LENGTH = 2_500, 12  # the same two limits, where the user gives no length
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The LR(1) test. A grammar that passes it has a deterministic language."""
+"""The LR(1) test, by Knuth's canonical item sets. A grammar that passes it has a deterministic language."""
 
 from collections import defaultdict
 from functools import reduce
@@ -11,7 +11,7 @@ from gramloom.grammar.analysis import checked
 from gramloom.grammar.flat import Encoding
 from gramloom.grammar.model import CharClass, Grammar
 
-MAX_STATES = 200_000
+MAX_STATES = 200_000  # the canonical automaton can be exponential in the grammar
 _END = 1  # the look-ahead bit for the end of the text
 
 # A rule and a dot, with the set of look-aheads as bits.
@@ -56,13 +56,14 @@ class _Automaton:
         terminals = {symbol for body in self.bodies for symbol in body if symbol < 0}
         self.first = defaultdict(int, {symbol: 2 << bit for bit, symbol in enumerate(terminals)})
         self.nullable: set[int] = set()
-        before = None
-        while before != (before := (sum(self.first.values()), len(self.nullable))):
+        before, after = (-1, -1), (0, 0)
+        while before != after:
             for head, body in rules:
                 starts = self.starts(body, _END)
                 self.first[head] |= starts & ~_END
                 if starts & _END:
                     self.nullable.add(head)
+            before, after = after, (sum(self.first.values()), len(self.nullable))
 
     def starts(self, symbols: tuple[int, ...], after: int) -> int:
         """The tokens that can come first in `symbols` followed by one of `after`."""

@@ -48,14 +48,14 @@ class RuleSets:
 
     def __init__(self, size: int, terminals: int, most: int) -> None:
         self.size, self.terminals, self.most = size, terminals, most
-        self._steps, self._tally = cache(self._next), cache(self._count)
+        self._steps, self._skeleton_counts = cache(self._next), cache(self._count)
         self._lexicons = cache(self._list_lexicons)
 
     def count(self) -> int:
         return sum(
             skeletons * self._count_lexicons(nonterminals, lexical)
             for lexical in range(self.terminals, self.size + 1)
-            for nonterminals, skeletons in self._tally(self._start(lexical), lexical).items()
+            for nonterminals, skeletons in self._skeleton_counts(self._start(lexical), lexical).items()
         )
 
     def __iter__(self) -> Iterator[Family]:
@@ -92,7 +92,7 @@ class RuleSets:
         """How many ways there are to finish a skeleton, by its number of non-terminals."""
         if not stage.missing:
             return Counter([stage.mentioned])
-        return sum((self._tally(step, lexical) for step in self._steps(stage, lexical)), Counter())
+        return sum((self._skeleton_counts(step, lexical) for step in self._steps(stage, lexical)), Counter())
 
     def _count_lexicons(self, nonterminals: int, size: int) -> int:
         return sum(
@@ -127,5 +127,5 @@ class RuleSets:
         return max(
             self._count_lexicons(nonterminals, lexical)
             for lexical in range(self.terminals, self.size + 1)
-            for nonterminals in self._tally(self._start(lexical), lexical)
+            for nonterminals in self._skeleton_counts(self._start(lexical), lexical)
         )

@@ -29,13 +29,15 @@ def parser_of(language):
 
 def joined(language, pieces, size):
     first, _, last = JOINED[language]
-    chosen, total = [], 0
-    for piece in itertools.cycle(pieces):
-        if total >= size:
-            return first + "".join(chosen) + last
-        if len(piece) <= size / 2:
-            chosen.append(piece)
-            total += len(piece)
+    chosen, total, supply = [], 0, itertools.cycle(piece for piece in pieces if len(piece) <= size / 2)
+    while total < size:
+        chosen.append(next(supply))
+        total += len(chosen[-1])
+    return first + "".join(chosen) + last
+
+
+def seconds(work, text):
+    return cpu_seconds(lambda: work(text) is None, 1 if len(text) > 10_000_000 else 3)[0]
 
 
 def peak_bytes(reset=False):
@@ -59,18 +61,31 @@ def main():
         paths = sorted(path for path in (options.data / language).rglob("*") if path.is_file())
         pieces = [form.format(path.read_text("utf-8", "replace")) for path in paths]
         pieces = [piece for piece in pieces if parser.accepts(first + piece + last)]
-        peer = tree_sitter.Parser(tree_sitter.Language(importlib.import_module(f"tree_sitter_{language}").language()))
+        peer = tree_sitter.Parser(
+            tree_sitter.Language(importlib.import_module(f"tree_sitter_{language}").language())
+        )
         for size in [10_000, 1_000_000] if options.quick else [10_000, 1_000_000, 50_000_000]:
             text = joined(language, pieces, size)
-            data, repeats = text.encode(), 1 if size > 10_000_000 else 3
-            theirs = cpu_seconds(lambda: peer.parse(data) and None, repeats)[0]  # noqa: B023
-            ours = [cpu_seconds(lambda: work(text) and None, repeats)[0] for work in (parser.accepts, parser.parse)]  # noqa: B023
+            data = text.encode()
+            theirs, ours = (
+                seconds(peer.parse, data),
+                [seconds(parser.accepts, text), seconds(parser.parse, text)],
+            )
             memory = ["", ""]
             if size > 10_000_000:
                 with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-                    memory = [f"{pool.apply(growth, (language, pieces, size, name)):.1f}" for name in ("accepts", "parse")]
-            shares = (f"{seconds / theirs:.2f}" for seconds in ours)
-            row(f"{language}, {len(pieces)} of {len(paths)} files", f"{len(data):,}", f"{len(data) / theirs / 1e6:.1f}", *shares, *memory)
+                    memory = [
+                        f"{pool.apply(growth, (language, pieces, size, name)):.1f}"
+                        for name in ("accepts", "parse")
+                    ]
+            shares = (f"{own / theirs:.2f}" for own in ours)
+            row(
+                f"{language}, {len(pieces)} of {len(paths)} files",
+                f"{len(data):,}",
+                f"{len(data) / theirs / 1e6:.1f}",
+                *shares,
+                *memory,
+            )
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ def test_the_parser_decides_between_tokens_that_the_token_before_cannot():
     texts = [f"b=1,2\n{head}={text}\n" for head in "ab" for text in all_strings(4, "a,\n")]
     parser = Parser(grammar)
     assert parser.accepts_all(texts) == accepted_by(peer, texts)
-    assert parser.parse("a=1,2\nb=3,4\n" * 300).labels.count("ITEM") == 600
+    assert parser.parse("a=1,2\nb=3,4\n" * 3_000).labels.count("ITEM") == 6_000
     assert all(accepted_by(peer, sample(grammar, 50)))
     with pytest.raises(ParseError, match='unexpected "," at line 2, column 3; expected ITEM'):
         parser.parse("a=,\nb=,\n")

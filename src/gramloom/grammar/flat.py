@@ -17,6 +17,7 @@ UNKNOWN_WORD = 0x110000
 FIRST_WORD = UNKNOWN_WORD + 1
 FIRST_CLASS = 1 << 28
 STOP = -(1 << 30)
+_CHARS_AT_A_TIME = 1 << 16  # so that a long text is not held twice, at four bytes a character
 
 
 class FlatGrammar(NamedTuple):
@@ -46,7 +47,11 @@ class Batch(NamedTuple):
 
 
 def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(bytearray(text.encode("utf-32-le", "surrogatepass")), np.int32)
+    codes = np.empty(len(text), np.int32)
+    for at in range(0, len(text), _CHARS_AT_A_TIME):
+        piece = text[at : at + _CHARS_AT_A_TIME].encode("utf-32-le", "surrogatepass")
+        codes[at : at + _CHARS_AT_A_TIME] = np.frombuffer(piece, np.int32)
+    return codes
 
 
 def from_code_points(codes: np.ndarray) -> str:

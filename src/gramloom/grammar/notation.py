@@ -61,7 +61,7 @@ class Notation:
 
     def char_class(self, chars: CharClass) -> str:
         others = chars.complement()
-        negated = 0 < len(others) < len(chars)
+        negated = 0 < len(others) < len(chars) or not chars.ranges
         return f"[{'^' * negated}{''.join(map(self.span, (others if negated else chars).ranges))}]"
 
     def span(self, span: tuple[int, int]) -> str:

@@ -1,67 +1,58 @@
 """Parse trees as flat tuples, so that depth costs no recursion."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+import json
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import compress
 from typing import Any
 
 from gramloom.grammar.model import TokenMode, join_tokens
 from gramloom.grammar.notation import Notation, quote
-from gramloom.grammar.plain import NamedToken, PlainGrammar, PlainSymbol
 from gramloom.grammar.tree_drawing import MOST_NODES, tree_svg
 
 # Past this depth the outline shows depths as numbers, since indenting would make it quadratic.
 _DEEPEST_INDENT = 40
+_REMEMBERED_TEXTS = 4_096  # most leaves repeat, and quoting is slow
 
 
-@dataclass(frozen=True, repr=False)
 class Tree:
     """Nodes in preorder. A label is a non-terminal's name or, where `leaves` is true, the text matched."""
 
-    labels: tuple[str, ...]
-    depths: tuple[int, ...]
-    leaves: tuple[bool, ...]
-    tokens: TokenMode = "chars"
+    def __init__(
+        self,
+        labels: Iterable[str],
+        depths: Iterable[int],
+        leaves: Iterable[bool],
+        tokens: TokenMode = "chars",
+    ) -> None:
+        self._columns, self.tokens = (tuple(labels), tuple(depths), tuple(leaves)), tokens
 
-    @classmethod
-    def from_derivation(cls, plain: PlainGrammar, rules: Iterable[int], tokens: Sequence[str]) -> "Tree":
-        """The tree of a leftmost derivation of `tokens`. Groups and repetitions leave no node.
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._columns[0]
 
-        A named token is a node above its text. One of the layout has no text, and is given as "".
-        """
-        nodes: list[tuple[str, int, bool]] = []
-        chosen, pending = iter(rules), list[PlainSymbol | None]([0])  # None closes a node
-        depth = position = 0
-        while pending:
-            symbol = pending.pop()
-            if symbol is None:
-                depth -= 1
-            elif isinstance(symbol, int):
-                if symbol < plain.named:
-                    nodes.append((plain.names[symbol], depth, False))
-                    pending.append(None)
-                    depth += 1
-                pending += plain.rules[next(chosen)].body[::-1]
-            elif plain.lexer:
-                if plain.lexer.passable and symbol != NamedToken(plain.lexer.passable.name):
-                    position += not tokens[position]  # the parser passed over it
-                if isinstance(symbol, NamedToken):
-                    nodes.append((symbol.text, depth, False))
-                if tokens[position]:
-                    nodes.append((tokens[position], depth + isinstance(symbol, NamedToken), True))
-                position += 1
-            else:
-                text = tokens[position : (position := position + plain.width(symbol))]
-                nodes.append((text if isinstance(text, str) else plain.join(text), depth, True))
-        labels, depths, leaves = zip(*nodes)
-        return cls(labels, depths, leaves, plain.tokens)
+    @property
+    def depths(self) -> tuple[int, ...]:
+        return self._columns[1]
+
+    @property
+    def leaves(self) -> tuple[bool, ...]:
+        return self._columns[2]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree) and (self._columns, self.tokens) == (other._columns, other.tokens)
+
+    def __hash__(self) -> int:
+        return hash(self._columns)
+
+    def __reduce__(self) -> tuple:
+        return Tree, (*self._columns, self.tokens)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def nodes(self) -> Iterator[tuple[str, int, bool]]:
-        return zip(self.labels, self.depths, self.leaves)
+        return zip(*self._columns)
 
     @property
     def text(self) -> str:
@@ -96,11 +87,23 @@ class Tree:
 
     def outline(self) -> str:
         """The tree with one node a line."""
-        name, quoted, lines = cache(Notation().name), cache(quote), []
+        return "\n".join(self.outline_lines())
+
+    def outline_lines(self) -> Iterator[str]:
+        name, quoted = cache(Notation().name), lru_cache(_REMEMBERED_TEXTS)(quote)
         for label, depth, leaf in self.nodes():
             indent = "  " * min(depth, _DEEPEST_INDENT) + (f"[{depth}] " if depth > _DEEPEST_INDENT else "")
-            lines.append(indent + (quoted(label) if leaf else name(label)))
-        return "\n".join(lines)
+            yield indent + (quoted(label) if leaf else name(label))
+
+    def json_pieces(self) -> Iterator[str]:
+        """The text of `to_json`, in pieces, without holding the nodes of a large tree."""
+        quoted, comma = lru_cache(_REMEMBERED_TEXTS)(json.dumps), ""
+        yield f'{{"tokens": "{self.tokens}", "nodes": ['
+        for label, depth, leaf in self.nodes():
+            key = "text" if leaf else "symbol"
+            yield f'{comma}{{"{key}": {quoted(label)}, "depth": {depth}}}'
+            comma = ", "
+        yield "]}"
 
     def to_json(self) -> dict[str, Any]:
         """Flat, so that `json` takes any depth."""

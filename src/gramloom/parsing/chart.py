@@ -22,15 +22,17 @@ MAX_NODES = 1 << 26
 MAX_STEPS = 1 << 32
 
 # What `fill` reports.
-ACCEPTED, REJECTED, TOO_AMBIGUOUS = 1, 0, -1
+ACCEPTED, REJECTED, TOO_AMBIGUOUS, PAUSED = 1, 0, -1, -2
 
 # Entries of `Chart.state`.
 NODES, EDGES, ROOT, POSITION, SCANS, STEPS, STEP_LIMIT = range(7)
 # If RESUME is set, `fill` takes up its last POSITION again, with what is now there. The rest is kept for that.
-RESUME, _FIRST_NODE, _FIRST_CALL, _SLOTS, _SCANNED = range(7, 12)
+RESUME, FIRST_NODE, FIRST_CALL, SLOTS, SCANNED = range(7, 12)
+MAY_PAUSE = 12  # if this is set, `fill` stops when the chart is half full, so that it can be compacted
 
-# A node's `slot` is one of these unless the node is an item.
-CONSTITUENT, LINK = -1, -2
+# A node's `slot` is one of these unless the node is an item. WRITTEN is a constituent whose derivation has left
+# the chart; its `left` says where it is.
+CONSTITUENT, LINK, WRITTEN = -1, -2, -3
 
 # A cycle is followed until another round adds less than e to this power.
 _NEGLIGIBLE = -36.0
@@ -80,7 +82,7 @@ class Workspace(threading.local):
             np.empty(size, np.int32),
             np.empty((size, 2), np.int64),
         )
-        self.chart = Chart(*records, *lists, np.empty(size), np.zeros(12, np.int64))
+        self.chart = Chart(*records, *lists, np.empty(size), np.zeros(13, np.int64))
         self.chart.state[STEP_LIMIT] = self._step_limit
 
     def run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
@@ -253,9 +255,9 @@ def fill(
     one = 0.0 if semiring <= COUNT else 1.0
     verdict, scanned = REJECTED, -1
     if state[RESUME] and state[POSITION]:
-        position, steps, slot_count, scanned = state[POSITION], state[STEPS], state[_SLOTS], state[_SCANNED]
-        node_count = first_node = state[_FIRST_NODE]
-        call_count = first_call = state[_FIRST_CALL]
+        position, steps, slot_count, scanned = state[POSITION], state[STEPS], state[SLOTS], state[SCANNED]
+        node_count = first_node = state[FIRST_NODE]
+        call_count = first_call = state[FIRST_CALL]
         for stale in range(first_node, state[NODES]):
             if nodes[stale].slot == CONSTITUENT:
                 calls[nodes[stale].call].node = -1
@@ -264,7 +266,11 @@ def fill(
         call_count = first_call = 1
         wait(new_node(one, len(symbols) - 2, 0, LINK, -1, -1), start)
     state[RESUME] = 0
+    pause_at = len(nodes) // 2 if state[MAY_PAUSE] else len(nodes)
     while True:
+        if position and max(node_count, call_count, slot_count // 4) > pause_at:
+            verdict = PAUSED
+            break
         token = tokens[position] if position < len(tokens) else END
         word, mask = token_bit(token)
         scan_count, predicting, rule, last_rule = 0, first_call, 0, 0
@@ -324,10 +330,10 @@ def fill(
 
     root = calls[0].node if calls[0].node >= first_node else -1
     state[NODES], state[EDGES], state[ROOT] = node_count, edge_count, root
-    state[_FIRST_NODE], state[_FIRST_CALL] = first_node, first_call
-    state[_SLOTS], state[_SCANNED] = slot_count, scanned
+    state[FIRST_NODE], state[FIRST_CALL] = first_node, first_call
+    state[SLOTS], state[SCANNED] = slot_count, scanned
     state[POSITION], state[SCANS], state[STEPS] = position, scan_count, steps
-    if verdict == TOO_AMBIGUOUS:
+    if verdict != REJECTED:
         return verdict, NOTHING
     if position == 0 and token < 0 and nullable[start] and empty[start] != NOTHING:
         return ACCEPTED, empty[start]

@@ -4,15 +4,23 @@ The scanner guesses, from the token before alone. A guess that the parser takes 
 many tokens is the best of any fewer that include it. Where the parser refuses one, both go back one token.
 """
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
 from gramloom.grammar.flat import FIRST_CLASS, STOP, Batch, FlatGrammar
-from gramloom.parsing.chart import POSITION, RESUME, SCANS, Workspace, fill
+from gramloom.parsing.chart import POSITION, SCANS, Workspace
 from gramloom.parsing.lexing.kernel import DEDENT, ERROR, INDENT, NEWLINE, START, Output
 from gramloom.parsing.lexing.scanner import Scanner, Tokens, new_output
-from gramloom.parsing.tables import ANY, Tables, Weights, token_bit
+from gramloom.parsing.tables import ANY, Tables, token_bit
 
-_FIRST_STRIDE = 64  # tokens scanned ahead of the parser; it doubles while no guess is wrong
+_FIRST_STRIDE = 256  # tokens scanned ahead of the parser; it doubles while no guess is wrong
+_LONGEST_STRIDE = 16_384  # a wrong guess has this many scanned again
+
+
+# Parses these tokens, going on from where it last stopped if told to.
+Parse: TypeAlias = Callable[[np.ndarray, bool], object]
 
 
 class ContextualScanner:
@@ -29,8 +37,8 @@ class ContextualScanner:
             self._follows |= self._follows[NEWLINE]
         self.guesser = scanner.restricted(self._may_follow)
 
-    def scan(self, text: str, weights: Weights) -> Tokens:
-        """The tokens of `text`, at least as far as the first that the parser refuses."""
+    def read(self, text: str, parse: Parse) -> Tokens:
+        """Scan and parse `text` as far as the first token that the parser refuses, or else up to its end."""
         texts = Batch.of_strings([text])
         out, stride, begun = new_output(texts), _FIRST_STRIDE, False
         cursor = out.cursor[0]
@@ -38,15 +46,15 @@ class ContextualScanner:
             before = out.cursor.copy(), out.stacks.copy()
             cursor["pause"] = cursor["count"] + stride
             out = self.guesser.resume(texts, out)
-            refused = self._first_refused(out, int(cursor["count"]), weights, begun)
-            stride, begun = 2 * stride, True
+            refused = self._first_refused(out, int(cursor["count"]), parse, begun)
+            stride, begun = min(2 * stride, _LONGEST_STRIDE), True
             if refused < cursor["count"]:
                 if out.kinds[refused] <= DEDENT:
                     return Tokens.of(out)
-                expected = self._expected(out, refused, weights)
+                expected = self._expected(out, refused, parse)
                 out.cursor[:], out.stacks[:, : before[1].shape[1]] = before
                 out = self._scan_again(texts, out, refused, expected)
-                if self._first_refused(out, int(cursor["count"]), weights, True) < cursor["count"]:
+                if self._first_refused(out, int(cursor["count"]), parse, True) < cursor["count"]:
                     return Tokens.of(out)
                 stride = _FIRST_STRIDE
             if cursor["text"]:
@@ -66,17 +74,16 @@ class ContextualScanner:
         cursor["entry"] = 0
         return out
 
-    def _first_refused(self, out: Output, count: int, weights: Weights, resume: bool) -> int:
+    def _first_refused(self, out: Output, count: int, parse: Parse, resume: bool) -> int:
         """Parse on through `count` tokens, and return how many are taken."""
         tokens = out.kinds[: count + 1]
         if count < len(tokens):
             tokens[count] = ANY
-        self._workspace.chart.state[RESUME] = resume
-        self._workspace.run(fill, self._flat, self._tables, weights, tokens, 0, False)
+        parse(tokens, resume)
         return int(self._workspace.chart.state[POSITION])
 
-    def _expected(self, out: Output, refused: int, weights: Weights) -> set[int]:
-        self._first_refused(out, refused, weights, True)
+    def _expected(self, out: Output, refused: int, parse: Parse) -> set[int]:
+        self._first_refused(out, refused, parse, True)
         out.kinds[refused], chart = ERROR, self._workspace.chart
         dots = chart.nodes["dot"][chart.scans[: chart.state[SCANS]]]
         return {kind for dot in set(dots.tolist()) for kind in self._kinds_at(dot)}

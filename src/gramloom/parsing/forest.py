@@ -5,60 +5,90 @@ import math
 import numpy as np
 
 from gramloom.grammar.flat import STOP, FlatGrammar
-from gramloom.parsing.chart import EDGES, LINK, NODES, ROOT, Chart
+from gramloom.parsing.chart import EDGES, LINK, NODES, ROOT, WRITTEN, Chart
 from gramloom.parsing.semirings import NOTHING
 from gramloom.parsing.tables import Tables, Weights, empty_weight
 from gramloom.runtime.jit import jit, jit_bare
 
 MAX_DERIVATION = 20_000_000
+RULES_FULL, STACK_FULL = -1, -2
+END_OF_PART = -(1 << 31)
+_CONSTITUENT = -(1 << 30)  # in place of an item on the stack of `write_derivation`
 
 
 @jit
-def best_derivation(chart: Chart, grammar: FlatGrammar, tables: Tables, weights: Weights, start: int) -> list:
+def best_derivation(
+    chart: Chart, grammar: FlatGrammar, tables: Tables, weights: Weights, start: int
+) -> np.ndarray:
     """The rules of the leftmost derivation of a text that `fill` accepted under BEST.
 
-    The result is cut off once it is longer than MAX_DERIVATION.
+    It is empty if it would be longer than MAX_DERIVATION.
+    """
+    room, size = 64, -1
+    while True:
+        rules, stack = np.empty(room, np.int32), np.empty((room, 2), np.int32)
+        size = write_derivation(chart, grammar, tables, weights, chart.state[ROOT], start, rules, stack)
+        if size >= 0 or room > MAX_DERIVATION:
+            return rules[: max(size, 0)].astype(np.int64)
+        room *= 8
+
+
+@jit_bare
+def write_derivation(
+    chart: Chart,
+    grammar: FlatGrammar,
+    tables: Tables,
+    weights: Weights,
+    node: int,
+    start: int,
+    rules: np.ndarray,
+    stack: np.ndarray,
+) -> int:
+    """Put the derivation of the constituent `node` in `rules`, or if `node` is -1, the empty one of `start`.
+
+    Returns its length, or which array is too short. A constituent that is WRITTEN at n appears as `~n`.
     """
     nodes, symbols = chart.nodes, tables.symbols
-    # A task is a rule's last item and the task for the child after that item. An item of ~n asks for
-    # an empty derivation of non-terminal n. No task, -1, is the child of a terminal.
-    items, lasts = [~start], [-1]
+    count = height = 0
 
-    def task_for(constituent: int) -> int:
-        """Leo's links are unrolled here, from the innermost call outwards."""
-        first = len(items)
-        item, child = nodes[constituent].left, nodes[constituent].right
-        while item and nodes[item].slot == LINK:
-            items.append(nodes[item].left)
-            lasts.append(child if len(items) == first + 1 else -len(items) + 1)
-            item = nodes[item].right
-        items.append(item)
-        lasts.append(child if len(items) == first + 1 else -len(items) + 1)
-        return len(items) - 1
+    def push(item: int, child: int) -> None:
+        """A rule's last item, with the constituent after it or -1. An item of ~n is an empty non-terminal n."""
+        nonlocal height
+        if height < len(stack):
+            stack[height, 0], stack[height, 1] = item, child
+        height += 1
 
-    # `lasts` holds a constituent from 0 up, -1 for a terminal, or -(task + 1) below that.
-    pending = [0 if chart.state[ROOT] < 0 else -1 - chart.state[ROOT]]
-    rules = [0][:0]
-    while pending and len(rules) <= MAX_DERIVATION:
-        task = pending.pop()
-        if task < 0:
-            task = task_for(-1 - task)
-        item, child = items[task], lasts[task]
-        rule = weights.empty_rule[~item] if item < 0 else tables.rule_at[nodes[item].dot]
+    push(_CONSTITUENT if node >= 0 else ~start, node)
+    while height:
+        if height > len(stack) or count == len(rules):
+            return STACK_FULL if height > len(stack) else RULES_FULL
+        height -= 1
+        item, child = stack[height, 0], stack[height, 1]
+        if item == _CONSTITUENT:
+            if nodes[child].slot == WRITTEN:
+                rules[count] = ~nodes[child].left
+                count += 1
+                continue
+            # Leo's links are unrolled here. Each inner rule is the last child of the next, so it lies below that.
+            item, child = nodes[child].left, nodes[child].right
+            while item and nodes[item].slot == LINK:
+                push(nodes[item].left, child)
+                item, child = nodes[item].right, -1
         if item == 0:
-            pending.append(-1 - child)
+            if child >= 0:
+                push(_CONSTITUENT, child)
             continue
-        rules.append(rule)
+        rule = weights.empty_rule[~item] if item < 0 else tables.rule_at[nodes[item].dot]
+        rules[count] = rule
+        count += 1
         for dot in range(grammar.rule_starts[rule + 1] - 2, grammar.rule_starts[rule] - 1, -1):
             if item >= 0 and nodes[item].dot == dot:
-                if child != -1:
-                    pending.append(-1 - child)
+                if child >= 0:
+                    push(_CONSTITUENT, child)
                 item, child = nodes[item].left, nodes[item].right
             else:
-                pending.append(len(items))
-                items.append(~symbols[dot])
-                lasts.append(-1)
-    return rules
+                push(~symbols[dot], -1)
+    return count
 
 
 @jit_bare

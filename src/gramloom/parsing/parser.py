@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, pairwise, starmap
 from operator import countOf
 
@@ -16,11 +16,13 @@ from gramloom.grammar.notation import Notation, quote
 from gramloom.grammar.tree import Tree
 from gramloom.parsing import chart as charts
 from gramloom.parsing.chart import ACCEPTED, TOO_AMBIGUOUS, Chart, Workspace, fill
+from gramloom.parsing.compaction import Derivation, parse_compacting
 from gramloom.parsing.contextual import ContextualScanner
-from gramloom.parsing.forest import MAX_DERIVATION, add_empty_uses, add_uses, best_derivation
+from gramloom.parsing.forest import add_empty_uses, add_uses
 from gramloom.parsing.lexing.kernel import DEDENT, ERROR
 from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.lexing.scanner import Tokens
+from gramloom.parsing.parse_tree import ParseTree, Shapes, tree_shapes
 from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL
 from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
 from gramloom.parsing.words import split_words
@@ -61,7 +63,7 @@ class Parser:
         return Parser, (self.grammar, self._step_limit)
 
     def accepts(self, text: Text) -> bool:
-        return self._fill(self._codes(text), self._best)[0]
+        return self._read(text, self._best)[0]
 
     def accepts_all(self, texts: Iterable[Text], jobs: int | None = None) -> list[bool]:
         """The verdict on each text, in order."""
@@ -77,19 +79,15 @@ class Parser:
 
     def parse(self, text: Text) -> Tree:
         """The most probable tree, the same one each time. Raises `ParseError` if there is none."""
-        return Tree.from_derivation(self.plain, self.derivation(text), self.tokens(text))
+        return ParseTree(self.plain, self._shapes, self._derive(text), self._string(text), self.scan)
 
     def derivation(self, text: Text) -> list[int]:
         """The most probable leftmost derivation, as positions in `self.plain.rules`."""
-        self._require(text, self._best)
-        rules = best_derivation(self._workspace.chart, self._flat, self._tables, self._best, 0)
-        if len(rules) > MAX_DERIVATION:
-            raise LimitError(f"the tree has over {MAX_DERIVATION:,} nodes; check the text without parsing it")
-        return rules
+        return self._derive(text).rules().tolist()
 
     def log_count(self, text: Text) -> float:
         """The natural logarithm of the number of derivations."""
-        return self._fill(self._codes(text), self._weigh(np.zeros(len(self.plain.rules)), COUNT))[1]
+        return self._read(text, self._weigh(np.zeros(len(self.plain.rules)), COUNT))[1]
 
     def count(self, text: Text) -> int | float:
         """The exact number of derivations, or `math.inf` where a cycle gives no end of them."""
@@ -103,18 +101,21 @@ class Parser:
         count, modulus, primes, codes = 0, 1, _primes(), self._codes(text)
         while math.log(modulus) < size + 1:  # the Chinese remainder theorem
             prime = next(primes)
-            rest = int(self._fill(codes, self._weigh(np.ones(len(self.plain.rules)), prime))[1])
+            rest = int(self._fill(self._weigh(np.ones(len(self.plain.rules)), prime), None, codes)[1])
             count += modulus * ((rest - count) * pow(modulus, -1, prime) % prime)
             modulus *= prime
         return count
 
     def log_probability(self, text: Text) -> float:
         """The natural logarithm of the text's inside probability. A character class counts as one token."""
-        return self._fill(self._codes(text), self._total)[1]
+        return self._read(text, self._total)[1]
 
     def expected_uses(self, text: Text) -> np.ndarray:
         """How often each of `self.plain.rules` is used in the text's derivations, weighed by probability."""
-        self._require(text, self._total, keep_edges=True)
+        codes = self._codes(text)
+        verdict = self._workspace.run(fill, self._flat, self._tables, self._total, codes, 0, True)[0]
+        if not self._accepted(verdict):
+            raise self._rejection(text)
         uses, empty_uses = np.zeros(len(self.plain.rules)), np.zeros(len(self.plain.names))
         add_uses(self._workspace.chart, self._tables, 0, uses, empty_uses)
         add_empty_uses(self._flat, self._tables, self._total, uses, empty_uses)
@@ -132,6 +133,10 @@ class Parser:
     @cached_property
     def _total(self) -> Weights:
         return self._weigh(np.log(self.plain.probabilities), TOTAL)
+
+    @cached_property
+    def _shapes(self) -> tuple[Shapes, list[str]]:
+        return tree_shapes(self.plain)
 
     def _weigh(self, rules: np.ndarray, semiring: int) -> Weights:
         return weigh(self._flat, self._tables, rules, semiring)
@@ -155,7 +160,9 @@ class Parser:
         """The kinds and places of the tokens that the parser reads, for a grammar with a lexer."""
         if not self.lexed:
             raise GramloomError("this grammar has no lexer; `tokens` gives its characters or words")
-        return self._contextual.scan(text, self._best) if self._contextual else self.lexed.scanner.scan(text)
+        if self._contextual:
+            return self._contextual.read(text, partial(self._fill, self._best, None))
+        return self.lexed.scanner.scan(text)
 
     def _split(self, characters: Batch) -> Batch:
         """With contextual lexing this is a guess, which is right wherever the parser accepts it."""
@@ -182,9 +189,14 @@ class Parser:
             strings = list(map(self._string, strings))
         starts = np.fromiter(chain([0], map(len, strings)), np.int64, len(strings) + 1).cumsum()
         cuts = np.searchsorted(starts, np.arange(_SLICE_CHARS, starts[-1], _SLICE_CHARS)).tolist()
+        long = np.flatnonzero(np.diff(starts) > _SLICE_CHARS)
+        cuts += [*long.tolist(), *(long + 1).tolist()]
         verdicts = np.zeros(len(strings), np.int8)
 
         def judge(span: slice) -> None:
+            if span.stop - span.start == 1:  # a long text, whose chart is compacted as it goes
+                verdicts[span] = self._read(strings[span.start], weights)[0]
+                return
             own_starts = starts[span.start : span.stop + 1] - starts[span.start]
             batch = self._split(Batch(code_points("".join(strings[span])), own_starts))
             self._workspace.run(recognise_batch, self._flat, self._tables, weights, batch, verdicts[span])
@@ -192,34 +204,50 @@ class Parser:
                 raise _too_ambiguous(self._step_limit)
             if self._contextual:
                 for at in span.start + np.flatnonzero(verdicts[span] != ACCEPTED):
-                    verdicts[at] = self._fill(self._codes(strings[at]), weights)[0]
+                    verdicts[at] = self._read(strings[at], weights)[0]
 
         with Threads(jobs) as threads:
             threads.map(judge, starmap(slice, pairwise(sorted({0, *cuts, len(strings)}))))
         return (verdicts == ACCEPTED).tolist()
 
-    def _fill(self, codes: np.ndarray, weights: Weights, keep_edges: bool = False) -> tuple[bool, float]:
-        verdict, value = self._workspace.run(fill, self._flat, self._tables, weights, codes, 0, keep_edges)
+    def _read(self, text: Text, weights: Weights, derivation: Derivation | None = None) -> tuple[bool, float]:
+        if not self._contextual:
+            return self._fill(weights, derivation, self._codes(text))
+        parse = partial(self._fill, weights, derivation)
+        tokens = self._contextual.read(self._string(text), parse)
+        if tokens.error is not None or self._workspace.chart.state[charts.POSITION] < len(tokens.kinds):
+            return False, NOTHING
+        return parse(tokens.kinds, True)
+
+    def _fill(
+        self, weights: Weights, derivation: Derivation | None, codes: np.ndarray, resume: bool = False
+    ) -> tuple[bool, float]:
+        arguments = self._flat, self._tables, weights, codes, derivation, resume
+        verdict, value = self._workspace.run(parse_compacting, *arguments)
+        return self._accepted(verdict), value
+
+    def _accepted(self, verdict: int) -> bool:
         if verdict == TOO_AMBIGUOUS:
             raise _too_ambiguous(self._step_limit)
-        return verdict == ACCEPTED, value
+        return verdict == ACCEPTED
 
-    def _require(self, text: Text, weights: Weights, keep_edges: bool = False) -> None:
-        codes = self._codes(text)
-        if not self._fill(codes, weights, keep_edges)[0]:
-            position = int(self._workspace.chart.state[charts.POSITION])
-            expected = self._expected_after(codes[:position])
-            if self.lexed:
-                found, where = self.lexed.describe(
-                    self._string(text), self.scan(self._string(text)), position
-                )
-                message = _explain(self._string(text), where, expected, found)
-            else:
-                message = _explain(self.tokens(text), position, expected)
-            raise ParseError(message, position, expected)
+    def _derive(self, text: Text) -> Derivation:
+        derivation = Derivation()
+        if not self._read(text, self._best, derivation)[0]:
+            raise self._rejection(text)
+        return derivation
+
+    def _rejection(self, text: Text) -> ParseError:
+        """Why the text that was just parsed is not in the language."""
+        position, string = int(self._workspace.chart.state[charts.POSITION]), self._string(text)
+        expected = self._expected_after(self._codes(string)[:position])
+        if not self.lexed:
+            return ParseError(_explain(self.tokens(string), position, expected), position, expected)
+        found, where = self.lexed.describe(string, self.scan(string), position)
+        return ParseError(_explain(string, where, expected, found), position, expected)
 
     def _expected_after(self, prefix: np.ndarray) -> tuple[str, ...]:
-        may_end, _ = self._fill(np.append(prefix, np.int32(ANY)), self._best)
+        may_end, _ = self._fill(self._best, None, np.append(prefix, np.int32(ANY)))
         chart = self._workspace.chart
         dots = chart.nodes["dot"][chart.scans[: chart.state[charts.SCANS]]]
         terminals = map(self._encoding.terminal, set(self._flat.symbols[dots].tolist()))

@@ -1,4 +1,8 @@
 import math
+import sys
+from collections.abc import Iterable
+from itertools import chain, islice
+from json import dumps
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -11,6 +15,7 @@ if TYPE_CHECKING:
     from gramloom.parsing.parser import Parser
 
 _EXACT_DIGITS = 100
+_PIECES_AT_A_TIME = 10_000  # a large tree is never held as one text
 
 
 def parse(
@@ -48,16 +53,22 @@ def parse(
         return NEGATIVE
     count = _count(parser, text)
     if json:
-        print_json({"accepted": True, "parses": count, "tree": tree.to_json()})
+        _write([f'{{"accepted": true, "parses": {dumps(count)}, "tree": '], tree.json_pieces(), ["}\n"])
     else:
-        print(tree.outline())
+        _write(f"{line}\n" for line in tree.outline_lines())
         if count != 1:
             print(f"parses: {count}; this is the most probable")
     return DONE
 
 
+def _write(*parts: Iterable[str]) -> None:
+    pieces = chain(*parts)
+    while text := "".join(islice(pieces, _PIECES_AT_A_TIME)):
+        sys.stdout.write(text)
+
+
 def _count(parser: "Parser", text: str) -> int | str:
     digits = parser.log_count(text) / math.log(10)
-    if digits == math.inf:
-        return "infinite"
+    if digits in (0, math.inf):
+        return "infinite" if digits else 1
     return int(parser.count(text)) if digits < _EXACT_DIGITS else f"about 10^{digits:.0f}"

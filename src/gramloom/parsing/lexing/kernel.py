@@ -114,6 +114,16 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
                     cursor.row, cursor.column = state, column
                     return NEEDS_MOVE
                 state, found = target, accepts[target, 0]
+                # Most characters lie inside a name, a string or a comment, where the state stays the same.
+                while at < size:
+                    char = np.uint32(text[np.uint64(at)])
+                    if (
+                        char >= DIRECT_CHARS
+                        or char == 13
+                        or moves[np.uint32(state), np.uint32(direct[char])] != state
+                    ):
+                        break
+                    at += 1
                 if found >= 0:
                     stop = at
                     for _ in range(accepts[state, 1]):

@@ -169,3 +169,9 @@ def test_columns_that_are_constant_or_huge():
     data = table(lambda a, b, c: 1e120 * a * b)
     assert gramloom.fit_model(data | {"a": 1e160 * data["a"]}, generations=5).error < 1e-9
     assert gramloom.fit_model({"a": np.ones(50), "y": data["b"][:50]}, generations=2).model.size == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_linear_law_keeps_no_idle_terms(seed):
+    data = table(lambda a, b, c: -0.37 * a, 0.01, seed=seed)
+    assert gramloom.fit_model(data, generations=5).model.size == 3

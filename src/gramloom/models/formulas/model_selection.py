@@ -23,6 +23,7 @@ _STEEPEST = 12  # a larger exponent only imitates some other curve, and explodes
 _CHALLENGERS, _STANDARD_ERRORS = 3, 2.0
 # This many times less squared error wins too: where a few rows hold it all, no gain is significant.
 _OVERWHELMING = 5.0
+_NEGLIGIBLE = 1e-4  # of R². A true law with fewer terms loses about this much to the full plane by chance
 _RIDGES = 10.0 ** np.arange(-14, 2.1, 0.5)  # for each row, on standardised columns
 
 
@@ -77,7 +78,7 @@ class Selector:
             if significant or _OVERWHELMING * squares.mean() < plain.mean() or each.error < EXACT_ERROR:
                 return each
             # A plane with fewer terms is no gamble, and need only be no worse.
-            if each.formula and _is_linear(each.formula) and gains.mean() >= 0:
+            if each.formula and _is_linear(each.formula) and gains.mean() > -_NEGLIGIBLE * self._variance:
                 return each
         return linear
 

@@ -62,10 +62,11 @@ def main():
     parser = arguments(__doc__, data=True)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--view", action="append", help="use only this view")
+    parser.add_argument("--paper", action="store_true", help="use the source's method")
     parser.add_argument("--only", action="append", help="run the problems whose names contain this")
     parser.add_argument("--no-forest", action="store_true")
     options = parser.parse_args()
-    settings = {"views": options.view} if options.view else {}
+    settings = {"views": options.view} if options.view else {"paper": options.paper}
     header("data", "largest class, %", "accuracy, %", "sd over seeds", "CPU s", "forest, %", "forest CPU s")
     for number, (name, data) in enumerate(problems(options.data / "relational")):
         if (options.quick and number > 3) or (

@@ -32,6 +32,13 @@ def test_fit_predict_and_explain(command, tmp_path):
     assert "no example named 't100'" in err
 
 
+def test_the_sources_method_and_balanced_classes(command):
+    assert command("still", "fit", TRAINS, "-o", "m.json", "--paper", "--balanced", "--json")[0] == 0
+    found = json.loads(command("still", "explain", "m.json", TRAINS, "t1", "--json")[1])
+    assert len({round(each["share"], 9) for each in found["neighbours"]}) == 1
+    assert "either it or the views" in command("still", "cv", TRAINS, "--paper", "--view", "forest")[2]
+
+
 def test_a_compressed_model_can_be_read(command):
     assert command("still", "fit", TRAINS, "-o", "m.json.gz")[0] == 0
     assert command("still", "predict", "m.json.gz", TRAINS)[0] == 0

@@ -64,3 +64,12 @@ def random_trains(count, concept, seed=0, cars=(3, 6)):
 
 def long_behind_closed(cars):
     return any(a["roof"] == "closed" and b["size"] == "long" for a, b in zip(cars, cars[1:]))  # noqa: RUF007
+
+
+def majority_votes(rows, labels, numeric, row, epsilon, m):
+    """DiVS as in the source: the number of training rows of each class of which `row` is a neighbour."""
+    votes = dict.fromkeys(sorted(set(labels)), 0)
+    for seed, label in zip(rows, labels):
+        counters = [[other] for other, own in zip(rows, labels) if own != label]
+        votes[label] += failures(seed, counters, numeric, row, m) <= epsilon
+    return list(votes.values())

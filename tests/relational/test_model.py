@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import combinations, pairwise
 from pathlib import Path
 
@@ -84,13 +85,45 @@ def test_a_released_model_predicts_as_it_did(name):
     assert model.explain(data, "t1").rule.covered == {"east": 30, "west": 0}
 
 
-@pytest.mark.parametrize("views", [["matchings"], ["matchings", "summaries", "clauses"]])
+@pytest.mark.parametrize(
+    "views", [["matchings"], ["forest"], ["matchings", "summaries", "clauses", "forest"]]
+)
 def test_a_reloaded_model_predicts_the_same_in_any_batch(tmp_path, views):
     model, new = fit(trains(count=40), views=views), trains(count=20, seed=1)
     model.save(tmp_path / "m.json")
     loaded = load_model(tmp_path / "m.json")
     assert loaded.predictions(new) == model.predictions(new)
     assert loaded.predictions(new.take([7]))[0].share == pytest.approx(model.predictions(new)[7].share)
+
+
+def test_partial_fit_adds_examples_to_a_saved_model(tmp_path):
+    fit(trains(count=6)).save(tmp_path / "m.json")
+    small, new = load_model(tmp_path / "m.json"), trains(seed=2)
+    assert accuracy(small.partial_fit(trains(seed=1)), new) >= 0.95 > accuracy(small, new)
+
+
+def test_a_rare_class_shows_in_the_figures_and_can_be_weighed():
+    rng = np.random.default_rng(0)
+    sizes = rng.normal(size=400)
+    data = from_objects([{"size": size} for size in sizes], sizes + rng.normal(size=400) > 1.9)
+    usual, balanced = (cross_validate(data, 3, balanced=each) for each in (False, True))
+    own, others = (usual.shares[np.array(data.labels) == label, 1] for label in ("True", "False"))
+    assert usual.auc == pytest.approx(np.mean(np.sign(own[:, None] - others)) / 2 + 0.5)
+    assert usual.accuracy > balanced.accuracy
+    assert balanced.balanced_accuracy > usual.balanced_accuracy + 0.05
+
+
+def test_a_few_errors_are_never_rounded_away():
+    result = replace(cross_validate(trains(count=20), 2), confusion=np.array([[90_000, 9], [8, 30_000]]))
+    assert str(result).startswith("accuracy       99.9% of")
+
+
+def test_many_rows_are_classified_in_parts_with_progress():
+    rows = [{"size": n % 7} for n in range(50_000)]
+    model, events = fit(from_objects(rows[:40], [row["size"] > 3 for row in rows[:40]])), []
+    found = model.predictions(from_objects(rows), progress=events.append)
+    assert [each.label for each in found] == [str(row["size"] > 3) for row in rows]
+    assert events[0].stage == "classifying"
 
 
 def test_a_damaged_model_is_refused(model, tmp_path):

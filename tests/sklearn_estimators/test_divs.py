@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from reference.relational import majority_votes
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 from gramloom.sklearn import DiVSClassifier
@@ -47,3 +48,39 @@ def test_text_in_a_numeric_column_is_named():
     table, labels = frame(30, 0)
     with pytest.raises(ValueError, match="'visits' holds numbers, but 'many' is not a number"):
         DiVSClassifier().fit(table, labels).predict(table.assign(visits="many"))
+
+
+@pytest.mark.parametrize(("epsilon", "m"), [(0, 1), (2, 1), (3, 2)])
+def test_the_sources_method_is_a_plain_majority(epsilon, m):
+    rng = np.random.default_rng(epsilon)
+    rows = [[int(rng.integers(6)), "abc"[rng.integers(3)], float(rng.normal())] for _ in range(70)]
+    for row in rows[::9]:
+        row[2] = None
+    labels = rng.integers(3, size=40).tolist()
+    found = DiVSClassifier(paper=True, epsilon=epsilon, m=m).fit(rows[:40], labels).predict_proba(rows[40:])
+    votes = np.array([majority_votes(rows[:40], labels, [1, 0, 1], row, epsilon, m) for row in rows[40:]])
+    assert votes.any(1).sum() > 10
+    votes[~votes.any(1)] = np.bincount(labels)
+    np.testing.assert_allclose(found, votes / votes.sum(1, keepdims=True), atol=1e-6)
+
+
+def test_weights_favour_a_rare_class():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(600, 2))
+    labels = table[:, 0] + rng.normal(size=600) > 1.9
+
+    def found(model, **weights):
+        return model.fit(table[:300], labels[:300], **weights).predict(table[300:])[labels[300:]].mean()
+
+    by_class = found(DiVSClassifier(class_weight={False: 1, True: 9}))
+    assert by_class == found(DiVSClassifier(), sample_weight=np.where(labels[:300], 9, 1))
+    assert min(by_class, found(DiVSClassifier(class_weight="balanced"))) > found(DiVSClassifier()) + 0.3
+
+
+def test_partial_fit_equals_one_fit_on_all_the_rows():
+    (table, labels), new = frame(90, 0), frame(20, 1)[0]
+    first = labels != "c"
+    model = DiVSClassifier().partial_fit(table[first], labels[first], classes=["a", "b", "c"])
+    assert model.predict_proba(new)[:, 2].max() == 0
+    model.partial_fit(table[~first], labels[~first])
+    assert model.predict(new).tolist() == DiVSClassifier().fit(table, labels).predict(new).tolist()

@@ -9,7 +9,10 @@ _HOMES = {
     "Dataset": "data.dataset",
     "Explanation": "results",
     "Model": "model",
+    "Neighbour": "results",
+    "Prediction": "results",
     "Rule": "results",
+    "Rules": "results",
     "Validation": "results",
     "cross_validate": "validation",
     "fit": "model",
@@ -29,7 +32,10 @@ if TYPE_CHECKING:
     from gramloom.relational.readers.objects import from_facts as from_facts
     from gramloom.relational.readers.objects import from_objects as from_objects
     from gramloom.relational.results import Explanation as Explanation
+    from gramloom.relational.results import Neighbour as Neighbour
+    from gramloom.relational.results import Prediction as Prediction
     from gramloom.relational.results import Rule as Rule
+    from gramloom.relational.results import Rules as Rules
     from gramloom.relational.results import Validation as Validation
     from gramloom.relational.validation import cross_validate as cross_validate
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
+from gramloom.formats.figures import percent
 from gramloom.formats.tables.html import Bar, html_table
 from gramloom.formats.text import PathLike
 from gramloom.relational import storage
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.data.dataset import Dataset
-from gramloom.relational.data.examples import prepare
-from gramloom.relational.data.graphs import Graphs, build_graphs
+from gramloom.relational.data.examples import Examples, prepare
+from gramloom.relational.data.graphs import Graphs, build_graphs, joined
 from gramloom.relational.data.roles import with_built_ins
 from gramloom.relational.data.terms import plain
 from gramloom.relational.data.vocabulary import Vocabulary
@@ -42,10 +43,10 @@ class Model:
         return f"<Model of {len(self.names)} examples in classes {', '.join(self.labels)}>"
 
     def _repr_html_(self) -> str:
-        rows = [
-            (name, Bar(f"{each['weight']:.0%}", each["weight"]), f"{each['epsilon']:g}", str(each["m"]))
-            for name, each in self.views.items()
-        ]
+        rows: list[tuple] = []
+        for name, each in self.views.items():
+            settings = [f"{each[key]:g}" if key in each else "" for key in ("epsilon", "m")]
+            rows.append((name, Bar(percent(each["weight"], 0), each["weight"]), *settings))
         views = html_table(("view", "weight", "best epsilon", "best M"), rows)
         return f"<p><b>Model of {len(self.names):,} examples</b></p>{self.rules()._repr_html_()}{views}"
 
@@ -55,9 +56,13 @@ class Model:
 
     @property
     def views(self) -> dict[str, dict[str, float]]:
-        """For each view: its weight, its best epsilon and M, and its accuracy with each example left out."""
-        found, settings = {}, self.classifier.settings
+        """For each view: its weight, its accuracy with each example left out, and for DiVS its best epsilon and M."""
+        found: dict[str, dict[str, float]] = {}
+        settings = self.classifier.settings
         for name, weight in self.classifier.weights().items():
+            if name == "forest" and (forest := self.classifier.learned.forest):
+                found[name] = {"weight": weight, "inner_accuracy": forest.accuracy}
+                continue
             record = self.classifier.learned.records[name]
             grid, setting_weights = record.best_settings(settings.epsilon, settings.m)
             row, column = divmod(
@@ -80,12 +85,37 @@ class Model:
         self, data: Dataset, epsilon: float | None = None, m: int | None = None, jobs: int | None = None
     ) -> list[str]:
         """Each example's class. `epsilon` and `m` replace the model's own, with no relearning."""
-        return [each.label for each in self.predictions(data, epsilon, m, jobs)]
+        with Threads(jobs) as threads:
+            shares = self.classifier.classify(self._graphs(data), self._settings(epsilon, m), threads).shares
+        return list(map(self.labels.__getitem__, shares.argmax(1).tolist()))
 
     def predictions(
-        self, data: Dataset, epsilon: float | None = None, m: int | None = None, jobs: int | None = None
+        self,
+        data: Dataset,
+        epsilon: float | None = None,
+        m: int | None = None,
+        jobs: int | None = None,
+        progress: Listener = ignore,
     ) -> list[Prediction]:
-        return self._predictions(self._graphs(data), data.names, self._settings(epsilon, m), jobs)
+        """Like `predict`, with each example's name and its class's share of the vote."""
+        return self._predictions(self._graphs(data), data.names, self._settings(epsilon, m), jobs, progress)
+
+    def partial_fit(self, data: Dataset, jobs: int | None = None) -> "Model":
+        """A model of this one's examples and the labelled ones in `data`, whose files need not be at hand.
+
+        It is fitted anew, with this model's classes, roles and categories.
+        """
+        data = data.take([n for n, label in enumerate(data.labels) if label is not None])
+        if new := sorted(set(map(str, data.labels)).difference(self.labels)):
+            message = f"the model has no class {new[0]!r}; fit a new one on all the examples"
+            raise GramloomError(message, Place(data.source))
+        graphs, classes, vocabulary = self.classifier.examples
+        added = np.array([self.labels.index(str(label)) for label in data.labels], np.int64)
+        examples = Examples(joined(graphs, self._graphs(data)), np.append(classes, added), vocabulary)
+        with Threads(jobs) as threads:
+            return Model(
+                Classifier(examples, self.classifier.settings, threads), self.labels, self.names + data.names
+            )
 
     def explain(
         self, data: Dataset, example: str | int, epsilon: float | None = None, m: int | None = None
@@ -110,6 +140,7 @@ class Model:
         return Rules(rule for rules in found for rule in rules)
 
     def save(self, path: PathLike) -> None:
+        """Write a JSON file, which holds the training examples."""
         storage.save(path, self.classifier, self.labels, self.names)
 
     def _reasoner(self, example: Graphs | None = None) -> Reasoner:
@@ -121,12 +152,17 @@ class Model:
         return replace(own, epsilon=own.epsilon if epsilon is None else epsilon, m=own.m if m is None else m)
 
     def _predictions(
-        self, graphs: Graphs, names: list[str], settings: Settings, jobs: int | None
+        self,
+        graphs: Graphs,
+        names: list[str],
+        settings: Settings,
+        jobs: int | None,
+        progress: Listener = ignore,
     ) -> list[Prediction]:
         with Threads(jobs) as threads:
-            shares, unclassified, _ = self.classifier.classify(graphs, settings, threads)
-        rows = zip(names, shares.argmax(1).tolist(), shares.max(1).tolist(), unclassified.tolist())
-        return [Prediction(name, self.labels[label], share, alone) for name, label, share, alone in rows]
+            shares, unclassified, _ = self.classifier.classify(graphs, settings, threads, progress=progress)
+        labels = map(self.labels.__getitem__, shares.argmax(1).tolist())
+        return list(map(Prediction, names, labels, shares.max(1).tolist(), unclassified.tolist()))
 
     def _graphs(self, data: Dataset) -> Graphs:
         vocabulary, place = self.vocabulary, Place(data.source)
@@ -169,18 +205,36 @@ def fit(
     epsilon: float | None = None,
     m: int | None = None,
     views: Sequence[str] = VIEWS,
+    paper: bool = False,
+    balanced: bool = False,
     roles: Mapping[str, str] | None = None,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Model:
-    """Learn from the labelled examples. See `Settings` for the parameters; `roles` overrides inferred ones."""
-    settings = Settings(eta, k, epsilon, m, tuple(views), seed)
+    """Learn from the labelled examples.
+
+    Args:
+        data: The examples, as `load_data`, `from_objects` or `from_facts` gives them.
+        eta: Matchings sampled for each seed, shared among its counter-examples.
+        k: Matchings sampled from a seed to each example to classify.
+        epsilon: The share (below 1) or number of a seed's counter-examples that a neighbour may fail against.
+        m: The selectors that a neighbour must meet against a counter-example. Like `epsilon`, it is chosen inside
+            the training data if None.
+        views: Those that may vote, of "matchings", "summaries", "clauses" and "forest".
+        paper: Use the source's method: matchings alone, one epsilon and M, and a plain majority.
+        balanced: Weigh every class alike, however rare, which finds more of a rare class at a cost in accuracy.
+        roles: By the name of an argument or a column, a role in place of the inferred one.
+        seed: The seed of every random choice.
+        jobs: How many cores to use, or None for all.
+    """
+    settings = Settings(eta, k, epsilon, m, tuple(views), seed, paper, balanced)
     data, examples, labels = prepare(data, roles)
     with Threads(jobs) as threads:
         return Model(Classifier(examples, settings, threads), labels, data.names)
 
 
 def load_model(path: PathLike) -> Model:
+    """Read the file at `path`, which `Model.save` or `gramloom still fit` wrote."""
     return Model(*storage.load(path))
 
 

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from html import escape
+from math import floor
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gramloom.formats.figures import percent
 from gramloom.formats.tables.html import Bar, Code, html_table, part_of
 from gramloom.relational.clauses.patterns import Pattern
 
@@ -82,7 +84,11 @@ class Explanation:
     @property
     def verdict(self) -> str:
         example, label, share, unclassified = self.prediction
-        why = "the largest class, as it has no neighbour" if unclassified else f"with {share:.0%} of the vote"
+        why = (
+            "the largest class, as it has no neighbour"
+            if unclassified
+            else f"with {percent(share, 0)} of the vote"
+        )
         return f"{example} is {label}, {why}."
 
     def to_json(self) -> dict[str, Any]:
@@ -94,13 +100,13 @@ class Explanation:
         if shown := self.neighbours[:_NEIGHBOURS_SHOWN]:
             width = max(len(each.example) for each in shown)
             lines += ["", f"neighbours ({len(shown)} of {len(self.neighbours)})"]
-            lines += [f"  {name:<{width}}  {share:6.1%}  {label}" for name, label, share in shown]
+            lines += [f"  {name:<{width}}  {percent(share):>6}  {label}" for name, label, share in shown]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         shown = self.neighbours[:_NEIGHBOURS_SHOWN]
         titles = f"neighbour ({len(shown)} of {len(self.neighbours)})", "class", "share of the vote"
-        rows = [(name, label, Bar(f"{share:.1%}", share)) for name, label, share in shown]
+        rows = [(name, label, Bar(percent(share), share)) for name, label, share in shown]
         neighbours = html_table(titles, rows) if rows else ""
         return f"<p><b>{escape(self.verdict)}</b></p>{self.rule._repr_html_()}{neighbours}"
 
@@ -110,6 +116,7 @@ class Validation:
     """`confusion` is by true class and then predicted class. Unclassified examples count as the largest class.
 
     `weights` has each view's mean weight, and `grids`, if asked for, its accuracy by `ms` and `epsilons`.
+    `shares` has the vote on each example, by class. `auc` is the mean of each class's area under the ROC curve.
     """
 
     labels: list[str]
@@ -121,10 +128,17 @@ class Validation:
     grids: dict[str, np.ndarray]
     ms: dict[str, list[int]]
     epsilons: tuple[float, ...]
+    shares: np.ndarray = field(repr=False)
+    auc: float
 
     @property
     def accuracy(self) -> float:
         return float(self.confusion.trace() / self.confusion.sum())
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean, over the classes, of the share of its examples that are found."""
+        return float(np.mean(self.confusion.diagonal() / self.confusion.sum(1)))
 
     @property
     def spread(self) -> float:
@@ -137,18 +151,28 @@ class Validation:
         return float(self.confusion.sum(1).max() / self.confusion.sum())
 
     def to_json(self) -> dict[str, Any]:
-        figures = ("accuracy", "spread", "baseline", "unclassified", "fold_accuracies")
+        figures = (
+            "accuracy",
+            "balanced_accuracy",
+            "auc",
+            "spread",
+            "baseline",
+            "unclassified",
+            "fold_accuracies",
+        )
         plain = {name: getattr(self, name) for name in (*figures, "labels", "weights", "ms", "epsilons")}
         grids = {name: grid.tolist() for name, grid in self.grids.items()}
         return plain | {"confusion": self.confusion.tolist(), "grids": grids}
 
     def _facts(self) -> dict[str, str]:
         return {
-            "accuracy": f"{self.accuracy:.1%} of {self.confusion.sum():,} examples",
+            "accuracy": f"{percent(self.accuracy)} of {self.confusion.sum():,} examples",
+            "balanced": f"{percent(self.balanced_accuracy)}, the mean over the classes",
+            "AUC": f"{floor(1000 * self.auc) / 1000:.3f}",
             "spread": f"{100 * self.spread:.1f} points over {len(self.fold_accuracies)} folds",
-            "largest class": f"{self.baseline:.1%}",
-            "unclassified": f"{self.unclassified:.1%}",
-            "views": ", ".join(f"{name} {weight:.0%}" for name, weight in self.weights.items()),
+            "largest class": percent(self.baseline),
+            "unclassified": percent(self.unclassified),
+            "views": ", ".join(f"{name} {percent(weight, 0)}" for name, weight in self.weights.items()),
         }
 
     def __str__(self) -> str:

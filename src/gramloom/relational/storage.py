@@ -15,6 +15,7 @@ from gramloom.relational.data.examples import Examples
 from gramloom.relational.data.graphs import Graphs
 from gramloom.relational.data.vocabulary import Attribute, Link, Shape, Vocabulary
 from gramloom.relational.divs.voting import EPSILONS, LeaveOneOut
+from gramloom.relational.forest.random_forest import Forest
 
 _FORMAT = SealedFormat("gramloom still model", 1, "gramloom still fit")
 
@@ -24,6 +25,7 @@ _TYPES: dict[str, type] = {
     "Attribute": Attribute,
     "Features": Features,
     "Focus": Focus,
+    "Forest": Forest,
     "Graphs": Graphs,
     "Learned": Learned,
     "Link": Link,
@@ -66,6 +68,8 @@ def _check_graphs(graphs: Graphs, classes: np.ndarray) -> None:
 
 
 def _check_records(classifier: Classifier) -> None:
+    if classifier.forest:
+        classifier.forest.check()
     for name, record in classifier.learned.records.items():
         members = classifier.learned.members[name]
         within = record.seeds.min() >= 0 and record.seeds.max() < len(members)

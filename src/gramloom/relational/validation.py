@@ -30,6 +30,8 @@ def cross_validate(
     epsilon: float | None = None,
     m: int | None = None,
     views: Sequence[str] = VIEWS,
+    paper: bool = False,
+    balanced: bool = False,
     roles: Mapping[str, str] | None = None,
     seed: int = 0,
     jobs: int | None = None,
@@ -37,11 +39,17 @@ def cross_validate(
     grids: bool = False,
     executor: Executor | None = None,
 ) -> Validation:
-    """`folds` is a number of stratified folds, or each example's fold. By default: the data's own, or ten.
+    """Measure accuracy on examples that training did not see.
 
-    With `grids`, every view is also scored under every epsilon and M. With `executor`, each fold is a task there.
+    Args:
+        data: The examples, as `load_data`, `from_objects` or `from_facts` gives them.
+        folds: A number of stratified folds, or each example's fold. By default: the data's own, or ten.
+        eta, k, epsilon, m, views, paper, balanced, roles, seed, jobs: As for `fit`.
+        progress: Hears of each fold.
+        grids: Also score every view of DiVS under every epsilon and M.
+        executor: Run each fold as a task there.
     """
-    settings = Settings(eta, k, epsilon, m, tuple(views), seed)
+    settings = Settings(eta, k, epsilon, m, tuple(views), seed, paper, balanced)
     if folds is not None and not isinstance(folds, int | np.integer):
         data, folds = data.with_folds(folds), None
     data, examples, labels = prepare(data, roles)
@@ -51,10 +59,10 @@ def cross_validate(
 
 
 class Fold(NamedTuple):
-    """The verdicts on the `tested` examples. `grids` has each view's settings, and its verdicts under them."""
+    """The class `shares` of the `tested` examples. `grids` has each view's settings, and its verdicts under them."""
 
     tested: np.ndarray
-    predicted: np.ndarray
+    shares: np.ndarray
     unclassified: int
     weights: dict[str, float]
     grids: dict[str, tuple[Grid, np.ndarray]]
@@ -74,10 +82,9 @@ class Trial(NamedTuple):
         grids = {
             name: (classifier.learned.records[name].best_settings(settings.epsilon, settings.m)[0], predicted)
             for name, predicted in verdicts.grids.items()
-            if self.with_grids
         }
-        weights = dict.fromkeys(settings.views, 0.0) | classifier.weights()
-        return Fold(test, verdicts.shares.argmax(1), int(verdicts.unclassified.sum()), weights, grids)
+        weights = dict.fromkeys(settings.used_views, 0.0) | classifier.weights()
+        return Fold(test, verdicts.shares, int(verdicts.unclassified.sum()), weights, grids)
 
 
 def run_folds(
@@ -107,28 +114,37 @@ def _run_here(trial: Trial, splits: list[Split], threads: Threads) -> Iterator[t
 
 
 def combine(folds: list[Fold], classes: np.ndarray, labels: list[str], names: list[str]) -> Validation:
-    predicted, weights = np.zeros(len(classes), int), dict[str, float]()
+    shares, weights = np.zeros((len(classes), len(labels))), dict[str, float]()
     rights: dict[str, list[tuple[Grid, np.ndarray]]] = {}
     for fold in folds:
-        predicted[fold.tested] = fold.predicted
+        shares[fold.tested, : fold.shares.shape[1]] = fold.shares
         for view, weight in fold.weights.items():
             weights[view] = weights.get(view, 0) + weight / len(folds)
         for view, (grid, verdicts) in fold.grids.items():
             rights.setdefault(view, []).append((grid, verdicts == classes[fold.tested]))
     pooled = {view: _pooled(each) for view, each in rights.items()}
-    confusion = np.zeros((len(labels), len(labels)), int)
+    confusion, predicted = np.zeros((len(labels), len(labels)), int), shares.argmax(1)
     np.add.at(confusion, (classes, predicted), 1)
     return Validation(
         labels=labels,
         confusion=confusion,
-        fold_accuracies=[float(np.mean(fold.predicted == classes[fold.tested])) for fold in folds],
+        fold_accuracies=[float(np.mean((predicted == classes)[fold.tested])) for fold in folds],
         unclassified=sum(fold.unclassified for fold in folds) / len(classes),
         predictions={name: labels[n] for name, n in zip(names, predicted)},
         weights=weights,
+        shares=shares,
+        auc=float(np.mean([_auc(shares[:, n], classes == n) for n in np.unique(classes)])),
         grids={view: accuracies for view, (_, accuracies) in pooled.items()},
         ms={view: grid.ms.tolist() for view, (grid, _) in pooled.items()},
         epsilons=next((tuple(grid.epsilons.tolist()) for grid, _ in pooled.values()), ()),
     )
+
+
+def _auc(scores: np.ndarray, own: np.ndarray) -> float:
+    """The chance that an example of the class scores above one of another, with a tie as half."""
+    others = np.sort(scores[~own])
+    below = others.searchsorted(scores[own], "left") + others.searchsorted(scores[own], "right")
+    return float(below.mean() / (2 * len(others)))
 
 
 def _pooled(folds: list[tuple[Grid, np.ndarray]]) -> tuple[Grid, np.ndarray]:

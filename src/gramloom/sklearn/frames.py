@@ -77,9 +77,13 @@ class FrameEstimator(BaseEstimator):
         return self.layout_.encode(columns), y
 
     def _new_columns(self, X: Any) -> np.ndarray:
+        columns = self._typed_columns(X)
+        return self.layout_.encode(columns)
+
+    def _typed_columns(self, X: Any) -> list[Column]:
         check_is_fitted(self)
         given = zip(self.layout_.names, self._cells(X, reset=False).T, self.layout_.kinds)
-        return self.layout_.encode([frame_column(name, cells, kind != "text") for name, cells, kind in given])
+        return [frame_column(name, cells, kind != "text") for name, cells, kind in given]
 
     def _jobs(self) -> int:
         """`n_jobs` as joblib means it: None is 1 outside a `parallel_config`, -1 every core and -2 all but one."""

@@ -19,7 +19,7 @@ from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import quote
 from gramloom.grammar.tree import Tree
 from gramloom.parsing.parser import Parser
-from gramloom.relational.classifier import VIEWS, Settings
+from gramloom.relational.classifier import DIVS_VIEWS, Settings
 from gramloom.relational.clauses.coverage import Index
 from gramloom.relational.clauses.features import find_features
 from gramloom.relational.data.examples import Examples, number_classes
@@ -139,10 +139,12 @@ def explain(
     def findings(trees: list[Tree]) -> Findings:
         encoded = tree_graphs(trees)
         examples = Examples(encoded.graphs, classes, encoded.vocabulary)
-        found = run_folds(Trial(examples, Settings(seed=seed)), splits, jobs, executor, progress)
+        found = run_folds(
+            Trial(examples, Settings(views=DIVS_VIEWS, seed=seed)), splits, jobs, executor, progress
+        )
         progress(Progress("describing the causes", time.monotonic() - began))
         searched = examples.take(examples.sample(seed))
-        features = find_features(Index(searched.graphs), searched.classes, examples.vocabulary, VIEWS)
+        features = find_features(Index(searched.graphs), searched.classes, examples.vocabulary, DIVS_VIEWS)
         reasoner = Reasoner(examples, features, known, seed)
         phrases, causes = Phrases(encoded, reasoner.everything, reasoner.derived), []
         for rule in reasoner.distinctions() if label is None else reasoner.rules(known.index(_name(label))):

@@ -5,16 +5,15 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 
 from gramloom.cli.console import print_json, print_lines, showing_progress
-from gramloom.cli.options import OUTPUT, Encoding, Jobs, Json, Quiet, Scheduler, Seed
+from gramloom.cli.options import OUTPUT, Encoding, Flag, Jobs, Json, Quiet, Scheduler, Seed
 from gramloom.errors import GramloomError
+from gramloom.formats.figures import percent
 
 log = logging.getLogger(__name__)
 
 still = App(help="Classify tables and relational data, with reasons.")
 
-Data = Annotated[
-    str, Parameter(help="An Aleph .b file, a Popper or TU folder, or CSV tables or their folder.")
-]
+Data = Annotated[str, Parameter(help="An Aleph .b file, a Popper or TU folder, or tables or their folder.")]
 ModelFile = Annotated[str, Parameter(help="A file that `still fit` wrote.")]
 Target = Annotated[
     str | None, Parameter(help="For tables, the column of classes, as COLUMN or TABLE.COLUMN.")
@@ -45,8 +44,8 @@ M = Annotated[
     ),
 ]
 Views = Annotated[
-    list[Literal["matchings", "summaries", "clauses"]] | None,
-    Parameter(help="Use only this view; may be given more than once. Matchings alone is plain STILL."),
+    list[Literal["matchings", "summaries", "clauses", "forest"]] | None,
+    Parameter(help="Use only this view; may be given more than once."),
 ]
 
 
@@ -62,6 +61,10 @@ class Learning:
     epsilon: Epsilon = None
     m: M = None
     view: Views = None
+    paper: Annotated[
+        Flag, Parameter(help="Use the source's method: matchings alone, and a plain majority.")
+    ] = False
+    balanced: Annotated[Flag, Parameter(help="Weigh every class alike, however rare it is.")] = False
     seed: Seed = 0
     jobs: Jobs = None
 
@@ -74,7 +77,7 @@ class Learning:
         return {name.strip(): role.strip() for name, _, role in pairs}
 
     def keywords(self) -> dict[str, Any]:
-        names = "eta", "k", "epsilon", "m", "roles", "seed", "jobs"
+        names = "eta", "k", "epsilon", "m", "paper", "balanced", "roles", "seed", "jobs"
         return {name: getattr(self, name) for name in names} | ({"views": self.view} if self.view else {})
 
 
@@ -143,9 +146,12 @@ def fit(
         print_json({"views": model.views, "roles": roles, "rules": [rule.to_json() for rule in rules]})
     else:
         for name, each in model.views.items():
-            settings = f"epsilon {each['epsilon']:g} and M {each['m']}"
-            others = f", of {each['settings']} settings that vote" * (each["settings"] > 1)
-            print(f"% {name}: weight {each['weight']:.0%}, best at {settings}{others}")
+            line = f"% {name}: weight {percent(each['weight'], 0)}"
+            if "epsilon" in each:
+                line += f", best at epsilon {each['epsilon']:g} and M {each['m']}"
+            if each.get("settings", 1) > 1:
+                line += f", of {each['settings']} settings that vote"
+            print(line)
         print(f"\n{rules}")
     log.info("Wrote %s. It holds the training examples.", output)
 
@@ -165,8 +171,9 @@ def predict(
     from gramloom.relational import load_model
 
     loaded = load_model(model)
-    given = loaded.read(*data)
-    found = loaded.predictions(given, epsilon, m, jobs)
+    with showing_progress(quiet) as progress:
+        given = loaded.read(*data, progress=progress)
+        found = loaded.predictions(given, epsilon, m, jobs, progress)
     checked = [each.label == label for each, label in zip(found, given.labels) if label is not None]
     accuracy = sum(checked) / len(checked) if checked else None
     if json:
@@ -177,7 +184,7 @@ def predict(
         log.info("%d of %d examples have no neighbour, and were given the largest class.", alone, len(found))
     if accuracy is not None:
         log.info(
-            "Right on %d of the %d labelled examples (%.1f%%).", sum(checked), len(checked), 100 * accuracy
+            "Right on %d of the %d labelled examples (%s).", sum(checked), len(checked), percent(accuracy)
         )
 
 

@@ -35,16 +35,20 @@ def choose_summaries(language: Language) -> dict[Summary, np.ndarray]:
 
 
 def _plain(language: Language, named: _Named) -> Iterator[Summary]:
-    """Counts under one test, and the totals of each number."""
-    attributes = language.vocabulary.attributes
+    """Counts under one test and the totals of each number, of every kind; then counts beyond thresholds."""
+    attributes, index = language.vocabulary.attributes, language.index
     for kind in named:
         heads = [test for test in language.equalities(kind) if attributes[test.attribute].relation == HEAD]
         yield from (Summary("count", kind, tests) for tests in named[kind])
         for n in language.numbers(language.attributes[kind]):
             yield from (Summary(function, kind, (), n) for function in ("min", "max", "sum", "mean"))
             yield from (Summary("max", kind, (head,), n) for head in heads)
-            for cut in thresholds(language.index.values(n), _CUTS):
-                yield from (Summary("count", kind, (Test(n, sign, cut),)) for sign in (">", "=<"))
+    for kind in named:
+        # Where examples have one object of a kind at most, as a loan has one account, its value says it all.
+        if np.bincount(index.graphs.owners[index.passing(kind)], minlength=1).max() > 1:
+            for n in language.numbers(language.attributes[kind]):
+                for cut in thresholds(index.values(n), _CUTS):
+                    yield from (Summary("count", kind, (Test(n, sign, cut),)) for sign in (">", "=<"))
 
 
 def _compound(language: Language, named: _Named, least: int) -> Iterator[Summary]:

@@ -1,6 +1,7 @@
 """Examples as graphs of objects with attributes, in flat arrays."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,6 +38,17 @@ class Graphs:
     def owners(self) -> np.ndarray:
         """Each object's example."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def slice(self, first: int, end: int) -> "Graphs":
+        """Like `take`, in a time that does not grow with the other examples."""
+        if first == 0 and end >= len(self):
+            return self
+        starts = self.starts[first : end + 1]
+        low, high = starts[0], starts[-1]
+        # Links are in order of example, which is all that a binary search for an example's first object needs.
+        links = self.links[:, bisect_left(self.links[0], low) : bisect_left(self.links[0], high)]
+        values = np.ascontiguousarray(self.values[:, low:high])
+        return Graphs(starts - low, self.kinds[low:high], values, links - np.array([[low], [low], [0]]))
 
     def take(self, examples: np.ndarray) -> "Graphs":
         """Some of the examples, which must be in ascending order."""

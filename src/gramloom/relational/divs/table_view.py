@@ -20,6 +20,14 @@ class TableView:
     def encode(self, columns: np.ndarray) -> np.ndarray:
         return padded(self._scales.ranks(columns), BLOCK)
 
+    def distinct(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One example for each set that the view cannot tell apart, and each example's place among those."""
+        rows = np.zeros(
+            (columns.shape[1], self.slots + 1), np.int16
+        )  # the spare slot keeps it from being empty
+        rows[:, 1:] = self._scales.ranks(columns).T
+        return np.unique(rows.view(f"V{rows.shape[1] * 2}")[:, 0], return_index=True, return_inverse=True)[1:]
+
     def failures(self, seeds: np.ndarray, examples: np.ndarray, ms: np.ndarray) -> np.ndarray:
         """By seed, M and example: the counter-examples against which it meets fewer than M selectors."""
         labels = self.classes[seeds]

@@ -119,12 +119,14 @@ def cast_votes(
     boxes: np.ndarray,
     neighbour_counts: np.ndarray,
     votes: np.ndarray,
+    plain: bool,
 ) -> None:
     """Add each seed's vote to `votes[its box, M, epsilon, example]` for its neighbours.
 
     `fewest` has the failures by seed, M and example, and `allowed` the most that may be, by seed and epsilon.
     In training, `own` has each seed's place among the examples, and the number of its neighbours under each
     setting goes into `neighbour_counts`. Otherwise `own` is empty, and that number comes from there.
+    A `plain` vote is 1, whatever that number.
     """
     count, training = votes.shape[3], len(own) > 0
     for seed in range(len(fewest)):
@@ -139,8 +141,8 @@ def cast_votes(
                     for example in range(count):
                         neighbours += fewest[seed, row, example] <= most
                     neighbour_counts[seed, row, column] = neighbours
-                ratio = FEW_NEIGHBOURS / (
-                    FEW_NEIGHBOURS + max(neighbour_counts[seed, row, column] - training, 0)
-                )
+                others = 0 if plain else max(neighbour_counts[seed, row, column] - training, 0)
+                weight = (FEW_NEIGHBOURS / (FEW_NEIGHBOURS + others)) ** 2
+                own_votes, failures = votes[box, row, column], fewest[seed, row]
                 for example in range(count):
-                    votes[box, row, column, example] += ratio * ratio * (fewest[seed, row, example] <= most)
+                    own_votes[example] += weight if failures[example] <= most else 0.0

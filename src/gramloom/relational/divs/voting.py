@@ -12,10 +12,15 @@ from gramloom.runtime.parallel.threads import Threads
 EPSILONS = (0, 0.02, 0.05, 0.1, 0.17, 0.27)
 _MOST_MS = 13  # values of M in the grid; time is linear in them
 _FAILING = (0.002, 0.5)  # the Ms tried make an example fail against between these shares of counter-examples
+_PLAIN_FAILING = (
+    0.002,
+    0.8,
+)  # a plain majority needs smaller neighbourhoods, or the largest class wins them all
 _RUNGS, _PROBES = 150, 8  # values of M, and seeds, with which that range is found
 _PRIOR = 0.01  # the class frequencies count as this share of a typical example's votes
 # shares of the class frequencies to mix in, of which the best counts
 _DOUBTS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1)
+_TIE_BREAK = 1e-9  # in a plain majority, the class frequencies only break ties
 _NOBODY = np.zeros(0, np.int64)
 
 
@@ -47,6 +52,12 @@ class LeaveOneOut:
     errors: np.ndarray
     accuracy: float = 0.0
     loss: float = 0.0
+    single: bool = False  # only the best setting votes
+
+    def stricter(self, row: int, column: int) -> "LeaveOneOut":
+        """With the counts for the Ms from `row` on, and the epsilons up to `column`."""
+        counts, typical = self.neighbour_counts[:, row:, : column + 1], self.typical[row:, : column + 1]
+        return replace(self, neighbour_counts=counts, typical=typical)
 
     def best_settings(self, epsilon: float | None, m: int | None) -> tuple[Grid, np.ndarray]:
         """The grid with any given values in place of the nearest, and each setting's share of the vote."""
@@ -61,15 +72,18 @@ class LeaveOneOut:
             errors[:, np.arange(len(epsilons)) != column] = np.inf
         ranked = np.sort(errors[np.isfinite(errors)])
         chosen = errors <= min(ranked[(len(ranked) - 1) // 4], 1.5 * ranked[0] + 1e-3)
+        if self.single:
+            chosen = np.arange(errors.size).reshape(errors.shape) == errors.argmin()
         return Grid(ms, epsilons), chosen / chosen.sum()
 
 
 class EnsembleMember:
-    """`prior` has the classes' frequencies in all the data."""
+    """`prior` has the classes' frequencies in all the data. With `plain`, every neighbour has one vote."""
 
-    def __init__(self, view: View, prior: np.ndarray) -> None:
+    def __init__(self, view: View, prior: np.ndarray, plain: bool = False) -> None:
         classes = view.classes
         self.view, self.classes, self.prior = view, classes, prior
+        self._plain, self._padding = plain, _TIE_BREAK if plain else _PRIOR
         self._counters = len(classes) - np.bincount(classes)[classes]  # how many each example has
         # A sample of large data favours the small classes, which votes on new examples must undo.
         self._balance = prior * len(classes) / np.maximum(np.bincount(classes, minlength=len(prior)), 1)
@@ -80,14 +94,16 @@ class EnsembleMember:
         neighbour_counts = np.zeros((len(seeds), len(ms), len(EPSILONS)), np.int64)
         grid = Grid(ms.astype(np.int16), np.array(EPSILONS, np.float64))
         votes = self._votes(self.view.training, len(self.classes), seeds, neighbour_counts, grid, threads)
-        typical = votes.sum(0).mean(-1)
+        votes *= self._balance[:, None, None, None]
+        typical, weights = votes.sum(0).mean(-1), self._balance[self.classes]
         shares, truth = self._shares(votes, typical), np.eye(len(self.prior))[self.classes]
-        record = LeaveOneOut(seeds, ms, neighbour_counts, typical, ((shares - truth) ** 2).sum(-1).mean(-1))
+        errors = np.average(((shares - truth) ** 2).sum(-1), -1, weights)
+        record = LeaveOneOut(seeds, ms, neighbour_counts, typical, errors, single=self._plain)
         mixed = np.tensordot(record.best_settings(None, None)[1], shares, 2)
         right, usual = (mixed * truth).sum(1), self.prior[self.classes]
-        loss = min(-np.log((1 - doubt) * right + doubt * usual).sum() for doubt in _DOUBTS)
-        accuracy = float((mixed.argmax(1) == self.classes).mean())
-        return replace(record, accuracy=accuracy, loss=float(loss))
+        loss = min(-np.log((1 - doubt) * right + doubt * usual) @ weights for doubt in _DOUBTS)
+        accuracy = np.average(mixed.argmax(1) == self.classes, weights=weights)
+        return replace(record, accuracy=float(accuracy), loss=float(loss))
 
     def _telling_ms(self, seeds: np.ndarray) -> np.ndarray:
         ladder = np.unique(np.geomspace(1, max(self.view.slots, 1), _RUNGS).round()).astype(np.int16)
@@ -96,7 +112,8 @@ class EnsembleMember:
             ..., : len(self.classes) * self.view.k
         ]
         failed = (failures.mean(2) / np.maximum(self._counters[probes, None], 1)).mean(0)
-        low, high = failed.searchsorted(failed[0] + (1 - failed[0]) * np.array(_FAILING))
+        shares = np.array(_PLAIN_FAILING if self._plain else _FAILING)
+        low, high = failed.searchsorted(failed[0] + (1 - failed[0]) * shares)
         span = np.geomspace(ladder[max(low - 1, 0)], ladder[min(high, len(ladder) - 1)], _MOST_MS)
         return np.unique(span.round()).astype(np.int64)
 
@@ -117,11 +134,13 @@ class EnsembleMember:
         self._cast(
             example, record.seeds, np.arange(len(record.seeds)), record.neighbour_counts.copy(), grid, votes
         )
-        votes = _with_stricter(votes)[..., 0] * self._balance[self.classes[record.seeds], None, None]
-        return (votes / (votes.sum(0) + _PRIOR * record.typical + 1e-300) * setting_weights).sum((1, 2))
+        votes = self._with_stricter(votes)[..., 0] * self._balance[self.classes[record.seeds], None, None]
+        return (votes / (votes.sum(0) + self._padding * record.typical + 1e-300) * setting_weights).sum(
+            (1, 2)
+        )
 
     def _shares(self, votes: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        padded = np.moveaxis(votes, 0, -1) + (_PRIOR * typical + 1e-300)[..., None, None] * self.prior
+        padded = np.moveaxis(votes, 0, -1) + (self._padding * typical + 1e-300)[..., None, None] * self.prior
         return padded / padded.sum(-1, keepdims=True)
 
     def _votes(
@@ -147,7 +166,7 @@ class EnsembleMember:
         for start in range(0, len(tasks), 4 * threads.jobs):
             for votes in threads.map(work, tasks[start : start + 4 * threads.jobs]):
                 total += votes
-        return _with_stricter(total)
+        return self._with_stricter(total)
 
     def _cast(
         self,
@@ -163,9 +182,15 @@ class EnsembleMember:
         for draw in range(1, k):
             np.minimum(fewest, failures[..., draw : count * k : k], out=fewest)
         own = seeds if examples is self.view.training else _NOBODY
-        cast_votes(fewest, grid.allowed(self._counters[seeds]), own, boxes, neighbour_counts, votes)
+        cast_votes(
+            fewest, grid.allowed(self._counters[seeds]), own, boxes, neighbour_counts, votes, self._plain
+        )
 
-
-def _with_stricter(votes: np.ndarray) -> np.ndarray:
-    """A neighbour votes once more for every stricter setting under which it is still a neighbour."""
-    return votes[:, ::-1].cumsum(1)[:, ::-1].cumsum(2)
+    def _with_stricter(self, votes: np.ndarray) -> np.ndarray:
+        """A neighbour votes once more for every stricter setting under which it is still a neighbour."""
+        if not self._plain:
+            for row in reversed(range(votes.shape[1] - 1)):
+                votes[:, row] += votes[:, row + 1]
+            for column in range(1, votes.shape[2]):
+                votes[:, :, column] += votes[:, :, column - 1]
+        return votes

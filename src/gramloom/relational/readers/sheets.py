@@ -24,6 +24,7 @@ _KEY_MARKS = ("primary key", "foreign key")
 _REFERENCE = re.compile(r"foreign key \[([^.\]]+)")
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|key))|.*[a-z]I[dD]|")
 _LINK_NAMES = ("from", "to", "source", "target", "src", "dst", "parent", "child", "next")
+_SHORTEST_STEM = 3  # letters; a key named A1 does not make "amount" a link
 _WIDELY = 0.3  # the share of a table's keys that a true link usually uses
 _NEARLY_ALL = 0.9  # a key or a link is still one with a few faulty cells, which are then reported
 
@@ -216,8 +217,10 @@ def _fit(title: str, cells: set[str], other: Sheet, ids: set[str]) -> tuple[bool
     shared = len(cells & ids)
     if 2 * shared <= min(len(cells), len(ids)):
         return None
-    stems = {_stem(other.name), _stem(other.table.header[other.key or 0])} - {""}
-    named = any(stem in _stem(title) for stem in stems)
+    key = other.table.header[other.key or 0]
+    stems = [stem for stem in (_stem(other.name), _stem(key)) if len(stem) >= _SHORTEST_STEM]
+    is_alike = title.casefold() == key.casefold() or _stem(title) == _stem(other.name)
+    named = any(stem in _stem(title) for stem in stems) or (is_alike and bool(_stem(title)))
     if not named and shared < _NEARLY_ALL * len(cells):
         return None
     # Whole numbers overlap by chance, so they need two signs of three: the table's name, "id", and wide use.

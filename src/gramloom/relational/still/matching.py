@@ -50,10 +50,11 @@ class Seeds(NamedTuple):
 
 
 @jit
-def describe(seeds: Seeds, graphs: Coded, draws: np.ndarray, rows: np.ndarray) -> None:
+def describe(seeds: Seeds, graphs: Coded, draws: np.ndarray, rows: np.ndarray, exclusive: bool) -> None:
     """Fill `rows[seed, matching]` with the slots' values under `draws[seed, example]` matchings into each example.
 
-    The matchings depend on the seed's key and the example's content, not on its place among the others.
+    The matchings depend on the seed's key and the example's content, not on its place among the others. With
+    `exclusive`, no two objects share a match.
     """
     starts, _, codes, _, firsts, targets, steps = graphs
     most, widest = seeds.kinds.shape[1], 1
@@ -80,7 +81,7 @@ def describe(seeds: Seeds, graphs: Coded, draws: np.ndarray, rows: np.ndarray) -
                     for done in range(1, size):
                         ready[done] += ready[done] == 1 and ties[own, done] != 0
                         if image[done] >= 0:
-                            score[image[done] - base] -= _REUSE_COST
+                            score[image[done] - base] -= np.inf if exclusive else _REUSE_COST
                             if ties[done, own]:
                                 for link in range(firsts[image[done]], firsts[image[done] + 1]):
                                     if steps[link] & ties[done, own]:

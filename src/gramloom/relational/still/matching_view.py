@@ -27,12 +27,16 @@ def _stacked(arrays: Sequence[np.ndarray], fill: int = 0) -> np.ndarray:
 
 
 class Sampling(NamedTuple):
-    """`eta` matchings are drawn for a seed of at most `objects` objects, and `k` for an example."""
+    """`eta` matchings are drawn for a seed of at most `objects` objects, and `k` for an example.
+
+    `exclusive` ones are one to one.
+    """
 
     eta: int
     k: int
     objects: int
     random_seed: int
+    exclusive: bool = False
 
 
 class _Seed(NamedTuple):
@@ -104,10 +108,9 @@ class MatchingView:
             owners = _stacked([np.repeat(np.arange(len(classes)), each) for each in draws], -1)
             rows = np.empty((*owners.shape, stack.slots.shape[1]), np.int16)
             queries = np.empty((len(batch), count * self.k, stack.slots.shape[1]), np.int16)
-            describe(stack, self.training, draws, rows)
-            describe(
-                stack._replace(keys=~stack.keys), examples, np.full((len(batch), count), self.k), queries
-            )
+            exclusive, each = self._sampling.exclusive, np.full((len(batch), count), self.k)
+            describe(stack, self.training, draws, rows, exclusive)
+            describe(stack._replace(keys=~stack.keys), examples, each, queries, exclusive)
             own = _stacked(values, UNKNOWN)
             yield MatchedRows(
                 own, classes[batch], _stacked(numeric), rows, owners, padded(queries.swapaxes(1, 2))

@@ -1,0 +1,1 @@
+"""A random forest on the summaries and on Weisfeiler-Lehman counts."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from itertools import islice
+from random import Random
 from typing import Any
 
 from gramloom.errors import GramloomError
@@ -26,7 +27,7 @@ from gramloom.runtime.user_code.commands import Command
 from gramloom.runtime.user_code.functions import wrapped
 from gramloom.runtime.user_code.workers import Workers
 from gramloom.testing.faults import Verdict, observe, verdict_on
-from gramloom.testing.mutation import Mutator
+from gramloom.testing.mutation import Mutator, damaged
 from gramloom.testing.reduction import Reducer
 from gramloom.workflows.fuzzing_results import Fault, FaultFolder, Fuzzed, described
 
@@ -34,7 +35,7 @@ DEFAULT_SECONDS, DEFAULT_TIMEOUT = 60.0, 5.0
 MAX_FAULTS = 100  # past this many signatures, the target's messages are more likely to vary than its faults
 
 _ROUND = 500  # inputs that are made at once, from one seed
-_RANDOM_SENTENCES, _INVALID = 50, 150  # of a round's inputs
+_RANDOM_SENTENCES, _NEAR_MISSES, _DAMAGED = 40, 50, 150  # of a round's inputs
 _PARENTS, _NEW_PARENTS = 200, 10  # mutants that are mutated further, and how many each round adds
 _LONGEST_PARENT = 4_000
 _MOST_TESTS = 2_000  # to reduce one input
@@ -183,7 +184,10 @@ class _Campaign:
         parents = [text for run, text in self._parents if run < number * _ROUND][-_PARENTS:]
         inputs = [*mutator.seeds, *mutator.sentences][number * _ROUND // 2 :][: _ROUND // 2]
         inputs += sample(grammar, _RANDOM_SENTENCES, seed)
-        inputs += near_misses_of(grammar, _INVALID, seed) if invalid else []
+        if invalid:
+            random = Random(seed)
+            inputs += near_misses_of(grammar, _NEAR_MISSES, seed)
+            inputs += (damaged(text, random) for text in islice(mutator.mutants(seed + 2), _DAMAGED))
         left = _ROUND - len(inputs)
         inputs += islice(mutator.mutants(seed + 1, parents), left // 2 if parents else 0)
         return inputs + list(islice(mutator.mutants(seed), _ROUND - len(inputs)))

@@ -1,0 +1,138 @@
+"""Branches of five pure-Python parsers that `fuzz`, Atheris and Grammarinator reach beyond the seeds' own.
+
+FILES has a folder NAME/train for each format, and GRAMMARS has NAME.gram, learned from it. The seeds are the twenty
+shortest files. Needs atheris, coverage, grammarinator, json5, parso, rdflib, sqlglot and tinycss2.
+"""
+
+import logging
+import subprocess
+import sys
+import tempfile
+import warnings
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+from common import arguments, header, row
+
+SEEDS, LONGEST = 20, 4_096  # libFuzzer's own greatest length
+
+
+def parse_css(tinycss2, text):
+    for rule in tinycss2.parse_stylesheet(text):
+        tinycss2.parse_blocks_contents(getattr(rule, "content", None) or [])
+
+
+PARSERS = {
+    "json": ("json5", lambda module, text: module.loads(text)),
+    "css": ("tinycss2", parse_css),
+    "turtle": (
+        "rdflib",
+        lambda module, text: module.Graph().parse(data=text, format="turtle", publicID="file:///b/"),
+    ),
+    "sql": ("sqlglot", lambda module, text: module.parse(text, read="postgres")),
+    "python": ("parso", lambda module, text: module.load_grammar().iter_errors(module.parse(text))),
+}
+
+
+def target_of(kind):
+    package, call = PARSERS[kind]
+    module = import_module(package)
+    return lambda text: call(module, text)
+
+
+def quietly(target, texts):
+    for text in texts:
+        with suppress(Exception):
+            target(text)
+
+
+def branches(kind, work):
+    import coverage
+
+    folder = Path(find_spec(PARSERS[kind][0]).origin).parent
+    tracer = coverage.Coverage(data_file=None, branch=True, include=[f"{folder}/*"], config_file=False)
+    with tracer.collect():
+        work()
+    data = tracer.get_data()
+    return {(file, arc) for file in data.measured_files() for arc in data.arcs(file)}
+
+
+def texts_in(folder):
+    return [path.read_bytes().decode("utf-8", "replace") for path in sorted(folder.iterdir())]
+
+
+def atheris_main(kind, corpus, runs):
+    import atheris
+
+    with atheris.instrument_imports(include=[PARSERS[kind][0]]):
+        target = target_of(kind)
+        quietly(target, texts_in(Path(corpus)))  # some import their parser on first use
+    atheris.Setup(
+        ["", corpus, f"-runs={runs}", "-seed=1"],
+        lambda data: quietly(target, [data.decode("utf-8", "replace")]),
+    )
+    atheris.Fuzz()
+
+
+def by_atheris(kind, seeds, runs, folder):
+    """Its corpus, which holds each input that reached something new."""
+    import gramloom
+
+    corpus = gramloom.save_texts(seeds, folder / "corpus")
+    line = [sys.executable, __file__, "atheris", kind, corpus, str(runs)]
+    subprocess.run(line, cwd=folder, capture_output=True, check=True)
+    return texts_in(corpus)
+
+
+def by_grammarinator(grammar, runs, folder):
+    import gramloom
+
+    gramloom.save_grammar(grammar, folder / "G.g4")
+    generate = f"GGenerator.GGenerator --sys-path . -d 30 -n {runs} -j 1 --random-seed 1 -o out/%d"
+    generate += " -s grammarinator.runtime.simple_space_serializer" * bool(grammar.lexer)
+    for tool, words in [("process", "G.g4 -o . --no-actions"), ("generate", generate)]:
+        line = [sys.executable, "-m", f"grammarinator.{tool}", *words.split()]
+        subprocess.run(line, cwd=folder, capture_output=True, check=True)
+    return [text for text in texts_in(folder / "out") if len(text) <= LONGEST]
+
+
+def compare(kind, files, grammars, runs):
+    import gramloom
+
+    grammar, target = gramloom.load_grammar(grammars / f"{kind}.gram"), target_of(kind)
+    seeds = sorted(texts_in(files / kind / "train"), key=len)[:SEEDS]
+    quietly(target, seeds)  # so that imports and caches count for no tool
+    own = branches(kind, lambda: quietly(target, seeds))
+    options = {"runs": runs, "rejects": [Exception], "near_misses": True, "explain": False, "timeout": 60}
+    found = [branches(kind, lambda: gramloom.fuzz(grammar, target, seeds, **options))]
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = by_atheris(kind, seeds, runs, Path(folder))
+        found.append(branches(kind, lambda: quietly(target, corpus)))
+        with suppress(gramloom.GramloomError, subprocess.CalledProcessError):
+            generated = by_grammarinator(grammar, runs, Path(folder))
+            found.append(branches(kind, lambda: quietly(target, generated)))
+    row(
+        PARSERS[kind][0],
+        len(own),
+        *(len(each - own) for each in found),
+        *["cannot load it"] * (3 - len(found)),
+    )
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("files", type=Path)
+    parser.add_argument("grammars", type=Path)
+    parser.add_argument("--only", choices=PARSERS, nargs="+", default=PARSERS)
+    options = parser.parse_args()
+    header("parser", "the seeds' branches", "`fuzz --near-misses`", "Atheris", "Grammarinator")
+    for kind in options.only:
+        compare(kind, options.files, options.grammars, 1_500 if options.quick else 20_000)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    logging.disable(logging.CRITICAL)
+    atheris_main(*sys.argv[2:]) if sys.argv[1:2] == ["atheris"] else main()

@@ -9,6 +9,7 @@ from gramloom.runtime.lazy import load_name
 _HOMES = {
     "Analysis": "grammar.analysis",
     "CaseFitness": "evolution.evaluators.cases",
+    "Cause": "workflows.explain",
     "CharClass": "grammar.model",
     "Command": "runtime.user_code.commands",
     "CommandFitness": "evolution.evaluators.callbacks",
@@ -20,6 +21,7 @@ _HOMES = {
     "Evolved": "evolution.result",
     "Fault": "workflows.fuzzing_results",
     "FileFunction": "runtime.user_code.functions",
+    "Findings": "workflows.explain",
     "Fitted": "models.fit",
     "FunctionFitness": "evolution.evaluators.callbacks",
     "Fuzzed": "workflows.fuzzing_results",
@@ -40,7 +42,10 @@ _HOMES = {
     "NonTerminal": "grammar.model",
     "ParseError": "errors",
     "Parser": "parsing.parser",
+    "Place": "errors",
+    "Point": "studies.trials",
     "Problem": "studies.problems",
+    "Progress": "runtime.progress",
     "Repeat": "grammar.model",
     "Rule": "grammar.model",
     "Run": "studies.trials",
@@ -93,6 +98,7 @@ if TYPE_CHECKING:
     from gramloom.errors import GramloomError as GramloomError
     from gramloom.errors import LimitError as LimitError
     from gramloom.errors import ParseError as ParseError
+    from gramloom.errors import Place as Place
     from gramloom.evolution.engine import Evolution as Evolution
     from gramloom.evolution.engine import Tradeoff as Tradeoff
     from gramloom.evolution.evaluators.base import Evaluator as Evaluator
@@ -149,6 +155,7 @@ if TYPE_CHECKING:
     from gramloom.report.study_files import save_locality as save_locality
     from gramloom.report.study_files import save_study as save_study
     from gramloom.runtime.parallel.cluster import cluster as cluster
+    from gramloom.runtime.progress import Progress as Progress
     from gramloom.runtime.user_code.commands import Command as Command
     from gramloom.runtime.user_code.functions import FileFunction as FileFunction
     from gramloom.studies.locality import Drift as Drift
@@ -158,12 +165,15 @@ if TYPE_CHECKING:
     from gramloom.studies.problems import problem as problem
     from gramloom.studies.statistics import Summary as Summary
     from gramloom.studies.study import study as study
+    from gramloom.studies.trials import Point as Point
     from gramloom.studies.trials import Run as Run
     from gramloom.testing.mutation import Mutator as Mutator
     from gramloom.testing.reduction import reduce as reduce
     from gramloom.testing.rule_coverage import Coverage as Coverage
     from gramloom.testing.rule_coverage import Unused as Unused
     from gramloom.testing.rule_coverage import coverage as coverage
+    from gramloom.workflows.explain import Cause as Cause
+    from gramloom.workflows.explain import Findings as Findings
     from gramloom.workflows.explain import explain as explain
     from gramloom.workflows.fuzzing import fuzz as fuzz
     from gramloom.workflows.fuzzing_results import Fault as Fault

@@ -25,6 +25,8 @@ try:
 except ImportError:
     raise GramloomError('strategies need Hypothesis; install "gramloom[hypothesis]"') from None
 
+__all__ = ["from_grammar"]
+
 _CHOICES = 200  # after this many, a sentence is closed by the shortest rules
 _DEEPEST = 24  # Hypothesis gives up on strategies that nest 100 deep, and each of ours counts as several
 _LONGEST_DESCENT = 120  # Python's stack is the limit

@@ -51,7 +51,12 @@ class Counts:
 
 
 class Tradeoff(NamedTuple):
-    """A program on the Pareto front of several objectives. `size` counts the nodes of its derivation."""
+    """A program on the Pareto front of several objectives. `size` counts the nodes of its derivation.
+
+    Attributes:
+        objectives: Its value for each.
+        text: The program.
+    """
 
     size: int
     objectives: tuple[float, ...]
@@ -69,6 +74,15 @@ class Evolution:
 
     Between generations the whole state is `population`, `scores`, `cache`, `front`, `archive` and `counts`:
     random numbers derive from the seed and the generation.
+
+    Args:
+        grammar: The grammar.
+        maximize: A higher fitness is better.
+        start_from: Texts for the first population.
+        seed: The seed of every random choice.
+        jobs: How many cores to use; all by default.
+        suited: Defaults that suit the fitness, for the settings that are not given.
+        settings: As for `evolve`.
     """
 
     def __init__(

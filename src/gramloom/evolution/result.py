@@ -20,7 +20,12 @@ _ENDINGS = {
 
 
 class Member(NamedTuple):
-    """A program on the front. `size` counts the nodes of its derivation."""
+    """A program on the front. `size` counts the nodes of its derivation.
+
+    Attributes:
+        fitness: Its fitness.
+        text: The program.
+    """
 
     size: int
     fitness: float
@@ -28,7 +33,15 @@ class Member(NamedTuple):
 
 
 class Step(NamedTuple):
-    """The best program so far, as the grammar derives it, after a generation in which it changed."""
+    """The best program so far, as the grammar derives it, after a generation in which it changed.
+
+    Attributes:
+        generation: The generation, from 0.
+        evaluations: How many programs had been scored.
+        seconds: The time so far.
+        fitness: Its fitness.
+        text: The program.
+    """
 
     generation: int
     evaluations: int
@@ -43,6 +56,21 @@ class Evolved:
 
     `front` has the best program of each size that beats all smaller ones. With several objectives, `fitness` is
     their sum, and `pareto_front` has the programs that no other matches in all of them.
+
+    Attributes:
+        best: The best program's text.
+        size: The nodes in its derivation.
+        evaluations: How many programs were scored.
+        duplicates: How many individuals repeated a program.
+        invalid: How many individuals gave no program.
+        failures: How many of those failed.
+        first_failure: The cause of the first failure.
+        first_failed_text: The program that failed first, whole.
+        generations: How many followed the first.
+        seconds: How long it took.
+        stopped: Why it ended.
+        history: Each change of the best program.
+        settings: The settings, with the defaults filled in.
     """
 
     best: str

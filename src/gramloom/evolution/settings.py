@@ -53,7 +53,31 @@ _WHOLE_NUMBERS = {
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/evolution.md says what each means. None is no limit, or a choice left to the engine."""
+    """docs/evolution.md says what each means. None is no limit, or a choice left to the engine.
+
+    Attributes:
+        method: The representation: "cfggp" (the default), "ge", "sge" or "dsge"; or "random" for random search.
+        population: Individuals in each generation.
+        generations: Stop after this many. Unlike a time limit, this repeats exactly.
+        selection: "tournament", "lexicase" or "epsilon-lexicase".
+        tournament: Individuals in each tournament.
+        elite: The share of the population that survives unchanged.
+        crossover: The share of children with two parents.
+        mutation: The rate for each codon (ge), tree (cfggp), list (sge) or gene (dsge).
+        max_size: The most nodes in a derivation.
+        max_depth: The greatest depth of a derivation.
+        recursion: In sge and dsge, how often a non-terminal may recur inside itself.
+        initial_size: How many nodes above the least a derivation of the first population may have.
+        initial_depth: With `paper`, the depth of the first population's trees.
+        codon_bits: The width of a codon in ge.
+        wraps: How often ge may start its codons again.
+        codon_for_single: In ge, a rule with one alternative takes a codon too, as in PonyGE2.
+        patience: Restart after this many generations with no gain.
+        cache: Score each text once. Turn it off for a noisy fitness.
+        paper: Use the plain settings of the structured GE papers.
+        objectives: The fitness returns this many numbers, and the result has their Pareto front.
+        recursion_of: Lower limits of that kind, by the names of non-terminals.
+    """
 
     method: str = "cfggp"
     population: int = 500

@@ -14,7 +14,14 @@ MAX_FILES = 999_999
 def save_texts(
     texts: Iterable[str], folder: PathLike, extension: str = "txt", *, overwrite: bool = False
 ) -> Path:
-    """Write each text, with no line end added, to its own file: 000001.txt and so on."""
+    """Write each text, with no line end added, to its own file: 000001.txt and so on.
+
+    Args:
+        texts: The texts.
+        folder: The folder, which is made if need be.
+        extension: The files' extension.
+        overwrite: Replace files of the same names.
+    """
     ending = checked_extension(extension)
     if isinstance(texts, str):
         raise GramloomError("save_texts takes a list of texts; put the one text in a list")

@@ -49,7 +49,11 @@ _SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "csv"} | 
 
 
 class Sample(NamedTuple):
-    """`text` is a tuple where the file itself marks the tokens. `label` is None where there is none."""
+    """`text` is a tuple where the file itself marks the tokens. `label` is None where there is none.
+
+    Attributes:
+        place: Where it was read.
+    """
 
     text: str | tuple[str, ...]
     label: bool | None = None
@@ -58,7 +62,14 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Samples:
-    """Samples in file order, duplicates included. They are kept as columns, as a million rows take seconds to make."""
+    """Samples in file order, duplicates included. They are kept as columns, as a million rows take seconds to make.
+
+    Attributes:
+        texts: Each sample's text, or its tokens.
+        labels: Each one's label, or None.
+        sources: The file that each came from.
+        lines: The line that each came from.
+    """
 
     texts: list[str | tuple[str, ...]]
     labels: list[bool | None]
@@ -92,7 +103,11 @@ class Samples:
 
 
 def load_samples(*paths: PathLike, format: str | None = None) -> Samples:
-    """Read files, folders or `-`. `format` is text, whole, abbadingo, jsonl or csv, and by default is worked out."""
+    """Read files, folders or `-`. `format` is text, whole, abbadingo, jsonl or csv, and by default is worked out.
+
+    Args:
+        paths: The files and folders, in order.
+    """
     if format not in (None, "text", "whole", "abbadingo", "jsonl", "csv"):
         raise GramloomError(f"{format!r} is not a sample format; use text, whole, abbadingo, jsonl or csv")
     parts = [_read(path, format) for path in paths]

@@ -18,7 +18,17 @@ _MOST_WARNINGS = 3
 
 @dataclass(frozen=True)
 class Analysis:
-    """Lengths count tokens; `longest` is infinite for an infinite language."""
+    """Lengths count tokens; `longest` is infinite for an infinite language.
+
+    Attributes:
+        nonterminals: How many non-terminals there are.
+        alternatives: How many alternatives they have in all.
+        terminals: How many terminals there are.
+        shortest: The length of the shortest sentence.
+        nullable: The rules that can derive the empty string.
+        recursive: The rules that can derive themselves.
+        unreachable: The rules that the start never leads to.
+    """
 
     nonterminals: int
     alternatives: int
@@ -65,6 +75,11 @@ def warn_unreachable(grammar: Grammar, plain: PlainGrammar) -> None:
 
 
 def analyse(grammar: Grammar) -> Analysis:
+    """A grammar's sizes, and which of its rules are nullable, recursive or unreachable.
+
+    Args:
+        grammar: The grammar.
+    """
     plain = checked(grammar)
     named = list(enumerate(plain.names[: plain.named]))
     parts = components(children(plain))

@@ -86,6 +86,11 @@ class Grammar:
 
     `marks` names those of MARKS that its sentences hold. `marks.finish_text` turns such a sentence into a program.
     With a `lexer`, each literal is one token, a name may be that of a token rule, and `tokens` is "words".
+
+    Attributes:
+        rules: The alternatives of every non-terminal.
+        start: The start symbol.
+        source: The name of the file that it came from, for messages.
     """
 
     rules: tuple[Rule, ...]

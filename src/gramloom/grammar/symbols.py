@@ -12,19 +12,33 @@ _FEW_CHARS = 4_096  # a larger class is compared with the 3,000 letters that hav
 
 @dataclass(frozen=True, slots=True)
 class NonTerminal:
+    """A reference to a rule, or to a token rule.
+
+    Attributes:
+        name: The rule's name.
+    """
+
     name: str
 
 
 @dataclass(frozen=True, slots=True)
 class Literal:
-    """Fixed text: its characters, or its words where the grammar's tokens are words."""
+    """Fixed text: its characters, or its words where the grammar's tokens are words.
+
+    Attributes:
+        text: The text.
+    """
 
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class CharClass:
-    """One character out of inclusive code point ranges. Build it with `of`, which sorts and joins them."""
+    """One character out of inclusive code point ranges. Build it with `of`, which sorts and joins them.
+
+    Attributes:
+        ranges: Pairs of a lowest and a highest code point.
+    """
 
     ranges: tuple[tuple[int, int], ...]
 
@@ -70,7 +84,11 @@ class CharClass:
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """A choice between sequences, in brackets."""
+    """A choice between sequences, in brackets.
+
+    Attributes:
+        options: The sequences.
+    """
 
     options: tuple["Body", ...]
 
@@ -86,7 +104,13 @@ class Repeat:
 
 @dataclass(frozen=True, slots=True)
 class Lazy(Repeat):
-    """A repetition in a token's pattern that stops as soon as the rest of the pattern matches: `*?`."""
+    """A repetition in a token's pattern that stops as soon as the rest of the pattern matches: `*?`.
+
+    Attributes:
+        item: What is repeated.
+        least: The least count.
+        most: The greatest count, or None.
+    """
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +118,10 @@ class Lookaround(Group):
     """In a token's pattern: reads nothing, and requires that an option comes next, or that none does.
 
     With `behind`, each option is one character, and is compared with the character before.
+
+    Attributes:
+        options: The sequences to look for.
+        negated: None of them may be there.
     """
 
     negated: bool = False
@@ -106,7 +134,13 @@ Body: TypeAlias = tuple[Symbol, ...]
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """One alternative of `head`. Weights are relative to those of the head's other alternatives."""
+    """One alternative of `head`. Weights are relative to those of the head's other alternatives.
+
+    Attributes:
+        body: Its symbols, in order.
+        weight: Its weight.
+        line: Where it was read, for messages.
+    """
 
     head: str
     body: Body

@@ -16,7 +16,13 @@ _REMEMBERED_TEXTS = 4_096  # most leaves repeat, and quoting is slow
 
 
 class Tree:
-    """Nodes in preorder. A label is a non-terminal's name or, where `leaves` is true, the text matched."""
+    """Nodes in preorder. A label is a non-terminal's name or, where `leaves` is true, the text matched.
+
+    Args:
+        labels: Each node's label.
+        depths: Each node's depth; the root's is 0.
+        tokens: Whether a token is a character ("chars") or a word ("words").
+    """
 
     def __init__(
         self,

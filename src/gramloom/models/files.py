@@ -27,6 +27,12 @@ class NewRows(NamedTuple):
 
 
 def save_model(model: Model, path: PathLike) -> None:
+    """Write a model as JSON, for `load_model` and `gramloom predict`.
+
+    Args:
+        model: The model.
+        path: The file.
+    """
     fields = {"format": FORMAT, "version": VERSION} | asdict(model)
     fields["inputs"] = [each[:5] for each in model.inputs]
     if ranges := {each.name: each.range for each in model.inputs if each.range}:
@@ -38,7 +44,11 @@ def save_model(model: Model, path: PathLike) -> None:
 
 
 def load_model(path: PathLike) -> Model:
-    """Read what `save_model` wrote. The formula is parsed, and never run."""
+    """Read what `save_model` wrote. The formula is parsed, and never run.
+
+    Args:
+        path: The file.
+    """
     text, place = read_text(path), Place(source_name(path))
     try:
         stored = json.loads(text)

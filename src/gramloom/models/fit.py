@@ -46,7 +46,15 @@ _SETTLING_ROWS = 20_000  # enough to scale probabilities, and to see which prote
 
 @dataclass(frozen=True)
 class Fitted:
-    """`front` has the model of each member of `result.front`. Errors are RRSEs, or error rates for classes."""
+    """`front` has the model of each member of `result.front`. Errors are RRSEs, or error rates for classes.
+
+    Attributes:
+        model: The chosen model.
+        rows: How many rows it was fitted to.
+        error: Its error on those.
+        held_rows: How many rows were held out.
+        held_error: Its error on those, if any.
+    """
 
     model: Model
     front: tuple[Model, ...]

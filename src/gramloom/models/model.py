@@ -43,6 +43,12 @@ class Model:
 
     `sharpness` turns scores into probabilities. `guarded` has the spans of the protected calls whose
     protection was needed on some training row.
+
+    Attributes:
+        target: The name of the column that it predicts.
+        inputs: The columns that it reads.
+        classes: The target's classes, if it classifies.
+        network: The network, if it is one.
     """
 
     target: str

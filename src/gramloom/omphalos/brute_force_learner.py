@@ -30,6 +30,11 @@ class BruteForced:
 
     From `second_set`, the characteristic strings and `second` together rule out every such rule set that
     differs from the target on a string of up to `length` tokens.
+
+    Attributes:
+        grammar: The grammar found.
+        complexity: Equation 1 for the positives.
+        characteristic: From `second_set`, the target's characteristic set.
     """
 
     grammar: Grammar
@@ -69,6 +74,12 @@ def brute_force(
     """The first of the smallest grammars that accept every positive and no negative.
 
     Raises `LimitError`, with the cost, before it starts on a size that would pass `budget` rule sets.
+
+    Args:
+        positives: Valid strings.
+        negatives: Invalid strings.
+        tokens: Whether a token is a character ("chars") or a word ("words").
+        progress: Gets an event as the work goes on.
     """
     examples = gather(positives, negatives, tokens)
     search = _Search(examples.positives, examples.negatives, examples.tokens, budget, progress)
@@ -82,6 +93,11 @@ def second_set(
     """The labelled strings that, after the characteristic set, leave only the target's language.
 
     Languages are compared on every string of up to `length` tokens, by default as many as make 2,500.
+
+    Args:
+        target: The grammar to identify.
+        budget: The most rule sets to try.
+        progress: Gets an event as the work goes on.
     """
     parser = Parser(target)
     if any(isinstance(symbol, CharClass) for symbol in parser.plain.terminals):

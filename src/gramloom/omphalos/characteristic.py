@@ -27,6 +27,9 @@ class CharacteristicSet:
     """For each rule, a sentence that the grammar cannot derive without it. One may serve several rules.
 
     `unneeded` names the head of each rule for which no such sentence was found.
+
+    Attributes:
+        sentences: The sentences, as tuples of tokens.
     """
 
     sentences: tuple[Tokens, ...]
@@ -35,7 +38,14 @@ class CharacteristicSet:
 
 @dataclass(frozen=True)
 class Complexity:
-    """Equation 1: a brute-force learner has 2 ** `log2` grammars to choose from."""
+    """Equation 1: a brute-force learner has 2 ** `log2` grammars to choose from.
+
+    Attributes:
+        strings: How many distinct strings it is for.
+        tokens: How many tokens they have.
+        terminals: How many terminals there are.
+        nonterminals: The most non-terminals that they could need.
+    """
 
     strings: int
     tokens: int
@@ -59,6 +69,9 @@ def complexity(source: Grammar | Given, tokens: TokenMode | None = None) -> Comp
     """Equation 1 for a grammar's characteristic set, or for the distinct positive strings of a sample.
 
     `tokens` says how to split a sample's strings. By default it is worked out, as in `learn`.
+
+    Args:
+        source: A grammar, or strings.
     """
     if not isinstance(source, Grammar):
         return Complexity.of(gather(source, (), tokens).positives)
@@ -72,7 +85,11 @@ def complexity(source: Grammar | Given, tokens: TokenMode | None = None) -> Comp
 
 
 def characteristic_set(grammar: Grammar) -> CharacteristicSet:
-    """A short sentence for each rule, verified by parsing it without that rule."""
+    """A short sentence for each rule, verified by parsing it without that rule.
+
+    Args:
+        grammar: The grammar.
+    """
     plain = checked(grammar)
     if len(plain.rules) > MAX_RULES:
         message = f"the grammar expands to {len(plain.rules):,} rules, past the limit of {MAX_RULES:,}"

@@ -24,7 +24,11 @@ class _Conflict(NamedTuple):
 
 
 def is_lr1(grammar: Grammar) -> bool:
-    """Whether a left-to-right parser can choose every step from one token of look-ahead."""
+    """Whether a left-to-right parser can choose every step from one token of look-ahead.
+
+    Args:
+        grammar: The grammar.
+    """
     plain = checked(grammar)
     if any(isinstance(symbol, CharClass) for symbol in plain.terminals):
         raise LimitError("the LR(1) test takes no character classes; list their characters as alternatives")

@@ -34,7 +34,18 @@ _RULES_EACH = 3  # for each non-terminal, where only one of the two counts is gi
 
 @dataclass(frozen=True)
 class Problem:
-    """A target grammar over words, and labelled strings as tuples of tokens. The two sets share no string."""
+    """A target grammar over words, and labelled strings as tuples of tokens. The two sets share no string.
+
+    Attributes:
+        grammar: The grammar.
+        train: The training set.
+        test: The test set, with its labels.
+        characteristic: The target's characteristic set.
+        complexity: The figures of Equation 1.
+        recipe: The options that it was made with.
+        seed: The seed that it was made from.
+        preset: The preset's name, if any.
+    """
 
     grammar: Grammar
     train: Samples
@@ -94,6 +105,10 @@ def make(
     """A random problem. `preset` is a key of `PRESETS` or a `Recipe`, and `changes` are a recipe's fields.
 
     No further target is drawn after `time_limit` seconds.
+
+    Args:
+        seed: The seed of every random choice.
+        progress: Gets an event as the work goes on.
     """
     recipe, clock = recipe_for(preset, changes), Budget(time_limit)
     sizer, name = _Sizer(recipe), str(preset) if isinstance(preset, str | int) else None

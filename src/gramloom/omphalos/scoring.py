@@ -23,7 +23,12 @@ _HEADINGS = ("label", "labels", "prediction", "predictions", "predicted")
 
 @dataclass(frozen=True)
 class Score:
-    """Of the test `strings`, how many are `positives`, and how many of each kind of error were made."""
+    """Of the test `strings`, how many are `positives`, and how many of each kind of error were made.
+
+    Attributes:
+        false_rejections: Valid strings that were labelled 0.
+        false_acceptances: Invalid strings that were labelled 1.
+    """
 
     strings: int
     positives: int
@@ -58,7 +63,13 @@ class Score:
 
 
 class Standing(NamedTuple):
-    """`solved` has the hardest problem first. Entrants who solved the same problems share a rank."""
+    """`solved` has the hardest problem first. Entrants who solved the same problems share a rank.
+
+    Attributes:
+        rank: The place, from 1.
+        entrant: The entrant's name.
+        scores: The score on each problem tried.
+    """
 
     rank: int
     entrant: str
@@ -70,7 +81,12 @@ class Standing(NamedTuple):
 
 
 def score(truth: Labels, predicted: Labels) -> Score:
-    """Compare two lists of labels, in the same order. Where both come with strings, those must match too."""
+    """Compare two lists of labels, in the same order. Where both come with strings, those must match too.
+
+    Args:
+        truth: The right labels.
+        predicted: A learner's labels.
+    """
     right, given = _labelled(truth, "truth"), _labelled(predicted, "predicted")
     if len(right) != len(given):
         message = f"{len(given):,} labels for {len(right):,} test strings; give one for each, in order"
@@ -84,7 +100,11 @@ def score(truth: Labels, predicted: Labels) -> Score:
 
 
 def rank(scores: Mapping[str, Mapping[str, Score]], order: Sequence[str]) -> list[Standing]:
-    """Rank entrants by the hardest problem solved, then by the next. `order` has the easiest problem first."""
+    """Rank entrants by the hardest problem solved, then by the next. `order` has the easiest problem first.
+
+    Args:
+        scores: Each entrant's score on each problem tried.
+    """
     if unknown := {problem for results in scores.values() for problem in results} - set(order):
         raise GramloomError(f"problem {min(unknown)!r} is not in the order of problems; add it")
     solved = {
@@ -104,7 +124,12 @@ def rank(scores: Mapping[str, Mapping[str, Score]], order: Sequence[str]) -> lis
 
 
 def rank_folders(problems: PathLike, entrants: Iterable[PathLike]) -> list[Standing]:
-    """Rank entrants on a folder of problems. Each entrant is a folder, with labels in PROBLEM.txt."""
+    """Rank entrants on a folder of problems. Each entrant is a folder, with labels in PROBLEM.txt.
+
+    Args:
+        problems: A folder of problem folders.
+        entrants: The entrants' folders.
+    """
     folders = _easiest_first(problem_folders(problems))
     if not folders:
         raise GramloomError("holds no problem folder; make some with `omphalos make`", Place(str(problems)))
@@ -127,6 +152,9 @@ def load_labels(path: PathLike) -> Samples:
     """The labels in a problem's folder, a file of labelled strings, or a file of labels alone.
 
     Labels alone are 1 and 0, one a line or all on one line. They come back with empty texts.
+
+    Args:
+        path: The folder or the file.
     """
     path = _truth_file(Path(path)) or path
     source, text = source_name(path), read_text(path).translate(_SEPARATORS)

@@ -28,7 +28,11 @@ TEXTBOOK = {
 
 
 def textbook(name: str) -> Grammar:
-    """The grammar of one of the languages in `TEXTBOOK`. Its tokens are characters."""
+    """The grammar of one of the languages in `TEXTBOOK`. Its tokens are characters.
+
+    Args:
+        name: A key of `TEXTBOOK`.
+    """
     if name not in TEXTBOOK:
         raise GramloomError(f"{name!r} is not a textbook language; use one of {', '.join(TEXTBOOK)}")
     return read_grammar(TEXTBOOK[name], source=name)

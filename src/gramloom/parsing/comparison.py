@@ -37,6 +37,10 @@ class Comparison:
     Every string of up to `exhaustive` tokens was checked; infinity means every string, and -1
     is for different lexers, whose tokens cannot be listed alike. `precision` is the share
     of the first grammar's samples that the second accepts, and `recall` the reverse.
+
+    Attributes:
+        samples: How many random sentences were asked for.
+        sample_lengths: Their least and greatest length.
     """
 
     only_first: tuple[str, ...]
@@ -75,6 +79,12 @@ def compare(
 
     Each language is listed shortest first, for up to `max_strings` sentences, and then probed with sentences
     that use every rule and with `samples` random ones. `length` is the samples' range, and ends the listing.
+
+    Args:
+        first: The grammar to judge.
+        second: The reference.
+        examples: How many strings to give for each side.
+        seed: The seed of every random choice.
     """
     if examples < 1 or samples < 0 or (max_strings is not None and max_strings < 1):
         raise GramloomError("ask for at least 1 example, at least 1 listed string, and 0 or more samples")

@@ -34,6 +34,10 @@ def cover(grammar: Grammar, seed: int = 0) -> list[str]:
 
     A sentence takes on no further rules once it has 200 tokens. A bounded repetition is shown with its least
     count, one more, and its greatest.
+
+    Args:
+        grammar: The grammar.
+        seed: The seed of every random choice.
     """
     if grammar.lexer:
         speller = Speller(grammar)

@@ -21,6 +21,10 @@ def shortest(grammar: Grammar, n: int, max_length: int | None = None) -> list[st
     """The first `n` distinct sentences, by length and then by code point. A finite language may give fewer.
 
     With a lexer, they are distinct sequences of tokens, and each token has one short spelling.
+
+    Args:
+        grammar: The grammar.
+        max_length: Give no sentence of more tokens.
     """
     if n < 0:
         raise GramloomError(f"cannot list {n} sentences; ask for 0 or more")

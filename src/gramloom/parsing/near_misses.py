@@ -33,6 +33,10 @@ def near_misses(
     """`n` distinct strings that the grammar rejects, each a small change to its sentences.
 
     `length` is a number of tokens or an inclusive range. A language with few near misses gives fewer.
+
+    Args:
+        grammar: The grammar.
+        seed: The seed of every random choice.
     """
     if not 0 <= n <= MAX_NEAR_MISSES:
         raise GramloomError(f"cannot make {n:,} near misses; ask for 0 to {MAX_NEAR_MISSES:,}")

@@ -42,6 +42,9 @@ class Parser:
     """Parses any context-free grammar. A text is a string, or a list of tokens. Threads may share it.
 
     A text that takes more than `step_limit` chart steps raises `LimitError`.
+
+    Args:
+        grammar: The grammar.
     """
 
     def __init__(self, grammar: Grammar, step_limit: int = charts.MAX_STEPS) -> None:

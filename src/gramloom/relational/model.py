@@ -33,7 +33,11 @@ _FAR = 20  # times the range in training
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """`labels` names the classes, and `names` the training examples."""
+    """`labels` names the classes, and `names` the training examples.
+
+    Attributes:
+        classifier: The fitted classifier.
+    """
 
     classifier: Classifier
     labels: list[str]

@@ -16,7 +16,13 @@ _NEIGHBOURS_SHOWN = 8  # so that an explanation fits on a screen
 
 @dataclass(frozen=True)
 class Rule:
-    """`covered` has the number of training examples of each class that the clause covers, and `totals` all."""
+    """`covered` has the number of training examples of each class that the clause covers, and `totals` all.
+
+    Attributes:
+        label: The class that it describes.
+        clause: The clause, in Prolog.
+        pattern: The same, as the learner holds it.
+    """
 
     label: str
     clause: str
@@ -49,6 +55,12 @@ class Rule:
 
 
 class Rules(list[Rule]):
+    """A list of `Rule`, which prints as Prolog.
+
+    Args:
+        iterable: The rules.
+    """
+
     def __str__(self) -> str:
         return "\n\n".join(map(str, self)) or "% No short clause describes a class."
 
@@ -59,7 +71,12 @@ class Rules(list[Rule]):
 
 
 class Prediction(NamedTuple):
-    """`share` is the class's part of the vote. With no neighbour, an example is `unclassified`."""
+    """`share` is the class's part of the vote. With no neighbour, an example is `unclassified`.
+
+    Attributes:
+        example: The example's name.
+        label: The predicted class.
+    """
 
     example: str
     label: str
@@ -68,6 +85,14 @@ class Prediction(NamedTuple):
 
 
 class Neighbour(NamedTuple):
+    """A training example that voted.
+
+    Attributes:
+        example: The example's name.
+        label: Its class.
+        share: Its part of the vote.
+    """
+
     example: str
     label: str
     share: float
@@ -75,7 +100,12 @@ class Neighbour(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    """`neighbours` has every training example that voted, the weightiest first."""
+    """`neighbours` has every training example that voted, the weightiest first.
+
+    Attributes:
+        prediction: What is explained.
+        rule: A clause that gives the reason.
+    """
 
     prediction: Prediction
     neighbours: list[Neighbour]
@@ -117,6 +147,12 @@ class Validation:
 
     `weights` has each view's mean weight, and `grids`, if asked for, its accuracy by `ms` and `epsilons`.
     `shares` has the vote on each example, by class. `auc` is the mean of each class's area under the ROC curve.
+
+    Attributes:
+        labels: The classes' names.
+        fold_accuracies: The accuracy on each fold.
+        unclassified: The share of the examples that had no neighbour.
+        predictions: The class predicted for each example, by its name.
     """
 
     labels: list[str]

@@ -13,7 +13,11 @@ from gramloom.report.pages import render
 
 
 def grammar_page(grammar: Grammar) -> str:
-    """A self-contained HTML page: the grammar's facts, then a diagram for each non-terminal and token."""
+    """A self-contained HTML page: the grammar's facts, then a diagram for each non-terminal and token.
+
+    Args:
+        grammar: The grammar.
+    """
     lexer = grammar.lexer
     sections = {
         name: ([rule.body for rule in rules], show_definition(rules))

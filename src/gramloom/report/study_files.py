@@ -48,7 +48,13 @@ def prepare_folder(
 
 
 def save_study(study: Study, folder: PathLike, *, overwrite: bool = False) -> Path:
-    """Write the runs and their curves, and then the statistics, the pictures and the page, whose path is returned."""
+    """Write the runs and their curves, and then the statistics, the pictures and the page, whose path is returned.
+
+    Args:
+        study: What `study` returned.
+        folder: The folder, which is made if need be.
+        overwrite: Replace files of the same names.
+    """
     prepare_folder(folder, STUDY_FILES, overwrite, study.runs)
     save_runs(study, folder)
     pictures = {name: problem_picture(name, cells, study.timed(name)) for name, cells in study.cells.items()}
@@ -83,7 +89,12 @@ def save_runs(study: Study, folder: PathLike) -> None:
 def save_locality(
     drifts: Mapping[str, Sequence[Drift]], folder: PathLike, *, overwrite: bool = False
 ) -> Path:
-    """`drifts` has what `locality` found, by the name of each grammar."""
+    """`drifts` has what `locality` found, by the name of each grammar.
+
+    Args:
+        folder: The folder, which is made if need be.
+        overwrite: Replace files of the same names.
+    """
     prepare_folder(folder, LOCALITY_FILES, overwrite)
     rows, picture = (
         ((name, *drift) for name, found in drifts.items() for drift in found),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Progress:
-    """What a run is doing, and the figures worth watching, by name."""
+    """An event of a run: its `stage`, the `seconds` so far, and the `figures` worth watching, by name."""
 
     stage: str
     seconds: float

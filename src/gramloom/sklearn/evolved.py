@@ -166,6 +166,13 @@ class GrammarRegressor(RegressorMixin, _Evolved):
     `grammar` is a `Grammar`, its file or its text. `settings` holds any other keywords of `gramloom.evolve`.
     Without `time_limit` the work is fixed, and `random_state` repeats a fit exactly. To use another member of
     the front, assign its `model` to `model_`.
+
+    Args:
+        method: The representation: "cfggp", "ge", "sge" or "dsge"; or "random".
+        population: Individuals in each generation.
+        generations: Stop after this many.
+        max_size: The most nodes in a derivation.
+        n_jobs: How many cores to use, as in joblib.
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -220,6 +227,17 @@ class GrammarClassifier(_EvolvedClassifier):
     """A formula whose sign picks one of two classes or, for more classes, a formula for each.
 
     `class_weight` maps classes to weights, or is "balanced". The other arguments are those of `GrammarRegressor`.
+
+    Args:
+        grammar: A `Grammar`, its file or its text; one is made by default.
+        method: The representation: "cfggp", "ge", "sge" or "dsge"; or "random".
+        population: Individuals in each generation.
+        generations: Stop after this many.
+        time_limit: Stop after this many seconds.
+        max_size: The most nodes in a derivation.
+        settings: Other keywords of `gramloom.evolve`.
+        random_state: The seed of every random choice.
+        n_jobs: How many cores to use, as in joblib.
     """
 
     def __init__(
@@ -249,6 +267,18 @@ class NetworkClassifier(_EvolvedClassifier):
     `layers` is the most hidden layers, and `decay` the charge for large weights, chosen by cross-validation if
     None. `members` trainings are averaged into one network. With `paper`, weights are spelled by the grammar and
     never trained. The other arguments are those of `GrammarClassifier`.
+
+    Args:
+        grammar: A grammar of networks; one is made by default.
+        class_weight: A weight for each class, or "balanced".
+        method: The representation: "cfggp", "ge", "sge" or "dsge"; or "random".
+        population: Individuals in each generation.
+        generations: Stop after this many.
+        time_limit: Stop after this many seconds.
+        max_size: The most nodes in a derivation.
+        settings: Other keywords of `gramloom.evolve`.
+        random_state: The seed of every random choice.
+        n_jobs: How many cores to use, as in joblib.
     """
 
     def __init__(

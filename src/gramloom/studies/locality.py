@@ -28,6 +28,11 @@ class Drift(NamedTuple):
 
     Leaving out the invalid flatters a representation whose largest changes fail. So `relative` is the mean over all
     of 2d / (d + both sizes), from 0 to 1, where an invalid program is the empty tree and scores 1.
+
+    Attributes:
+        method: The representation: "cfggp", "ge", "sge" or "dsge"; or "random".
+        relative_error: The standard error of `relative`.
+        median: The median distance.
     """
 
     method: str
@@ -55,6 +60,14 @@ def locality(
     """Mutate the same random programs in each representation. `settings` are those of `evolve`.
 
     `random` draws a new program each time, which shows how far apart unrelated programs are.
+
+    Args:
+        grammar: The grammar.
+        methods: The representations to compare.
+        mutations: How many in a row.
+        programs: How many random programs to start from.
+        seed: The seed of every random choice.
+        progress: Gets an event as the work goes on.
     """
     if mutations < 1 or programs < 2:
         raise GramloomError(f"there are {programs} programs and {mutations} mutations; give at least 2 and 1")

@@ -15,7 +15,14 @@ from gramloom.studies.trials import Run
 
 @dataclass(frozen=True)
 class Study:
-    """Runs in order of problem, method and seed. `settings` has those given for each problem and method."""
+    """Runs in order of problem, method and seed. `settings` has those given for each problem and method.
+
+    Attributes:
+        runs: The finished runs.
+        maximized: The problems on which more is better.
+        seconds: How long it took.
+        interrupted: Whether Ctrl-C ended it.
+    """
 
     runs: list[Run] = field(repr=False)
     maximized: frozenset[str]  # the problems on which more is better

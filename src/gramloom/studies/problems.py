@@ -30,7 +30,12 @@ _GENERATIONS = 5_000  # an exact problem ends when it is solved, so the limit ca
 
 
 class Problem(NamedTuple):
-    """The first two arguments of `evolve`."""
+    """The first two arguments of `evolve`.
+
+    Attributes:
+        grammar: The grammar.
+        fitness: The evaluator.
+    """
 
     grammar: Grammar
     fitness: Evaluator
@@ -53,7 +58,11 @@ class _ErrorCount(TableFitness):
 
 
 def problem(name: str, data: PathLike | Dataset | None = None, **options: Any) -> Problem:
-    """A problem by name. Only `boston` takes `data`. `options` go to `TableFitness`."""
+    """A problem by name. Only `boston` takes `data`. `options` go to `TableFitness`.
+
+    Args:
+        name: One of those in docs/evolution.md, such as `ant`.
+    """
     if name not in NAMES:
         raise GramloomError(f"{name!r} is not a problem; use {', '.join(NAMES)}")
     if name == "boston":

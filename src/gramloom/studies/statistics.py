@@ -19,6 +19,21 @@ Measure = Literal["fitness", "test"]
 
 
 class Summary(NamedTuple):
+    """The runs of one method on one problem.
+
+    Attributes:
+        problem: The problem's name.
+        method: The method's name.
+        runs: How many there are.
+        solved: How many solved the problem.
+        mean: The mean of their best fitness.
+        deviation: Its standard deviation.
+        median: Its median.
+        median_test: The median error on the rows held out, if any.
+        median_size: The median size of the best program.
+        median_seconds: The median time of a run.
+    """
+
     problem: str
     method: str
     runs: int

@@ -44,6 +44,11 @@ def study(
     Methods and problems are names, or map names of your choice to settings; docs/studies.md lists those. A
     method's settings win over a problem's, and those over `settings`. Runs take place on `jobs` threads or on
     `executor`. Finished ones are kept in `checkpoint`, also on Ctrl-C, which returns them with `interrupted` set.
+
+    Args:
+        methods: The methods to compare.
+        problems: The problems to compare them on.
+        progress: Gets an event as the work goes on.
     """
     began, refusals = time.monotonic(), []
     for earlier in (

@@ -26,7 +26,15 @@ class Trial(NamedTuple):
 
 
 class Point(NamedTuple):
-    """The best so far. `individuals` count duplicates and invalid ones too, as papers count evaluations."""
+    """The best so far. `individuals` count duplicates and invalid ones too, as papers count evaluations.
+
+    Attributes:
+        generation: The generation, from 0.
+        evaluations: How many programs had been scored.
+        seconds: The time so far.
+        fitness: Its fitness.
+        test: Its error on the rows held out, if any.
+    """
 
     generation: int
     individuals: int
@@ -37,7 +45,24 @@ class Point(NamedTuple):
 
 
 class Run(NamedTuple):
-    """`test` is the RRSE or error rate on the rows held out. `curve` has a point where the best changed."""
+    """`test` is the RRSE or error rate on the rows held out. `curve` has a point where the best changed.
+
+    Attributes:
+        problem: The problem's name.
+        method: The method's name.
+        seed: Its seed.
+        fitness: The best program's fitness.
+        size: The nodes in the best program's derivation.
+        generations: How many followed the first.
+        individuals: How many were bred, duplicates and invalid ones included.
+        evaluations: How many programs were scored.
+        invalid: How many individuals gave no program.
+        failures: How many of those failed.
+        first_failure: The cause of the first failure.
+        seconds: How long it took.
+        stopped: Why it ended.
+        best: The best program's text.
+    """
 
     problem: str
     method: str

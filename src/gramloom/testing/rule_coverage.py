@@ -16,7 +16,12 @@ from gramloom.parsing.parser import Parser
 
 @dataclass(frozen=True)
 class Unused:
-    """An alternative of `rule` that no text uses or, if `inside` is true, an option or a repetition within one."""
+    """An alternative of `rule` that no text uses or, if `inside` is true, an option or a repetition within one.
+
+    Attributes:
+        part: It, as the grammar writes it.
+        line: Where it was read, for messages.
+    """
 
     rule: str
     part: str

@@ -70,7 +70,12 @@ class Cause:
 
 @dataclass(frozen=True)
 class Findings:
-    """`unparsed` counts, by label, the inputs that the grammar rejects, which are left out."""
+    """`unparsed` counts, by label, the inputs that the grammar rejects, which are left out.
+
+    Attributes:
+        causes: The descriptions.
+        validation: The cross-validation of the whole classifier.
+    """
 
     causes: list[Cause]
     validation: Validation

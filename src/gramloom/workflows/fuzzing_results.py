@@ -80,7 +80,13 @@ class Fault:
 
 @dataclass(frozen=True)
 class Fuzzed:
-    """The result of `fuzz`. Of the `runs`, the target `rejected` some inputs without failing."""
+    """The result of `fuzz`. Of the `runs`, the target `rejected` some inputs without failing.
+
+    Attributes:
+        faults: The distinct failures, in the order found.
+        seconds: How long it took.
+        stopped: Why it ended.
+    """
 
     faults: tuple[Fault, ...]
     runs: int

@@ -26,6 +26,10 @@ def load_grammar(
     Two settings matter to BNF alone. `dialect` is classic, ponyge2, sge or grape; without it, the dialects that
     can read the file must agree. `variables` is the number of input columns, for `GE_RANGE:dataset_n_vars`, or a
     `DataSizes`, which also serves `dataset_n_is` and `dataset_n_os`.
+
+    Args:
+        path: The file.
+        format: A format's extension, where the file's own does not name it.
     """
     if (format or suffix(path)).lower().removeprefix(".") != "ccg":
         return grammars.load_grammar(path, format, start=start, dialect=dialect, variables=variables)

@@ -17,7 +17,16 @@ MAX_ATOMS = 64
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Category:
-    """An atom, or `result slash argument`. Equal categories are one object: build with `atom` and `functor`."""
+    """An atom, or `result slash argument`. Equal categories are one object: build with `atom` and `functor`.
+
+    Attributes:
+        text: How it is written.
+        name: An atom's name.
+        features: An atom's features.
+        marks: The marks on a functor's slash.
+        size: How many atoms it has.
+        key: What it sorts by.
+    """
 
     text: str
     name: str = ""
@@ -158,7 +167,13 @@ _TOKEN = re.compile(
 def read_category(
     text: str, families: Mapping[str, Category] | None = None, place: Place = NOWHERE
 ) -> Category:
-    """Read NLTK's, CCGbank's or the Parallel Meaning Bank's notation. Slashes group to the left."""
+    """Read NLTK's, CCGbank's or the Parallel Meaning Bank's notation. Slashes group to the left.
+
+    Args:
+        text: The category, as written.
+        families: Names that stand for categories.
+        place: Where it was read.
+    """
 
     def error(cause: str) -> GramloomError:
         return GramloomError(f"the category '{text[:80]}' {cause}; write it like (S[dcl]\\NP)/NP", place)

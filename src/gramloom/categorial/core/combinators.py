@@ -42,7 +42,12 @@ State: TypeAlias = tuple[Category, str]
 
 @dataclass(frozen=True)
 class Rules:
-    """Which rules apply. `raised` and `over` default to NP, and to S and S\\NP."""
+    """Which rules apply. `raised` and `over` default to NP, and to S and S\\NP.
+
+    Attributes:
+        names: The combinators.
+        unary: Pairs of a category and one that it may turn into.
+    """
 
     names: frozenset[str] = DEFAULT
     unary: tuple[tuple[Category, Category], ...] = ()

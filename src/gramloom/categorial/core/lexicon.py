@@ -18,7 +18,14 @@ _NLTK_CATEGORY = re.compile(r"(?:[()]|[/\\][.,_]?[.,]?(?=[A-Za-z(])|[A-Za-z]++(?
 
 @dataclass(frozen=True)
 class Entry:
-    """Weights are relative, like counts. `note` is the comment on the entry's line."""
+    """Weights are relative, like counts. `note` is the comment on the entry's line.
+
+    Attributes:
+        word: The word.
+        category: Its category.
+        weight: Its weight.
+        semantics: Its lambda term, as written.
+    """
 
     word: str
     category: Category
@@ -42,6 +49,11 @@ class Lexicon:
     """A sentence is a phrase that fits one of `goals`. `declared` names atoms, even ones that no entry has.
 
     `tagged` is the corpus that the entries were counted in, if any.
+
+    Attributes:
+        entries: Each word with a category.
+        rules: The combinators that apply.
+        source: The name of the file that it came from, for messages.
     """
 
     entries: tuple[Entry, ...]

@@ -26,6 +26,9 @@ def to_grammar(lexicon: Lexicon) -> Grammar:
     """The grammar of the sentences that application, coordination and the unary rules derive.
 
     A non-terminal spells its category: `(S\\NP)/NP` is `LS_b_NPR_f_NP`.
+
+    Args:
+        lexicon: The lexicon.
     """
     rules = lexicon.rules.context_free()
     words: dict[State, dict[str, float]] = defaultdict(lambda: defaultdict(float))
@@ -97,7 +100,13 @@ def _derivable(states: list[State], rules: Rules, place: Place) -> _Ways:
 def sample(
     lexicon: Lexicon, n: int, seed: int = 0, *, length: int | tuple[int, int] | None = None
 ) -> list[str]:
-    """`n` random sentences of the lexicon's grammar: of the given length, or else of up to 25 words."""
+    """`n` random sentences of the lexicon's grammar: of the given length, or else of up to 25 words.
+
+    Args:
+        lexicon: The lexicon.
+        seed: The seed of every random choice.
+        length: A number of words, or an inclusive range.
+    """
     from gramloom.parsing.sampling import sample as sample_grammar  # Numba is slow to load
 
     grammar = to_grammar(lexicon)

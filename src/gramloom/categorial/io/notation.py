@@ -26,11 +26,21 @@ _SPACED, _TIGHT = (re.compile(rf"(?P<word>\S+?){gap}{_ARROW}{_RIGHT}") for gap i
 
 
 def load_lexicon(path: PathLike) -> Lexicon:
-    """Read a lexicon file, or count the entries of a corpus that is tagged `word|category`."""
+    """Read a lexicon file, or count the entries of a corpus that is tagged `word|category`.
+
+    Args:
+        path: The file.
+    """
     return read_lexicon(read_text(path), source_name(path))
 
 
 def save_lexicon(lexicon: Lexicon, path: PathLike) -> None:
+    """Write a lexicon as a `.ccg` file.
+
+    Args:
+        lexicon: The lexicon.
+        path: The file.
+    """
     check_output(path)
     write_text(path, str(lexicon))
     if hidden := [entry for entry in lexicon.entries if not nltk_reads(entry)]:
@@ -38,6 +48,12 @@ def save_lexicon(lexicon: Lexicon, path: PathLike) -> None:
 
 
 def read_lexicon(text: str, source: str = "the lexicon") -> Lexicon:
+    """Read a lexicon from a string.
+
+    Args:
+        text: What a `.ccg` file would hold.
+        source: The name of the file that it came from, for messages.
+    """
     if is_tagged(text):
         return tagged_lexicon(read_tagged(text, source), source)
     reader = _Reader()

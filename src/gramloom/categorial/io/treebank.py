@@ -21,6 +21,11 @@ _UNARY = [
 
 
 def load_tagged(path: PathLike) -> list[Tagged]:
+    """Read a corpus that is tagged `word|category`, as pairs of a word and its category for each sentence.
+
+    Args:
+        path: The file.
+    """
     return read_tagged(read_text(path), source_name(path))
 
 
@@ -63,7 +68,12 @@ def _is_comment(line: str) -> bool:
 
 
 def tagged_lexicon(sentences: Iterable[Tagged], source: str = "") -> Lexicon:
-    """Each entry weighs its count. The goals and rules are those that the treebanks take for granted."""
+    """Each entry weighs its count. The goals and rules are those that the treebanks take for granted.
+
+    Args:
+        sentences: What `load_tagged` returns.
+        source: The name of the file that it came from, for messages.
+    """
     sentences = tuple(sentences)
     counts = Counter(token for sentence in sentences for token in sentence)
     entries = tuple(Entry(word, category, count) for (word, category), count in sorted(counts.items()))

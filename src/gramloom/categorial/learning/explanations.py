@@ -21,7 +21,14 @@ _Weights = list[dict[Category, float]]  # for each word of a sentence
 
 
 class Finding(NamedTuple):
-    """A learned entry. `support` counts the sentences that have a parse with it."""
+    """A learned entry. `support` counts the sentences that have a parse with it.
+
+    Attributes:
+        word: The word.
+        category: Its category.
+        rule: The rule of inference that suggested it.
+        example: A sentence that has it.
+    """
 
     word: str
     category: Category
@@ -31,7 +38,13 @@ class Finding(NamedTuple):
 
 
 class Unexplained(NamedTuple):
-    """A sentence that the learned lexicon does not parse."""
+    """A sentence that the learned lexicon does not parse.
+
+    Attributes:
+        sentence: The sentence.
+        reason: Why it has no parse.
+        place: Where it was read.
+    """
 
     sentence: str
     reason: str

@@ -27,7 +27,14 @@ _SECONDS_AFTER_INTERRUPT = 0.15  # so that Ctrl-C feels immediate
 
 @dataclass(frozen=True)
 class LearnedLexicon:
-    """`lexicon` has the known entries and the `findings`."""
+    """`lexicon` has the known entries and the `findings`.
+
+    Attributes:
+        unexplained: The sentences that still have no parse.
+        sentences: How many sentences the figures are for.
+        seconds: How long it took.
+        stopped: Why it ended.
+    """
 
     lexicon: Lexicon
     findings: tuple[Finding, ...]
@@ -75,6 +82,12 @@ def learn(
     """Find categories that make the sentences parse. `paper` picks the source's learner. Neither is random.
 
     On Ctrl-C, the result has the entries so far, and its figures are for as many sentences as a moment allows.
+
+    Args:
+        sentences: Valid sentences.
+        known: The entries to start from.
+        time_limit: Stop after this many seconds.
+        progress: Gets an event as the work goes on.
     """
     budget = Budget(time_limit)
     examples, known = read_examples(sentences, known)

@@ -12,7 +12,14 @@ from gramloom.categorial.parsing import drawing
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Derivation:
-    """A phrase, made by `rule` from `parts`. A word has neither. `start` counts words from 0."""
+    """A phrase, made by `rule` from `parts`. A word has neither. `start` counts words from 0.
+
+    Attributes:
+        category: Its category.
+        words: Its words.
+        term: Its lambda term, if the lexicon has semantics.
+        log_weight: The logarithm of its weight.
+    """
 
     category: Category
     words: tuple[str, ...]

@@ -27,7 +27,12 @@ _combiner_for = lru_cache(maxsize=4)(Combiner)
 
 
 class Piece(NamedTuple):
-    """A stretch of a rejected sentence that is a phrase."""
+    """A stretch of a rejected sentence that is a phrase.
+
+    Attributes:
+        words: Its words.
+        categories: The categories that it can have.
+    """
 
     words: tuple[str, ...]
     categories: tuple[Category, ...]
@@ -37,7 +42,12 @@ class Piece(NamedTuple):
 
 
 class NoParseError(ParseError):
-    """Either some words are `unknown`, or `pieces` are the fewest phrases that cover the sentence."""
+    """Either some words are `unknown`, or `pieces` are the fewest phrases that cover the sentence.
+
+    Args:
+        message: The cause, and what to do.
+        position: As in `ParseError`.
+    """
 
     def __init__(
         self, message: str, position: int = 0, unknown: tuple[str, ...] = (), pieces: tuple[Piece, ...] = ()
@@ -57,7 +67,11 @@ def rejection(pieces: tuple[Piece, ...], goals: Sequence[Category]) -> NoParseEr
 
 
 class CCGParser:
-    """`rules` replaces the lexicon's own, as `Rules` or as names such as "application" or "+crossed"."""
+    """`rules` replaces the lexicon's own, as `Rules` or as names such as "application" or "+crossed".
+
+    Args:
+        lexicon: The lexicon.
+    """
 
     def __init__(self, lexicon: Lexicon, rules: Rules | str | None = None) -> None:
         self.lexicon = lexicon
@@ -92,7 +106,13 @@ class CCGParser:
 
 
 class Parses:
-    """The readings of one sentence. Iterating gives them from the heaviest down, and makes each on demand."""
+    """The readings of one sentence. Iterating gives them from the heaviest down, and makes each on demand.
+
+    Args:
+        parser: The parser that made them.
+        words: The sentence's words.
+        chart: Its filled chart.
+    """
 
     def __init__(self, parser: CCGParser, words: tuple[str, ...], chart: Chart) -> None:
         self.words = words

@@ -32,7 +32,12 @@ WEIGHTS_TAGGED = (0.28, 0.35, 0.45, 0.13, 0.24, 0.19, 0.26, 0.44)
 
 
 class Guess(NamedTuple):
-    """`parses` says whether the sentence has a parse with this category."""
+    """`parses` says whether the sentence has a parse with this category.
+
+    Attributes:
+        category: Its category.
+        probability: Its share among the guesses.
+    """
 
     category: Category
     probability: float
@@ -40,7 +45,11 @@ class Guess(NamedTuple):
 
 
 class Guesser:
-    """Ranks by the chart, the lexicon's weights and the word's spelling, and by its neighbours given `tagged`."""
+    """Ranks by the chart, the lexicon's weights and the word's spelling, and by its neighbours given `tagged`.
+
+    Args:
+        lexicon: The lexicon.
+    """
 
     def __init__(self, lexicon: Lexicon, tagged: Iterable[Tagged] = ()) -> None:
         self.lexicon = lexicon

@@ -36,7 +36,11 @@ _STORED = ("starts", "targets", "values", "pairs")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Supertagger:
-    """What `train` learns from a tagged corpus. `features` and `parts` number the rows and columns of `weights`."""
+    """What `train` learns from a tagged corpus. `features` and `parts` number the rows and columns of `weights`.
+
+    Attributes:
+        lexicon: The lexicon.
+    """
 
     lexicon: Lexicon
     features: dict[str, int]

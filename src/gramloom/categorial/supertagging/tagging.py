@@ -28,6 +28,10 @@ class Tagging(NamedTuple):
     """A sentence's words as they were typed, with the categories of its best `derivation`.
 
     With no parse, `error` says why, and the categories are the best that could be had; None is an unknown word's.
+
+    Attributes:
+        words: Its words.
+        categories: One for each word.
     """
 
     words: tuple[str, ...]
@@ -45,7 +49,16 @@ class Tagging(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Counts against a tagged corpus. `whole` sentences have every category right, features included."""
+    """Counts against a tagged corpus. `whole` sentences have every category right, features included.
+
+    Attributes:
+        sentences: How many were tried.
+        parsed: How many have a parse.
+        words: How many words they have.
+        right: How many of those got the right category.
+        unknown_words: How many are not in the lexicon.
+        unknown_right: How many of those got the right category.
+    """
 
     sentences: int
     parsed: int

@@ -36,6 +36,9 @@ class FunctionFitness(Evaluator):
 
     A function with a parameter named `generation` gets the generation's number there. Every text is then scored
     anew in each generation, and the result is the best of the last.
+
+    Args:
+        function: The function.
     """
 
     failures_are_usual = False
@@ -156,6 +159,10 @@ class CommandFitness(FunctionFitness):
 
     It prints a number, or several errors that add up to one, on its last line. It runs in a scratch folder, or in
     `workdir`.
+
+    Args:
+        command: The command line, or its words.
+        options: As for `FunctionFitness`.
     """
 
     defaults = {"population": 100, "generations": 50}  # noqa: RUF012

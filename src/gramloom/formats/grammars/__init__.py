@@ -80,7 +80,15 @@ def read_grammar(
     dialect: str | None = None,
     variables: int | DataSizes | None = None,
 ) -> Grammar:
-    """Read and check a grammar from a string: `.gram`, or BNF if it has a dialect. `source` names it in messages."""
+    """Read and check a grammar from a string: `.gram`, or BNF if it has a dialect. `source` names it in messages.
+
+    Args:
+        text: The grammar's text.
+        format: A format's extension, such as `lark`.
+        start: A rule to start from, in place of the grammar's own.
+        dialect: As for `load_grammar`.
+        variables: As for `load_grammar`.
+    """
     format = _known(format or ("bnf" if dialect else "gram"), source)
     reader = _FORMATS[format].reader
     if reader is None:

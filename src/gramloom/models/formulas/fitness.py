@@ -68,6 +68,10 @@ class TableFitness(Evaluator):
     scored on all. Under the paper's settings there is no scaling, no fitting and no limit on rows.
 
     `functions` is a Python file of functions that return a formula, which programs may then call.
+
+    Args:
+        target: The column to predict; the last by default.
+        task: "regression" or "classification"; worked out by default.
     """
 
     ideal = EXACT

@@ -54,6 +54,11 @@ class NetworkFitness(Evaluator):
 
     Without `refine`, as under the paper's settings, a network is taken as it is spelled, and the fitness is the
     product over the classes of exp(RMSE).
+
+    Args:
+        data: A table's path, or a mapping of names to columns such as a data frame.
+        target: The column to predict; the last by default.
+        rows: Search on about this many rows.
     """
 
     def __init__(
@@ -263,7 +268,13 @@ def network_problem(
     paper: bool = False,
     **options: Any,
 ) -> tuple[Grammar, NetworkFitness]:
-    """Networks that classify a table's rows. With `paper`, give `evolve` the same. `options` go to the fitness."""
+    """Networks that classify a table's rows. With `paper`, give `evolve` the same. `options` go to the fitness.
+
+    Args:
+        data: A table's path, or a mapping of names to columns such as a data frame.
+        target: The column to predict; the last by default.
+        layers: The most hidden layers.
+    """
     if not isinstance(data, Dataset):
         data = Dataset.of(data, target, "classification")
         data = data.without(row_labels(data))

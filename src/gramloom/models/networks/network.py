@@ -27,6 +27,11 @@ class Network:
 
     The class is that of the greatest output. Two classes have one output, which picks the second above 0.
     `spreads` are the inputs' standard deviations in training, by which their weights can be compared.
+
+    Attributes:
+        inputs: What each input is made from.
+        nodes: Each node's links and bias.
+        outputs: How many of the nodes are outputs.
     """
 
     inputs: tuple[Feature, ...]

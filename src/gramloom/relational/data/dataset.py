@@ -92,6 +92,9 @@ class Dataset:
     """`head` has a row for each example, and `labels` its class or None. `relations` go by `name/arity`.
 
     `folds` has each example's fold, where the data come with folds. `files` are those that were read.
+
+    Attributes:
+        source: The name of the file that it came from, for messages.
     """
 
     head: Relation

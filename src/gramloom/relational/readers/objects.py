@@ -23,7 +23,13 @@ _ROOT = "example"
 
 
 def from_facts(facts: Iterable[Sequence], labels: Mapping[Any, Any], target: str = "class") -> Dataset:
-    """Facts such as `("has_car", "t1", "c1")`, and the label of each example's name, or None."""
+    """Facts such as `("has_car", "t1", "c1")`, and the label of each example's name, or None.
+
+    Args:
+        facts: Each a predicate's name and its arguments.
+        labels: Each example's class, by its name.
+        target: The name of the predicate to learn.
+    """
     rows: dict[tuple[str, int], dict[tuple, None]] = defaultdict(dict)
     for fact in facts:
         if not isinstance(fact, list | tuple | np.ndarray) or len(fact) < 2 or not isinstance(fact[0], str):
@@ -48,6 +54,11 @@ def from_objects(
     """Examples as dictionaries, data classes or named tuples, nested to any depth. They are named 0, 1, 2...
 
     A field that holds another such object is a link to it, and `next` links the neighbours in a list.
+
+    Args:
+        examples: The objects.
+        labels: Each one's class.
+        target: The name of the predicate to learn.
     """
     frame: Any = examples
     examples = frame.to_dict("records") if hasattr(frame, "columns") else list(examples)

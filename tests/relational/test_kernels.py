@@ -1,4 +1,5 @@
 import random
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -138,3 +139,20 @@ def test_a_seed_does_not_depend_on_those_laid_out_with_it():
         return view.failures(np.array(seeds), view.training, MS).tolist()
 
     assert failures(*range(12)) == [failures(seed)[0] for seed in range(12)]
+
+
+def test_rings_are_the_simple_cycles():
+    rng = random.Random(0)
+    edges = [{tuple(rng.sample(range(7), 2)) for _ in range(11)} for _ in range(12)]
+    facts = [("node", f"g{g}", f"n{g}_{n}") for g in range(12) for n in range(7)]
+    facts += [
+        ("edge", f"g{g}", f"n{g}_{a}", f"n{g}_{b}") for g, own in enumerate(edges) for a, b in sorted(own)
+    ]
+    graphs, _, vocabulary = prepare(from_facts(facts, {f"g{g}": g % 2 for g in range(12)}), None).examples
+    found = {each.ring: row for each, row in zip(vocabulary.attributes, graphs.values) if each.ring}
+    assert list(found) == [3, 4, 5, 6]
+    for size, row in found.items():
+        for start, own in zip(graphs.starts, edges):
+            both = own | {(b, a) for a, b in own}
+            cycles = (p for p in permutations(range(7), size) if both.issuperset(zip(p, p[1:] + p[:1])))
+            assert set(np.flatnonzero(row[start + 1 : start + 8])) == {cycle[0] for cycle in cycles}

@@ -96,6 +96,14 @@ def test_a_reloaded_model_predicts_the_same_in_any_batch(tmp_path, views):
     assert loaded.predictions(new.take([7]))[0].share == pytest.approx(model.predictions(new)[7].share)
 
 
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_a_released_model_of_a_table_with_ids_and_dates_predicts_as_it_did(version):
+    model = load_model(TESTS / f"released/still/accounts-{version}.json.gz")
+    found = model.predictions(model.read(TESTS / "released/still/accounts.csv"))
+    lines = [f"{each.example}\t{each.label}\t{each.share:.2f}" for each in found]
+    assert lines == (TESTS / f"released/still/accounts-{version}.tsv").read_text().splitlines()
+
+
 def test_partial_fit_adds_examples_to_a_saved_model(tmp_path):
     fit(trains(count=6)).save(tmp_path / "m.json")
     small, new = load_model(tmp_path / "m.json"), trains(seed=2)
@@ -291,6 +299,32 @@ def test_a_rule_is_found_through_objects_that_many_examples_share(lands):
     rule = next(rule for rule in fit(from_facts(facts, labels)).rules() if rule.label == "True")
     assert rule.covered == {"False": 0, "True": 50}
     assert sorted(re.findall(r"\w+\(", rule.clause)) == ["class(", "lies(", "lives("]
+
+
+def regular_graphs(count, seed):
+    """Twelve nodes in rings. Every node has two neighbours, so no tree of facts tells the classes apart."""
+    rng, facts, labels = random.Random(seed), [], {}
+    for n in range(count):
+        sizes, first = rng.choice([[5, 7], [5, 4, 3]] if n % 2 else [[12], [6, 6], [4, 8], [3, 9]]), 0
+        for size in sizes:
+            ring = [f"n{n}_{first + m}" for m in range(size)]
+            facts += [("edge", f"g{n}", a, b) for a, b in zip(ring, ring[1:] + ring[:1])]
+            facts += [("node", f"g{n}", a) for a in ring]
+            first += size
+        labels[f"g{n}"] = 5 in sizes
+    return from_facts(facts, labels)
+
+
+def test_a_ring_is_learned():
+    assert accuracy(fit(regular_graphs(40, 0)), regular_graphs(20, 1)) == 1
+
+
+@needs_prolog
+def test_a_clause_that_closes_a_ring_runs_in_prolog(tmp_path):
+    rules = fit(data := regular_graphs(40, 0)).rules()
+    assert [rule.covered for rule in rules] == [{"False": 0, "True": 20}, {"False": 20, "True": 0}]
+    for rule in rules:
+        assert prolog_coverage(data, rule, tmp_path) == rule.covered, rule.clause
 
 
 def test_a_number_as_the_example_is_compared():

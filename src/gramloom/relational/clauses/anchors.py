@@ -34,7 +34,7 @@ def anchors(language: Language) -> dict[int, Anchor]:
         kind = vocabulary.kinds.index(attribute.kind)
         if attribute.relation == HEAD:
             starts[Path(kind, attribute.position)] = index.values(n) == 1
-        elif kind and vocabulary.shapes[attribute.relation].positions("key"):
+        elif kind and not attribute.ring and vocabulary.shapes[attribute.relation].positions("key"):
             whole = attribute.position == FLAG and (index.values(n)[index.passing(kind)] == 1).all()
             if whole or attribute.kind == attribute.relation:
                 found.setdefault(kind, attribute.relation)

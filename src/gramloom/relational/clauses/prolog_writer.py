@@ -12,7 +12,7 @@ from gramloom.relational.clauses.language import Language
 from gramloom.relational.clauses.patterns import ANYTHING, NONE, Node, Pattern, Step, Summary, Test, refined
 from gramloom.relational.data.dataset import NEGATIVE, POSITIVE
 from gramloom.relational.data.terms import atom, plain, show
-from gramloom.relational.data.vocabulary import FLAG, HEAD, MEMBER, VALUE, Shape
+from gramloom.relational.data.vocabulary import FLAG, HEAD, MEMBER, VALUE, Attribute, Shape
 
 # A variable is its number between two NULs until the clause is whole. No constant's text holds a NUL.
 _VARIABLE = re.compile("\0\\d+\0")
@@ -47,6 +47,7 @@ class ClauseWriter:
 
     def __init__(self, language: Language, derived: Sequence[Summary | Pattern]) -> None:
         self.vocabulary, self.derived = language.vocabulary, derived
+        self._index = language.index
         self._numbers = count()
         self._heads = [self._fresh() for _ in self.vocabulary.head.arguments]
         arguments = self.vocabulary.head.arguments if self.vocabulary.network else ()
@@ -257,6 +258,8 @@ class ClauseWriter:
             if not test.value or thing.name != self._heads[attribute.position]:
                 sign = "==" if test.value else "\\=="
                 self._checks.append(f"{thing.name} {sign} {self._heads[attribute.position]}")
+        elif attribute.ring:
+            self._ring(thing, attribute, bool(test.value))
         elif attribute.via:
             goal = f"{shapes[attribute.via[-1][0]].name}({self._value(thing, test.attribute)})"
             self._goals.append(goal) if test.value else self._checks.append(f"\\+ {goal}")
@@ -265,6 +268,26 @@ class ClauseWriter:
         else:
             shape = shapes[attribute.relation]
             self._checks.append(f"\\+ {shape.name}({', '.join(self._arguments(shape, [thing.name]))})")
+
+    def _ring(self, thing: _Thing, attribute: Attribute, present: bool) -> None:
+        """Links that lead from the thing back to it, through objects that all differ."""
+        either = Step(thing.kind, thing.kind, self.vocabulary.links_of(attribute.relation))
+        forwards = either._replace(direction=1)
+        is_symmetric = len(self._index.pairs(either)[0]) == len(self._index.pairs(forwards)[0])
+        ring = [thing, *(_Thing(thing.kind, self._fresh()) for _ in range(attribute.ring - 1))]
+        outer, self._goals = self._goals, []
+        for at, (source, target) in enumerate(zip(ring, [*ring[1:], thing]), 1):
+            self._link(source, target, forwards if is_symmetric else either)
+            if at < len(ring):  # neighbours differ anyway, unless something is linked to itself
+                self._goals += [
+                    f"{target.name} \\== {other.name}" for other in ring[: at - 1 + self._loops(either)]
+                ]
+        goals, self._goals = ", ".join(map(_text, self._goals)), outer
+        self._goals.append(goals) if present else self._checks.append(f"\\+ ({goals})")
+
+    def _loops(self, step: Step) -> bool:
+        sources, targets = self._index.pairs(step)
+        return bool((sources == targets).any())
 
     def _equate(self, variable: str, constant: str) -> None:
         """Put the constant in the variable's place, unless some other goal has the variable too."""

@@ -2,13 +2,14 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
 from gramloom.relational.data.dataset import Dataset, Relation, is_no_value
+from gramloom.relational.data.rings import largest_sought, neighbours, on_rings
 from gramloom.relational.data.saturation import saturate
 from gramloom.relational.data.terms import show
 from gramloom.relational.data.vocabulary import FLAG, HEAD, Attribute, Link, Vocabulary
@@ -87,13 +88,44 @@ def build_graphs(data: Dataset, vocabulary: Vocabulary) -> Graphs:
             row[kinds == vocabulary.kinds.index(attribute.kind)] = 0
         if attribute.relation == HEAD:
             row[heads[:, attribute.position]] = 1
-        elif len(used := uses.get(attribute.relation, _UNUSED)):
+        elif not attribute.ring and len(used := uses.get(attribute.relation, _UNUSED)):
             subjects = used[:, 1 if attribute.kind in ("", attribute.relation) else 2]
             row[subjects] = _column(attribute, data, vocabulary)[used[:, 0]]
             if attribute.position != FLAG and np.bincount(subjects).max() > 1:
                 message = f"{attribute.relation} gives one thing two values, and in training it never did"
                 raise GramloomError(f"{message}; remove the extra fact", Place(data.source))
-    return Graphs(starts, kinds, values, _links(uses, data, vocabulary))
+    graphs = Graphs(starts, kinds, values, _links(uses, data, vocabulary))
+    largest = {
+        each.relation: each.ring for each in vocabulary.attributes if each.ring
+    }  # they are in order of size
+    rings = {name: on_rings(*_neighbours(graphs, vocabulary, name), size) for name, size in largest.items()}
+    for attribute, row in zip(vocabulary.attributes, values):
+        if attribute.ring:
+            row += rings[attribute.relation][attribute.ring]
+    return graphs
+
+
+def with_rings(graphs: Graphs, vocabulary: Vocabulary) -> tuple[Graphs, Vocabulary]:
+    """With a flag for each size of ring that the examples have. A network's would depend on where examples end."""
+    attributes, rows = [], []
+    for signature, shape in vocabulary.shapes.items():
+        kinds = {str(shape.arguments[n].type) for n in shape.positions("object")}
+        if shape.layout == "link" and len(kinds) == 1 and not vocabulary.network:
+            kind, (firsts, targets) = kinds.pop(), _neighbours(graphs, vocabulary, signature)
+            for size, flags in enumerate(on_rings(firsts, targets, largest_sought(firsts))):
+                if flags.any():
+                    attributes.append(Attribute(kind, signature, FLAG, "flag", ring=size))
+                    rows.append(np.where(graphs.kinds == vocabulary.kinds.index(kind), flags, np.nan))
+    if not rows:
+        return graphs, vocabulary
+    extended = replace(vocabulary, attributes=(*vocabulary.attributes, *attributes))
+    return replace(graphs, values=np.vstack([graphs.values, *rows])), extended
+
+
+def _neighbours(graphs: Graphs, vocabulary: Vocabulary, relation: str) -> tuple[np.ndarray, np.ndarray]:
+    return neighbours(
+        graphs.links[:, np.isin(graphs.links[2], vocabulary.links_of(relation))], len(graphs.kinds)
+    )
 
 
 def _column(attribute: Attribute, data: Dataset, vocabulary: Vocabulary) -> np.ndarray:

@@ -37,7 +37,10 @@ class Shape(NamedTuple):
 
 
 class Attribute(NamedTuple):
-    """Argument `position` of a relation, or with FLAG whether it holds; then through the lookups `via`."""
+    """Argument `position` of a relation, or with FLAG whether it holds; then through the lookups `via`.
+
+    With a size for `ring`, it is whether the object lies on such a ring of the relation's links.
+    """
 
     kind: str
     relation: str
@@ -45,6 +48,7 @@ class Attribute(NamedTuple):
     form: Form
     via: tuple[tuple[str, int], ...] = ()
     categories: tuple[Constant, ...] = ()
+    ring: int = 0
 
 
 class Link(NamedTuple):
@@ -85,6 +89,9 @@ class Vocabulary:
     def network(self) -> bool:
         return self.head.arguments[0].role == "object"
 
+    def links_of(self, relation: str) -> tuple[int, ...]:
+        return tuple(n for n, link in enumerate(self.links) if link.relation == relation)
+
     def may_follow(self, link: Link, direction: int) -> bool:
         """Forwards is from a link's first object, or from a record."""
         shape = self.shapes[link.relation]
@@ -104,6 +111,8 @@ class Vocabulary:
     def name(self, attribute: Attribute) -> str:
         if attribute.relation == HEAD:
             return f"argument {attribute.position + 1}"
+        if attribute.ring:
+            return f"ring of {attribute.ring} {plain(self.shapes[attribute.relation].name)}"
         path = [(self.shapes[r], n) for r, n in [(attribute.relation, attribute.position), *attribute.via]]
         return " > ".join(plain(shape.name) if n == FLAG else shape.arguments[n].name for shape, n in path)
 

@@ -61,3 +61,9 @@ def test_the_way_from_files_to_a_fault(scratch, command):
     learned, fuzzed = (command(*shlex.split(line)[2:]) for line in block.splitlines()[:2])
     assert (learned[0], fuzzed[0]) == (0, 1)
     assert block.splitlines()[2] in fuzzed[1] and "Found 2 distinct failures" in fuzzed[1]
+
+
+@pytest.mark.parametrize("user", ["researchers", "linguists", "analysts"])
+def test_the_commands_of_a_first_page_run(user, scratch, command):
+    lines = "".join(blocks(ROOT / "docs" / f"for-{user}.md", "console")).splitlines()
+    assert [command(*shlex.split(line)[2:])[0] for line in lines] == [0] * len(lines) != []

@@ -103,7 +103,13 @@ class Reducer:
     def run(self) -> None:
         """Each pass is tried once the ones before it, which gain more for a test, have nothing left to gain."""
         on_tree = [self._prune, self._hoist]
-        on_text = [self._delete_space, self._rename, self._delete_tokens, self._delete_characters]
+        on_text = [
+            self._delete_words,
+            self._delete_space,
+            self._rename,
+            self._delete_runs,
+            self._delete_characters,
+        ]
         while True:
             start = self.text
             if not self._parses(self.text):
@@ -291,10 +297,12 @@ class Reducer:
             unwrapped = not emptied and self._try(text[:start] + text[start + 1 : end] + text[end + 1 :])
             position = start if unwrapped else start + 1
 
-    def _delete_tokens(self) -> None:
+    def _delete_words(self) -> None:
+        """Words and marks, which empties a long string or comment in a few tests."""
+        self._delete_in_halves(self.text, [[token.span()] for token in _TOKEN.finditer(self.text)])
+
+    def _delete_runs(self) -> None:
         """Short runs of words and marks, which need not be a subtree."""
-        if not self._parses(self.text):
-            self._delete_in_halves(self.text, [[token.span()] for token in _TOKEN.finditer(self.text)])
         position = 0
         while position < len(self.text):
             text, ends = self.text, [position]

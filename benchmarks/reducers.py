@@ -142,7 +142,7 @@ def main():
     peers = {name: f"{options.peers}/{line}" for name, line in peers.items() if options.peers}
     header("fault", "bytes", "parses", *(f"{name}: bytes, tests" for name in ["gramloom", *peers]))
     results = []
-    for name, (kind, condition) in list(FAULTS.items())[: 6 if options.quick else None]:
+    for name, (kind, condition) in list(FAULTS.items())[: 5 if options.quick else None]:
         grammar = gramloom.load_grammar(options.grammars / f"{kind}.gram")
         texts = (path.read_bytes().decode() for path in sorted((options.files / kind / "test").iterdir()))
         failing = [text for text in texts if 2_000 <= len(text) <= 50_000 and Test(condition)(text)]

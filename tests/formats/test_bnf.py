@@ -154,7 +154,9 @@ def test_the_grammars_of_other_tools_load(shared_data, tmp_path):
             grammar = load_grammar(path, dialect=dialect, variables=DataSizes(3, 2, 2))
             save_grammar(grammar, tmp_path / "g.pybnf", dialect=dialect)
             assert load_grammar(tmp_path / "g.pybnf") == grammar, path
-    for path in shared_data.glob("evolution/mappings/dsge-*.json"):
+    mappings = list(shared_data.glob("evolution/mappings/dsge-*.json"))
+    assert mappings
+    for path in mappings:
         written = json.loads(path.read_text())["grammar"]
         heads = read_grammar(written["bnf"], "bnf").alternatives
         assert list(heads) == [re.sub("[<>]", "", name) for name in written["nonterminals"]]

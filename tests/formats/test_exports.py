@@ -177,7 +177,9 @@ def test_nltk_loads_each_extension(tmp_path):
 
 
 def test_public_grammars_survive(shared_data, tmp_path):
-    for folder in (path.parent for path in shared_data.glob("formats/*/oracle.lark")):
+    folders = [path.parent for path in shared_data.glob("formats/*/oracle.lark")]
+    assert folders
+    for folder in folders:
         texts = sorted(load_samples(folder / "test.jsonl").texts, key=len)[:100:10]
         for name, verdicts in [("g.lark", lark_verdicts), ("g.gbnf", llguidance_verdicts)]:
             save_grammar(load_grammar(folder / "oracle.lark"), tmp_path / name)

@@ -247,7 +247,9 @@ def test_a_lazy_terminal_may_be_made_of_others():
 
 
 def test_public_lark_grammars_accept_their_samples(shared_data):
-    for folder in (path.parent for path in shared_data.glob("formats/*/oracle.lark")):
+    folders = [path.parent for path in shared_data.glob("formats/*/oracle.lark")]
+    assert folders
+    for folder in folders:
         assert all(
             Parser(load_grammar(folder / "oracle.lark")).accepts_all(
                 load_samples(folder / "test.jsonl").texts

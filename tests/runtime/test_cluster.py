@@ -129,6 +129,13 @@ def untimed(value):
             "--generations",
             3,
         ],
+        [
+            "fuzz",
+            EXAMPLES / "patterns.gram",
+            f"--target-python={EXAMPLES}/patterns.py:mistakes",
+            "--runs=600",
+            "--output=found",
+        ],
         ["learn", EXAMPLES / "statements.txt"],
         ["still", "cv", EXAMPLES / "trains", "--folds", 3],
     ],

@@ -77,10 +77,11 @@ def verdict_on(outcome: Verdict | Finished | Failure | None, text: str, statuses
 
 def _crash(cause: str, errors: str, text: str) -> Verdict:
     """A process is known by the place in its source that it prints, or else by the fixed part of its last words."""
-    last = errors.strip().rpartition("\n")[2][:200]
+    last = (
+        errors.strip().removesuffix(text.strip()).rstrip().rpartition("\n")[2][:200]
+    )  # less an echo of the input
     if places := _PYTHON_PLACE.findall(errors)[-1:] or _SOURCE_PLACE.findall(errors)[:1]:
         mark = ":".join(places[0])
     else:
-        unquoted = last.removesuffix(text.strip().rpartition("\n")[2])
-        mark = " ".join(_VARIABLE_PART.sub("", unquoted).split())
+        mark = " ".join(_VARIABLE_PART.sub("", last).split())
     return Verdict("crash", f"{cause}: {mark}", f"{cause}: {last}" if last else cause, errors)

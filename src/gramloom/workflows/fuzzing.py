@@ -42,6 +42,7 @@ _MOST_TESTS = 2_000  # to reduce one input
 _NEIGHBOURS, _GENERATIONS = {"crash": 120, "hang": 10}, 5  # mutants of a failing input, for `explain`
 _NEIGHBOUR_SLACK = 60  # characters
 _MOST_EXPLAINED = 20
+_SECONDS_TO_EXPLAIN = 1.0  # kept back from the time limit, for each failure
 _SLOWER, _LEAST_TIMEOUT = (
     100,
     0.1,
@@ -264,6 +265,7 @@ class _Campaign:
             fault.reduced = reducer.text
         if explain and self._mutator.parser.accepts(fault.reduced):
             fault.neighbours = self._neighbours(fault)
+            self._budget.time_limit -= _SECONDS_TO_EXPLAIN
         fault.finished = True
         if folder:
             folder.save(fault)

@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from gramloom.runtime.user_code.commands import Finished
+from gramloom.runtime.user_code.outcomes import crashed
+from gramloom.testing.faults import observe, verdict_on
+
+
+def signature(errors, text="x"):
+    return verdict_on(crashed(-6, errors), text, ()).signature
+
+
+@pytest.mark.parametrize(
+    ("first", "same", "other"),
+    [
+        (
+            "t: parse.c:40: Assertion `a' failed",
+            "t: parse.c:40: Assertion `a' failed\n",
+            "t: parse.c:52: Assertion",
+        ),
+        ("bad key 'ab' at 0x7f3a, byte 12", "bad key 'c d' at 0x11, byte 7", "bad value at byte 7"),
+        ('File "/a/t.py", line 3\nKeyError: a', 'File "/b/t.py", line 3\nKeyError: b', 'File "t.py", line 9'),
+    ],
+)
+def test_a_crash_is_known_by_what_does_not_vary(first, same, other):
+    assert signature(first) == signature(same) != signature(other)
+
+
+def test_an_echo_of_the_input_does_not_count():
+    assert signature("cannot read [a,\nb]\n", "[a,\nb]") == signature("cannot read cd\n", "cd")
+
+
+def test_a_shell_that_reports_a_signal_has_crashed():
+    assert [verdict_on(Finished(status, "", ""), "", ()).kind for status in (0, 1, 139)] == [
+        "accepted",
+        "rejected",
+        "crash",
+    ]
+
+
+def test_a_stack_that_runs_out_is_one_fault():
+    def down(text):
+        return len(json.dumps(text)) + down(text)
+
+    def deeper(depth):
+        return deeper(depth - 1) if depth else observe((), down, "a").signature
+
+    assert len({deeper(depth) for depth in range(6)}) == 1

@@ -2,8 +2,9 @@
 
 import logging
 import string
+from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from random import Random
@@ -16,7 +17,9 @@ from gramloom.grammar.model import Grammar, NonTerminal
 from gramloom.grammar.plain import NamedToken
 from gramloom.parsing.covering import cover
 from gramloom.parsing.lexing.unlexer import Unlexer
+from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
+from gramloom.parsing.spelling import Speller
 from gramloom.testing.spans import SpanParser, SpanTree
 
 log = logging.getLogger(__name__)
@@ -24,6 +27,9 @@ log = logging.getLogger(__name__)
 _FRESH_SENTENCES = 300  # whose subtrees stand in for generated ones
 _DONOR_CHARS = 300_000  # of the seeds; a tree takes a microsecond and a hundred bytes for each of its nodes
 _KEPT_TREES = 512
+# An ambiguous grammar takes cubic time over a mutant that has grown, so one that costs far more than the longest
+# seeds is not mutated further.
+_LEAST_STEPS, _MEASURED = 5_000_000, 5
 _SHORT = 60  # subtrees of up to this many characters are kept once, so that a rare value has the same chance
 _TOKEN_DRAWS = 40
 _BOUNDARIES = [str(2**bits + step) for bits in (0, 7, 8, 15, 16, 31, 32, 63, 64) for step in (-1, 0)]
@@ -45,7 +51,7 @@ class _Base(NamedTuple):
     """A text to mutate. `groups` has its nodes by symbol, so that a long string's letters do not crowd out the rest."""
 
     tree: SpanTree
-    groups: list[list[int]]
+    groups: list[Sequence[int]]
 
 
 class _Draft(NamedTuple):
@@ -68,8 +74,10 @@ class Mutator:
     def __init__(
         self, grammar: Grammar, seeds: Samples | Iterable[Text] = (), *, seed: int = 0, ordinary: bool = False
     ) -> None:
-        self.parser = parser = SpanParser(grammar)
-        self.seeds = _parsable(parser, seeds)
+        whole = Parser(grammar)
+        self.seeds = _parsable(whole, seeds)
+        longest = sorted(self.seeds, key=len)[-_MEASURED:]
+        self.parser = SpanParser(grammar, _LEAST_STEPS + 4 * max(map(whole.work, longest), default=0))
         self._ordinary, random = ordinary, Random(seed)
         self._base = lru_cache(_KEPT_TREES)(self._parse)
         self._known: dict[int, list[Source]] = defaultdict(list)
@@ -77,7 +85,7 @@ class Mutator:
         self._contexts: dict[int, list[tuple[SpanTree, int]]] = defaultdict(list)
         self.sentences = list(dict.fromkeys(sample(grammar, _FRESH_SENTENCES, seed)))
         with suppress(LimitError):
-            self.sentences += [] if ordinary else cover(grammar, seed)
+            self.sentences += [] if ordinary else _covering(grammar, seed)
         donors, room = [], _DONOR_CHARS
         for text in random.sample(self.seeds, len(self.seeds)):
             if room > 0:
@@ -158,7 +166,9 @@ class Mutator:
         for node, symbol in enumerate(tree.symbols):
             if node not in tree.tied:
                 groups[symbol].append(node)
-        varied = [nodes for symbol, nodes in groups.items() if self._choices(symbol) > 1]
+        varied: list[Sequence[int]] = [
+            array("i", nodes) for symbol, nodes in groups.items() if self._choices(symbol) > 1
+        ]
         return _Base(tree, varied or [[0]])
 
     def _choices(self, symbol: int) -> int:
@@ -191,7 +201,7 @@ class Mutator:
             return [True] * len(mutants)
         verdicts = [kinds == draft.kinds for kinds, draft in zip(self.parser.kinds_of(mutants), drafts)]
         if self.parser.lexed.lexer.contextual:
-            return [good or self.parser.accepts(mutant) for good, mutant in zip(verdicts, mutants)]
+            return [good or self.parser.parses(mutant) for good, mutant in zip(verdicts, mutants)]
         return verdicts
 
     def _edit(self, base: _Base, random: Callable[[], float]) -> tuple[int, int, str, str]:
@@ -256,11 +266,19 @@ def _edited(tree: SpanTree, edits: list[tuple[int, int, str, str]]) -> tuple[lis
     return [*parts, marked[start:]], "".join([*kinds, tree.kinds[done:]])
 
 
+def _covering(grammar: Grammar, seed: int) -> list[str]:
+    """`cover`, without its warning about sentences that have no text."""
+    if not grammar.lexer:
+        return cover(grammar, seed)
+    speller = Speller(grammar)
+    return speller.spell_all(cover(speller.over_kinds, seed), seed)
+
+
 def _piece(tree: SpanTree, first: int, end: int) -> Piece:
     return tree.marked[tree.bounds[first] : tree.bounds[end]], tree.kinds[first:end]
 
 
-def _parsable(parser: SpanParser, seeds: Samples | Iterable[Text]) -> list[str]:
+def _parsable(parser: Parser, seeds: Samples | Iterable[Text]) -> list[str]:
     if isinstance(seeds, str):
         raise GramloomError("the seeds are a list of texts; put the one text in a list")
     if isinstance(seeds, Samples):

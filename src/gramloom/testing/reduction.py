@@ -96,7 +96,7 @@ class Reducer:
     def __init__(self, parser: SpanParser, text: str, is_interesting: Callable[[str], bool]) -> None:
         self.text, self._parser, self._is_interesting = text, parser, is_interesting
         self._tried: set[int] = set()
-        self._sentences_only = self._parses(text)
+        self._sentences_only = self._parser.parses(text)
         self._filler = cache(self._shortest_words)
         self._speller = Speller(parser.grammar) if parser.lexed else None
 
@@ -112,11 +112,11 @@ class Reducer:
         ]
         while True:
             start = self.text
-            if not self._parses(self.text):
+            if not self._parser.parses(self.text):
                 self._delete_in_halves(self.text, [[line.span()] for line in _LINE.finditer(self.text)])
                 self._delete_bracketed()
             before = None
-            while before != self.text and self._parses(self.text):
+            while before != self.text and self._parser.parses(self.text):
                 before = self.text
                 for reduce_tree in on_tree:
                     reduce_tree()
@@ -125,19 +125,13 @@ class Reducer:
             if self.text == start:
                 return
 
-    def _parses(self, text: str) -> bool:
-        try:
-            return self._parser.accepts(text)
-        except LimitError:
-            return False
-
     def _try(self, *variants: str, sentence: bool = False) -> bool:
         """Test the first variant that is allowed, and keep it if it is interesting."""
         for text in variants:
             if len(text) < len(self.text):
                 if hash(text) in self._tried:
                     return False
-                if not (sentence or self._sentences_only) or self._parses(text):
+                if not (sentence or self._sentences_only) or self._parser.parses(text):
                     self._tried.add(hash(text))
                     if found := self._is_interesting(text):
                         self.text = text
@@ -272,7 +266,7 @@ class Reducer:
 
     def _delete_space(self) -> None:
         """White space and, with a lexer, comments."""
-        if self._speller and self._parses(self.text):
+        if self._speller and self._parser.parses(self.text):
             tokens = self._parser.scan(self.text)
             gaps = zip([0, *tokens.ends.tolist()], [*tokens.starts.tolist(), len(self.text)])
             self._delete_in_halves(self.text, [[gap] for gap in gaps if self.text[slice(*gap)].strip()])

@@ -5,14 +5,17 @@ marks in place of the indentation, so that a block can move to any depth.
 """
 
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
+from gramloom.errors import LimitError
 from gramloom.grammar.flat import Batch, from_code_points
 from gramloom.grammar.model import CharClass, Grammar, Literal
 from gramloom.grammar.plain import NamedToken
+from gramloom.parsing.chart import MAX_STEPS
 from gramloom.parsing.lexing.kernel import DEDENT, INDENT, NEWLINE
 from gramloom.parsing.parser import Parser
 
@@ -23,6 +26,10 @@ LINE_MARK, INDENT_MARK, DEDENT_MARK = (
 )  # no decoded text holds a lone high surrogate
 _LINE_START = re.compile(f"{LINE_MARK}[{INDENT_MARK}{DEDENT_MARK}]*")
 _NO_SYMBOL = -1
+
+
+def _numbers() -> "array[int]":
+    return array("i")  # a ninth of a list's memory
 
 
 @dataclass
@@ -42,11 +49,11 @@ class SpanTree:
     kinds: str = ""
     indent: str = ""
     ending: str = ""  # added to the text, so that its last token ends as the others do
-    symbols: list[int] = field(default_factory=list)
-    firsts: list[int] = field(default_factory=list)
-    ends: list[int] = field(default_factory=list)
-    afters: list[int] = field(default_factory=list)
-    inners: list[int] = field(default_factory=list)
+    symbols: "array[int]" = field(default_factory=_numbers)
+    firsts: "array[int]" = field(default_factory=_numbers)
+    ends: "array[int]" = field(default_factory=_numbers)
+    afters: "array[int]" = field(default_factory=_numbers)
+    inners: "array[int]" = field(default_factory=_numbers)
     tied: set[int] = field(default_factory=set)
 
     def span(self, node: int) -> tuple[int, int]:
@@ -70,8 +77,8 @@ class SpanTree:
 class SpanParser(Parser):
     """Symbols are numbered: the plain grammar's non-terminals, and then its `leaves`, which are classes and tokens."""
 
-    def __init__(self, grammar: Grammar) -> None:
-        super().__init__(grammar)
+    def __init__(self, grammar: Grammar, step_limit: int = MAX_STEPS) -> None:
+        super().__init__(grammar, step_limit)
         plain = self.plain
         open_ended = (s for rule in plain.rules for s in rule.body if isinstance(s, CharClass | NamedToken))
         self.leaves: dict[Literal | CharClass, int] = {
@@ -91,6 +98,13 @@ class SpanParser(Parser):
         if isinstance(symbol, int):
             return symbol, -1
         return self.leaves.get(symbol, _NO_SYMBOL), self.plain.width(symbol)
+
+    def parses(self, text: str) -> bool:
+        """Like `accepts`, but false for a text that is past a limit."""
+        try:
+            return self.accepts(text)
+        except LimitError:
+            return False
 
     def kinds_of(self, texts: Sequence[str]) -> list[str]:
         """With a lexer, a character for each token's kind in each text. With contextual lexing, a likely guess."""

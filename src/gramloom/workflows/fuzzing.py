@@ -263,7 +263,7 @@ class _Campaign:
             fault.reduced = reducer.text if fault.kind == "crash" else fault.reduced
         if fault.kind == "hang" and self._fails(fault, reducer.text, self._timeout):
             fault.reduced = reducer.text
-        if explain and self._mutator.parser.accepts(fault.reduced):
+        if explain and self._mutator.parser.parses(fault.reduced):
             fault.neighbours = self._neighbours(fault)
             self._budget.time_limit -= _SECONDS_TO_EXPLAIN
         fault.finished = True

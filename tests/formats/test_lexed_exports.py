@@ -13,6 +13,8 @@ from gramloom import Parser, load_grammar, near_misses, read_grammar, sample, sa
 def case(text):
     grammar = read_grammar(text)
     valid = sample(grammar, 40, length=(1, 25))
+    if text == CALLS:
+        valid[0] = "f(--<\n> 12e3 --<>,1)"
     return grammar, valid, near_misses(grammar, 40, length=(1, 25))
 
 
@@ -57,7 +59,7 @@ def test_lark_gets_each_layout(text, settings, tmp_path):
 def test_antlr_gets_the_lexer(tmp_path):
     grammar, valid, invalid = case(CALLS)
     save_grammar(grammar, path := tmp_path / "G.g4")
-    assert "COMMENT : '--' ~[\\n]* -> skip ;" in path.read_text()
+    assert "NOTE : '--<' .*? '>' -> skip ;" in path.read_text()
     assert Parser(load_grammar(path)).accepts_all(valid + invalid) == [True] * 40 + [False] * 40
     assert antlr_verdicts([(path, valid + invalid)]) == ["0 " + "1" * 40 + "0" * 40]
 

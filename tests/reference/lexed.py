@@ -45,10 +45,11 @@ stat ::= "local" NAME "=" expr | NAME "(" (expr ("," expr)*)? ")" | "if" expr "t
 expr ::= NAME | INT | FLOAT | STRING | "-" expr | expr ".." INT @0.3
 %soft "then"
 %token NAME ::= LETTER (LETTER | [0-9])*
-%token INT ::= [0-9]+
+%token INT ::= [0-9]+ | [0-9]+ "e" [0-9]
 %token FLOAT ::= [0-9] "." [0-9]
 %token STRING ::= "[[" .*? "]]"
 %fragment LETTER ::= [a-z]
 %skip SPACE ::= [ \n]+
 %skip COMMENT ::= "--" [^\n]*
+%skip NOTE ::= "--<" .*? ">"  %priority 1
 """

@@ -117,18 +117,19 @@ class Lexis:
 
     def is_regular(self, symbol: Symbol) -> bool:
         """True if `symbol` reaches no recursive rule, and is small when written out."""
-        size, depth = self._size(symbol)
+        size, depth = self.size(symbol)
         return size <= self._largest and depth <= MAX_TOKEN_DEPTH
 
-    def _size(self, symbol: Symbol) -> tuple[int, int]:
+    def size(self, symbol: Symbol) -> tuple[int, int]:
+        """The characters and the depth of `symbol` when it is written out."""
         match symbol:
             case NonTerminal(name):
                 return self._sizes.get(name, _TOO_LARGE)
             case Repeat(item, least, most):
-                size, depth = self._size(item)
+                size, depth = self.size(item)
                 return size * max(1, least, most or 0), depth + 1
             case Group(options):
-                parts = [(1, 0), *(self._size(part) for option in options for part in option)]
+                parts = [(1, 0), *(self.size(part) for option in options for part in option)]
                 return sum(size for size, _ in parts), 1 + max(depth for _, depth in parts)
         return (len(symbol.text) if isinstance(symbol, Literal) else 1), 0
 
@@ -163,7 +164,7 @@ class Lexis:
         }
         for head in graphlib.TopologicalSorter(below).static_order():
             if below[head] == self._uses[head] and self.is_regular(self.options[head]):
-                self._sizes[head] = self._size(self.options[head])
+                self._sizes[head] = self.size(self.options[head])
             elif self._uses[head] <= self._sizes.keys():
                 self.oversized.add(head)
 

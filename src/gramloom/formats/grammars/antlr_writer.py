@@ -6,10 +6,13 @@ import re
 from collections import defaultdict
 
 from gramloom.formats.grammars.syntax import rename, snake_case
+from gramloom.formats.grammars.without_lexer import without_lexer
 from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.left_recursion import without_left_recursion
 from gramloom.grammar.lexical import Alphabet
 from gramloom.grammar.model import (
+    ANY_CHAR,
+    Body,
     CharClass,
     Grammar,
     Group,
@@ -19,11 +22,15 @@ from gramloom.grammar.model import (
     Lookaround,
     NonTerminal,
     Repeat,
+    TokenRule,
     walk,
 )
 from gramloom.grammar.notation import Notation, lay_out
 from gramloom.grammar.rewriting import Names, common, in_either_case
 from gramloom.grammar.words import spell_words
+from gramloom.parsing.lexing.languages import outranked_language
+from gramloom.parsing.lexing.lexed import LexedGrammar
+from gramloom.parsing.lexing.scanner import Scanner
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +51,6 @@ def write_antlr(grammar: Grammar, name: str, max_space: int) -> str:
     if title != name:
         log.warning("ANTLR needs a file named after its grammar; rename this one to %s.g4", title)
     if grammar.lexer and not _fits(grammar.lexer):
-        from gramloom.formats.grammars.without_lexer import without_lexer
-
         grammar = without_lexer(grammar, max_space)
     notation = _LexedNotation(grammar) if grammar.lexer else _CharacterNotation(grammar)
     rules = {"start": [f"{notation.name(notation.grammar.start)} EOF"]}
@@ -60,8 +65,7 @@ def write_antlr(grammar: Grammar, name: str, max_space: int) -> str:
 def _fits(lexer: Lexer) -> bool:
     """Whether ANTLR's lexer can do the same in one file and without code."""
     return not (lexer.has_lines or lexer.contextual) and not any(
-        rule.after or rule.not_after or rule.priority or rule.push or rule.role == "more"
-        for rule in lexer.rules
+        rule.after or rule.not_after or rule.push or rule.role == "more" for rule in lexer.rules
     )
 
 
@@ -91,12 +95,10 @@ class _LexedNotation(_Patterns):
     """A rule's literals are kinds of token, as in `LexedGrammar.over_kinds`."""
 
     def __init__(self, grammar: Grammar) -> None:
-        from gramloom.parsing.lexing.lexed import LexedGrammar
-
         lexed = LexedGrammar(grammar)
         self.grammar = limit_counts(without_left_recursion(lexed.over_kinds), 1)
         self.names = rename(self.grammar.alternatives, snake_case, [*_RESERVED, *keyword.kwlist])
-        scanner, patterns = lexed.scanner, _LexerRules(lexed.lexer)
+        scanner, patterns = lexed.scanner, _LexerRules(lexed.scanner)
         self.tokens: dict[str, list[str]] = {}
         self.helpers: dict[str, list[str]] = {}
         self._kinds = {0: "EOF"}
@@ -123,16 +125,16 @@ class _LexedNotation(_Patterns):
 
 
 class _LexerRules(_Patterns):
-    def __init__(self, lexer: Lexer) -> None:
-        self._lexer = lexer
-        self.names = rename(lexer.definitions, _token_name, ["EOF", "OTHER"])
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner, self._lexer = scanner, scanner.lexer
+        self.names = rename(self._lexer.definitions, _token_name, ["EOF", "OTHER"])
         self.fresh = Names([*self.names.values(), "EOF", "OTHER"])
 
     def definitions(self) -> dict[str, list[str]]:
         written: dict[str, list[str]] = {}
         for rule in self._lexer.rules:
             name = self.names[rule.name]
-            pattern = self.body(in_either_case(rule.pattern) if rule.ignore_case else rule.pattern)
+            pattern = self.body(self._pattern(rule))
             if rule.role == "fragment":
                 written.setdefault(f"fragment {name}", []).append(pattern)
             elif name in written:
@@ -145,8 +147,19 @@ class _LexerRules(_Patterns):
                 log.warning("ANTLR cannot look ahead or behind, so its %s matches in more places", name)
         return written
 
+    def _pattern(self, rule: TokenRule) -> Body:
+        """ANTLR has no priorities, so a rule leaves out the texts that it would lose by them."""
+        if rule.role != "fragment" and any(other.priority > rule.priority for other in self._lexer.rules):
+            language = outranked_language(self._scanner, self._scanner.rules.index(rule))
+            if language.loses_texts:
+                return language.pattern() or rule.pattern
+        return in_either_case(rule.pattern) if rule.ignore_case else rule.pattern
+
     def name(self, name: str) -> str:
         return self.names[name]
+
+    def char_class(self, chars: CharClass) -> str:
+        return "." if chars == ANY_CHAR else super().char_class(chars)
 
     def group(self, group: Group) -> str:
         return "()" if isinstance(group, Lookaround) else super().group(group)

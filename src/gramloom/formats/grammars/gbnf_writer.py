@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _MAX_COUNT = 1_000  # llama.cpp stops at 2,000, to which all the counts inside a repeated group add up
 _LARGEST_CHECKED = 10_000  # characters in a rule, when it is written out
+_MOST_CHECKED = 20_000  # in all rules; checking compares each pair of characters
 _MOST_COPIES = 10
 _ESCAPE_RUN = re.compile(r"(\\x..)([0-9a-fA-F]+)|\\.")
 
@@ -51,6 +52,7 @@ def write_gbnf(grammar: Grammar) -> str:
 
 def _without_overruns(grammar: Grammar) -> Grammar:
     """llguidance lexes literals, and rules that reach no recursion, greedily. Break up those that read too far."""
+    given = grammar
     while True:
         lexis = Lexis(grammar, _LARGEST_CHECKED)
         tokens: dict[Symbol, int] = defaultdict(int)
@@ -59,6 +61,10 @@ def _without_overruns(grammar: Grammar) -> Grammar:
                 for leaf, follow in lexis.leaves(options, lexis.follow[head]):
                     if lexis.is_regular(leaf):
                         tokens[leaf] |= follow
+        patterns = [token for token in tokens if not isinstance(token, Literal)]
+        if len(patterns) > 1 and sum(lexis.size(token)[0] for token in patterns) > _MOST_CHECKED:
+            log.warning("the rules are too large to check; llguidance may read them too greedily")
+            return given
         pieces = {token: _pieces(token, lexis) for token in overrunning(tokens, lexis)}
         if not pieces:
             for head in sorted(lexis.oversized - {grammar.start}):

@@ -15,6 +15,7 @@ from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.model import (
     Body,
+    CharClass,
     Grammar,
     Group,
     Lazy,
@@ -29,7 +30,7 @@ from gramloom.grammar.model import (
 )
 from gramloom.grammar.notation import Notation, lay_out, quote
 from gramloom.grammar.rewriting import Names, in_either_case, map_body
-from gramloom.parsing.lexing.languages import TokenLanguage
+from gramloom.parsing.lexing.languages import outranked_language
 from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.lexing.unlexer import Unlexer
 
@@ -114,7 +115,7 @@ class _Writer(Notation):
                 texts = [text for text in texts if self._scanner.reads_as(text, at)]
                 patterns.setdefault((rule.name, rule.role), []).append(self._regex(at, rule, texts))
                 draws.setdefault((rule.name, rule.role), []).extend(texts)
-        regexes = {key: "|".join(options) for key, options in patterns.items()}
+        regexes = {key: _longer_first(options, draws[key]) for key, options in patterns.items()}
         padded, fresh = _in_order(regexes, draws), Names(self._names.values())
         joining = {self._names[rule.name] for rule in self._lexer.rules if rule.joins_lines}
         lines, ignored = fixed if padded == regexes else [*fixed, _PADDING], {}
@@ -141,21 +142,22 @@ class _Writer(Notation):
 
     def _regex(self, at: int, rule: TokenRule, texts: list[str]) -> str:
         """The rule's own pattern if every engine reads it alike, and otherwise one made from its automaton."""
-        notation = RegexNotation({})
-        pattern = self._written_out(rule, ())
-        if pattern is not None:
-            own, symbols = notation.body(pattern), list(walk(pattern))
-            if any(isinstance(symbol, Lookaround) for symbol in symbols):
-                log.info("%s looks ahead or behind, which Lark allows and llguidance does not", rule.name)
+        notation, pattern = RegexNotation({}), self._written_out(rule, ())
+        if pattern is not None and self._lexer.first_match:  # it came from Lark
+            return notation.body(pattern)
+        language = outranked_language(self._scanner, at)
+        special = any(isinstance(symbol, Lazy | Lookaround) for symbol in walk(pattern or ()))
+        if pattern is not None and not special and not language.loses_texts:
+            own = notation.body(pattern)
+            if all(_reads_whole(own, text) for text in texts):
                 return own
-            if not any(isinstance(symbol, Lazy) for symbol in symbols) and all(
-                _reads_whole(own, t) for t in texts
-            ):
-                return own
-        language = TokenLanguage(self._scanner, at, self._scanner.entry([at]))
+        if any(isinstance(symbol, Lookaround) for symbol in walk(rule.pattern)):
+            log.info(
+                "llguidance has no look-arounds, so %s no longer depends on the text around it", rule.name
+            )
         if language.is_partial:
             log.warning("a regular expression cannot nest, so %s keeps only its first levels", rule.name)
-        return notation.body(language.pattern() or ())
+        return notation.body(language.pattern(greedy=True) or (CharClass(()),))
 
     def _written_out(self, rule: TokenRule, open_names: tuple[str, ...]) -> Body | None:
         """Its pattern with those of the names in it, or None if it is recursive."""
@@ -184,6 +186,13 @@ def _text_of(rule: TokenRule) -> str:
 def _reads_whole(regex: str, text: str) -> bool:
     found = re.match(regex, text)
     return found is not None and found.end() == len(text)
+
+
+def _longer_first(options: list[str], texts: list[str]) -> str:
+    """The alternatives as one expression. One that matches only the start of another's texts goes after the rest."""
+    return "|".join(
+        sorted(options, key=lambda own: any(re.match(own, t) and not _reads_whole(own, t) for t in texts))
+    )
 
 
 def _in_order(regexes: dict[_Key, str], draws: dict[_Key, list[str]]) -> dict[_Key, str]:

@@ -4,6 +4,7 @@ They are read off the lexer's automaton, which is minimised by Moore's method an
 """
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 
 from gramloom.errors import LimitError
@@ -37,17 +38,20 @@ class TokenLanguage:
                 continue
             if len(self.moves) == MAX_TOKEN_STATES:
                 raise self._too_large()
+            matches = [] if state == _START else dfa.matches_at_end(state)
             moves = dfa.moves_from(first if state == _START else state)
             moves = {to: chars for to, chars in moves.items() if dfa.reads(to, rule)}
             self.moves[state] = {
                 to: chars for to, chars in moves.items() if dfa.recursion(to) <= _MAX_RECURSION
             }
             self.is_partial |= len(self.moves[state]) < len(moves)
+            if any(scanner.rules[other].priority > scanner.rules[rule].priority for other in matches):
+                self.moves[state], self.loses_texts = {}, True  # that match wins over any longer one
             pending += self.moves[state]
-            matches = [] if state == _START else dfa.matches_at_end(state)
             if rule in matches:
                 winner = scanner.rule_kinds[matches[0]]
-                if kind in (winner, scanner.also_counts_as.get(winner)):
+                outranked = scanner.rules[matches[0]].priority > scanner.rules[rule].priority
+                if kind in (winner, scanner.also_counts_as.get(winner)) and not outranked:
                     self.ends.add(state)
                 else:
                     self.loses_texts = True
@@ -68,8 +72,8 @@ class TokenLanguage:
             for span in chars.ranges
         )
 
-    def pattern(self) -> Body | None:
-        """None if there is no such text."""
+    def pattern(self, greedy: bool = False) -> Body | None:
+        """None if there is no such text. With `greedy`, a backtracking matcher finds its longest match first."""
         blocks = self._minimised()
         spans: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
         for state, block in blocks.items():
@@ -86,8 +90,9 @@ class TokenLanguage:
         ins[blocks[_START]].add(_START)
 
         size = cache(lambda body: sum(1 for _ in walk(body)))
-        # States with few ways in go first, the deepest of them first, so that little is written twice.
-        for state in sorted(set(blocks.values()), key=lambda state: (len(ins[state] - {state}), -state)):
+        # Taking the states with few ways in first writes little twice. Taking the deepest first leaves no choice open.
+        shortest = sorted(set(blocks.values()), key=lambda state: (len(ins[state] - {state}), -state))
+        for state in _postorder(outs, blocks[_START]) if greedy else shortest:
             own = outs.pop(state, {})
             loop = (Repeat(choice(own.pop(state))),) if state in own else ()
             for source in sorted(ins[state] & outs.keys()):
@@ -126,6 +131,29 @@ def first_matches(pattern: Body) -> Body | None:
     """The texts that a regular expression, with its order of preference, reads to their end."""
     scanner = Scanner(Lexer((TokenRule("terminal", pattern),), first_match=True))
     return TokenLanguage(scanner, 0, scanner.entry([0])).pattern()
+
+
+def outranked_language(scanner: Scanner, rule: int) -> TokenLanguage:
+    """The texts of a rule, less those that a rule of higher priority takes wherever it applies."""
+    own = scanner.rules[rule].priority
+    higher = [
+        at
+        for at, other in enumerate(scanner.rules)
+        if other.priority > own and not other.after + other.not_after
+    ]
+    return TokenLanguage(scanner, rule, scanner.entry([rule, *higher]))
+
+
+def _postorder(edges: Mapping[int, Iterable[int]], root: int) -> list[int]:
+    order, seen, path = [], {root, _FINAL}, [(root, iter(edges[root]))]
+    while path:
+        child = next((child for child in path[-1][1] if child not in seen), None)
+        if child is None:
+            order.append(path.pop()[0])
+        else:
+            seen.add(child)
+            path.append((child, iter(edges[child])))
+    return order
 
 
 def _either(options: list[Body]) -> Body:

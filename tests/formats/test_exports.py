@@ -141,6 +141,10 @@ def test_fuzzers_json(format, name, tmp_path):
     grammar, texts, expected = case(name)
     save_grammar(grammar, tmp_path / "g.json", format)
     again = fuzzer_grammar(tmp_path / "g.json")
+    if format == "grammar-mutator":
+        assert all(map(str.isascii, sample(again, 50)))
+        texts = [text for text in texts if text.isascii()]
+        expected = Parser(grammar).accepts_all(texts)
     assert Parser(again).accepts_all(texts) == expected
     assert Parser(load_grammar(tmp_path / "g.json")).accepts_all(texts) == expected
     if format == "grammar-mutator" and name != "counts":

@@ -9,13 +9,17 @@ from dataclasses import replace
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.grammar.left_recursion import without_left_recursion
-from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule, Symbol
+from gramloom.grammar.model import CharClass, Grammar, Literal, NonTerminal, Rule, Symbol
 from gramloom.grammar.notation import Notation
 from gramloom.grammar.rewriting import (
+    ASCII,
+    common,
     join_literals,
     large_classes,
     listed,
+    map_symbols,
     narrow_classes,
+    without_barren,
     without_unreachable,
 )
 from gramloom.grammar.words import spell_words
@@ -80,7 +84,7 @@ def write_fuzzingbook(grammar: Grammar) -> str:
 
 def write_grammar_mutator(grammar: Grammar) -> str:
     """It builds an ANTLR parser from the file, so there is no left recursion, and each terminal is one character."""
-    grammar = listed(_narrowed(without_left_recursion(spell_words(grammar))))
+    grammar = listed(without_left_recursion(_in_ascii(spell_words(grammar))))
     grammar = replace(grammar, rules=tuple(map(_turned_right, grammar.rules)))
     names = _names(grammar)
     rules = {"<start>": [[names[NonTerminal(grammar.start)]]]}
@@ -94,6 +98,33 @@ def write_grammar_mutator(grammar: Grammar) -> str:
             for rule in options
         ]
     return _dump(rules)
+
+
+def _in_ascii(grammar: Grammar) -> Grammar:
+    """Grammar-Mutator counts characters as bytes, so it would cut any other character short."""
+    lost = []
+
+    def keep(symbol: Symbol) -> Symbol:
+        kept = symbol
+        if isinstance(symbol, CharClass) and symbol.ranges[-1][1] > 127:
+            kept = common(symbol, ASCII)
+        elif isinstance(symbol, Literal) and not symbol.text.isascii():
+            kept = CharClass(())
+        if kept != symbol:
+            lost.append(Notation().symbol(symbol))
+        return kept
+
+    rules = without_barren(map_symbols(grammar, keep).rules)
+    if not any(rule.head == grammar.start for rule in rules):
+        message = (
+            f"Grammar-Mutator can write only ASCII, and every sentence needs more, such as {lost[0]:.40}"
+        )
+        raise GramloomError(f"{message}; use --format fuzzingbook", Place(grammar.source))
+    if lost:
+        log.warning(
+            "Grammar-Mutator can write only ASCII, so it gets no other text of %.80s", ", ".join(lost)
+        )
+    return replace(grammar, rules=rules)
 
 
 def _turned_right(rule: Rule) -> Rule:

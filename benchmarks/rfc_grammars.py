@@ -39,7 +39,13 @@ def accepts(parse, text):
 
 
 def main():
-    header("rule", "Python's parser", "samples that it accepts", "near misses that it rejects", "the shortest others")
+    header(
+        "rule",
+        "Python's parser",
+        "samples that it accepts",
+        "near misses that it rejects",
+        "the shortest others",
+    )
     for name, start, title, parse in CASES:
         grammar = gramloom.load_grammar(options.data / f"{name}.abnf", start=start)
         refused = [text for text in gramloom.sample(grammar, TEXTS) if not accepts(parse, text)]

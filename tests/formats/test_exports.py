@@ -207,6 +207,12 @@ def test_gbnf_has_no_hex_digit_after_an_escape_and_no_large_counts_in_a_group(tm
     assert llguidance_verdicts(path, ["-\x01b\\x1a,b,c"]) == [True]
 
 
+def test_antlr_rules_nest_little_enough_for_grammarinator(tmp_path):
+    save_grammar(read_grammar("s ::= [a-z]{1,8}"), path := tmp_path / "G.g4")
+    assert max(line.count("(") for line in path.read_text().splitlines()) == 3
+    assert Parser(load_grammar(path)).accepts_all(["", "a" * 8, "a" * 9]) == [False, True, False]
+
+
 def test_files_that_their_tools_could_not_load_are_named(command):
     Path("g.gram").write_text('s ::= "a<b"')
     assert "rename this one to grammar_.g4" in command("convert", "g.gram", "-o", "grammar.g4")[2]

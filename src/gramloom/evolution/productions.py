@@ -1,7 +1,5 @@
 """A grammar as the tables that derivations are made from. A derivation is its rules in leftmost order."""
 
-import heapq
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import NamedTuple
@@ -13,6 +11,7 @@ from gramloom.evolution.derivation import HEAD, LEAVES, NO_LIMIT, PIECE, RULE, T
 from gramloom.evolution.kernels import WORD
 from gramloom.grammar.analysis import checked, components, reachable
 from gramloom.grammar.model import CharClass, Grammar, Literal
+from gramloom.grammar.plain import least_derivations
 from gramloom.parsing.lexing.characters import as_characters
 from gramloom.parsing.limits import require_short_sentence
 
@@ -156,22 +155,8 @@ class Productions:
     def _least(self, measure: Callable[[int, list[int]], int]) -> tuple[list[int], list[int]]:
         """Each non-terminal's least measure, and an order in which each has a rule of earlier ones only."""
         rules = [(head, each.children) for head, group in enumerate(self.alternatives) for each in group]
-        uses, missing = defaultdict(list), [len(children) for _, children in rules]
-        for number, (_, children) in enumerate(rules):
-            for child in children:
-                uses[child].append(number)
-        ready = sorted((measure(head, []), head) for head, children in rules if not children)
-        least: dict[int, int] = {}
-        while ready:
-            value, head = heapq.heappop(ready)
-            if head not in least:
-                least[head] = int(value)
-                for number in uses[head]:
-                    missing[number] -= 1
-                    if not missing[number]:
-                        user, children = rules[number]
-                        heapq.heappush(ready, (measure(user, [least[child] for child in children]), user))
-        return [least[head] for head in range(len(least))], list(least)
+        least = least_derivations(rules, lambda rule, parts: int(measure(rules[rule][0], parts)))
+        return [least[head][0] for head in range(len(least))], list(least)
 
     def _tabulate(self, depths: list[int], sizes: list[int]) -> Tables:
         edges = [{child for each in group for child in each.children} for group in self.alternatives]

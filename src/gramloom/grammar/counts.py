@@ -1,9 +1,10 @@
-"""Counted repetitions, for formats that have none or limit the count."""
+"""Counted repetitions and nested brackets, for formats that have none or limit them."""
 
 from dataclasses import replace
 
 from gramloom.grammar.model import Body, Grammar, Group, NonTerminal, Repeat, Rule, Symbol, sequence
 from gramloom.grammar.rewriting import Names, map_body
+from gramloom.grammar.symbols import parts_of
 
 _WRITTEN_OUT = 8
 
@@ -48,6 +49,23 @@ def limit_counts(grammar: Grammar, limit: int) -> Grammar:
             return symbol
         item = named((symbol.item,)) if isinstance(symbol.item, Group | Repeat) else symbol.item
         return sequence(counted(item, symbol.least, symbol.most))
+
+    changed = [replace(rule, body=map_body(rule.body, change)) for rule in grammar.rules]
+    return replace(grammar, rules=(*changed, *rules))
+
+
+def limit_nesting(grammar: Grammar, limit: int) -> Grammar:
+    """The same language, with a rule for each part in which groups and repetitions nest `limit` deep."""
+    names, rules = Names(grammar.alternatives), list[Rule]()
+
+    def depth(symbol: Symbol) -> int:
+        return max((1 + depth(part) for part in parts_of(symbol)), default=0)
+
+    def change(symbol: Symbol) -> Symbol:
+        if depth(symbol) < limit:
+            return symbol
+        rules.append(Rule(names.new("part"), (symbol,)))
+        return NonTerminal(rules[-1].head)
 
     changed = [replace(rule, body=map_body(rule.body, change)) for rule in grammar.rules]
     return replace(grammar, rules=(*changed, *rules))

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -92,28 +92,36 @@ class PlainGrammar:
     @cached_property
     def shortest(self) -> list[tuple[float, int]]:
         """For each non-terminal, its least length in tokens (or infinity) and a rule that gives it."""
-        uses = defaultdict(list)
-        lengths, missing, ready = [], [], []
-        for number, shape in enumerate(self.shapes):
-            needed = [symbol for symbol in shape if symbol >= 0]
-            for symbol in needed:
-                uses[symbol].append(number)
-            lengths.append(sum(~symbol for symbol in shape if symbol < 0))
-            missing.append(len(needed))
-            if not needed:
-                ready.append((lengths[number], number))
-        heapq.heapify(ready)
-        best: list[tuple[float, int]] = [(math.inf, -1)] * len(self.names)
-        while ready:
-            length, number = heapq.heappop(ready)
-            if best[head := self.rules[number].head][1] < 0:
-                best[head] = (length, number)
-                for user in uses[head]:
-                    lengths[user] += length
-                    missing[user] -= 1
-                    if not missing[user]:
-                        heapq.heappush(ready, (lengths[user], user))
-        return best
+        rules = [(rule.head, [s for s in shape if s >= 0]) for rule, shape in zip(self.rules, self.shapes)]
+        own = [sum(~s for s in shape if s < 0) for shape in self.shapes]
+        least = least_derivations(rules, lambda rule, parts: own[rule] + sum(parts))
+        return [least.get(head, (math.inf, -1)) for head in range(len(self.names))]
+
+
+def least_derivations(
+    rules: Sequence[tuple[int, Sequence[int]]], measure: Callable[[int, list[int]], int]
+) -> dict[int, tuple[int, int]]:
+    """Each productive non-terminal's least measure and a rule that gives it, by Knuth's form of Dijkstra's algorithm.
+
+    A rule is a head and its non-terminals. `measure` takes a rule's position and their measures, and is no less than
+    any of those. In the result, each one's rule has only earlier non-terminals.
+    """
+    uses, missing = defaultdict(list), [len(parts) for _, parts in rules]
+    for number, (_, parts) in enumerate(rules):
+        for part in parts:
+            uses[part].append(number)
+    ready = sorted((measure(number, []), number) for number, count in enumerate(missing) if not count)
+    least: dict[int, tuple[int, int]] = {}
+    while ready:
+        value, number = heapq.heappop(ready)
+        head = rules[number][0]
+        if head not in least:
+            least[head] = value, number
+            for user in uses[head]:
+                missing[user] -= 1
+                if not missing[user]:
+                    heapq.heappush(ready, (measure(user, [least[part][0] for part in rules[user][1]]), user))
+    return least
 
 
 def lower(grammar: Grammar) -> PlainGrammar:

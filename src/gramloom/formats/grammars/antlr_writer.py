@@ -7,9 +7,9 @@ from collections import defaultdict
 
 from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.formats.grammars.without_lexer import without_lexer
-from gramloom.grammar.counts import limit_counts
+from gramloom.grammar.counts import limit_counts, limit_nesting
+from gramloom.grammar.first_follow import Alphabet
 from gramloom.grammar.left_recursion import without_left_recursion
-from gramloom.grammar.lexical import Alphabet
 from gramloom.grammar.model import (
     ANY_CHAR,
     Body,
@@ -34,6 +34,7 @@ from gramloom.parsing.lexing.scanner import Scanner
 
 log = logging.getLogger(__name__)
 
+_MAX_NESTING = 6  # Grammarinator makes up to three blocks of each level, and Python allows twenty
 _PRINTABLE = CharClass.of([(32, 126)])
 # ANTLR's own words, and members of the classes that it generates. It escapes the keywords of its targets itself.
 _RESERVED = re.findall(
@@ -60,6 +61,10 @@ def write_antlr(grammar: Grammar, name: str, max_space: int) -> str:
     rules["OTHER"] = ["."]  # without it, the lexer would drop any other character and carry on
     lines = [lay_out(head, " :", options) + " ;" for head, options in rules.items()]
     return "\n".join([f"grammar {title};", "", *lines, ""])
+
+
+def _for_top_down(grammar: Grammar) -> Grammar:
+    return limit_nesting(limit_counts(without_left_recursion(grammar), 1), _MAX_NESTING)
 
 
 def _fits(lexer: Lexer) -> bool:
@@ -96,7 +101,7 @@ class _LexedNotation(_Patterns):
 
     def __init__(self, grammar: Grammar) -> None:
         lexed = LexedGrammar(grammar)
-        self.grammar = limit_counts(without_left_recursion(lexed.over_kinds), 1)
+        self.grammar = _for_top_down(lexed.over_kinds)
         self.names = rename(self.grammar.alternatives, snake_case, [*_RESERVED, *keyword.kwlist])
         scanner, patterns = lexed.scanner, _LexerRules(lexed.scanner)
         self.tokens: dict[str, list[str]] = {}
@@ -180,7 +185,7 @@ class _CharacterNotation(_Patterns):
     """Each token is one character, since ANTLR's lexer would take the longest of several."""
 
     def __init__(self, grammar: Grammar) -> None:
-        self.grammar = grammar = limit_counts(without_left_recursion(spell_words(grammar)), 1)
+        self.grammar = grammar = _for_top_down(spell_words(grammar))
         self.names = rename(grammar.alternatives, snake_case, [*_RESERVED, *keyword.kwlist])
         self.tokens: dict[str, list[str]] = {}
         self.helpers: dict[str, list[str]] = {}

@@ -9,8 +9,9 @@ from dataclasses import replace
 from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.empty import choice
+from gramloom.grammar.first_follow import FirstFollow
+from gramloom.grammar.glushkov import overrunning
 from gramloom.grammar.left_recursion import without_left_recursion
-from gramloom.grammar.lexical import Lexis, overrunning
 from gramloom.grammar.model import (
     CharClass,
     Grammar,
@@ -54,20 +55,20 @@ def _without_overruns(grammar: Grammar) -> Grammar:
     """llguidance lexes literals, and rules that reach no recursion, greedily. Break up those that read too far."""
     given = grammar
     while True:
-        lexis = Lexis(grammar, _LARGEST_CHECKED)
+        sets = FirstFollow(grammar, _LARGEST_CHECKED)
         tokens: dict[Symbol, int] = defaultdict(int)
-        for head, options in lexis.options.items():
-            if head == grammar.start or not lexis.is_regular(NonTerminal(head)):
-                for leaf, follow in lexis.leaves(options, lexis.follow[head]):
-                    if lexis.is_regular(leaf):
+        for head, options in sets.options.items():
+            if head == grammar.start or not sets.is_regular(NonTerminal(head)):
+                for leaf, follow in sets.leaves(options, sets.follow[head]):
+                    if sets.is_regular(leaf):
                         tokens[leaf] |= follow
         patterns = [token for token in tokens if not isinstance(token, Literal)]
-        if len(patterns) > 1 and sum(lexis.size(token)[0] for token in patterns) > _MOST_CHECKED:
+        if len(patterns) > 1 and sum(sets.size(token)[0] for token in patterns) > _MOST_CHECKED:
             log.warning("the rules are too large to check; llguidance may read them too greedily")
             return given
-        pieces = {token: _pieces(token, lexis) for token in overrunning(tokens, lexis)}
+        pieces = {token: _pieces(token, sets) for token in overrunning(tokens, sets)}
         if not pieces:
-            for head in sorted(lexis.oversized - {grammar.start}):
+            for head in sorted(sets.oversized - {grammar.start}):
                 log.warning("<%s> is too large to check; llguidance may read it too greedily", head)
             return grammar
         grammar = without_unreachable(substitute(_with_runs_named(grammar, pieces), pieces))
@@ -101,9 +102,9 @@ def _with_runs_named(grammar: Grammar, tokens: Container[Symbol]) -> Grammar:
     return replace(grammar, rules=(*substitute(grammar, named).rules, *rules))
 
 
-def _pieces(token: Symbol, lexis: Lexis) -> Symbol:
+def _pieces(token: Symbol, sets: FirstFollow) -> Symbol:
     if isinstance(token, NonTerminal):
-        return choice(list(lexis.options[token.name].options))
+        return choice(list(sets.options[token.name].options))
     return sequence(tuple(map(Literal, token.text))) if isinstance(token, Literal) else token
 
 

@@ -9,7 +9,8 @@ from gramloom.formats.grammars.lark_lexed_writer import MAX_EXPANSIONS, write_le
 from gramloom.formats.grammars.regex import RegexNotation
 from gramloom.formats.grammars.syntax import LARK_WORD_GAP, mode_comment, rename, snake_case
 from gramloom.grammar.empty import filled
-from gramloom.grammar.lexical import Automaton, Lexis, overrunning
+from gramloom.grammar.first_follow import FirstFollow
+from gramloom.grammar.glushkov import Automaton, overrunning
 from gramloom.grammar.model import (
     Body,
     CharClass,
@@ -50,8 +51,8 @@ class _Writer:
     def __init__(self, grammar: Grammar, words: bool) -> None:
         self.words = words
         self.start = grammar.start
-        self.lexis = Lexis(grammar)
-        self.pattern = RegexNotation(self.lexis.options)
+        self.sets = FirstFollow(grammar)
+        self.pattern = RegexNotation(self.sets.options)
         others = (name for name in grammar.alternatives if name != grammar.start)
         # The white space around the words goes in a start rule of its own.
         first = "words" if words else "start"
@@ -62,7 +63,7 @@ class _Writer:
         """llguidance's lexer never goes back, so the tokens that it could read too far are broken up."""
         while True:
             lines = list(self._attempt())
-            faulty = set() if self.words else overrunning(self.used, self.lexis) - self.broken_up
+            faulty = set() if self.words else overrunning(self.used, self.sets) - self.broken_up
             if not faulty:
                 return lines
             self.broken_up |= faulty
@@ -72,8 +73,8 @@ class _Writer:
         self.used: dict[Symbol, int] = defaultdict(int)
         self.tokens = {
             name: pattern
-            for name, options in self.lexis.options.items()
-            if name != self.start and (pattern := self._token(options, self.lexis.follow[name]))
+            for name, options in self.sets.options.items()
+            if name != self.start and (pattern := self._token(options, self.sets.follow[name]))
         }
         self.helper_names = Names(self.names.values())
         self.helpers: dict[str, str] = {}
@@ -81,10 +82,10 @@ class _Writer:
         written: dict[str, str] = {}
         for head in self.needed:  # grows as it is read
             if head in self.tokens:
-                self.used[self.lexis.options[head]] |= self.lexis.follow[head]
+                self.used[self.sets.options[head]] |= self.sets.follow[head]
                 written[head] = f"{self._name(head)}: {self.tokens[head]}"
             elif head not in written:
-                bodies, follow = self.lexis.options[head].options, self.lexis.follow[head]
+                bodies, follow = self.sets.options[head].options, self.sets.follow[head]
                 options = dict.fromkeys(self._body(body, follow)[0] for body in bodies)
                 written[head] = lay_out(self._name(head), ":", list(options))
         if self.words:
@@ -102,11 +103,11 @@ class _Writer:
         if (
             self.words
             or symbol in self.broken_up
-            or not self.lexis.is_regular(symbol)
-            or self.lexis.first(symbol)[1]
+            or not self.sets.is_regular(symbol)
+            or self.sets.first(symbol)[1]
         ):
             return None
-        if not Automaton(symbol, self.lexis).is_greedy_token(follow):
+        if not Automaton(symbol, self.sets).is_greedy_token(follow):
             return None
         match symbol:
             case Group(((Literal(text),),)):
@@ -123,7 +124,7 @@ class _Writer:
         if any(isinstance(s, Repeat) for s in body) and (token := self._token(Group((body,)), follow)):
             self.used[Group((body,))] |= follow
             return token, 1
-        parts = [self._symbol(*pair) for pair in zip(body, self.lexis.followers(body, follow))]
+        parts = [self._symbol(*pair) for pair in zip(body, self.sets.followers(body, follow))]
         if math.prod(count for _, count in parts) > MAX_EXPANSIONS:
             parts = [self._helper(text) if count > 1 else (text, 1) for text, count in parts]
         return " ".join(text for text, _ in parts) or "()", math.prod(count for _, count in parts)
@@ -157,7 +158,7 @@ class _Writer:
         if most != 1 and (token := self._token(filled(repeat), follow)):
             self.used[filled(repeat)] |= follow
             return (token, 1) if least else (f"{token}?", 2)
-        item, count = self._symbol(repeat.item, self.lexis.inside(repeat, follow))
+        item, count = self._symbol(repeat.item, self.sets.inside(repeat, follow))
         item = f"({item})" if isinstance(repeat.item, Repeat) else item
         if (least, most) == (0, 1):
             return f"{item}?", count + 1

@@ -10,7 +10,7 @@ from functools import cache
 from gramloom.errors import GramloomError, Place
 from gramloom.grammar.analysis import children, reachable
 from gramloom.grammar.empty import choice
-from gramloom.grammar.lexical import Lexis, union
+from gramloom.grammar.first_follow import FirstFollow, union
 from gramloom.grammar.model import (
     Body,
     CharClass,
@@ -74,7 +74,7 @@ class _Conversion(LexedGrammar):
     def __init__(self, grammar: Grammar, max_space: int | None) -> None:
         super().__init__(grammar)
         self._max_space = max_space
-        self._lexis = Lexis(self.over_kinds)
+        self._sets = FirstFollow(self.over_kinds)
         self._names = Names([*grammar.alternatives, *self.lexer.definitions])
         self._rules: list[Rule] = []
         self._gap = cache(self._make_gap)
@@ -87,14 +87,14 @@ class _Conversion(LexedGrammar):
         if self.lexer.layout == "indentation":
             self._with_lines = _users_of_layout(self.over_kinds)
             rules = [replace(rule, body=_backwards(rule.body)) for rule in self.over_kinds.rules]
-            self._backwards = Lexis(replace(self.over_kinds, rules=tuple(rules)))
+            self._backwards = FirstFollow(replace(self.over_kinds, rules=tuple(rules)))
 
     def result(self) -> Grammar:
         indented = self.lexer.layout == "indentation"
         root = self._body((NonTerminal(self.grammar.start),), 0, 0, indented)[0]
         for name, head, level, line_start in self._pending:  # grows as it is read
             for rule in self.over_kinds.alternatives[head]:
-                body = self._body(rule.body, self._lexis.follow[head], level, line_start)[0]
+                body = self._body(rule.body, self._sets.follow[head], level, line_start)[0]
                 self._rules.append(replace(rule, head=name, body=body))
         if self._max_space is None:
             root = (Literal(self.lexer.preamble), *root) if self.lexer.preamble else root
@@ -112,19 +112,19 @@ class _Conversion(LexedGrammar):
         """The body in a block of depth `level`, and whether it leaves the next line's indentation to be written."""
         parts: list[Symbol] = []
         outer = level
-        for at, (symbol, after) in enumerate(zip(body, self._lexis.followers(body, follow))):
+        for at, (symbol, after) in enumerate(zip(body, self._sets.followers(body, follow))):
             if symbol in (Literal(chr(INDENT)), Literal(chr(DEDENT))):
                 level += 1 if symbol == Literal(chr(INDENT)) else -1
                 parts += [_IMPOSSIBLE] if level > MAX_BLOCK_DEPTH else []
                 continue
             ends_line = self._ends_line(symbol)
             if line_start and not ends_line:
-                first, may_be_empty = self._lexis.first(Group((body[at:],)))
+                first, may_be_empty = self._sets.first(Group((body[at:],)))
                 if may_be_empty or first & self._layout_mask:
                     raise self._irregular()
                 parts += [Literal(INDENTATION * level)] if level else []
                 line_start = False
-            if ends_line and not line_start and self._lexis.first(symbol)[1]:
+            if ends_line and not line_start and self._sets.first(symbol)[1]:
                 raise self._irregular()
             parts += self._symbol(symbol, after, level, line_start) if level <= MAX_BLOCK_DEPTH else ()
             line_start = ends_line
@@ -144,7 +144,7 @@ class _Conversion(LexedGrammar):
             case Group(options):
                 return (choice([self._body(option, follow, level, line_start)[0] for option in options]),)
             case Repeat(item, least, most):
-                inside = self._lexis.inside(symbol, follow)
+                inside = self._sets.inside(symbol, follow)
                 first_item, again = self._body((item,), inside, level, line_start)
                 if again == line_start:
                     return (Repeat(sequence(first_item), least, most),)
@@ -232,7 +232,7 @@ class _Conversion(LexedGrammar):
     def _find_glued(self, kind: int) -> int:
         """The kinds of token that need a space after one of `kind`."""
         glue = CharClass.of(span for language in self._languages(kind) for span in language.glue_chars.ranges)
-        others = map(ord, self._lexis.alphabet.chars) if glue.ranges else ()
+        others = map(ord, self._sets.alphabet.chars) if glue.ranges else ()
         return union(
             self._mask(other)
             for other in others
@@ -240,7 +240,7 @@ class _Conversion(LexedGrammar):
         )
 
     def _mask(self, kind: int) -> int:
-        return self._lexis.alphabet.mask(chr(kind)) if chr(kind) in self._lexis.alphabet.chars else 0
+        return self._sets.alphabet.mask(chr(kind)) if chr(kind) in self._sets.alphabet.chars else 0
 
 
 def _backwards(body: Body) -> Body:

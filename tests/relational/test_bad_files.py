@@ -128,6 +128,20 @@ def test_one_new_example_is_read_with_the_keys_of_training(write, caplog):
         model.read(folder)
 
 
+def test_new_data_without_a_file_of_facts_is_refused(write):
+    model = fit(load_data(write(LAYOUTS["tu"])))
+    folder = write({name: text for name, text in LAYOUTS["tu"].items() if "attributes" not in name})
+    with pytest.raises(GramloomError, match=r"no values for node\.value1, which every training example had"):
+        model.predict(model.read(folder))
+
+
+def test_a_key_with_a_short_name_makes_no_false_link(write):
+    files = {"zone.csv": "A1,rain\n" + lines(9, lambda n: f"{n + 1},{n % 4}.5")}
+    files["farm.csv"] = "zone_id,acres,class\n" + lines(30, lambda n: f"{n % 9 + 1},{n % 20},{n % 2}")
+    roles = prepare(load_data(write(files)), None).examples.vocabulary.roles()
+    assert (roles["farm.acres"], roles["zone.rain"]) == ("number", "number")
+
+
 def test_a_table_that_says_more_about_the_same_things_is_joined(write):
     files = {"a.csv": "patient,pulse\n" + lines(6, lambda n: f"{n},{60 + n}")}
     files["b.csv"] = "patient,class\n" + lines(6, lambda n: f"{n},{n % 2}")

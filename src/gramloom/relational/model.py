@@ -13,7 +13,7 @@ from gramloom.formats.tables.html import Bar, html_table
 from gramloom.formats.text import PathLike
 from gramloom.relational import storage
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
-from gramloom.relational.data.dataset import Dataset
+from gramloom.relational.data.dataset import Dataset, Relation
 from gramloom.relational.data.examples import Examples, prepare
 from gramloom.relational.data.graphs import Graphs, build_graphs, joined
 from gramloom.relational.data.roles import with_built_ins
@@ -82,13 +82,13 @@ class Model:
         return found
 
     def read(self, *paths: PathLike, progress: Listener = ignore) -> Dataset:
-        """New data, with tables read as those in training were. Labels may be absent."""
+        """New data from `paths`, as for `load_data`, with tables read as in training. Labels may be absent."""
         return load_like(paths, self.classifier.examples, self.labels, progress)
 
     def predict(
         self, data: Dataset, epsilon: float | None = None, m: int | None = None, jobs: int | None = None
     ) -> list[str]:
-        """Each example's class. `epsilon` and `m` replace the model's own, with no relearning."""
+        """The class of each example in `data`, on `jobs` cores. `epsilon` and `m` replace the model's own."""
         with Threads(jobs) as threads:
             shares = self.classifier.classify(self._graphs(data), self._settings(epsilon, m), threads).shares
         return list(map(self.labels.__getitem__, shares.argmax(1).tolist()))
@@ -124,7 +124,7 @@ class Model:
     def explain(
         self, data: Dataset, example: str | int, epsilon: float | None = None, m: int | None = None
     ) -> Explanation:
-        """Why an example gets its class. It goes by its name, such as `d1` or `active(d1)`."""
+        """Why an `example` of `data`, such as `d1` or `active(d1)`, gets the class that `predict` gives it."""
         one = data.take([_position(data, str(example))])
         return self.explain_graph(self._graphs(one), one.names[0], self._settings(epsilon, m))
 
@@ -177,15 +177,25 @@ class Model:
             raise GramloomError(
                 f"these are not the kind of data that the model was fitted on ({known})", place
             )
-        valued = [s for s, shape in vocabulary.shapes.items() if shape.positions("number", "category")]
-        if absent := [plain(vocabulary.shapes[s].name) for s in valued if s not in relations]:
-            log.warning("the data have no values for %s, which the model was fitted with", ", ".join(absent))
+        self._check_absent(relations, place)
         for signature in relations.keys() & vocabulary.shapes:
             relations[signature].require_facts()
             relations[signature] = relations[signature].in_order_of(vocabulary.shapes[signature].arguments)
         graphs = build_graphs(replace(data, relations=relations), vocabulary)
         self._report_far_numbers(graphs)
         return graphs
+
+    def _check_absent(self, relations: Mapping[str, Relation], place: Place) -> None:
+        """Where files lack values that every training example had, one of them has been left behind."""
+        graphs, _, vocabulary = self.classifier.examples
+        for attribute, values in zip(vocabulary.attributes, graphs.values):
+            if attribute.form != "flag" and attribute.relation not in relations:
+                name = vocabulary.name(attribute._replace(via=()))
+                if place.source and np.logical_or.reduceat(~np.isnan(values), graphs.starts[:-1]).all():
+                    raise GramloomError(
+                        f"has no values for {name}, which every training example had; add them", place
+                    )
+                log.warning("the data have no values for %s, which the model was fitted with", name)
 
     def _report_far_numbers(self, graphs: Graphs) -> None:
         """Only the order of numbers counts, so an outlier does no harm; but a whole column may have another unit."""

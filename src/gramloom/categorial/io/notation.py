@@ -26,7 +26,7 @@ _SPACED, _TIGHT = (re.compile(rf"(?P<word>\S+?){gap}{_ARROW}{_RIGHT}") for gap i
 
 
 def load_lexicon(path: PathLike) -> Lexicon:
-    """Read a lexicon file, or count the entries of a corpus that is tagged `word|category`.
+    """Read the lexicon at `path`, or count the entries of a corpus that is tagged `word|category`.
 
     Args:
         path: The file.
@@ -35,6 +35,7 @@ def load_lexicon(path: PathLike) -> Lexicon:
 
 
 def save_lexicon(lexicon: Lexicon, path: PathLike) -> None:
+    """Write `lexicon` to `path`, in a form that NLTK loads too."""
     """Write a lexicon as a `.ccg` file.
 
     Args:
@@ -48,6 +49,7 @@ def save_lexicon(lexicon: Lexicon, path: PathLike) -> None:
 
 
 def read_lexicon(text: str, source: str = "the lexicon") -> Lexicon:
+    """Like `load_lexicon`, from a file's `text`. `source` names it in messages."""
     """Read a lexicon from a string.
 
     Args:

@@ -21,6 +21,7 @@ _UNARY = [
 
 
 def load_tagged(path: PathLike) -> list[Tagged]:
+    """The sentences of the corpus at `path`, each as pairs of a word and its category."""
     """Read a corpus that is tagged `word|category`, as pairs of a word and its category for each sentence.
 
     Args:

@@ -79,9 +79,16 @@ def learn(
     time_limit: float | None = 600,
     progress: Listener = ignore,
 ) -> LearnedLexicon:
-    """Find categories that make the sentences parse. `paper` picks the source's learner. Neither is random.
+    """Find categories that make the sentences parse. Nothing is random.
 
     On Ctrl-C, the result has the entries so far, and its figures are for as many sentences as a moment allows.
+
+    Args:
+        sentences: Texts or lists of words. A text may tag a word as `word|category`, and end with `=> GOAL`.
+        known: The entries to start from, with the goals and rules.
+        paper: Use the source's learner.
+        time_limit: Seconds after which to stop with the entries so far, or None.
+        progress: Hears how many words have been revised.
 
     Args:
         sentences: Valid sentences.

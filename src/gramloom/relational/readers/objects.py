@@ -56,6 +56,11 @@ def from_objects(
     A field that holds another such object is a link to it, and `next` links the neighbours in a list.
 
     Args:
+        examples: The objects, or a data frame.
+        labels: Each one's class or None. Without them, the examples can only be classified.
+        target: The name of the clauses' head.
+
+    Args:
         examples: The objects.
         labels: Each one's class.
         target: The name of the predicate to learn.

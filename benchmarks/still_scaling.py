@@ -1,13 +1,20 @@
 """How the cost of DiVS and STILL grows, and the cost of fitting many examples."""
 
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
 import time
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from common import arguments, cpu_seconds, header, peak_megabytes, row
 
-from gramloom.relational import cross_validate, fit, from_objects
+from gramloom.relational import cross_validate, fit, from_objects, load_data
 from gramloom.relational.divs.table_view import TableView
 
 MS = np.array([1, 2, 4], np.int16)
@@ -48,6 +55,22 @@ def wall_seconds(work):
     return time.perf_counter() - began
 
 
+def predict_rows(training, rows):
+    """Through the command, on a table of an ID, four numbers and a category, whose class is noisy."""
+    rng, folder = np.random.default_rng(0), Path(tempfile.mkdtemp())
+    for name, count in ("old", training), ("new", rows):
+        numbers, towns = rng.normal(size=(count, 4)).round(3), rng.choice(["north", "south", "east"], count)
+        score = numbers[:, 0] + numbers[:, 1] * numbers[:, 2] + (towns == "east") + rng.normal(size=count) / 2
+        table = pd.DataFrame(numbers, columns=list("abcd")).assign(town=towns, label=score > 0.3)
+        table.to_csv(folder / f"{name}.csv", index_label="id")
+    fit(load_data(folder / "old.csv")).save(folder / "m.json")
+    command = [sys.executable, "-m", "gramloom", "still", "predict", folder / "m.json", folder / "new.csv"]
+    before = sum(os.times()[2:4])
+    seconds = wall_seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+    row(training, rows, f"{seconds:.1f}", f"{sum(os.times()[2:4]) - before:.1f}")
+    shutil.rmtree(folder)
+
+
 def main():
     quick = arguments(__doc__).parse_args().quick
     header("cost of", "sizes", "CPU ms", "exponent between the last two")
@@ -69,6 +92,9 @@ def main():
         seconds, model = cpu_seconds(lambda: fit(data), 1)  # noqa: B023
         wall, accuracy = time.perf_counter() - began, np.mean(np.array(model.predict(new)) == new.labels)
         row(count, f"{wall:.1f}", f"{seconds:.1f}", f"{peak_megabytes():.0f}", f"{100 * accuracy:.1f}")
+    header("rows in training", "rows to predict", "s", "CPU s")
+    for training in 300, 20_000:
+        predict_rows(training, 20_000 if quick else 1_000_000)
     header("ten folds of", "one core, s", "two cores, s", "speed-up")
     data = trains(200 if quick else 600, 30)
     one, two = (wall_seconds(partial(cross_validate, data, jobs=jobs)) for jobs in (1, 2))

@@ -86,7 +86,7 @@ def test_a_released_model_predicts_as_it_did(name):
 
 
 @pytest.mark.parametrize(
-    "views", [["matchings"], ["forest"], ["matchings", "summaries", "clauses", "forest"]]
+    "views", [["matchings"], ["forest", "clauses"], ["matchings", "summaries", "clauses"]]
 )
 def test_a_reloaded_model_predicts_the_same_in_any_batch(tmp_path, views):
     model, new = fit(trains(count=40), views=views), trains(count=20, seed=1)
@@ -299,6 +299,23 @@ def test_a_rule_is_found_through_objects_that_many_examples_share(lands):
     rule = next(rule for rule in fit(from_facts(facts, labels)).rules() if rule.label == "True")
     assert rule.covered == {"False": 0, "True": 50}
     assert sorted(re.findall(r"\w+\(", rule.clause)) == ["class(", "lies(", "lives("]
+
+
+@needs_prolog
+def test_two_values_are_compared_by_a_relation_of_the_data(tmp_path):
+    rng, moves, labels = random.Random(0), ["fire", "water", "wood", "stone", "air"], {}
+    facts = [("defeats", moves[n], moves[(n + step) % 5]) for n in range(5) for step in (1, 2)]
+    for n in range(80):
+        ours, theirs = rng.choices(moves, k=2)
+        facts += [("plays", f"g{n}", ours), ("meets", f"g{n}", theirs)]
+        labels[f"g{n}"] = ("defeats", ours, theirs) in facts
+    model = fit(data := from_facts(facts, labels))
+    assert model.rules()[0].clause == "class(A, 'True') :- plays(A, B), defeats(B, C), meets(A, C)."
+    assert [prolog_coverage(data, rule, tmp_path) for rule in model.rules()] == [
+        r.covered for r in model.rules()
+    ]
+    model.save(tmp_path / "m.json")
+    assert load_model(tmp_path / "m.json").predict(data) == data.labels
 
 
 def regular_graphs(count, seed):

@@ -32,7 +32,7 @@ _TABLE_WORK = 2e11  # examples cubed, times attributes
 _BESIDE_FOREST = 400  # examples for DiVS on a table, where the forest makes use of the rest
 _MOST_MATCHED, _FEW = 300, 200  # examples for matchings, and for DiVS once clauses settle the classes
 _MOST_IN_FOREST = 20_000  # examples; with more, trees are too deep to classify a million rows in seconds
-_SETTLED = 0.08  # where clauses leave under this share of the classes' entropy, other views take few examples
+_SETTLED = 0.08  # where clauses leave under this share of the classes' entropy, the other views do little
 MOST_SEED_OBJECTS = 64  # the cost of a matching grows with the square of this
 _FOCUSED_OBJECTS, _FOCUSED_SEEDS = 5, 64  # beside other views, matchings need only a few small seeds
 # Clauses were fitted to the very examples that a view is then scored on, so the view pays for them.
@@ -133,6 +133,8 @@ class Classifier:
         with _ONE_SMALL_SEARCH if len(graphs.kinds) < _SMALL_SEARCH else nullcontext():
             self.learned = Learned(find_features(whole, classes, vocabulary, views), {}, {})
         for name in self._useful_views():
+            if name == "forest" and self._is_settled():
+                continue
             members = self.learned.members[name] = self.examples.sample(seed, self._size(name))
             self._add_member(name, members, whole if len(members) == len(graphs) else None)
             if self.forest:  # it comes last
@@ -150,18 +152,28 @@ class Classifier:
             for name in ("clauses", "summaries", "matchings", "forest")
             if name in self.settings.used_views
         ]
+        if (
+            self.settings.views == VIEWS
+            and "forest" in views
+            and len(self.examples.classes) <= _BESIDE_FOREST
+        ):
+            views.remove("forest")  # DiVS takes all of so few examples, and does as well or better
         if self.learned.features.clauses:
             return views
         same = self._is_table("matchings") and "summaries" in views
         useful = [name for name in views if name != "clauses" and not (same and name == "matchings")]
         return useful or ["summaries"]
 
+    def _is_settled(self) -> bool:
+        """Whether clauses have left so little in doubt that more work on other views would be wasted."""
+        entropy = -np.log(self.prior[self.examples.classes[self._searched]]).sum()
+        return "clauses" in self.learned.records and self._loss("clauses") < _SETTLED * entropy
+
     def _size(self, name: str) -> int:
         features = self.learned.features
-        entropy = -np.log(self.prior[self.examples.classes[self._searched]]).sum()
         if name == "forest":
             return _MOST_IN_FOREST
-        if "clauses" in self.learned.records and self._loss("clauses") < _SETTLED * entropy:
+        if self._is_settled():
             return _FEW
         if not self._is_table(name):
             return _MOST_MATCHED

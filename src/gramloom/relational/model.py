@@ -189,7 +189,7 @@ class Model:
         """Where files lack values that every training example had, one of them has been left behind."""
         graphs, _, vocabulary = self.classifier.examples
         for attribute, values in zip(vocabulary.attributes, graphs.values):
-            if attribute.form != "flag" and attribute.relation not in relations:
+            if (attribute.form != "flag" or attribute.join) and attribute.relation not in relations:
                 name = vocabulary.name(attribute._replace(via=()))
                 if place.source and np.logical_or.reduceat(~np.isnan(values), graphs.starts[:-1]).all():
                     raise GramloomError(

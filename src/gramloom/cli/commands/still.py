@@ -82,6 +82,7 @@ class Learning:
 
 
 _DEFAULTS = Learning()
+_LOPSIDED = 0.15  # a balanced accuracy this far below the plain one deserves a remark
 
 
 @still.command
@@ -117,6 +118,8 @@ def cv(
             given, count, **learning.keywords(), progress=progress, grids=bool(plot), executor=executor
         )
     print_json(result.to_json()) if json else print(result)
+    if not learning.balanced and result.balanced_accuracy < result.accuracy - _LOPSIDED:
+        log.info("The rarer classes are often missed; --balanced weighs every class alike.")
     if plot:
         save_grid(result, plot)
         log.info("Wrote %s.", plot)

@@ -11,6 +11,7 @@ from gramloom.relational.clauses.anchors import PART_OF, Path, anchors, part_of_
 from gramloom.relational.clauses.language import Language
 from gramloom.relational.clauses.patterns import ANYTHING, NONE, Node, Pattern, Step, Summary, Test, refined
 from gramloom.relational.data.dataset import NEGATIVE, POSITIVE
+from gramloom.relational.data.joins import ANY
 from gramloom.relational.data.terms import atom, plain, show
 from gramloom.relational.data.vocabulary import FLAG, HEAD, MEMBER, VALUE, Attribute, Shape
 
@@ -258,6 +259,13 @@ class ClauseWriter:
             if not test.value or thing.name != self._heads[attribute.position]:
                 sign = "==" if test.value else "\\=="
                 self._checks.append(f"{thing.name} {sign} {self._heads[attribute.position]}")
+        elif attribute.join:
+            names = [*self._heads, self._fresh(), self._fresh()]
+            goal = ", ".join(
+                _text((shapes[signature].name, [self._fresh() if n == ANY else names[n] for n in terms]))
+                for signature, terms in attribute.join
+            )
+            self._goals.append(goal) if test.value else self._checks.append(f"\\+ ({goal})")
         elif attribute.ring:
             self._ring(thing, attribute, bool(test.value))
         elif attribute.via:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gramloom.errors import GramloomError, LimitError, Place
 from gramloom.relational.data.dataset import Dataset
-from gramloom.relational.data.graphs import Graphs, build_graphs, with_rings
+from gramloom.relational.data.graphs import Graphs, build_graphs, with_joins, with_rings
 from gramloom.relational.data.roles import assign_roles
 from gramloom.relational.data.terms import plain
 from gramloom.relational.data.vocabulary import Vocabulary, build_vocabulary
@@ -68,7 +68,7 @@ def prepare(data: Dataset, roles: Mapping[str, str] | None) -> Prepared:
     data = assign_roles(data, roles or {})
     vocabulary = build_vocabulary(data)
     check_width(vocabulary)
-    graphs, vocabulary = with_rings(build_graphs(data, vocabulary), vocabulary)
+    graphs, vocabulary = with_joins(*with_rings(build_graphs(data, vocabulary), vocabulary), data)
     if len(graphs.kinds) == len(graphs) and not np.nan_to_num(graphs.values, nan=0).any():
         raise GramloomError(
             f"no fact or column says anything about the examples, such as {data.names[0]}", place

@@ -4,18 +4,21 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
 from gramloom.relational.data.dataset import Dataset, Relation, is_no_value
+from gramloom.relational.data.joins import candidate_joins, holds
 from gramloom.relational.data.rings import largest_sought, neighbours, on_rings
 from gramloom.relational.data.saturation import saturate
 from gramloom.relational.data.terms import show
-from gramloom.relational.data.vocabulary import FLAG, HEAD, Attribute, Link, Vocabulary
+from gramloom.relational.data.vocabulary import FLAG, HEAD, ROOT, Attribute, Link, Vocabulary
 
 MAX_CELLS = 200_000_000  # objects times attributes, in all
 MAX_NUMBER = 1e100  # so that totals and their squares stay finite
+_JOIN_WORK = 5_000_000  # joins tried times facts, which takes seconds
 _UNUSED = np.zeros(0, np.int64)
 
 
@@ -88,6 +91,8 @@ def build_graphs(data: Dataset, vocabulary: Vocabulary) -> Graphs:
             row[kinds == vocabulary.kinds.index(attribute.kind)] = 0
         if attribute.relation == HEAD:
             row[heads[:, attribute.position]] = 1
+        elif attribute.join:
+            row[starts[:-1]] = holds(attribute.join, data)
         elif not attribute.ring and len(used := uses.get(attribute.relation, _UNUSED)):
             subjects = used[:, 1 if attribute.kind in ("", attribute.relation) else 2]
             row[subjects] = _column(attribute, data, vocabulary)[used[:, 0]]
@@ -116,6 +121,26 @@ def with_rings(graphs: Graphs, vocabulary: Vocabulary) -> tuple[Graphs, Vocabula
                 if flags.any():
                     attributes.append(Attribute(kind, signature, FLAG, "flag", ring=size))
                     rows.append(np.where(graphs.kinds == vocabulary.kinds.index(kind), flags, np.nan))
+    return _extended(graphs, vocabulary, attributes, rows)
+
+
+def with_joins(graphs: Graphs, vocabulary: Vocabulary, data: Dataset) -> tuple[Graphs, Vocabulary]:
+    """With a flag for each join that tells some examples from others, in a way that no earlier one does."""
+    size = len(data) + max((len(relation.rows) for relation in data.relations.values()), default=0)
+    found: dict[bytes, tuple[Attribute, np.ndarray]] = {}
+    for join in islice(candidate_joins(vocabulary), _JOIN_WORK // size):
+        if (flags := holds(join, data)).any() and not flags.all():
+            row = np.full(len(graphs.kinds), np.nan)
+            row[graphs.starts[:-1]] = flags
+            found.setdefault(flags.tobytes(), (Attribute(ROOT, join[1][0], FLAG, "flag", join=join), row))
+    return _extended(
+        graphs, vocabulary, [each for each, _ in found.values()], [row for _, row in found.values()]
+    )
+
+
+def _extended(
+    graphs: Graphs, vocabulary: Vocabulary, attributes: list[Attribute], rows: list[np.ndarray]
+) -> tuple[Graphs, Vocabulary]:
     if not rows:
         return graphs, vocabulary
     extended = replace(vocabulary, attributes=(*vocabulary.attributes, *attributes))

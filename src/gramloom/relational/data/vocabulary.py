@@ -15,6 +15,7 @@ from gramloom.relational.data.terms import Constant, atom, plain, show
 # facts that are neither. A lookup says more about a value, as small(3) or polar(cl, polar3) do.
 Layout = Literal["property", "link", "record", "lookup"]
 Form = Literal["flag", "number", "category"]
+Join = tuple[tuple[str, tuple[int, ...]], ...]  # literals, each a signature and the numbers of its variables
 
 ROOT = ""  # the kind of object 0, which stands for the example as a whole
 HEAD = ":-"  # in a network, this relation's flags mark the example's own arguments
@@ -39,7 +40,8 @@ class Shape(NamedTuple):
 class Attribute(NamedTuple):
     """Argument `position` of a relation, or with FLAG whether it holds; then through the lookups `via`.
 
-    With a size for `ring`, it is whether the object lies on such a ring of the relation's links.
+    With a size for `ring`, it is whether the object lies on such a ring of the relation's links. With a `join`,
+    it is whether the example meets that.
     """
 
     kind: str
@@ -49,6 +51,7 @@ class Attribute(NamedTuple):
     via: tuple[tuple[str, int], ...] = ()
     categories: tuple[Constant, ...] = ()
     ring: int = 0
+    join: Join = ()
 
 
 class Link(NamedTuple):

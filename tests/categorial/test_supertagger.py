@@ -90,6 +90,12 @@ def test_train_tag_parse_and_evaluate(command):
     assert command("ccg", "parse", "m.json", sentence, "--strict")[0] == 1
 
 
+def test_a_tiny_corpus_is_trusted_on_its_own_words(command):
+    Path("t.txt").write_text("he|NP[nom] sees|(S\\NP[nom])/NP[acc] him|NP[acc]\n")
+    texts = ["he sees him", "him sees he", "he likes him"]
+    assert [command("ccg", "parse", "t.txt", text)[0] for text in texts] == [0, 1, 0]
+
+
 def test_a_damaged_model_is_refused(model, tmp_path):
     model.save(path := tmp_path / "m.json")
     path.write_text(path.read_text().replace("Ada", "Eve"))

@@ -59,7 +59,9 @@ Unary = Annotated[list[str] | None, Parameter(help="A unary rule such as 'N => N
 Paper = Annotated[bool, Parameter(help="Use the source's learner as it was published.", show_default=False)]
 
 _MOST_DRAWN = 10_000
-_SMALLEST_CORPUS = 30  # sentences; fewer teach too little to overrule the categories that they give their words
+_SMALLEST_CORPUS = (
+    30  # sentences; fewer teach too little to overrule the categories that they give their words
+)
 _PICTURES = {"svg": "svg", "tex": "latex", "txt": "text", "": "text"}
 
 
@@ -96,12 +98,13 @@ def _readings(
 ) -> tuple[list["Derivation"], int]:
     """Up to `most` readings, and how many there are."""
     from gramloom import categorial
-
     from gramloom.categorial.core.words import split_words
 
     lexicon = _lexicon_of(model)
     if model is lexicon and len(lexicon.tagged) < _SMALLEST_CORPUS:
-        strict |= not lexicon.tagged or all(word in lexicon.words for word in split_words(text, lexicon.words))
+        strict |= not lexicon.tagged or all(
+            word in lexicon.words for word in split_words(text, lexicon.words)
+        )
     if strict:
         parses = categorial.CCGParser(lexicon).parse(text)
         return parses.top(most), parses.count

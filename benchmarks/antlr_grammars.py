@@ -99,7 +99,7 @@ def beside_antlr(cases):
 
 
 def main():
-    passed, counted = [], 0
+    passed, failed = [], 0
     header("grammar that fails", "cause")
     for folder in sorted(path.parent for path in options.data.rglob("desc.xml")):
         name, began = folder.relative_to(options.data), time.process_time()
@@ -110,7 +110,6 @@ def main():
             path = main_file(folder) if paths else None
             if path is None:
                 continue
-            counted += 1
             grammar = gramloom.load_grammar(path, start=setting(folder, "entry-point"))
             parser, texts = gramloom.Parser(grammar, step_limit=300_000_000), [*map(read_raw_text, paths)]
             rejected = [at for at, valid in enumerate(parser.accepts_all(texts, 1)) if not valid]
@@ -123,8 +122,9 @@ def main():
                 cause = f"{len(rejected)} of {len(texts)}; {paths[rejected[0]].name}: {str(error).splitlines()[0]}"
         except gramloom.GramloomError as error:
             cause = error.message
+        failed += 1
         row(name, f"{cause:.130} ({time.process_time() - began:.0f} s)")
-    print(f"\n{len(passed)} of {counted} grammars with no code accept their examples")
+    print(f"\n{len(passed)} of {len(passed) + failed} grammars with no code accept their examples")
     if options.jar:
         beside_antlr(random.Random(0).sample(passed, min(20, len(passed))))
 

@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import nltk
 import pytest
 from reference import exports
 from reference.exports import fuzzer_grammar, lark_verdicts, left_recursive, llguidance_verdicts
+from reference.lexed import SOFT
 
 from gramloom import Grammar, Parser, load_grammar, load_samples, read_grammar, sample, save_grammar
 from gramloom.grammar.analysis import checked
@@ -207,10 +210,29 @@ def test_gbnf_has_no_hex_digit_after_an_escape_and_no_large_counts_in_a_group(tm
     assert llguidance_verdicts(path, ["-\x01b\\x1a,b,c"]) == [True]
 
 
-def test_antlr_rules_nest_little_enough_for_grammarinator(tmp_path):
-    save_grammar(read_grammar("s ::= [a-z]{1,8}"), path := tmp_path / "G.g4")
-    assert max(line.count("(") for line in path.read_text().splitlines()) == 3
-    assert Parser(load_grammar(path)).accepts_all(["", "a" * 8, "a" * 9]) == [False, True, False]
+@pytest.mark.parametrize("text", ["s ::= [a-z]{1,12}", r"""s ::= '"' ([^"] | [^ -~])* '"' """, SOFT])
+def test_grammarinator_generates(text, tmp_path):
+    def run(tool, *arguments):
+        subprocess.run([sys.executable, "-m", f"grammarinator.{tool}", *arguments], cwd=tmp_path, check=True)
+
+    save_grammar(read_grammar(text), tmp_path / "G.g4")
+    run("process", "G.g4", "-o", ".")
+    run(
+        "generate",
+        "GGenerator.GGenerator",
+        "-d",
+        "20",
+        "-n",
+        "20",
+        "-j",
+        "1",
+        "--sys-path",
+        ".",
+        "-o",
+        "%d.out",
+    )
+    texts = [path.read_bytes().decode() for path in tmp_path.glob("*.out")]
+    assert Parser(read_grammar(text)).accepts_all(texts) == [True] * 20
 
 
 def test_files_that_their_tools_could_not_load_are_named(command):

@@ -76,6 +76,7 @@ class Lexer:
             fits wins, and not the longest.
         tight_before: Samples have no space before these tokens, unless one is needed.
         tight_after: Nor after these.
+        ends_line: With soft lines, literals before which a NEWLINE stands even where no line ends.
         preamble: Text written before each sample.
         same: Pairs of a rule and a token. A sample spells that token alike within one use of the rule.
     """
@@ -88,6 +89,7 @@ class Lexer:
     ignore_case: bool = False
     tight_before: tuple[TokenKind, ...] = ()
     tight_after: tuple[TokenKind, ...] = ()
+    ends_line: tuple[str, ...] = ()
     preamble: str = ""
     same: tuple[tuple[str, str], ...] = ()
     contextual: bool = False

@@ -165,6 +165,7 @@ def show_lexer(lexer: Lexer, sampling: bool = True) -> str:
     notation = PatternNotation()
     settings = [
         ("layout", "" if lexer.layout == "free" and lexer.rules else lexer.layout),
+        ("ends-line", " ".join(map(quote, lexer.ends_line))),
         ("brackets", " ".join(quote(text) for pair in lexer.brackets for text in pair)),
         ("literals", "ignore-case" if lexer.ignore_case else ""),
         ("lexing", "contextual" if lexer.contextual else ""),

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
-from gramloom.grammar.model import Grammar, Literal, NonTerminal, Rule
+from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, Symbol, walk
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.examples import Examples
-from gramloom.induction.readable.algebra import names_in
+from gramloom.induction.readable.algebra import names_in, rewrite
+from gramloom.parsing.lexing.scanner import Scanner
 from gramloom.parsing.parser import Parser
 
-_LISTED = "any_example"
+LISTED = "any_example"
 
 
 def listing(examples: Examples) -> Grammar:
@@ -30,10 +32,11 @@ def enforced(grammar: Grammar, examples: Examples) -> Grammar:
             n for text in compress(valid, parser.accepts_all(valid)) for n in set(parser.derivation(text))
         )
         rarest = min((n for n in parser.derivation(invalid[0]) if n < len(rules)), key=uses.__getitem__)
-        kept = _productive(rules[:rarest] + rules[rarest + 1 :])
+        tokens = grammar.lexer.token_names if grammar.lexer else frozenset()
+        kept = _productive(rules[:rarest] + rules[rarest + 1 :], tokens)
         if not any(rule.head == grammar.start for rule in kept):
             return listing(examples)
-        grammar = Grammar(tuple(kept), grammar.start, grammar.tokens)
+        grammar = replace(grammar, rules=tuple(kept))
         parser = Parser(grammar)
     return with_listed(grammar, rejected(grammar, valid), examples)
 
@@ -51,9 +54,17 @@ def with_listed(grammar: Grammar | None, missed: Sequence[str], examples: Exampl
     if grammar is None or not missed:
         return grammar or listing(examples)
     weight = float(f"{1 / len(examples.positives):.3g}")
-    spelled = (Rule(_LISTED, (Literal(text),), weight) for text in missed)
-    return Grammar(
-        (Rule(_LISTED, (NonTerminal(grammar.start),)), *spelled, *grammar.rules), tokens=grammar.tokens
+    bodies: list[Body] = [(Literal(text),) for text in missed]
+    if grammar.lexer:
+        literals = {s.text for rule in grammar.rules for s in walk(rule.body) if isinstance(s, Literal)}
+        scanner = Scanner(grammar.lexer, literals)
+        scans = [scanner.scan(text) for text in missed]
+        if any(scan.error is not None for scan in scans):
+            return listing(examples)
+        bodies = [tuple(scanner.kinds[kind] for kind in scan.kinds) for scan in scans]
+    spelled = (Rule(LISTED, body, weight) for body in bodies)
+    return replace(
+        grammar, rules=(Rule(LISTED, (NonTerminal(grammar.start),)), *spelled, *grammar.rules), start=LISTED
     )
 
 
@@ -61,16 +72,38 @@ def without_listed(grammar: Grammar) -> Grammar | None:
     """Less the examples that it spells out, which are slow to build a parser for. None if it has nothing else."""
     if all(len(rule.body) == 1 and isinstance(rule.body[0], Literal) for rule in grammar.rules):
         return None
-    if grammar.start != _LISTED:
+    if grammar.start != LISTED:
         return grammar
+    if all(rule.head == LISTED for rule in grammar.rules):
+        return None
     (start,) = names_in(grammar.rules[0].body)
-    return Grammar(tuple(rule for rule in grammar.rules if rule.head != _LISTED), start, grammar.tokens)
+    return replace(grammar, rules=tuple(rule for rule in grammar.rules if rule.head != LISTED), start=start)
 
 
-def _productive(rules: list[Rule]) -> list[Rule]:
-    heads: set[str] = set()
+def united(kept: Grammar, added: Grammar) -> Grammar:
+    """The sentences of both. The first keeps its names."""
+    taken = set(kept.alternatives)
+
+    def fresh(name: str) -> str:
+        while name in taken:
+            name = f"more_{name}"
+        taken.add(name)
+        return name
+
+    start, names = fresh("start"), {name: fresh(name) for name in added.alternatives}
+
+    def renamed(symbol: Symbol) -> Body:
+        return (NonTerminal(names[symbol.name]) if isinstance(symbol, NonTerminal) else symbol,)
+
+    choice = [Rule(start, (NonTerminal(name),)) for name in (kept.start, names[added.start])]
+    others = [Rule(names[rule.head], rewrite(rule.body, renamed), rule.weight) for rule in added.rules]
+    return replace(kept, rules=(*choice, *kept.rules, *others), start=start)
+
+
+def _productive(rules: list[Rule], tokens: frozenset[str]) -> list[Rule]:
+    heads = set(tokens)
     while True:
         usable = [rule for rule in rules if heads.issuperset(names_in(rule.body))]
-        if len(found := {rule.head for rule in usable}) == len(heads):
+        if len(found := {rule.head for rule in usable} | tokens) == len(heads):
             return usable
         heads = found

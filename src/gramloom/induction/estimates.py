@@ -1,6 +1,8 @@
 """How good a learned grammar is, as far as the examples and an oracle can tell."""
 
 import math
+import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,7 +15,8 @@ from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 
 _STEPS_PARSED = 1_000_000
-_LONGEST_SAMPLED = 300
+_MOST_DELETIONS, _MOST_DAMAGED = 600, 200  # most deletions in a comment or a string do no damage
+_LONGEST_DAMAGED = 50_000  # characters of an example among which the deleted piece is chosen
 _LEAST_SAMPLES, _MOST_SAMPLES = 50, 1_000
 
 
@@ -75,17 +78,10 @@ def description_length(grammar: Grammar, texts: Sequence[str], rule_price: float
     ) / len(found)
 
 
-def measured_precision(
-    grammar: Grammar, lengths: Sequence[int], oracle: Oracle, seed: int
-) -> Precision | None:
-    """On sentences drawn with equal weights, at lengths up to the examples'. None if no query is left."""
-    count = int(min(max(len(oracle.answers) // 3, _LEAST_SAMPLES), _MOST_SAMPLES, oracle.left))
-    longest = min(max(*lengths, min(lengths) + 10), _LONGEST_SAMPLED)
-    try:
-        drawn = sample(grammar, 3 * count, seed, length=(0, longest))
-    except GramloomError:
-        drawn = sample(grammar, 3 * count, seed)
-    texts = list(dict.fromkeys(drawn))[:count]
+def measured_precision(grammar: Grammar, oracle: Oracle, seed: int) -> Precision | None:
+    """On the distinct sentences that `sample` prints. None if no query is left."""
+    count = int(min(max(len(oracle.answers) // 3, _LEAST_SAMPLES), _MOST_SAMPLES, oracle.left * 2 / 3))
+    texts = list(dict.fromkeys(sample(grammar, 3 * count, seed)))[:count]
     with oracle.stage(1):
         oracle.verdicts(texts)
     asked = [text for text in texts if text in oracle.answers]
@@ -93,3 +89,22 @@ def measured_precision(
     if not asked:
         return None
     return Precision(len(asked) - len(wrong), len(asked), min(wrong, key=len, default=None))
+
+
+def measured_leak(
+    grammar: Grammar | None, texts: Sequence[str], oracle: Oracle, seed: int
+) -> tuple[int, int] | None:
+    """How many the grammar accepts, and how many there are, of the examples that one deletion makes invalid."""
+    rng, damaged = random.Random(seed), list[str]()
+    room = int(min(max(len(oracle.answers) // 10, _LEAST_SAMPLES // 2), _MOST_DELETIONS))
+    with oracle.stage(1):
+        for text in rng.choices(texts, k=room if grammar else 0):
+            if len(damaged) < _MOST_DAMAGED and (
+                pieces := list(re.finditer(r"\w+|\S", text[:_LONGEST_DAMAGED]))
+            ):
+                piece = rng.choice(pieces)
+                if not oracle.accepts(edited := text[: piece.start()] + text[piece.end() :]):
+                    damaged.append(edited)
+    if not grammar or not (damaged := list(dict.fromkeys(damaged))):
+        return None
+    return sum(bounded_parser(grammar, damaged).accepts_all(damaged)), len(damaged)

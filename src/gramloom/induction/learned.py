@@ -1,6 +1,6 @@
 """What `learn` returns."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any, Literal, NamedTuple
 
@@ -8,6 +8,7 @@ from gramloom.errors import Place
 from gramloom.formats.grammars.gram import write_gram
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import quote
+from gramloom.induction.passes import PassCounts
 from gramloom.runtime.budget import StopReason
 
 
@@ -26,8 +27,15 @@ class SetAside(NamedTuple):
 class Learned:
     """A learned grammar, and how the search went. `positives` and `negatives` count distinct examples.
 
-    `recall` is estimated from the examples. `precision` is the share of `sampled` random sentences that the oracle
-    accepted, and `counterexample` is the shortest that it did not. `queries` counts the oracle's calls.
+    Attributes:
+        recall: The share that the grammar accepted of the `held_out` examples, before it learned from them too.
+            With none held out, it is Good and Turing's estimate.
+        precision: The share of `sampled` sentences of `sample` that the oracle accepted.
+        counterexample: The shortest that it did not.
+        leak: The share that the grammar accepts of `damaged` examples, which the oracle rejects.
+        memorised: How many examples the grammar only spells out.
+        queries: The oracle's calls.
+        passes: What each of the learner's passes cost and found.
     """
 
     grammar: Grammar
@@ -42,6 +50,11 @@ class Learned:
     sampled: int = 0
     counterexample: str | None = None
     set_aside: tuple[SetAside, ...] = ()
+    memorised: int = 0
+    held_out: int = 0
+    leak: float | None = None
+    damaged: int = 0
+    passes: tuple[PassCounts, ...] = ()
 
     def summary(self) -> str:
         ending = "stopped improving" if self.stopped == "converged" else f"was cut short ({self.stopped})"
@@ -51,11 +64,24 @@ class Learned:
         queries = f" and {self.queries:,} queries" * bool(self.queries or self.sampled)
         lines = [
             f"Learned {size} from {examples}. The search {ending} after {self.seconds:.1f} s{queries}.",
-            f"Estimated recall: {self.recall:.2f} (the share of examples that use no rule of their own).",
         ]
+        if self.memorised:
+            lines.append(f"It only memorised {self.memorised:,} of the examples, which it spells out.")
+        if self.held_out:
+            lines.append(
+                f"Measured recall: {self.recall:.2f} (on {self.held_out:,} examples, held out until the end)."
+            )
+        else:
+            lines.append(
+                f"Estimated recall: {self.recall:.2f} (the share of examples that use no rule of their own)."
+            )
         if self.precision is not None:
             lines.append(
-                f"Measured precision: {self.precision:.3f} (the oracle on {self.sampled:,} random sentences)."
+                f"Measured precision: {self.precision:.3f} (the oracle on {self.sampled:,} samples)."
+            )
+        if self.leak is not None:
+            lines.append(
+                f"Measured leak: {self.leak:.3f} (the share accepted of {self.damaged:,} damaged examples)."
             )
         if self.counterexample is not None:
             lines.append(f"Shortest counter-example: {quote(self.counterexample)}")
@@ -67,4 +93,5 @@ class Learned:
     def to_json(self) -> dict[str, Any]:
         size = {"nonterminals": len(self.grammar.alternatives), "alternatives": len(self.grammar.rules)}
         aside = [each._asdict() | {"place": str(each.place)} for each in self.set_aside]
-        return vars(self) | size | {"grammar": write_gram(self.grammar), "set_aside": aside}
+        passes = list(map(asdict, self.passes))
+        return vars(self) | size | {"grammar": write_gram(self.grammar), "set_aside": aside, "passes": passes}

@@ -1,18 +1,24 @@
 """`learn`: from examples to a grammar."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from gramloom.errors import GramloomError
+from gramloom.errors import GramloomError, Place
 from gramloom.formats.checkpoint import fingerprint
 from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar, TokenMode
-from gramloom.induction.consistency import enforced, listing, rejected, with_listed, without_listed
+from gramloom.grammar.notation import quote
+from gramloom.induction.consistency import enforced, listing, rejected, united, with_listed, without_listed
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.estimates import description_length, estimated_recall, measured_precision
+from gramloom.induction.estimates import (
+    description_length,
+    estimated_recall,
+    measured_leak,
+    measured_precision,
+)
 from gramloom.induction.examples import Examples, Given, gather
 from gramloom.induction.journal import Journal
 from gramloom.induction.learned import Learned, SetAside
@@ -22,6 +28,8 @@ from gramloom.induction.lexical.excerpts import shortened
 from gramloom.induction.lexical.unaided import Unaided, studied
 from gramloom.induction.oracle.aided import learn_aided
 from gramloom.induction.oracle.asking import Judging, Oracle
+from gramloom.induction.passes import Passes
+from gramloom.induction.pipeline import learn_language, may_be_language
 from gramloom.induction.presentation import present
 from gramloom.induction.run import Run
 from gramloom.induction.search.negatives import tolerated
@@ -49,21 +57,37 @@ def learn(
     checkpoint: PathLike | None = None,
     noise: float = 0,
     tokens: TokenMode | None = None,
+    start_from: Grammar | None = None,
+    dictionary: Iterable[str] = (),
+    without: Iterable[str] = (),
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Listener = ignore,
 ) -> Learned:
     """Learn a context-free grammar that accepts every positive and rejects every negative.
 
-    An example is a string or a list of words; `load_samples` reads them from files. The search ends when it
-    stops improving. At a limit or on Ctrl-C the best grammar so far is returned, and `stopped` says why.
+    The search ends when it stops improving. At a limit or on Ctrl-C the best grammar so far is returned, and
+    `stopped` says why.
 
-    `oracle` is a function, which rejects a text by raising or by returning what it does not return for the examples,
-    such as False. Or it is a command line, which accepts with exit status 0.
-    Its calls and the independent searches go to `executor`, if there is one. The run is saved in the
-    file `checkpoint`, and resumes from it.
-
-    `noise` is the largest share of the examples that may be wrong. `set_aside` lists those that are contradicted.
+    Args:
+        positives: Valid examples, each a string or a list of words. `load_samples` reads them from files.
+        negatives: Invalid ones.
+        oracle: A function, which rejects a text by raising or by returning what it does not return for the
+            examples, such as False. Or a command line, which accepts with exit status 0.
+        seed: Fixes the random choices.
+        time_limit: In seconds; compiling is not counted.
+        max_steps: How many grammars and queries to try. Unlike a time limit, this repeats exactly.
+        max_queries: How often the oracle may be called.
+        oracle_timeout: Seconds after which a call counts as a rejection.
+        checkpoint: A file that the run is saved in, and resumes from.
+        noise: The largest share of the examples that may be wrong. `set_aside` lists those that are contradicted.
+        tokens: Whether a token is a character or a word. Worked out by default.
+        start_from: A grammar to keep and extend. One whose only rule is empty gives just its lexer.
+        dictionary: Keywords and operators that the examples may lack, for the oracle to confirm.
+        without: The names of passes to switch off, as `Learned.passes` lists them.
+        jobs: How many cores to use; all by default.
+        executor: Where the oracle's calls and the independent searches go.
+        progress: Called with each `Progress` event.
     """
     if not 0 <= noise <= 0.5:
         raise GramloomError(
@@ -73,6 +97,11 @@ def learn(
         raise GramloomError(f"the query limit is {max_queries}; give 0 or more")
     run = Run(Budget(time_limit, max_steps), seed, jobs, progress, noise, executor=executor)
     examples = gather(positives, negatives, tokens, noisy=noise > 0)
+    dictionary = list(dictionary)
+    if dictionary and oracle is None:
+        raise GramloomError(
+            "only an oracle can confirm a dictionary's words; give one, or leave the dictionary out"
+        )
     code = Command(oracle) if isinstance(oracle, str) else oracle
     with ExitStack() as stack:
         journal = (
@@ -80,9 +109,10 @@ def learn(
         )
         run = replace(run, journal=journal)
         if code is None:
-            return _result(_best_grammar(examples, None, run), examples, run)
+            return _result(_extended(start_from, examples, None, run), examples, run)
         asked = stack.enter_context(Oracle(code, run, max_queries, oracle_timeout))
-        return _learn_asking(examples, asked, run)
+        passes = Passes(lambda: asked.queries, without)
+        return _learn_asking(examples, asked, run, passes, dictionary, start_from)
 
 
 def _journal(path: PathLike, examples: Examples, code: Judging | None, run: Run) -> Journal:
@@ -95,22 +125,63 @@ def _journal(path: PathLike, examples: Examples, code: Judging | None, run: Run)
     return Journal(path, description, code, run.budget)
 
 
-def _learn_asking(examples: Examples, asked: Oracle, run: Run) -> Learned:
-    with asked.stage(1):
+def _learn_asking(
+    examples: Examples, asked: Oracle, run: Run, passes: Passes, dictionary: list[str], given: Grammar | None
+) -> Learned:
+    with asked.stage(1), passes.run("checking the oracle"):
         asked.check(examples.valid_texts, examples.invalid_texts, run.noise)
-    grammar = _best_grammar(_trusted(examples, asked) if run.noise else examples, asked, run)
-    cut_short, precision = asked.cut_short, None
-    with run.stage():
+    trusted = _trusted(examples, asked) if run.noise else examples
+    outcome = None
+    if given.lexer if given else dictionary or may_be_language(trusted):
+        outcome = learn_language(trusted, asked, run, passes, dictionary, given)
+    if outcome:
+        grammar = enforced(outcome.grammar, trusted)
+    else:
+        with passes.run("characters"):
+            grammar = _extended(given, trusted, asked, run)
+    cut_short, precision, leak = asked.cut_short, None, None
+    with run.stage(), passes.run("report"):
         if run.budget.spent in (None, "step limit"):
-            precision = measured_precision(grammar, list(map(len, examples.positives)), asked, run.seed)
+            precision = measured_precision(grammar, asked, run.seed)
+            leak = measured_leak(without_listed(grammar), trusted.valid_texts, asked, run.seed)
     asked.warn_of_failures()
-    result = replace(_result(grammar, examples, run), queries=asked.queries)
+    held_out = (outcome.foreseen, outcome.held_out) if outcome and outcome.held_out else None
+    result = replace(
+        _result(grammar, examples, run, held_out), queries=asked.queries, passes=tuple(passes.counts.values())
+    )
     if precision:
         share = precision.accepted / precision.asked
         result = replace(
             result, precision=share, sampled=precision.asked, counterexample=precision.counterexample
         )
+    if leak:
+        result = replace(result, leak=leak[0] / leak[1], damaged=leak[1])
     return result if run.budget.interrupted else replace(result, stopped=cut_short or result.stopped)
+
+
+def _extended(given: Grammar | None, examples: Examples, oracle: Oracle | None, run: Run) -> Grammar:
+    """The grammar given, with another beside it for the examples that it misses."""
+    if given is None:
+        return _best_grammar(examples, oracle, run)
+    missed = set(rejected(given, examples.valid_texts))
+    if given.lexer and missed:
+        raise GramloomError(
+            f"the grammar to start from misses {len(missed):,} of the examples, and a grammar with a lexer can be "
+            "extended only with an oracle; give one",
+            Place(given.source),
+        )
+    if wrong := accepted(given, examples.invalid_texts):
+        message = (
+            f"this grammar accepts {quote(wrong[0][:60])}, which is given as invalid; correct one of them"
+        )
+        raise GramloomError(message, Place(given.source))
+    if not missed:
+        return given
+    rest = replace(examples, positives=[each for each in examples.positives if examples.text(each) in missed])
+    if rest.tokens != given.tokens:
+        message = f"its tokens are {given.tokens}, and the examples' are {rest.tokens}; give --tokens {given.tokens}"
+        raise GramloomError(message, Place(given.source))
+    return united(given, _best_grammar(rest, oracle, run))
 
 
 def _trusted(examples: Examples, oracle: Oracle) -> Examples:
@@ -186,7 +257,9 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
     yield present(search(corpus, run), corpus.token, examples.tokens, examples.positives)
 
 
-def _result(grammar: Grammar, examples: Examples, run: Run) -> Learned:
+def _result(
+    grammar: Grammar, examples: Examples, run: Run, held_out: tuple[int, int] | None = None
+) -> Learned:
     aside = []
     for label, given in examples.places.items() if run.noise else []:
         texts = list(map(examples.text, given))
@@ -195,10 +268,12 @@ def _result(grammar: Grammar, examples: Examples, run: Run) -> Learned:
             SetAside(t, label, place) for t, place, v in zip(texts, given.values(), verdicts) if v != label
         ]
     budget, counts = run.budget, (len(examples.positives), len(examples.negatives))
-    recall = 0.0
+    recall, general = 0.0, without_listed(grammar)
     with run.stage():
-        general = without_listed(grammar)
-        recall = estimated_recall(general, examples.valid_texts) if general else 0.0
+        if held_out:
+            recall = held_out[0] / held_out[1]
+        elif general:
+            recall = estimated_recall(general, examples.valid_texts)
     return Learned(
         grammar,
         budget.spent or "converged",
@@ -207,4 +282,8 @@ def _result(grammar: Grammar, examples: Examples, run: Run) -> Learned:
         *counts,
         recall,
         set_aside=tuple(aside),
+        memorised=len(grammar.rules) - len(general.rules) - (general is not grammar)
+        if general
+        else len(grammar.rules),
+        held_out=held_out[1] if held_out else 0,
     )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from gramloom.cli.console import DONE, INTERRUPTED, print_json, showing_progress
+from gramloom.cli.console import DONE, INTERRUPTED, print_json, remark, showing_progress
 from gramloom.cli.options import (
     Checkpoint,
     Encoding,
@@ -31,6 +31,8 @@ def learn(
     *samples: SampleFiles,
     output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
     negative: list[str] | None = None,
+    start_from: Annotated[str | None, Parameter(name="--from")] = None,
+    dictionary: str | None = None,
     oracle: str | None = None,
     oracle_python: str | None = None,
     max_queries: int = 100_000,
@@ -46,6 +48,7 @@ def learn(
     scheduler: Scheduler = None,
     checkpoint: Checkpoint = None,
     json: Json = False,
+    verbose: Annotated[bool, Parameter(negative="")] = False,
     encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> int:
@@ -56,6 +59,9 @@ def learn(
     Args:
         output: The grammar file to write; its extension names the format.
         negative: A file or folder of invalid strings. May be given more than once.
+        start_from: A grammar to keep and extend, or one with an empty rule whose lexer is to be used.
+        dictionary: A file of keywords and operators that the examples may lack, for the oracle to confirm.
+        verbose: Show the queries, time and gain of each of the learner's passes.
         oracle: A command that exits with 0 on valid text, given on standard input or in a file named where {} stands.
         oracle_python: FILE.py:FUNCTION, a function that raises, or returns False or no match, on invalid text.
         max_queries: Call the oracle at most this often.
@@ -65,19 +71,22 @@ def learn(
         max_steps: Stop after trying this many grammars. Unlike a time limit, this repeats exactly.
     """
     import gramloom
+    from gramloom.formats.dictionary import read_dictionary
     from gramloom.formats.grammars import output_format
     from gramloom.formats.text import check_output
     from gramloom.grammar.notation import show_rules
 
     if not samples:
         raise GramloomError("there is nothing to learn from; name a file of strings, or - for standard input")
-    inputs = [*samples, *(negative or ())]
+    inputs = [*samples, *(negative or ()), *filter(None, [dictionary])]
     if output:
         output_format(output)
         check_output(output, [*inputs, *filter(None, [checkpoint])])
     if checkpoint:
         check_output(checkpoint, inputs)
     judge = named_code("oracle", oracle, oracle_python, workdir)
+    kept = gramloom.load_grammar(start_from) if start_from else None
+    words = read_dictionary(dictionary) if dictionary else []
     given = gramloom.load_samples(*samples, format=format)
     if not given.items:
         raise GramloomError("there is no example here; give at least one", Place(", ".join(samples)))
@@ -95,6 +104,8 @@ def learn(
             time_limit=time_limit,
             max_steps=max_steps,
             tokens=tokens,
+            start_from=kept,
+            dictionary=words,
             jobs=jobs,
             executor=executor,
             progress=progress,
@@ -107,6 +118,10 @@ def learn(
             _save(result.grammar, output)
     for example in result.set_aside:
         log.warning("%s", example)
+    if verbose:
+        remark(f"{'pass':<22}{'queries':>9}{'seconds':>9}{'gain':>7}")
+        for each in result.passes:
+            remark(f"{each.name:<22}{each.queries:>9,}{each.seconds:>9.1f}{each.gain:>7,}")
     log.info("%s%s", result.summary(), f"\nWrote {output}." if output else "")
     return INTERRUPTED if result.stopped == "interrupted" else DONE
 

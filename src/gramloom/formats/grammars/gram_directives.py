@@ -77,6 +77,7 @@ _OF_LEXER: _Fields = {
     "literals": ("ignore_case", lambda given: bool(given.one_of("ignore-case"))),
     "lexing": ("contextual", lambda given: bool(given.one_of("contextual"))),
     "patterns": ("first_match", lambda given: bool(given.one_of("first-match"))),
+    "ends-line": ("ends_line", Directive.texts),
     "reserved": ("reserved", Directive.texts),
     "soft": ("soft", Directive.texts),
     "tight-before": ("tight_before", Directive.kinds),

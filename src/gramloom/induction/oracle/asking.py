@@ -62,6 +62,7 @@ class Oracle:
         self._answered: dict[bool, list[str]] = {True: [], False: []}
         self._random, self._seconds_a_call = random.Random(0), math.inf
         self._convention: Convention | None = None  # until `check` has found it
+        self.is_command = isinstance(code, Command)
         self._in_scratch = runs_in_scratch(code)
         code = code if isinstance(code, Command) else wrapped(code, kind_of_result)
         self._workers = Workers(code, timeout=timeout, jobs=run.jobs, executor=run.executor)

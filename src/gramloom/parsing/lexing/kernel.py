@@ -23,9 +23,8 @@ TAB_STOP = 8  # as in Python
 # Why `scan` stopped.
 DONE, NEEDS_ENTRY, NEEDS_MOVE, NEEDS_ROOM = range(4)
 
-RULE = np.dtype(
-    [(name, "i4") for name in ("kind", "role", "priority", "joins", "nesting", "pop", "push_from", "push_to")]
-)
+_RULE_FIELDS = "kind role priority joins ends_line nesting pop push_from push_to"
+RULE = np.dtype([(name, "i4") for name in _RULE_FIELDS.split()])
 # `begin` is where the token starts, which is before `at` after a rule whose role is MORE. `line` is where the
 # line starts, or -1 once it has a token. `row` and `column` name the table entry that is lacking.
 # `last` is where the last token ends. Unless they are 0, `entry` replaces the entry state while `last` equals
@@ -181,6 +180,8 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
                     if width != stacks[0, cursor.indents]:
                         failed = True
                         continue
+                if rule.ends_line and layout == SOFT_LINES and cursor.line < 0:
+                    emit(NEWLINE, begin, begin)
                 emit(rule.kind, begin, end)
                 cursor.previous, cursor.line, cursor.last = rule.kind, -1, end
                 cursor.nesting = max(0, cursor.nesting + rule.nesting)

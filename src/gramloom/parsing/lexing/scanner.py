@@ -243,13 +243,23 @@ class Scanner:
     def _compile(self, fold_crlf: bool) -> Program:
         nesting = {self.number(Literal(opener)): 1 for opener, _ in self.lexer.brackets}
         nesting |= {self.number(Literal(closer)): -1 for _, closer in self.lexer.brackets}
+        enders = {self.number(Literal(text)) for text in self.lexer.ends_line}
         records: list[tuple] = []
         pushes: list[int] = []
         for rule, kind in zip(self.rules, self.rule_kinds):
             span = len(pushes), len(pushes) + len(rule.push)
             role = _ROLES[rule.role]
             records.append(
-                (kind, role, rule.priority, rule.joins_lines, nesting.get(kind, 0), rule.pop, *span)
+                (
+                    kind,
+                    role,
+                    rule.priority,
+                    rule.joins_lines,
+                    kind in enders,
+                    nesting.get(kind, 0),
+                    rule.pop,
+                    *span,
+                )
             )
             pushes += map(self._modes.index, rule.push)
         entries = np.full((len(self._modes), 2 * len(self.kinds)), UNKNOWN, np.int32)

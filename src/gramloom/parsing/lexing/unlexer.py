@@ -38,6 +38,7 @@ class Unlexer:
         self._scan = scan or scanner.scan
         self.scanner, self._lexer = scanner, scanner.lexer
         self._tight_before = set(map(scanner.number, self._lexer.tight_before))
+        self._enders = {scanner.number(Literal(text)) for text in self._lexer.ends_line}
         self._tight_after = set(map(scanner.number, self._lexer.tight_after))
         self._rules: dict[str, list[int]] = {}
         for at, rule in enumerate(scanner.rules):
@@ -122,6 +123,15 @@ class Unlexer:
         """Nothing if `text` reads back. Otherwise the gaps beside the first token that does not, likelier first."""
         tokens = self._scan(text)
         found, starts, ends = tokens.kinds.tolist(), tokens.starts.tolist(), tokens.ends.tolist()
+        for at in range(len(found) - 1) if self._enders else ():
+            # A line end that only the next token stands for need not have been meant.
+            if (
+                at + 1 < len(found)
+                and found[at] == NEWLINE
+                and found[at + 1] in self._enders
+                and found[at] not in kinds[at : at + 1]
+            ):
+                del found[at], starts[at], ends[at]
         bounds, soft = list(accumulate(map(len, pieces))), self.scanner.also_counts_as
         for at, kind in enumerate(kinds):
             if at == len(found):

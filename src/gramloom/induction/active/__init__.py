@@ -1,0 +1,1 @@
+"""Active learning of a syntax over tokens: one hypothesis, grown and repaired by membership queries."""

@@ -1,0 +1,97 @@
+"""Membership queries on sentences of tokens, with an n-gram oracle that saves the hopeless ones."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+EDGE = "\U0010ffff"  # stands before and after each sentence
+# Rejections after which two tokens that no valid sentence has side by side are not tried together again.
+_PATIENCE, _HOPE = 5, 40
+_NOVELTY = 0.01
+
+
+def ngrams(sentence: str, n: int) -> set[str]:
+    padded = EDGE + sentence + EDGE
+    return {padded[at : at + n] for at in range(len(padded) - n + 1)}
+
+
+class Membership:
+    """`spell` gives a sentence's text, or None where no text has these tokens. `verdicts` asks about texts.
+
+    An oracle that `is_slow` is asked ahead, in batches that all cores can share.
+    """
+
+    def __init__(
+        self,
+        spell: Callable[[str], str | None],
+        verdicts: Callable[[Sequence[str]], list[bool]],
+        examples: Collection[str],
+        line_breaks: Collection[str] = (),
+        is_slow: bool = False,
+    ) -> None:
+        self._spell, self._verdicts, self._is_slow = spell, verdicts, is_slow
+        self.answers: dict[str, bool | None] = {}
+        self.bigrams: set[str] = set()
+        self.trigrams: set[str] = set()
+        self._rejections = Counter[str]()
+        for example in examples:
+            self.bigrams |= ngrams(example, 2)
+            self.trigrams |= ngrams(example, 3)
+        # By Good and Turing, the pairs seen once tell how likely a pair is that has not been seen.
+        uses = Counter(example[at : at + 2] for example in examples for at in range(len(example) - 1))
+        complete = sum(count == 1 for count in uses.values()) < _NOVELTY * uses.total()
+        self._written = frozenset(self.bigrams) if complete else None
+        # What begins or ends a statement may well begin or end a sentence, or stand beside any other statement.
+        lasts, firsts = ({EDGE, *(pair[at] for pair in line_breaks)} for at in (0, 1))
+        self._hopeful = {last + first for last in lasts for first in firsts}
+
+    def __call__(self, sentence: str) -> bool | None:
+        """None if the sentence cannot be written."""
+        if sentence not in self.answers:
+            self.ask([sentence])
+        return self.answers[sentence]
+
+    def ask(self, sentences: Iterable[str]) -> None:
+        """Get the answers to all of these at once."""
+        texts = {each: self._spell(each) for each in sentences if each not in self.answers}
+        verdicts = iter(self._verdicts([text for text in texts.values() if text is not None]))
+        for sentence, text in texts.items():
+            self.answers[sentence] = None if text is None else next(verdicts)
+            unseen = ngrams(sentence, 2) - self.bigrams
+            if self.answers[sentence]:
+                self.bigrams |= unseen
+            elif unseen:
+                # One pair takes the blame, so that a harmless one beside it is not given up.
+                self._rejections[max(sorted(unseen), key=self._rejections.__getitem__)] += 1
+
+    def ask_ahead(self, sentences: Iterable[str]) -> None:
+        """Keep a parallel oracle busy with guesses that are about to be made one by one."""
+        if self._is_slow:
+            self.ask([sentence for sentence in sentences if self.is_plausible(sentence)])
+
+    def is_plausible(self, sentence: str) -> bool:
+        if sentence in self.answers:
+            return bool(self.answers[sentence])
+        return all(
+            self._rejections[pair] < (_HOPE if pair in self._hopeful else _PATIENCE)
+            for pair in ngrams(sentence, 2) - self.bigrams
+        )
+
+    def is_usual(self, sentence: str, model: str, name: str) -> bool:
+        """False if it has two tokens side by side that neither the model nor a large enough set of examples has.
+
+        A lax parser takes many such sentences, and nobody writes them. A `name` may stand anywhere.
+        """
+        if self._written is None:
+            return True
+        return all(
+            name in pair or pair in model
+            for pair in ngrams(sentence, 2) - self._written - self._hopeful - _ends(model)
+        )
+
+    def guess(self, sentence: str) -> bool:
+        """Whether a sentence that is likely to be wrong is valid after all."""
+        return self.is_plausible(sentence) and bool(self(sentence))
+
+
+def _ends(sentence: str) -> set[str]:
+    return {EDGE + sentence[:1], sentence[-1:] + EDGE}

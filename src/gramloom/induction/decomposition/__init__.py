@@ -1,0 +1,1 @@
+"""Taking long sentences apart: their nesting, and their reduction to short ones."""

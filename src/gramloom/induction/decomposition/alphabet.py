@@ -1,0 +1,82 @@
+"""The kinds of token that a syntax is learned over. A sentence is a string with one character for each token."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gramloom.grammar.model import Literal, NonTerminal
+
+
+def is_one_of(text: str, tokens: str) -> bool:
+    return len(text) == 1 and text in tokens
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    """Token `chr(n)` stands for `symbols[n]`. The other fields hold tokens.
+
+    `values` are the open classes, such as names and numbers, with the commonest first. `soft` gives the class that a
+    soft keyword also belongs to. A parser may pass over `optional`, which is the line end where that is soft.
+    One stands before `ends_line` even where no line ends.
+    `brackets` are the `openers` that are marks or indentation, and not keywords. `separators` end or part the
+    items of lists. `kin` has groups of tokens that tend to stand in each other's places, and
+    `guessed` those that no example holds.
+    """
+
+    symbols: tuple[Literal | NonTerminal, ...]
+    values: str = ""
+    soft: Mapping[str, str] = field(default_factory=dict)
+    optional: str = ""
+    ends_line: str = ""
+    openers: str = ""
+    closers: str = ""
+    brackets: str = ""
+    separators: str = ""
+    kin: tuple[str, ...] = ()
+    guessed: str = ""
+
+    @property
+    def comma(self) -> str:
+        return next((token for token in self.separators if self.name(token) == ","), "")
+
+    @property
+    def semicolon(self) -> str:
+        return next((token for token in self.separators if self.name(token) == ";"), "")
+
+    def name(self, token: str) -> str:
+        symbol = self.symbols[ord(token)]
+        return symbol.text if isinstance(symbol, Literal) else symbol.name
+
+    def show(self, sentence: str) -> str:
+        return " ".join(map(self.name, sentence))
+
+    def is_keyword(self, token: str) -> bool:
+        symbol = self.symbols[ord(token)]
+        return isinstance(symbol, Literal) and symbol.text[-1].isalnum()
+
+    def is_open(self, text: str) -> bool:
+        """Whether it has more than keywords and marks."""
+        return any(token in self.values or token in self.openers for token in text)
+
+    def levels(self, sentence: str) -> list[int]:
+        """For each position between tokens, where its innermost bracket opens, or -1.
+
+        A span is balanced just when both of its ends have the same number.
+        """
+        opened, levels = [-1], [-1]
+        for position, token in enumerate(sentence):
+            if token in self.openers:
+                opened.append(position)
+            elif token in self.closers and len(opened) > 1:
+                opened.pop()
+            levels.append(opened[-1])
+        return levels
+
+    def groups(self, sentence: str) -> dict[int, int]:
+        """The position of each opener's closer."""
+        opened, found = [], {}
+        for position, token in enumerate(sentence):
+            if token in self.openers:
+                opened.append(position)
+            elif token in self.closers and opened:
+                found[opened.pop()] = position
+        return found

@@ -1,0 +1,1 @@
+"""Finding a lexer: comments, strings, names, numbers, operators, keywords and layout."""

@@ -1,0 +1,132 @@
+"""Comments: an opener after which junk is accepted up to a closer, in any gap."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from gramloom.grammar.model import Literal, Lookaround, TokenRule
+from gramloom.induction.lexing import usual
+from gramloom.induction.lexing.conventions import Study, grouped, pattern, whole_word
+
+JUNK = "x ) ] , = \" y ' ( ["
+DECLARATION, DIRECTIVE = "DECLARATION", "DIRECTIVE"
+_OPENERS_TRIED = 6  # of those that lines begin with in the examples
+_FIRST_WORDS = 14
+
+
+def find_comments(study: Study, guess: bool) -> None:
+    """With `guess`, also the usual kinds that no example has."""
+    hosts = _hosts(study)
+
+    def accepts(text: str) -> bool:
+        return study.mostly([left + text + "\n" + right for left, right in hosts])
+
+    def occurs(*marks: str) -> bool:
+        return guess or any(all(mark in text for mark in marks) for text in study.texts)
+
+    if not hosts:
+        return
+    conventions = study.conventions
+    starts = Counter(m for text in study.texts for m in re.findall(r"(?m)^[ \t]*([^\w\s])\1?", text))
+    seen = [mark * n for mark, _ in starts.most_common(_OPENERS_TRIED) for n in (1, 2) if mark not in ")]}"]
+    lines: list[str] = []
+    for opener in sorted(
+        {*filter(occurs, usual.LINE_COMMENTS), *(seen if guess else ())}, key=lambda o: (len(o), o)
+    ):
+        new = not opener.startswith(tuple(lines))
+        if new and accepts(f"{opener}{JUNK}") and not accepts(f"{opener}{JUNK}\n{JUNK}"):
+            lines.append(opener)
+            conventions.openers.add(opener)
+            conventions.delimited.append(TokenRule("COMMENT", pattern(re.escape(opener) + r"[^\n]*"), "skip"))
+    for opener, closer in usual.BLOCK_COMMENTS:
+        if occurs(opener, closer) and accepts(f"{opener}{JUNK}\n{JUNK} {closer}"):
+            body = pattern(f"{re.escape(opener)}.*?{re.escape(closer)}")
+            conventions.delimited.append(TokenRule("COMMENT", body, "skip", priority=1))
+            if not opener.startswith(tuple(lines)):
+                conventions.literals.add(opener)  # so that one left open is not read as two operators
+                conventions.openers.add(opener)
+
+
+def _hosts(study: Study) -> list[tuple[str, str]]:
+    """Starts of lines at which junk is refused."""
+    first, other = study.texts[0], study.texts[len(study.texts) // 4]
+    middle = other.find("\n", len(other) // 2) + 1
+    second = first.find("\n") + 1
+    hosts = [
+        ("", first),
+        (first + "\n", ""),
+        (other[:middle], other[middle:]),
+        (first[:second], first[second:]),
+    ]
+    return [
+        (left, right) for left, right in dict.fromkeys(hosts) if not study.accepts(f"{left}{JUNK}\n{right}")
+    ][:3]
+
+
+def find_directives(study: Study) -> None:
+    """A line that looks like a comment, but whose first word can forbid junk, as `#if` does, is made of tokens."""
+    conventions = study.conventions
+    comments = (
+        (example, token, found)
+        for example in study.examples
+        for token in example.skipped
+        if "\n" not in token.text and (found := re.match(r"([^\w\s])[ \t]*([A-Za-z]+)", token.text))
+    )
+    strict: dict[str, list[str]] = {}
+    for (example, token, found), *_ in grouped(comments, lambda each: each[2].groups())[:_FIRST_WORDS]:
+        rule = TokenRule("COMMENT", pattern(re.escape(found[1]) + r"[^\n]*"), "skip")
+        junk = example.edited([(token.start + found.end(), token.end, f" {JUNK}")])
+        if rule in conventions.delimited and not study.accepts(junk):
+            strict.setdefault(found[1], []).append(found[2])
+    for mark, words in strict.items():
+        if len(words) < 2:  # one alone is a comment with a meaning, such as a file's encoding
+            continue
+        opener = re.escape(mark) + r"[ \t]*"
+        conventions.delimited.remove(TokenRule("COMMENT", pattern(re.escape(mark) + r"[^\n]*"), "skip"))
+        for word in words:
+            name = f"{DIRECTIVE}_{word.upper()}"
+            body, sample = whole_word(pattern(opener + word)), pattern(re.escape(mark) + word)
+            conventions.delimited.append(TokenRule(name, body, sample=sample, priority=1))
+            conventions.spellings[name] = mark + word
+        body = pattern(opener + r"[A-Za-z](\\\n|/\*.*?\*/|[^\n])*")
+        sample = pattern(re.escape(mark) + "q[a-z]+ [a-z]+")
+        conventions.delimited.append(TokenRule(DIRECTIVE, body, sample=sample))
+        conventions.spellings[DIRECTIVE] = mark + "{} x"
+
+
+def find_declarations(study: Study) -> None:
+    """A block that looks like a comment, but whose first word forbids junk, is a token of the shapes seen."""
+    conventions = study.conventions
+    for opener, closer in usual.BLOCK_COMMENTS:
+        start = re.compile(re.escape(opener) + r"\w+")
+        blocks = [
+            (e, t, found[0]) for e in study.examples for t in e.skipped if (found := start.match(t.text))
+        ]
+        for group in grouped(blocks, lambda block: block[2])[:1]:
+            example, token, head = group[0]
+            rule = TokenRule(
+                "COMMENT", pattern(f"{re.escape(opener)}.*?{re.escape(closer)}"), "skip", priority=1
+            )
+            junk = example.edited([(token.start, token.end, f"{head} {JUNK} {closer}")])
+            if rule not in conventions.delimited or study.accepts(junk):
+                continue
+            texts = Counter(token.text for _, token, _ in group)
+            shapes = sorted({_shape(text) for text in texts})
+            usual_text = conventions.spellings[DECLARATION] = texts.most_common(1)[0][0]
+            other = Lookaround((whole_word((Literal(head),)),), negated=True)
+            conventions.delimited[conventions.delimited.index(rule)] = replace(
+                rule, pattern=(other, *rule.pattern)
+            )
+            conventions.delimited.append(
+                TokenRule(DECLARATION, pattern("|".join(shapes)), sample=(Literal(usual_text),))
+            )
+            return
+
+
+def _shape(text: str) -> str:
+    """A pattern for the text with other white space, and with other words between its quotes."""
+    pieces = re.findall(r"""("[^"]*"|'[^']*')|(\s+)|([^\s"']+|.)""", text)
+    quoted = r"""("[A-Za-z0-9][^"<>]*"|'[A-Za-z0-9][^'<>]*')[ \t\n]*"""
+    return "".join(
+        quoted if string else r"[ \t\n]+" if space else re.escape(other) for string, space, other in pieces
+    )

@@ -1,0 +1,122 @@
+"""Keywords: words that no name can replace, or that cannot replace a name."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count, product
+from string import ascii_lowercase
+
+from gramloom.induction.lexing import usual
+from gramloom.induction.lexing.conventions import NAME, Example, Site, Study, culprits
+
+_COMMON_WORDS = 60  # are tried alone, since two keywords that need each other can be renamed together
+_HOSTS = 3
+_LONGEST_HOST = 3_000  # characters
+
+
+def fresh_words() -> Iterator[str]:
+    """Distinct words that are keywords nowhere."""
+    for length in count(1):
+        yield from ("qz" + "".join(letters) for letters in product(ascii_lowercase, repeat=length))
+
+
+def _renamed(example: Example, words: Sequence[str], name: str = "") -> str:
+    """With a fresh word for each of these, or with `name` for all."""
+    names = {word: name or fresh for word, fresh in zip(words, fresh_words())}
+    return example.edited(
+        (t.start, t.end, names[t.text]) for t in example.tokens if t.kind == NAME and t.text in names
+    )
+
+
+def _words(example: Example) -> list[str]:
+    return list(dict.fromkeys(token.text for token in example.tokens if token.kind == NAME))
+
+
+def find_keywords(study: Study) -> None:
+    conventions, keywords = study.conventions, set[str]()
+    uses = Counter(word for example in study.examples for word in _words(example))
+    try:
+        for word, _ in uses.most_common(_COMMON_WORDS):
+            example = next(study.sites(lambda token, word=word: token.text == word)).example  # type: ignore[misc]
+            if not study.accepts(_renamed(example, [word])):
+                keywords.add(word)
+        for example in study.examples:
+            unknown = [word for word in _words(example) if word not in keywords]
+            keywords.update(culprits(unknown, lambda words, e=example: study.accepts(_renamed(e, words))))  # type: ignore[misc]
+    finally:
+        conventions.literals |= keywords
+    cased = [
+        example.edited((t.start, t.end, t.text.swapcase()) for t in example.tokens if t.text in keywords)
+        for example in study.examples
+        if keywords.intersection(_words(example))
+    ]
+    if study.mostly(cased[:_HOSTS]):
+        conventions.settings = replace(conventions.settings, ignore_case=True)
+        spellings = {word.lower(): word for word in sorted(keywords, key=lambda word: (uses[word], word))}
+        conventions.literals -= keywords - set(spellings.values())
+
+
+def find_reserved_words(study: Study, dictionary: Sequence[str]) -> None:
+    """Put each word for all the names of a few examples. A keyword that passes is soft; any other must pass."""
+    conventions, hosts = study.conventions, _hosts(study)
+    if not hosts:
+        return
+
+    def is_name(word: str) -> bool:
+        return all(study.accepts(_renamed(host, _words(host), word)) for host in hosts)
+
+    def folded(word: str) -> str:
+        return word.lower() if conventions.settings.ignore_case else word
+
+    keywords = sorted(text for text in conventions.literals if text.isidentifier())
+    soft = list(filter(is_name, keywords))
+    uses = Counter(word for example in study.examples for word in _words(example))
+    common = [word for word, _ in uses.most_common(_COMMON_WORDS)]
+    known = set(map(folded, keywords))
+    for word in [*common, *usual.KEYWORDS, *(text for group in usual.KIN for text in group), *dictionary]:
+        if folded(word) in known or not word.isidentifier():
+            continue
+        known.add(folded(word))
+        if not (named := is_name(word)) or word in dictionary:
+            conventions.literals.add(word)
+            conventions.guessed.update([] if word in uses else [word])
+            soft += [word] if named else []
+    conventions.settings = replace(conventions.settings, soft=(*conventions.settings.soft, *soft))
+
+
+def guess_constants(study: Study, dictionary: Sequence[str]) -> None:
+    """Words such as `null` that may stand where a literal does, although a name may not."""
+    conventions = study.conventions
+    sites = study.varied_sites(
+        lambda token: token.kind in conventions.values and token.kind != NAME, 4 * _HOSTS
+    )
+    sites = [site for site in sites if not study.fits([site], "qz")]
+    for word in dict.fromkeys([*usual.CONSTANTS, *dictionary]):
+        if word in conventions.literals or not word.isidentifier():
+            continue
+        if word in dictionary or any(study.fits([site], word) for site in sites[:_HOSTS]):
+            conventions.literals.add(word)
+            conventions.guessed.add(word)
+
+
+def _hosts(study: Study) -> list[Example]:
+    """Short examples that between them have names in many surroundings, and whose names may all be one."""
+
+    def surroundings(example: Example) -> set[tuple[str, str]]:
+        return {
+            Site(example, at).surroundings for at, token in enumerate(example.tokens) if token.kind == NAME
+        }
+
+    short = [example for example in study.examples if len(example.text) <= _LONGEST_HOST] or study.examples[
+        :1
+    ]
+    left, hosts = {example: surroundings(example) for example in short}, list[Example]()
+    for _ in range(2 * _HOSTS):
+        best = max(left, key=lambda example: len(left[example]), default=None)
+        if best is None or not left[best] or len(hosts) == _HOSTS:
+            break
+        covered = left.pop(best)
+        if study.accepts(_renamed(best, _words(best), "qz")):
+            hosts.append(best)
+            left = {example: found - covered for example, found in left.items()}
+    return hosts

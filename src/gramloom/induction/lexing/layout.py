@@ -1,0 +1,93 @@
+"""Layout: which white space separates tokens, and whether line ends and indentation matter."""
+
+import random
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+from gramloom.grammar.model import Literal, TokenRule
+from gramloom.induction.lexing import usual
+from gramloom.induction.lexing.conventions import Example, Study
+
+_GAPS = 15  # tried, to see whether a line may end anywhere
+_NEARLY_ALL = 0.97
+
+
+def _respaced(example: Example, gap: Callable[[str], str]) -> str:
+    """Without comments, and with each gap rewritten."""
+    text, tokens = example.text, example.tokens
+    gaps = [text[one.end : other.start] for one, other in pairwise(tokens)]
+    return "".join(token.text + (between and gap(between)) for token, between in zip(tokens, [*gaps, ""]))
+
+
+def find_layout(study: Study) -> None:
+    conventions = study.conventions
+    gaps = []  # inside a line: the example, where the gap is, and its innermost bracket
+    for example in study.examples:
+        opened = [""]
+        for one, other in pairwise(example.tokens):
+            if any(one.key == opener for opener, _ in usual.BRACKETS):
+                opened.append(one.key)
+            elif any(one.key == closer for _, closer in usual.BRACKETS) and len(opened) > 1:
+                opened.pop()
+            if example.text[one.end : other.start] == " ":
+                gaps.append((example, one.end, opened[-1]))
+        if len(gaps) > 50 * _GAPS:
+            break
+    random.Random(0).shuffle(gaps)
+
+    def allows(text: str, bracket: str | None = None, count: int = 3) -> bool:
+        chosen = [(example, at) for example, at, inner in gaps if bracket in (None, inner)][:count]
+        return study.mostly([example.edited([(at, at + 1, text)]) for example, at in chosen])
+
+    def fits_on_one_line() -> bool:
+        lost = 0
+        for example in study.examples:
+            if "\n" in example.text.strip() and not study.accepts(_respaced(example, lambda _: " ")):
+                lost += 1
+                if lost > (1 - _NEARLY_ALL) * len(study.examples):
+                    return False
+        return True
+
+    if gaps:
+        conventions.spaces = " " + "".join(char for char in "\t\n\r\f" if allows(char))
+    else:
+        host = next((example for example in study.examples if len(example.tokens) > 1), study.examples[0])
+        at = host.tokens[0].end if host.tokens else 0
+        conventions.spaces = "".join(
+            char for char in " \t\n\r" if study.accepts(host.edited([(at, at, char)]))
+        )
+    if fits_on_one_line():
+        if any("\n" in text for text in study.texts) and " " in conventions.spaces:
+            conventions.spaces = "".join(dict.fromkeys(conventions.spaces + "\r\n"))
+        return
+    layout = "soft-lines" if allows("\n", "", _GAPS) else "lines"
+    if _indents(study):
+        layout = "indentation"
+    brackets = (
+        ()
+        if layout == "soft-lines"
+        else tuple(pair for pair in usual.BRACKETS if allows("\n", pair[0], _GAPS))
+    )
+    conventions.settings = replace(conventions.settings, layout=layout, brackets=brackets)
+    if layout == "soft-lines":
+        last = [
+            site for site in study.sites(lambda token: token.text == ";") if site.neighbour(1).text == "}"
+        ]
+        joined = [s.example.edited([(s.token.start, s.neighbour(1).start, " ")]) for s in last[:_GAPS:3]]
+        conventions.settings = replace(conventions.settings, ends_line=("}",) if study.mostly(joined) else ())
+    if allows(" \\\n"):
+        conventions.delimited.append(TokenRule("LINE_JOIN", (Literal("\\\n"),), "skip", joins_lines=True))
+
+
+def _indents(study: Study) -> bool:
+    """Whether most examples that have indentation are invalid without it."""
+    indented = [
+        e
+        for e in study.examples
+        if "\n " in _respaced(e, lambda gap: gap[gap.rfind("\n") :].replace("\t", " "))
+    ]
+    flat = [
+        _respaced(example, lambda gap: "\n" if "\n" in gap else " ") + "\n" for example in indented[-_GAPS:]
+    ]
+    return bool(flat) and not study.mostly(flat)

@@ -1,0 +1,307 @@
+"""Strings: like comments, they hold junk up to a closer, but they cannot be left out."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from string import ascii_letters, digits, punctuation
+
+from gramloom.grammar.model import START_OF_TEXT, Literal, NonTerminal, TokenKind, TokenRule
+from gramloom.induction.lexing import usual
+from gramloom.induction.lexing.conventions import MARK, NAME, Site, Study, culprits, either, grouped, pattern
+
+STRING, TEXT = "STRING", "TEXT"
+_JUNK = "x,=;)y"
+_SITES = 5  # of a kind of quote, of which most must take junk
+_CONTEXTS = 25
+_NESTING = 2  # of quotes inside a string, as of tags in Graphviz's labels
+_ODD_CHARS = ("\t", "\n", "\x01-\x08", "\x7f", "\xa0-\U0010ffff")  # tried as a whole, by their first
+# What may follow an escape's backslash, beyond one character: an example and its pattern.
+_LONG_ESCAPES = (
+    ("x41", "x[0-9A-Fa-f]{2}"),
+    ("u0041", "u[0-9A-Fa-f]{4}"),
+    ("U00000041", "U[0-9A-Fa-f]{8}"),
+    ("u{41}", r"u\{[0-9A-Fa-f]+\}"),
+    ("N{SPACE}", r"N\{[^}\n]+\}"),
+)
+
+
+@dataclass(eq=False)
+class Quote:
+    """One way to write a string. Until it is probed, `content` is any text with escapes."""
+
+    opener: str
+    closer: str
+    name: str
+    content: str = ""
+    sample: str = "[a-z]+"
+    prefixes: tuple[str, ...] = ()
+    suffix: str = ""
+    after: tuple[TokenKind, ...] = ()
+    not_after: tuple[TokenKind, ...] = ()
+
+    def around(self, content: str) -> str:
+        return self.opener + content + self.closer
+
+    def rules(self) -> list[TokenRule]:
+        opener, closer = re.escape(self.opener), re.escape(self.closer)
+        content = self.content or (r"(\\.|[^\\])*?" if len(self.closer) > 1 else rf"(\\.|[^\\\n{closer}])*")
+        whole, sample = opener + content + closer + self.suffix, pattern(opener + self.sample + closer)
+        rule = TokenRule(self.name, pattern(whole), sample=sample, after=self.after, not_after=self.not_after)
+        if not self.prefixes:
+            return [rule]
+        # A prefix such as `r` changes the escapes.
+        loose = r"(\\.|[^\\])*?" if len(self.closer) > 1 else rf"(\\.|[^\\\n{closer}])*"
+        return [rule, replace(rule, pattern=pattern(either(self.prefixes) + opener + loose + closer))]
+
+
+class Strings:
+    def __init__(self, study: Study) -> None:
+        self._study, self._conventions = study, study.conventions
+        self.quotes: list[Quote] = []
+        self._rules: list[TokenRule] = []
+
+    def find_quotes(self, guess: bool) -> None:
+        """With `guess`, also the usual kinds that no example has."""
+        study = self._study
+        present = [mark for mark in usual.QUOTES if any(text.count(mark) > 1 for text in study.texts)]
+        self.quotes = [Quote(mark, mark, f"{STRING}_{number}") for number, mark in enumerate(present)]
+        self._publish()
+        self.quotes = [quote for quote in self.quotes if self._takes_junk(quote, self._sites(quote))]
+        self._publish()
+        for opener, closer in usual.LONG_QUOTES:
+            quote = Quote(opener, closer, f"{STRING}_{opener}", content=".*?")
+            if self._spans_take_junk(quote, self._spans(quote)):
+                self.quotes.append(quote)
+                self._publish()
+        if guess and self.quotes:
+            model = max(
+                self.quotes, key=lambda quote: sum(1 for _ in study.sites(lambda t: t.kind == quote.name))
+            )
+            sites, known = self._sites(model)[:2], [quote.opener for quote in self.quotes]
+            for opener, closer in [*zip(usual.QUOTES, usual.QUOTES), *usual.LONG_QUOTES]:
+                content = "" if opener == closer != "$$" else ".*?"
+                quote = Quote(opener, closer, model.name, content)
+                if opener not in known and opener[0] != "<" and self._takes_junk(quote, sites):
+                    self.quotes.append(quote)
+            self._publish()
+
+    def find_ambiguous_quotes(self) -> None:
+        """Such as the slashes of a regular expression, which divide when they follow a value."""
+        for opener, closer in usual.AMBIGUOUS_QUOTES:
+            quote = Quote(opener, closer, "REGEX" if opener == "/" else "REFERENCE")
+            groups = grouped(self._spans(quote), lambda span: span[0].neighbour(-1).text[-12:])[:_CONTEXTS]
+            before = [
+                spans[0][0].neighbour(-1) for spans in groups if self._spans_take_junk(quote, spans[:3])
+            ]
+            if not before:
+                continue
+            starts = sum(1 for _ in self._study.sites(lambda token, opener=opener: token.text == opener))  # type: ignore[misc]
+            if len(before) == len(groups) > 2 and sum(map(len, groups)) > starts // 2:
+                pass
+            elif len(before) > 2:
+                values = [*self._conventions.values, *(each.name for each in self.quotes), quote.name]
+                barred: set[TokenKind] = {Literal(")"), Literal("]")}
+                barred.update(map(NonTerminal, values))
+                seen = {Literal(t.text) if t.kind in (MARK, NAME) else NonTerminal(t.kind) for t in before}
+                quote.not_after = tuple(sorted(barred - seen, key=str))
+                # A name that a string may follow, such as `return`, is a keyword.
+                self._conventions.literals.update(token.text for token in before if token.kind == NAME)
+            else:
+                kinds = (Literal(t.text) if t.kind in (MARK, NAME) else NonTerminal(t.kind) for t in before)
+                quote.after = tuple(
+                    dict.fromkeys(START_OF_TEXT if k == NonTerminal("") else k for k in kinds)
+                )
+            site, end = next(spans[0] for spans in groups if spans[0][0].neighbour(-1) in before)
+
+            def holds(content: str, site: Site = site, end: int = end, quote: Quote = quote) -> bool:
+                return self._study.accepts(
+                    site.example.edited([(site.token.start, end, quote.around(content))])
+                )
+
+            if holds(f"[{closer}{_JUNK}]") and not holds(f"x{closer}{_JUNK}"):
+                quote.content = rf"(\\.|\[(\\.|[^\\\n\]])*\]|[^\\\n\[{closer}])+"
+            elif opener != closer and holds(f"{quote.around(_JUNK)}\n{_JUNK}"):
+                plain = quote.content = f"[^{opener}{closer}]"
+                for _ in range(_NESTING):
+                    quote.content = f"({plain}|{opener}{quote.content}*{closer})"
+                quote.content += "*"
+            self.quotes.append(quote)
+            self._publish()
+
+    def find_text(self) -> None:
+        """The free text between tags."""
+        study = self._study
+        ends = (
+            site for site in study.sites(lambda token: token.text == ">") if site.neighbour(1).text == "<"
+        )
+        sites = [group[0] for group in grouped(ends, lambda site: site.example)][:_SITES]
+        if study.mostly([site.holding(f">{_JUNK} ( '") for site in sites]):
+            body = pattern(r"[ \t\r\n]*[^< \t\r\n][^<]*")
+            after = (Literal(">"), Literal("/>"), NonTerminal(TEXT))
+            self._conventions.delimited.append(
+                TokenRule(TEXT, body, "token", pattern("[a-z]+"), after, priority=1)
+            )
+            self._conventions.values.append(TEXT)
+            self._conventions.spellings[TEXT] = "x"
+            study.read()
+
+    def probe_contents(self) -> None:
+        """Which characters and escapes each kind of string may hold, and which prefixes it may have."""
+        for quote in self.quotes:
+            sites = self._sites(quote)
+            plain = (site for site in sites if self._study.accepts(site.holding(quote.around(_JUNK))))
+            site = next(
+                (s for s in plain if s.neighbour(-1).end < s.token.start or s.neighbour(-1).kind != NAME),
+                None,
+            )
+            if site is None:
+                continue
+
+            def holds(content: str, site: Site = site, quote: Quote = quote) -> bool:
+                return self._study.accepts(site.holding(quote.around(content)))
+
+            if not quote.content:
+                tokens = (
+                    t for example in self._study.examples for t in example.tokens if t.kind == quote.name
+                )
+                seen = [
+                    t.text[len(quote.opener) : -len(quote.closer)]
+                    for t in tokens
+                    if t.text.startswith(quote.opener)
+                ]
+                quote.content, quote.sample = _content(quote, holds, "".join(seen))
+                if not all(map(re.compile(quote.content, re.DOTALL).fullmatch, seen)):
+                    quote.content = _content(quote, holds, "".join(seen), strict=False)[0]
+            if quote.opener in usual.QUOTES:
+                quote.prefixes = tuple(
+                    prefix
+                    for prefix in usual.STRING_PREFIXES
+                    if self._study.accepts(site.holding(prefix + quote.around("x")))
+                    and not self._study.accepts(site.holding(f"qz{quote.around('x')}"))
+                )
+            elif self._study.accepts(site.holding(quote.around("x") + "g")):
+                quote.suffix = "" if self._study.accepts(site.holding(quote.around("x") + " g")) else "[a-z]*"
+        self._publish()
+
+    def merge_kinds(self) -> None:
+        """Kinds of string that can stand in all of each other's places are one token."""
+        study, kinds = self._study, list(dict.fromkeys(quote.name for quote in self.quotes))
+        sites = {kind: study.sites_of(kind, _CONTEXTS) for kind in kinds}
+        models = {quote.name: quote for quote in reversed(self.quotes)}
+        names: dict[str, str] = {}
+
+        def replaces(one: str, other: str) -> bool:
+            usable = [s for s in sites[other] if study.accepts(s.holding(models[other].around("x")))]
+            return all(study.accepts(site.holding(models[one].around("x"))) for site in usable)
+
+        for kind in sorted(kinds, key=lambda kind: -len(sites[kind])):
+            twins = (k for k in names if k.startswith(STRING) and replaces(k, kind) and replaces(kind, k))
+            twin = next(twins, None) if kind.startswith(STRING) else None
+            names[kind] = names[twin] if twin else _name(models[kind], list(names.values()))
+        for quote in self.quotes:
+            quote.name = names[quote.name]
+            quote.not_after = tuple(
+                dict.fromkeys(
+                    NonTerminal(names.get(k.name, k.name)) if isinstance(k, NonTerminal) else k
+                    for k in quote.not_after
+                )
+            )
+        for kind, name in names.items():
+            if name not in self._conventions.values:
+                self._conventions.values.append(name)
+                self._conventions.spellings[name] = models[kind].around("x").replace("{", "{{")
+        self._publish()
+
+    def _publish(self) -> None:
+        delimited = [rule for rule in self._conventions.delimited if rule not in self._rules]
+        self._rules = [rule for quote in self.quotes for rule in quote.rules()]
+        self._conventions.delimited = delimited + self._rules
+        self._study.read()
+
+    def _sites(self, quote: Quote) -> list[Site]:
+        return self._study.varied_sites(lambda token: token.kind == quote.name, _SITES)
+
+    def _takes_junk(self, quote: Quote, sites: Sequence[Site]) -> bool:
+        inner = quote.closer[0] + _JUNK if len(quote.closer) > 1 else ""
+        return self._study.mostly([site.holding(quote.around(_JUNK + inner)) for site in sites]) and not (
+            self._study.mostly([site.holding(_JUNK) for site in sites])
+        )
+
+    def _spans(self, quote: Quote) -> list[tuple[Site, int]]:
+        """Where a string of this kind might start, outside those known, and where it would end."""
+        spans: list[tuple[Site, int]] = []
+        for site in self._study.sites(lambda token: token.text == quote.opener[0]):
+            text, start = site.example.text, site.token.start
+            inside = spans and spans[-1][0].example is site.example and start < spans[-1][1]
+            if not inside and text.startswith(quote.opener, start) and (end := _end(quote, text, start)):
+                spans.append((site, end))
+        return spans
+
+    def _spans_take_junk(self, quote: Quote, spans: Sequence[tuple[Site, int]]) -> bool:
+        def holding(text: str) -> list[str]:
+            return [site.example.edited([(site.token.start, end, text)]) for site, end in spans[:_SITES]]
+
+        return self._study.mostly(holding(quote.around(_JUNK))) and not self._study.mostly(holding(_JUNK))
+
+
+def _end(quote: Quote, text: str, start: int) -> int | None:
+    opener, closer = quote.opener, quote.closer
+    if len(closer) > 1:
+        rest = f".*?{re.escape(closer)}"
+    elif opener == closer:
+        rest = rf"(\\.|[^\\\n])+?{closer}"
+    else:
+        rest = f"([^{opener}{closer}]|{opener}[^{opener}{closer}]*{closer})+{closer}"
+    found = re.compile(rest, re.DOTALL).match(text, start + len(opener))
+    return found.end() if found else None
+
+
+def _name(quote: Quote, taken: list[str]) -> str:
+    if not quote.name.startswith(STRING):
+        return quote.name
+    special = {"`": "TEMPLATE", "'": "SINGLE_QUOTED", '"': "DOUBLE_QUOTED"}.get(quote.opener, "LONG_STRING")
+    return next(name for name in (STRING, special, f"{STRING}_{len(taken)}") if name not in taken)
+
+
+def _content(quote: Quote, holds: Callable[[str], bool], seen: str, strict: bool = True) -> tuple[str, str]:
+    """The pattern of the content, and a narrower one for samples. Unless `strict`, any escape goes."""
+    closer = quote.closer[0]
+    marks = [char for char in punctuation + " " if char not in (closer, "\\")]
+    refused = [char for char in marks if not holds(f"x{char}z")]
+    # One that is left open would swallow the lines up to the next, so line ends need an example.
+    rare = quote.opener not in usual.QUOTES and len(quote.closer) == 1 and "\n" not in seen
+    odd = [chars for chars in _ODD_CHARS if not holds(f"x{chars[0]}z") or (chars == "\n" and rare)]
+    barred = "".join(re.escape(char) for char in refused if char not in seen) + "".join(odd)
+    barred += "\x00\x0b-\x1f" if _ODD_CHARS[2] in odd else ""
+    safe = (
+        "[a-z0-9"
+        + "".join(re.escape(char) for char in marks if char not in refused and char in " .,:-_")
+        + "]"
+    )
+    options, drawn = [], [safe]
+    escapes = not holds("x\\")
+    if escapes:
+        barred += r"\\"
+        singles = ascii_letters + digits + punctuation + " \n"
+        unknown = culprits(singles, lambda chars: holds("".join(f"\\{char}z" for char in chars)))
+        longer = [
+            (text, regex) for text, regex in _LONG_ESCAPES if text[0] in unknown and holds(f"\\{text}z")
+        ]
+        unknown = [
+            c
+            for c in unknown
+            if f"\\{c}" not in seen.replace("\\\\", "") or any(t[0] == c for t, _ in longer)
+        ]
+        unknown, longer = (unknown, longer) if strict else ([], [])
+        known = "".join(re.escape(char) for char in singles if char not in unknown)
+        single = f"[{known}]" if 2 * len(unknown) > len(singles) else f"[^{re.escape(''.join(unknown))}]"
+        options.append(r"\\(" + "|".join([single if unknown else ".", *(regex for _, regex in longer)]) + ")")
+        drawn += [rf"{safe}{{3}}\\n"] if "n" not in unknown else []
+    if len(quote.closer) > 1:
+        options.append(f"[^{barred}]" if barred else ".")
+        return f"({'|'.join(options)})*?", f"({'|'.join(drawn)})+"
+    if not escapes and closer * 2 in seen and holds(f"x{closer * 2}{_JUNK}"):
+        options.append(re.escape(closer * 2))
+    options.append(f"[^{barred}{re.escape(closer)}]")
+    # An empty string beside another could read as a longer quote.
+    return f"({'|'.join(options)})" + ("*" if holds("") else "+"), f"({'|'.join(drawn)})+"

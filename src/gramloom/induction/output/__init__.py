@@ -1,0 +1,1 @@
+"""From a hypothesis to a grammar that people can read."""

@@ -1,0 +1,44 @@
+"""The learner's heuristics as named passes, each of which is counted and can be switched off."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass
+class PassCounts:
+    """What a pass cost and what it found, apart from the passes that it called."""
+
+    name: str
+    queries: int = 0
+    seconds: float = 0.0
+    gain: int = 0
+
+
+class Passes:
+    """`queries` tells how many the oracle has had so far."""
+
+    def __init__(self, queries: Callable[[], int], disabled: Iterable[str] = ()) -> None:
+        self.counts: dict[str, PassCounts] = {}
+        self.disabled = frozenset(disabled)
+        self._queries = queries
+        self._running: list[PassCounts] = []
+        self._last = (0, 0.0)
+
+    @contextmanager
+    def run(self, name: str) -> Iterator[PassCounts]:
+        self._charge()
+        self._running.append(self.counts.setdefault(name, PassCounts(name)))
+        try:
+            yield self._running[-1]
+        finally:
+            self._charge()
+            self._running.pop()
+
+    def _charge(self) -> None:
+        now = self._queries(), time.monotonic()
+        if self._running:
+            self._running[-1].queries += now[0] - self._last[0]
+            self._running[-1].seconds += now[1] - self._last[1]
+        self._last = now

@@ -1,0 +1,239 @@
+"""Learning a language with an oracle: examples, lexer, token trees, fragments, hypothesis, grammar."""
+
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from gramloom.errors import GramloomError
+from gramloom.grammar.model import Grammar
+from gramloom.induction.active import exploration
+from gramloom.induction.active.hypothesis import HypothesisFullError, Phrase
+from gramloom.induction.active.learner import ActiveLearner
+from gramloom.induction.active.loading import Loader
+from gramloom.induction.active.membership import Membership
+from gramloom.induction.decomposition.fragments import fragments
+from gramloom.induction.decomposition.tokenised import Tokenised
+from gramloom.induction.examples import Examples
+from gramloom.induction.lexing import usual
+from gramloom.induction.lexing.given import conventions_of
+from gramloom.induction.lexing.inference import infer_conventions
+from gramloom.induction.oracle.asking import Oracle
+from gramloom.induction.output.export import export
+from gramloom.induction.passes import Passes
+from gramloom.induction.run import Run
+from gramloom.parsing.lexing.scanner import Scanner
+from gramloom.parsing.sampling import sample
+
+# The share of the queries and of the time that may be gone by the end of each stage. The rest is for the report.
+_LEXER, _EXAMPLES, _GUESSES, _REPAIRS, _HELD_OUT = 0.5, 0.75, 0.8, 0.9, 0.94
+_LEAST_CHARACTERS = (
+    4_000  # below this, examples with no comment are a format's values and not a language's files
+)
+_CHARACTERS_STUDIED = 1_000_000  # that the lexer is found from
+_RESPELLED, _MOST_RESPELLED = (
+    0.7,
+    30,
+)  # share of the examples that must stay valid with other names and values
+_HELD_OUT_SHARE, _LEAST_TO_HOLD_OUT = 0.1, 20
+_TESTS, _ROUNDS, _GOOD_ENOUGH = 150, 8, 0.005  # sentences of each kind in a round of repairs
+_TEST_LENGTHS = (10, 80)
+_GROWTH = 1.3  # by guesses, at most: a lax parser has oddities without end
+_MOST_PHRASES = 1_500
+
+
+class Outcome(NamedTuple):
+    """`held_out` examples were kept from the syntax until the end, and the grammar then accepted `foreseen` of them."""
+
+    grammar: Grammar
+    held_out: int
+    foreseen: int
+
+
+def may_be_language(examples: Examples) -> bool:
+    """Whether the examples are long enough, or have comments, so that a lexer is worth its queries."""
+    texts = examples.valid_texts
+    openers = [f"{opener} " for opener in usual.LINE_COMMENTS[:3]] + [
+        opener for opener, _ in usual.BLOCK_COMMENTS[:2]
+    ]
+    commented = sum(any(opener in text for opener in openers) and "\n" in text for text in texts)
+    return examples.tokens == "chars" and (sum(map(len, texts)) >= _LEAST_CHARACTERS or commented > 1)
+
+
+def learn_language(
+    examples: Examples,
+    oracle: Oracle,
+    run: Run,
+    passes: Passes,
+    dictionary: Sequence[str],
+    given: Grammar | None,
+) -> Outcome | None:
+    """None if the examples are not made of tokens whose names, values and spacing are free."""
+    texts = examples.valid_texts
+    tokenised = _tokenised(examples, oracle, run, passes, dictionary, given)
+    if tokenised is None:
+        return None
+    held_out = random.Random(run.seed).sample(
+        texts, int(_HELD_OUT_SHARE * len(texts)) * (len(texts) >= _LEAST_TO_HOLD_OUT)
+    )
+    stages = _Stages(tokenised, [text for text in texts if text not in held_out], oracle, run, passes)
+    stages.learner.exclude(filter(None, map(tokenised.sentence, examples.invalid_texts)))
+    has_rules = given is not None and any(rule.body for rule in given.rules)
+    if given and has_rules:
+        stages.start_from(given)
+    with suppress(HypothesisFullError):
+        with oracle.stage(_EXAMPLES):
+            stages.explain(from_fragments=not has_rules)
+        with oracle.stage(_GUESSES):
+            stages.guess(everything=not has_rules)
+        with oracle.stage(_REPAIRS):
+            if not has_rules:
+                stages.repair()
+    foreseen = sum(stages.learner.hypothesis.accepts(tokenised.sentences[text]) for text in held_out)
+    with suppress(HypothesisFullError), oracle.stage(_HELD_OUT):
+        stages.add(held_out, repair=not has_rules)
+    return Outcome(stages.grammar(texts), len(held_out), foreseen)
+
+
+def _tokenised(
+    examples: Examples,
+    oracle: Oracle,
+    run: Run,
+    passes: Passes,
+    dictionary: Sequence[str],
+    given: Grammar | None,
+) -> Tokenised | None:
+    texts, room = examples.valid_texts, _CHARACTERS_STUDIED
+    studied = [text for text in sorted(texts, key=len) if (room := room - len(text)) >= 0] or [
+        min(texts, key=len)
+    ]
+    run.report("finding tokens")
+    conventions = None
+    with oracle.stage(_LEXER):
+        conventions = infer_conventions(
+            studied, oracle, dictionary, passes, conventions_of(given, studied) if given else None
+        )
+    if conventions is None:
+        return None
+    has_comments = bool(conventions.openers) and conventions.settings.layout == "free"
+    if not (given or dictionary or has_comments or sum(map(len, texts)) >= _LEAST_CHARACTERS):
+        return None
+    scanner = Scanner(conventions.lexer(), conventions.literals)
+    for text in texts:
+        # A character that no rule reads is a token of its own.
+        while (at := scanner.scan(text).error) is not None and text[at : at + 1] not in {
+            "",
+            *conventions.literals,
+        }:
+            conventions.literals.add(text[at])
+            scanner = Scanner(conventions.lexer(), conventions.literals)
+    tokenised = Tokenised(conventions, texts)
+    if len(tokenised.sentences) < len(texts):
+        return None
+    free = has_comments  # if the queries run out, comments are evidence enough
+    with oracle.stage(_EXAMPLES), passes.run("respelling"):
+
+        def is_valid(text: str) -> bool:
+            spelled = (sentence := tokenised.sentence(text)) is not None and tokenised.spell(sentence)
+            return bool(spelled and oracle.accepts(spelled))
+
+        some = studied[:: 1 + len(studied) // int(min(_MOST_RESPELLED, 1 + oracle.left / 10))]
+        free = sum(map(is_valid, some)) >= _RESPELLED * len(some) and not any(
+            map(is_valid, examples.invalid_texts)
+        )
+    return tokenised if free or given else None
+
+
+class _Stages:
+    def __init__(
+        self, tokenised: Tokenised, texts: Sequence[str], oracle: Oracle, run: Run, passes: Passes
+    ) -> None:
+        self._tokenised, self._texts, self._oracle, self._run, self._passes = (
+            tokenised,
+            texts,
+            oracle,
+            run,
+            passes,
+        )
+        self._names: dict[str, frozenset[Phrase]] = {}
+        self._rounds = 0
+        alphabet, sentences = tokenised.alphabet, [tokenised.sentences[text] for text in texts]
+        with oracle.stage(_EXAMPLES), passes.run("line ends"):
+            if alphabet.optional:
+                tokenised.find_sentinel(fragments(alphabet, sentences, tokenised.line_breaks), oracle.accepts)
+                sentences = self._plain(texts)
+        membership = Membership(
+            tokenised.query, oracle.verdicts, sentences, tokenised.line_breaks, oracle.is_command
+        )
+        self.learner = ActiveLearner(alphabet, sentences, tokenised.line_breaks, membership, run, passes)
+
+    def start_from(self, given: Grammar) -> None:
+        self._names = Loader(given, self.learner.hypothesis).load()
+        self.learner.keep_given_rules()
+
+    def explain(self, from_fragments: bool) -> None:
+        learner = self.learner
+        learner.survey()
+        if from_fragments:
+            learner.explore("fragments", learner.fragments, _MOST_PHRASES)
+        learner.explain_examples()
+
+    def guess(self, everything: bool) -> None:
+        learner, hypothesis = self.learner, self.learner.hypothesis
+        guessed, most = hypothesis.alphabet.guessed, int(learner.size() * _GROWTH) + 10
+        learner.explore("guessed tokens", exploration.replacements(hypothesis, guessed), most)
+        if everything:
+            learner.explore("analogies", exploration.analogies(hypothesis, learner.rewrites), most)
+            learner.explore("omissions", exploration.omissions(hypothesis), most)
+            learner.explore("leads", learner.take_leads(), most)
+        learner.explore("guessed insertions", exploration.insertions(hypothesis, guessed), most)
+
+    def repair(self, rounds: int = _ROUNDS) -> None:
+        learner = self.learner
+        for _ in range(rounds * ("repair" not in self._passes.disabled)):
+            learner.prune()
+            wrong = learner.test(learner.random_sentences(_TESTS) + self._samples())
+            learner.explain_examples()
+            if wrong <= _GOOD_ENOUGH:
+                break
+
+    def add(self, texts: Sequence[str], repair: bool) -> None:
+        lessons = len(self.learner.lessons)
+        self.learner.explain_examples(*self._plain(texts))
+        if repair:
+            self.repair(rounds=len(self.learner.lessons) > lessons)
+            self.learner.prune()
+            self.learner.explain_examples()
+
+    def grammar(self, texts: Sequence[str]) -> Grammar:
+        with self._passes.run("output"):
+            return export(self.learner.hypothesis, self._tokenised, texts, self._names)
+
+    def _plain(self, texts: Sequence[str]) -> list[str]:
+        sentences = sorted((self._tokenised.sentences[text] for text in texts), key=len)
+        return [
+            self._tokenised.without_soft_line_ends(sentence, self._oracle.accepts) for sentence in sentences
+        ]
+
+    def _samples(self) -> list[str]:
+        """What `sample` would print now, by weight and by length."""
+        hypothesis, tokenised = self.learner.hypothesis, self._tokenised
+        parsed = [
+            text for text in self._texts[:_MOST_RESPELLED] if hypothesis.accepts(tokenised.sentences[text])
+        ]
+        if not parsed:
+            return []
+        self._rounds += 1
+        grammar, seed = self.grammar(parsed), self._run.seed + self._rounds
+        texts = sample(grammar, _TESTS, seed, weighted=True)
+        with suppress(GramloomError):  # it may have no sentence of such a length
+            texts += sample(grammar, _TESTS, seed, length=_TEST_LENGTHS)
+        preamble, line_end = tokenised.scanner.lexer.preamble, hypothesis.alphabet.optional
+        sentences = filter(None, (tokenised.sentence(text.removeprefix(preamble)) for text in texts))
+        plain = (
+            each.replace(line_end, "")
+            if line_end and hypothesis.accepts(each.replace(line_end, ""))
+            else each
+            for each in sentences
+        )
+        return list(plain)

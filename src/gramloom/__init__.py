@@ -72,7 +72,7 @@ _HOMES = {
     "fit_model": "models.fit",
     "fuzz": "workflows.fuzzing",
     "grammar_page": "report.grammar_page",
-    "learn": "induction.learner",
+    "learn": "induction.api",
     "load_grammar": "workflows.loading",
     "load_model": "models.files",
     "load_samples": "formats.samples",
@@ -132,7 +132,7 @@ if TYPE_CHECKING:
     from gramloom.grammar.model import Rule as Rule
     from gramloom.grammar.model import TokenRule as TokenRule
     from gramloom.grammar.tree import Tree as Tree
-    from gramloom.induction.learner import learn as learn
+    from gramloom.induction.api import learn as learn
     from gramloom.models.files import load_model as load_model
     from gramloom.models.files import save_model as save_model
     from gramloom.models.fit import Fitted as Fitted

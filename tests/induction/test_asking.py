@@ -9,7 +9,7 @@ import pytest
 
 from gramloom import FileFunction, GramloomError
 from gramloom.induction.journal import Journal
-from gramloom.induction.oracle.asking import Oracle
+from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.run import Run
 from gramloom.runtime.budget import Budget, BudgetSpentError
 

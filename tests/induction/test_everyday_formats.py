@@ -8,7 +8,7 @@ import pytest
 
 from gramloom import Parser, learn, load_samples, read_grammar, sample
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.designed.expressions import Expressions
+from gramloom.induction.ebnf.expressions import Expressions
 from gramloom.induction.lexical import shapes
 from gramloom.induction.lexical.excerpts import shortened
 from gramloom.induction.rules import FIRST_TERMINAL

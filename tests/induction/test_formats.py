@@ -9,16 +9,16 @@ from itertools import product
 import pytest
 
 from gramloom import Parser, learn, read_grammar, sample
-from gramloom.induction import learner
+from gramloom.induction import api
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.designed import samples
+from gramloom.induction.ebnf import samples
 from gramloom.induction.lexical import shapes
 from gramloom.induction.lexical.lexer import Lexer
 from gramloom.induction.lexical.patterns import infer
 from gramloom.induction.lexical.slots import Layout
 from gramloom.induction.lexical.tokens import DIGITS, WORD
 from gramloom.induction.rules import FIRST_TERMINAL, START
-from gramloom.induction.teaching.draft import Draft
+from gramloom.induction.scannerless.draft import Draft
 
 SETTINGS = read_grammar(r"""
 file ::= (name " = " value "\n")+
@@ -123,10 +123,10 @@ def test_patterns_keep_what_the_values_share(token, regex):
 
 
 def test_a_large_sample_is_read_in_part_and_what_that_misses_is_learned(monkeypatch):
-    monkeypatch.setattr(learner, "_PART", 2_000)
-    read, usual = [], learner.Unaided
+    monkeypatch.setattr(api, "_PART", 2_000)
+    read, usual = [], api.Unaided
     monkeypatch.setattr(
-        learner, "Unaided", lambda some, run: read.append(len(some.positives)) or usual(some, run)
+        api, "Unaided", lambda some, run: read.append(len(some.positives)) or usual(some, run)
     )
     texts = [f"width = {n}" for n in range(1, 2_000)] + ["width = 5 + 70"]
     grammar = learn(texts, ["width = "], jobs=1, max_steps=2_000).grammar

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from gramloom import GramloomError, learn, read_grammar, sample
-from gramloom.induction.search import challengers, contest
-from gramloom.induction.search.judge import Judge
+from gramloom.induction.mdl import challengers, contest
+from gramloom.induction.mdl.judge import Judge
 
 SENTENCES = sample(
     read_grammar('%tokens words\nS ::= "a" S "b" T | "c"\nT ::= "d" | T "e" S'), 100, length=(1, 25)

@@ -9,16 +9,16 @@ from scipy.optimize import minimize
 
 from gramloom.grammar.analysis import checked
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.mdl import proposals, specialising
+from gramloom.induction.mdl.annealing import anneal, build_puzzle, to_rules
+from gramloom.induction.mdl.bridges import Bridger
+from gramloom.induction.mdl.judge import Judge
+from gramloom.induction.mdl.moves import agree
+from gramloom.induction.mdl.score import drop_derivable
+from gramloom.induction.mdl.tidy import tidy
+from gramloom.induction.mdl.weights import fit
+from gramloom.induction.mdl.word_classes import word_classes
 from gramloom.induction.rules import START, split_cells, to_cells
-from gramloom.induction.search import proposals, specialising
-from gramloom.induction.search.annealing import anneal, build_puzzle, to_rules
-from gramloom.induction.search.bridges import Bridger
-from gramloom.induction.search.judge import Judge
-from gramloom.induction.search.moves import agree
-from gramloom.induction.search.score import drop_derivable
-from gramloom.induction.search.tidy import tidy
-from gramloom.induction.search.weights import fit
-from gramloom.induction.search.word_classes import word_classes
 from gramloom.parsing.chart import Workspace
 from gramloom.parsing.lengths import build_series, length_totals
 from gramloom.runtime.budget import Budget

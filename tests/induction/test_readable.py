@@ -7,8 +7,8 @@ from gramloom import GramloomError, Parser, read_grammar
 from gramloom.grammar.model import Literal, NonTerminal
 from gramloom.grammar.notation import show_rules
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.readable.finish import as_grammar, finish
-from gramloom.induction.readable.structure import restructure
+from gramloom.induction.output.finish import as_grammar, finish
+from gramloom.induction.output.simplification import restructure
 
 BRACKETS = Brackets({Literal("("): Literal(")"), Literal("["): Literal("]")})
 

@@ -6,9 +6,9 @@ from reference.induction import as_grammar, language
 
 from gramloom import Parser, read_grammar, sample
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.mdl.procedure import search
 from gramloom.induction.rules import START
 from gramloom.induction.run import Run
-from gramloom.induction.search.procedure import search
 from gramloom.runtime.budget import Budget
 
 

@@ -8,7 +8,7 @@ from itertools import compress
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, Symbol, walk
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.examples import Examples
-from gramloom.induction.readable.algebra import names_in, rewrite
+from gramloom.induction.output.algebra import names_in, rewrite
 from gramloom.parsing.lexing.scanner import Scanner
 from gramloom.parsing.parser import Parser
 

@@ -12,9 +12,9 @@ import numpy as np
 from gramloom.errors import LimitError
 from gramloom.grammar.flat import Batch
 from gramloom.induction.brackets import Brackets
+from gramloom.induction.mdl.prior import END_NATS, Prior
+from gramloom.induction.mdl.score import Evidence
 from gramloom.induction.rules import FIRST_TERMINAL, MAX_TERMINALS, shortest_first
-from gramloom.induction.search.prior import END_NATS, Prior
-from gramloom.induction.search.score import Evidence
 
 Token = TypeVar("Token", bound=Hashable)
 

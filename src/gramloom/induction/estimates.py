@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gramloom.errors import GramloomError, LimitError
 from gramloom.grammar.model import CharClass, Grammar
 from gramloom.induction.bounded import bounded_parser
-from gramloom.induction.oracle.asking import Oracle
+from gramloom.induction.oracles.asking import Oracle
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 

@@ -18,7 +18,7 @@ from gramloom.induction.examples import Examples
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.given import conventions_of
 from gramloom.induction.lexing.inference import infer_conventions
-from gramloom.induction.oracle.asking import Oracle
+from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.output.export import export
 from gramloom.induction.passes import Passes
 from gramloom.induction.run import Run

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from gramloom.grammar.model import Grammar, Literal, NonTerminal, Symbol, TokenMode
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.readable.algebra import Definitions
-from gramloom.induction.readable.finish import finish
-from gramloom.induction.readable.structure import restructure
+from gramloom.induction.output.algebra import Definitions
+from gramloom.induction.output.finish import finish
+from gramloom.induction.output.simplification import restructure
 from gramloom.induction.rules import START, Rules, bodies_by_head, is_terminal
 
 

@@ -9,11 +9,11 @@ from gramloom.induction.lexical.patterns import infer
 from gramloom.induction.lexical.shapes import exactly, matches
 from gramloom.induction.lexical.slots import Layout
 from gramloom.induction.lexical.tokens import PAIRED, Reading, Token, TokenClass
+from gramloom.induction.output.algebra import Definitions, choice, substitute
+from gramloom.induction.output.simplification import restructure
 from gramloom.induction.presentation import definitions
-from gramloom.induction.readable.algebra import Definitions, choice, substitute
-from gramloom.induction.readable.structure import restructure
 from gramloom.induction.rules import Rules, is_terminal
-from gramloom.induction.teaching.draft import Draft
+from gramloom.induction.scannerless.draft import Draft
 from gramloom.parsing.parser import Parser
 from gramloom.runtime.budget import BudgetSpentError
 

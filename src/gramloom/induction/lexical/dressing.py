@@ -11,8 +11,8 @@ from gramloom.induction.lexical.patterns import infer
 from gramloom.induction.lexical.shapes import DIGIT, NONZERO, exactly, matches
 from gramloom.induction.lexical.slots import Layout, Slot
 from gramloom.induction.lexical.tokens import DIGITS, GAP, PAIRED, TokenClass
-from gramloom.induction.readable import names
-from gramloom.induction.readable.algebra import (
+from gramloom.induction.output import format_names
+from gramloom.induction.output.algebra import (
     Definitions,
     choice,
     names_in,
@@ -23,7 +23,7 @@ from gramloom.induction.readable.algebra import (
     spread,
     substitute,
 )
-from gramloom.induction.readable.finish import finish
+from gramloom.induction.output.finish import finish
 
 POSITIVE: Body = (NONZERO, Repeat(DIGIT))
 PADDED: Body = (Literal("0"), Repeat(DIGIT, 1))
@@ -209,7 +209,7 @@ def _hint(pattern: Body, token: TokenClass) -> str:
             return "positive"
         return "integer" if matches(pattern, "0") and not padded else "digits"
     if token.kind != "word":
-        return names.GAP if token == GAP else token.kind
+        return format_names.GAP if token == GAP else token.kind
     listed = [option[0].text for option in options_of(pattern) if option and isinstance(option[0], Literal)]
     closed = bool(listed) and pattern == exactly(listed)
     if max(map(len, listed)) == 1 if closed else len(pattern) == 1 and isinstance(pattern[0], CharClass):

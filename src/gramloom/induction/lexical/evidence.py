@@ -9,9 +9,9 @@ from gramloom.grammar.model import Grammar
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.estimates import description_length
 from gramloom.induction.lexical.tokens import WORD, Reading, TokenClass
+from gramloom.induction.mdl.procedure import search
 from gramloom.induction.presentation import present
 from gramloom.induction.run import Run
-from gramloom.induction.search.procedure import search
 
 BRIEF = 5_000  # steps, for the way of reading that is not expected to win
 

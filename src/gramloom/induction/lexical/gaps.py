@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from gramloom.grammar.model import Body, Group, NonTerminal, Repeat, Symbol, sequence
 from gramloom.induction.lexical.slots import Layout, Slot
 from gramloom.induction.lexical.tokens import GAP, Token
-from gramloom.induction.readable.algebra import names_in, options_of, repeat, size, spread
+from gramloom.induction.output.algebra import names_in, options_of, repeat, size, spread
 
 _MOST_COPIED = 12  # symbols
 _TELLING = 3  # uses of each kind

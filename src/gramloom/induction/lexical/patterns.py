@@ -21,7 +21,7 @@ from gramloom.induction.lexical.shapes import (
     union,
 )
 from gramloom.induction.lexical.tokens import LISTED, TokenClass
-from gramloom.induction.readable.algebra import choice, repeat
+from gramloom.induction.output.algebra import choice, repeat
 
 ESCAPE = re.compile(r"\\(.)([0-9a-fA-F]*)", re.DOTALL)
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from string import hexdigits
 
 from gramloom.grammar.model import Body, CharClass, Group, Literal, Repeat, Symbol
-from gramloom.induction.readable.algebra import choice, repeat
+from gramloom.induction.output.algebra import choice, repeat
 
 
 def span(low: str, high: str) -> CharClass:

@@ -9,9 +9,9 @@ from gramloom.errors import ParseError
 from gramloom.grammar.model import Body, Group, Literal, NonTerminal, Repeat, Symbol, sequence
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.lexical.tokens import GAP, PAIRED, Reading, Token, TokenClass
-from gramloom.induction.readable.algebra import Definitions, names_in, repeat, rewrite, size, spread
-from gramloom.induction.readable.finish import as_grammar
-from gramloom.induction.readable.structure import reachable
+from gramloom.induction.output.algebra import Definitions, names_in, repeat, rewrite, size, spread
+from gramloom.induction.output.finish import as_grammar
+from gramloom.induction.output.simplification import reachable
 from gramloom.induction.rules import FIRST_TERMINAL, shortest_first
 from gramloom.parsing.sampling import sample
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from gramloom.grammar.model import Grammar
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.designed.corpus import FormatCorpus
-from gramloom.induction.designed.samples import LONGEST_SEARCHED, structure_of
+from gramloom.induction.ebnf.corpus import FormatCorpus
+from gramloom.induction.ebnf.samples import LONGEST_SEARCHED, structure_of
 from gramloom.induction.examples import Examples
 from gramloom.induction.lexical.assembly import accepted, lay_out, narrow
 from gramloom.induction.lexical.census import Census
@@ -25,9 +25,9 @@ from gramloom.induction.lexical.tokens import (
     Reading,
     Token,
 )
+from gramloom.induction.mdl.negatives import tolerated
 from gramloom.induction.rules import Rules
 from gramloom.induction.run import Run
-from gramloom.induction.search.negatives import tolerated
 
 _CHARACTERS_STUDIED = 200_000
 _TOKENS_IN_A_HURRY = 20_000

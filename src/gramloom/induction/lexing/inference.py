@@ -11,7 +11,7 @@ from gramloom.induction.lexing.layout import find_layout
 from gramloom.induction.lexing.operators import find_open_operators, find_operators, guess_operators
 from gramloom.induction.lexing.strings import Strings
 from gramloom.induction.lexing.words import find_name_pattern, find_number_pattern
-from gramloom.induction.oracle.asking import Oracle
+from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.passes import Passes
 from gramloom.runtime.budget import BudgetSpentError
 

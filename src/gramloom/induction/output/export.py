@@ -13,10 +13,10 @@ from gramloom.induction.active.trimming import trim
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.consistency import LISTED
 from gramloom.induction.decomposition.tokenised import TAG, Tokenised
-from gramloom.induction.output.naming import Namer
+from gramloom.induction.output.algebra import rewrite, size
+from gramloom.induction.output.language_names import Namer
 from gramloom.induction.output.rules import Rules
-from gramloom.induction.readable.algebra import rewrite, size
-from gramloom.induction.readable.structure import reachable
+from gramloom.induction.output.simplification import reachable
 from gramloom.parsing.sampling import sample
 
 _CHARACTERS_WEIGHED = 200_000

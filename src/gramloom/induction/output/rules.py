@@ -7,8 +7,7 @@ from gramloom.grammar.model import Body, Literal, NonTerminal, Symbol
 from gramloom.induction.active.hypothesis import Hypothesis, Phrase, Slot
 from gramloom.induction.active.sorts import is_list
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.output.classes import Choice, Part, choices, in_order, phrases_of
-from gramloom.induction.readable.algebra import (
+from gramloom.induction.output.algebra import (
     Definitions,
     choice,
     merged,
@@ -17,6 +16,7 @@ from gramloom.induction.readable.algebra import (
     size,
     substitute,
 )
+from gramloom.induction.output.classes import Choice, Part, choices, in_order, phrases_of
 
 _LONGEST_INLINED = 4  # symbols of a rule that is written where it is used
 

@@ -1,0 +1,70 @@
+"""The search for a grammar, from start to finish."""
+
+import numpy as np
+
+from gramloom.induction.corpus import Corpus
+from gramloom.induction.mdl.contest import Contest
+from gramloom.induction.mdl.judge import Judge
+from gramloom.induction.mdl.negatives import Negatives, tolerated
+from gramloom.induction.mdl.warming import warm_up
+from gramloom.induction.mdl.word_classes import MOST_CLASSES, word_classes
+from gramloom.induction.rules import Rules, fresh_nonterminals, spelled_out
+from gramloom.induction.run import Run
+from gramloom.runtime.budget import Budget
+from gramloom.runtime.parallel.threads import Threads
+
+_LARGE_VOCABULARY = 60
+
+
+def search(
+    corpus: Corpus, run: Run, start: Rules | None = None, effort: float | None = None, trusted: bool = False
+) -> Rules:
+    """The best rules found. However early the search is stopped, they derive every positive and no negative.
+
+    The search goes on from `start`, less any rules that let a negative in. About a share `run.noise` of the
+    examples may be contradicted. With `effort` it makes one attempt, of about so many seconds' work.
+    A `trusted` start is only mended where the examples contradict it.
+    """
+    with Threads(run.jobs) as threads:
+        budget, judge = run.budget, Judge(threads, run.budget, run.journal)
+        wrong = tolerated(len(corpus.positives) + len(corpus.negatives), run.noise)
+        negatives = Negatives(corpus.negatives, judge, wrong)
+        contest = Contest(corpus, judge, negatives, run)
+        with run.stage():
+            warm_up(run)
+            if not start and (classes := _class_corpus(corpus, budget)):
+                start, trusted = _in_words(search(classes[0], run, effort=effort), *classes), True
+            contest.run(start or {}, trusted, effort)
+        # How far past its limit a search gets depends on where its challengers ran.
+        budget.steps = int(min(budget.steps, budget.max_steps))
+        judge.budget = Budget()  # what is left is quick, and must be done
+        fine = np.zeros(len(corpus.positives), bool)
+        if contest.leader and contest.leader.state:
+            best, fine = contest.leader.state.hypothesis, contest.leader.state.excused
+        elif start:
+            best = judge.score(start, corpus.evidence(~fine, fine))
+        else:
+            return spelled_out({}, corpus.positives)
+        best = negatives.repaired(best)
+        left = np.flatnonzero(~(fine | judge.accepted(best, corpus.batch)))
+        return spelled_out(best.rules, (corpus.positives[index] for index in left))
+
+
+def _class_corpus(corpus: Corpus, budget: Budget) -> tuple[Corpus, dict[int, int]] | None:
+    """The examples with each word replaced by its class, and that replacement, where it is a great saving."""
+    if corpus.terminals < _LARGE_VOCABULARY or budget.spent:
+        return None
+    classes = word_classes(corpus.batch, corpus.terminals)
+    if classes.max() >= min(corpus.terminals / 3, 0.8 * MOST_CLASSES):
+        return None
+    table = {ord(corpus.spell([token])): int(number) for token, number in zip(corpus.vocabulary, classes)}
+    positives = {string.translate(table) for string in corpus.positives}
+    return Corpus(positives, {string.translate(table) for string in corpus.negatives} - positives), table
+
+
+def _in_words(rules: Rules, classes: Corpus, table: dict[int, int]) -> Rules:
+    """Rules over classes as rules over words: each class becomes a non-terminal."""
+    heads = dict(zip(classes.vocabulary, fresh_nonterminals(rules)))
+    names = {ord(classes.spell([token])): head for token, head in heads.items()}
+    words = {heads[chr(number)] + chr(word): 1.0 for word, number in table.items() if chr(number) in heads}
+    return {rule.translate(names): count for rule, count in rules.items()} | words

@@ -1,1 +1,0 @@
-"""Learning with a program that accepts or rejects any text."""

@@ -1,0 +1,1 @@
+"""Putting questions to a program that accepts or rejects any text."""

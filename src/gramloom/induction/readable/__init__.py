@@ -1,1 +1,0 @@
-"""Rewriting a grammar for people, without changing its language."""

@@ -19,7 +19,7 @@ from gramloom.induction.mdl.tidy import tidy
 from gramloom.induction.mdl.weights import fit
 from gramloom.induction.mdl.word_classes import word_classes
 from gramloom.induction.rules import START, split_cells, to_cells
-from gramloom.parsing.chart import Workspace
+from gramloom.parsing.earley import Workspace
 from gramloom.parsing.lengths import build_series, length_totals
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.parallel.threads import Threads

@@ -8,7 +8,7 @@ from reference.lexed import BLOCKS, SOFT
 
 from gramloom import GramloomError, Parser, read_grammar, sample
 from gramloom.parsing import compaction
-from gramloom.parsing.chart import Workspace
+from gramloom.parsing.earley import Workspace
 
 WRITTEN = [BLOCKS, SOFT, 's ::= "a" s | "b" t  t ::= "c"? s | ""', 's ::= (s "+" s | "(" s ")" | "x")?']
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from gramloom.errors import LimitError
 from gramloom.grammar.flat import FlatGrammar
-from gramloom.parsing import chart as charts
-from gramloom.parsing.chart import (
+from gramloom.parsing import earley
+from gramloom.parsing.earley import (
     ACCEPTED,
     CONSTITUENT,
     FIRST_CALL,
@@ -100,7 +100,7 @@ def parse_compacting(
                 )
             _slide(chart, grammar, tables, marks)
             if 4 * max(state[NODES], state[FIRST_CALL], state[SLOTS] // 4) > len(chart.nodes):
-                if len(chart.nodes) < charts.MAX_NODES:
+                if len(chart.nodes) < earley.MAX_NODES:
                     raise ChartFullError
                 state[MAY_PAUSE] = False
             state[RESUME] = True

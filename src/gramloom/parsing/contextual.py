@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gramloom.grammar.flat import FIRST_CLASS, STOP, Batch, FlatGrammar
-from gramloom.parsing.chart import POSITION, SCANS, Workspace
+from gramloom.parsing.earley import POSITION, SCANS, Workspace
 from gramloom.parsing.lexing.kernel import DEDENT, ERROR, INDENT, NEWLINE, START, Output
 from gramloom.parsing.lexing.scanner import Scanner, Tokens, new_output
 from gramloom.parsing.tables import ANY, Tables, token_bit

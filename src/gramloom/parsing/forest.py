@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gramloom.grammar.flat import STOP, FlatGrammar
-from gramloom.parsing.chart import EDGES, LINK, NODES, ROOT, WRITTEN, Chart
+from gramloom.parsing.earley import EDGES, LINK, NODES, ROOT, WRITTEN, Chart
 from gramloom.parsing.semirings import NOTHING
 from gramloom.parsing.tables import Tables, Weights, empty_weight
 from gramloom.runtime.jit import jit, jit_bare

@@ -14,10 +14,10 @@ from gramloom.grammar.flat import Batch, Encoding, FlatGrammar, Text, code_point
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import Notation, quote
 from gramloom.grammar.tree import Tree
-from gramloom.parsing import chart as charts
-from gramloom.parsing.chart import ACCEPTED, TOO_AMBIGUOUS, Chart, Workspace, fill
+from gramloom.parsing import earley
 from gramloom.parsing.compaction import Derivation, parse_compacting
 from gramloom.parsing.contextual import ContextualScanner
+from gramloom.parsing.earley import ACCEPTED, TOO_AMBIGUOUS, Chart, Workspace, fill
 from gramloom.parsing.forest import add_empty_uses, add_uses
 from gramloom.parsing.lexing.kernel import DEDENT, ERROR
 from gramloom.parsing.lexing.lexed import LexedGrammar
@@ -47,7 +47,7 @@ class Parser:
         grammar: The grammar.
     """
 
-    def __init__(self, grammar: Grammar, step_limit: int = charts.MAX_STEPS) -> None:
+    def __init__(self, grammar: Grammar, step_limit: int = earley.MAX_STEPS) -> None:
         self.grammar, self._step_limit = grammar, step_limit
         self.plain = checked(grammar)
         self.lexed = LexedGrammar(grammar) if grammar.lexer else None
@@ -127,7 +127,7 @@ class Parser:
     def work(self, text: Text) -> int:
         """The chart steps that recognising `text` takes: a measure of cost that no machine changes."""
         self.accepts(text)
-        return int(self._workspace.chart.state[charts.STEPS])
+        return int(self._workspace.chart.state[earley.STEPS])
 
     @cached_property
     def _best(self) -> Weights:
@@ -218,7 +218,7 @@ class Parser:
             return self._fill(weights, derivation, self._codes(text))
         parse = partial(self._fill, weights, derivation)
         tokens = self._contextual.read(self._string(text), parse)
-        if tokens.error is not None or self._workspace.chart.state[charts.POSITION] < len(tokens.kinds):
+        if tokens.error is not None or self._workspace.chart.state[earley.POSITION] < len(tokens.kinds):
             return False, NOTHING
         return parse(tokens.kinds, True)
 
@@ -242,7 +242,7 @@ class Parser:
 
     def _rejection(self, text: Text) -> ParseError:
         """Why the text that was just parsed is not in the language."""
-        position, string = int(self._workspace.chart.state[charts.POSITION]), self._string(text)
+        position, string = int(self._workspace.chart.state[earley.POSITION]), self._string(text)
         expected = self._expected_after(self._codes(string)[:position])
         if not self.lexed:
             return ParseError(_explain(self.tokens(string), position, expected), position, expected)
@@ -252,7 +252,7 @@ class Parser:
     def _expected_after(self, prefix: np.ndarray) -> tuple[str, ...]:
         may_end, _ = self._fill(self._best, None, np.append(prefix, np.int32(ANY)))
         chart = self._workspace.chart
-        dots = chart.nodes["dot"][chart.scans[: chart.state[charts.SCANS]]]
+        dots = chart.nodes["dot"][chart.scans[: chart.state[earley.SCANS]]]
         terminals = map(self._encoding.terminal, set(self._flat.symbols[dots].tolist()))
         shown = map(self.lexed.name_of if self.lexed else Notation().symbol, terminals)
         return (*sorted(shown), *["the end"] * may_end)

@@ -14,7 +14,7 @@ import numpy as np
 from gramloom.grammar.analysis import children, components
 from gramloom.grammar.flat import FIRST_CLASS, STOP, FlatGrammar
 from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat
-from gramloom.parsing.chart import CONSTITUENT, NODES, POSITION, Chart, fill
+from gramloom.parsing.earley import CONSTITUENT, NODES, POSITION, Chart, fill
 from gramloom.parsing.lexing.kernel import DEDENT
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.tables import END, Tables, Weights, token_bit

@@ -15,7 +15,7 @@ from gramloom.errors import LimitError
 from gramloom.grammar.flat import Batch, from_code_points
 from gramloom.grammar.model import CharClass, Grammar, Literal
 from gramloom.grammar.plain import NamedToken
-from gramloom.parsing.chart import MAX_STEPS
+from gramloom.parsing.earley import MAX_STEPS
 from gramloom.parsing.lexing.kernel import DEDENT, INDENT, NEWLINE
 from gramloom.parsing.parser import Parser
 

@@ -1,6 +1,6 @@
 """Earley's recogniser, on the arrays that a hypothesis edits in place.
 
-`parsing.chart` compiles a grammar once and then parses much. Here the grammar changes between two parses, so
+`parsing.earley` compiles a grammar once and then parses much. Here the grammar changes between two parses, so
 nothing is prepared: a slot's members are a row of bits, and so are the phrases predicted at a position.
 """
 

@@ -13,7 +13,7 @@ from gramloom.induction.mdl.prior import symbol_nats
 from gramloom.induction.mdl.tidy import flatten
 from gramloom.induction.mdl.weights import log_shares
 from gramloom.induction.rules import RULE_END, Rules, split_cells, to_cells
-from gramloom.parsing.chart import CONSTITUENT, NODES, TOO_AMBIGUOUS, Chart, Workspace, fill
+from gramloom.parsing.earley import CONSTITUENT, NODES, TOO_AMBIGUOUS, Chart, Workspace, fill
 from gramloom.parsing.semirings import BEST, NOTHING
 from gramloom.parsing.tables import Tables, build_tables, weigh
 from gramloom.runtime.jit import jit

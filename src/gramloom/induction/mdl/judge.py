@@ -19,7 +19,7 @@ from gramloom.induction.mdl.score import Assessment, Evidence, assess, drop_deri
 from gramloom.induction.mdl.tidy import flatten, tidy
 from gramloom.induction.mdl.weights import log_shares
 from gramloom.induction.rules import Rules, split_cells, to_cells
-from gramloom.parsing.chart import ACCEPTED, MAX_STEPS, Chart, Workspace, fill
+from gramloom.parsing.earley import ACCEPTED, MAX_STEPS, Chart, Workspace, fill
 from gramloom.parsing.forest import best_derivation
 from gramloom.parsing.parser import recognise_batch
 from gramloom.parsing.semirings import BEST

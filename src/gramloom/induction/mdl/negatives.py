@@ -6,7 +6,7 @@ import numpy as np
 
 from gramloom.grammar.flat import Batch
 from gramloom.induction.mdl.judge import Hypothesis, Judge
-from gramloom.parsing.chart import REJECTED
+from gramloom.parsing.earley import REJECTED
 
 _SUSPECTS = 32
 

@@ -10,7 +10,7 @@ from gramloom.induction.mdl.prior import Prior, rule_nats
 from gramloom.induction.mdl.tidy import flatten, rule_bounds, tidy
 from gramloom.induction.mdl.weights import fit, log_shares
 from gramloom.induction.rules import RULE_END
-from gramloom.parsing.chart import ACCEPTED, STEPS, TOO_AMBIGUOUS, Chart, fill
+from gramloom.parsing.earley import ACCEPTED, STEPS, TOO_AMBIGUOUS, Chart, fill
 from gramloom.parsing.forest import add_empty_uses, add_uses, best_derivation
 from gramloom.parsing.semirings import BEST, NOTHING, TOTAL
 from gramloom.parsing.tables import build_tables, weigh

@@ -1,4 +1,4 @@
-"""The chart parser: Earley's algorithm, with look-ahead and Leo's shortcut, over any semiring.
+"""Earley's chart parser, with look-ahead and Leo's shortcut, over any semiring.
 
 A *call* is a non-terminal predicted at a position, with the items that wait for it. A *node* is an item,
 a finished call (a constituent) or a Leo link. Constituents are taken up from the shortest to the longest,

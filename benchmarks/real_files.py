@@ -1,0 +1,75 @@
+"""Learns languages from files that people wrote, through the command and with its defaults.
+
+FILES holds NAME/train and NAME/test, one example a file. TOOLS holds `oracles.py`, with a function for each NAME,
+and `score.py`, whose `score` gives recall, precision and leak.
+"""
+
+import json
+import os
+import runpy
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from common import arguments, cpu_seconds, header, megabytes, row
+
+import gramloom
+
+QUICK = ["json", "css", "lua"]
+
+
+def learn(*options):
+    """What `learn --json` prints, with the peak memory of the command."""
+    command = [sys.executable, "-m", "gramloom", "learn", "--json", "--quiet", *map(str, options)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+        printed = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise SystemExit(f"`{shlex.join(command)}` ended with status {child.returncode}")
+    return json.loads(printed) | {"MB": megabytes(usage)}
+
+
+def checking_speed(grammar, folder):
+    """Megabytes a CPU second, on the files that the grammar accepts."""
+    parser = gramloom.Parser(gramloom.load_grammar(grammar))
+    texts = [text for path in folder.iterdir() if parser.accepts(text := path.read_bytes().decode())]
+    seconds, _ = cpu_seconds(lambda: list(map(parser.accepts, texts)))
+    return f"{sum(map(len, texts)) / 1e6 / seconds:.1f}" if texts else "-"
+
+
+def measure(name, grammar):
+    files, oracles = options.files / name, options.oracles or options.tools / "oracles.py"
+    asking = ["--time-limit", 180] if options.no_oracle else ["--oracle-python", f"{oracles}:{name}"]
+    run = learn(files / "train", "-o", grammar, *asking, *shlex.split(options.options))
+    scores = score(grammar, files / "test", runpy.run_path(str(oracles))[name])
+    row(
+        name,
+        *(f"{scores[figure]:.3f}" for figure in ("recall", "precision", "leak")),
+        run["alternatives"],
+        f"{run['queries']:,}",
+        f"{run['seconds']:.0f}",
+        f"{run['MB']:,.0f}",
+        checking_speed(grammar, files / "test"),
+    )
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("files", type=Path)
+    parser.add_argument("tools", type=Path)
+    parser.add_argument("--only", nargs="+", metavar="NAME")
+    parser.add_argument("--oracles", type=Path, help="another file of oracles")
+    parser.add_argument("--no-oracle", action="store_true", help="use the oracle only to judge")
+    parser.add_argument("--keep", type=Path, help="a folder for the grammars")
+    parser.add_argument("--options", default="", help="more options for `learn`")
+    options = parser.parse_args()
+    sys.path.append(str(options.tools))
+    score = runpy.run_path(str(options.tools / "score.py"))["score"]
+    every = sorted(path.parent.name for path in options.files.glob("*/train"))
+    header("set", "recall", "precision", "leak", "alternatives", "queries", "s", "MB", "checks, MB/s")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.only or (QUICK if options.quick else every):
+            measure(name, Path(options.keep or scratch, f"{name}.gram"))

@@ -32,3 +32,15 @@ def test_a_task_ends_with_the_block():
         threads.map(abs, [1])
     with pytest.raises(CancelledError):
         threads.map(abs, [1])
+
+
+def test_a_helper_ends_even_if_its_wait_is_over_before_it_begins(monkeypatch):
+    monkeypatch.setattr("gramloom.runtime.parallel.threads._LINGER_SECONDS", 1e-9)
+    meeting = threading.Barrier(2, timeout=60)
+    with Threads(2) as threads:
+        for _ in range(200):
+            threads.map(lambda _: meeting.wait(), range(2))
+    closing = threading.Thread(target=threads.executor.shutdown, daemon=True)
+    closing.start()
+    closing.join(60)
+    assert not closing.is_alive()

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from gramloom.errors import GramloomError
@@ -38,7 +38,7 @@ class Threads:
         self.jobs = job_count(jobs)
         self.executor = ThreadPoolExecutor(self.jobs, thread_name_prefix="gramloom")
         self.ended = threading.Event()
-        self._lingering: list[SimpleQueue[_Batch]] = []
+        self._lingering: list[Queue[_Batch]] = []
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         """Once the `with` block has ended, this raises, which ends any task that is still calling it."""
@@ -51,7 +51,8 @@ class Threads:
         return batch.finish()
 
     def _help(self, batch: "_Batch") -> None:
-        inbox = SimpleQueue[_Batch]()
+        # In Python 3.11, SimpleQueue.get waits for ever if the thread is held up for its whole time-out.
+        inbox = Queue[_Batch]()
         while batch.help():
             self._lingering.append(inbox)
             try:

@@ -70,6 +70,7 @@ _HOMES = {
     "find": "parsing.search",
     "finish_text": "grammar.marks",
     "fit_model": "models.fit",
+    "fit_weights": "induction.fitting.api",
     "fuzz": "workflows.fuzzing",
     "grammar_page": "report.grammar_page",
     "learn": "induction.api",
@@ -133,6 +134,7 @@ if TYPE_CHECKING:
     from gramloom.grammar.model import TokenRule as TokenRule
     from gramloom.grammar.tree import Tree as Tree
     from gramloom.induction.api import learn as learn
+    from gramloom.induction.fitting.api import fit_weights as fit_weights
     from gramloom.models.files import load_model as load_model
     from gramloom.models.files import save_model as save_model
     from gramloom.models.fit import Fitted as Fitted

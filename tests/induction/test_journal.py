@@ -9,9 +9,8 @@ from gramloom import GramloomError, learn, read_grammar, sample
 from gramloom.induction.mdl import challengers, contest
 from gramloom.induction.mdl.judge import Judge
 
-SENTENCES = sample(
-    read_grammar('%tokens words\nS ::= "a" S "b" T | "c"\nT ::= "d" | T "e" S'), 100, length=(1, 25)
-)
+NESTED = read_grammar('%tokens words\nS ::= "a" S "b" T | "c"\nT ::= "d" | T "e" S')
+SENTENCES = sorted(set(sample(NESTED, 100, length=(1, 25))))
 DOCUMENTS = ["false", '[1, "a"]', '{"k": [true]}']
 
 

@@ -20,6 +20,7 @@ from gramloom.induction.estimates import (
     measured_precision,
 )
 from gramloom.induction.examples import Examples, Given, gather
+from gramloom.induction.fitting.api import refitted
 from gramloom.induction.journal import Journal
 from gramloom.induction.learned import Learned, SetAside
 from gramloom.induction.lexical.assembly import accepted
@@ -109,7 +110,10 @@ def learn(
         )
         run = replace(run, journal=journal)
         if code is None:
-            return _result(_extended(start_from, examples, None, run), examples, run)
+            grammar = _extended(start_from, examples, None, run)
+            if grammar is not start_from:
+                grammar = refitted(grammar, examples, run)
+            return _result(grammar, examples, run)
         asked = stack.enter_context(Oracle(code, run, max_queries, oracle_timeout))
         passes = Passes(lambda: asked.queries, without)
         return _learn_asking(examples, asked, run, passes, dictionary, start_from)
@@ -139,6 +143,8 @@ def _learn_asking(
     else:
         with passes.run("characters"):
             grammar = _extended(given, trusted, asked, run)
+    if trusted.repeated:
+        grammar = refitted(grammar, trusted, run)
     cut_short, precision, leak = asked.cut_short, None, None
     with run.stage(), passes.run("report"):
         if run.budget.spent in (None, "step limit"):
@@ -253,7 +259,7 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
             return
         if consistent is grammar and not formal and not loses_to_characters(unaided.readings, grammar, run):
             return
-    corpus = Corpus(examples.positives, examples.negatives)
+    corpus = Corpus(examples.positives, examples.negatives, counts=examples.counts)
     yield present(search(corpus, run), corpus.token, examples.tokens, examples.positives)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Generic, TypeVar, cast
@@ -22,13 +22,18 @@ _MOST_KEYWORDS = 100
 
 
 class Corpus(Generic[Token]):
-    """Tokens may be anything hashable. Those in `vocabulary` are numbered first, in that order."""
+    """Tokens may be anything hashable. Those in `vocabulary` are numbered first, in that order.
+
+    `counts` says how often positives occurred. They are kept as `counts`, and the score takes `repeats`, which are
+    their logarithms. In full, the counts of a skewed sample would pay for memorising its commonest strings.
+    """
 
     def __init__(
         self,
         positives: Iterable[Iterable[Token]],
         negatives: Iterable[Sequence[Token]] = (),
         vocabulary: Iterable[Token] = (),
+        counts: Mapping[Sequence[Token], int] | None = None,
     ) -> None:
         # Sorting first makes the result independent of the examples' order.
         distinct = sorted(set(map(tuple, positives)), key=lambda tokens: (len(tokens), str(tokens)))
@@ -42,10 +47,13 @@ class Corpus(Generic[Token]):
         self.negatives = self.spell_all(negatives)
         self.batch = Batch.of_strings(self.positives)
         self.terminals = max(len(self.vocabulary), 1)
-        self.prior, self.repeats = Prior.formal(self.terminals), np.ones(len(distinct), np.int64)
+        self.prior = Prior.formal(self.terminals)
+        given = {tuple(tokens): count for tokens, count in (counts or {}).items()}
+        self.counts = np.array([given.get(tokens, 1) for tokens in distinct], np.int64)
+        self.repeats = 1 + np.log2(self.counts / min(self.counts, default=1)).astype(np.int64)
         self.lengths = np.diff(self.batch.starts)
-        counts = Counter("".join(self.positives))
-        nats = {symbol: math.log(counts.total() / count) for symbol, count in counts.items()}
+        symbols = Counter("".join(self.positives))
+        nats = {symbol: math.log(symbols.total() / count) for symbol, count in symbols.items()}
         self._background = np.array([sum(map(nats.__getitem__, string)) for string in self.positives], float)
 
     @property

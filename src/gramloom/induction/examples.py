@@ -2,15 +2,15 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
 from gramloom.errors import GramloomError, LimitError, Place
 from gramloom.formats.samples import Sample, Samples
 from gramloom.grammar.flat import Text
-from gramloom.grammar.model import TokenMode
+from gramloom.grammar.model import TokenMode, join_tokens
 from gramloom.grammar.notation import quote
 
 Given: TypeAlias = Samples | Iterable[Text]
@@ -21,12 +21,16 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Examples:
-    """Distinct examples, shortest first. Each is a string of characters, or a tuple of words."""
+    """Distinct examples, shortest first. Each is a string of characters, or a tuple of words.
+
+    `counts` says how often a positive was given. One that it lacks was given once.
+    """
 
     positives: list[Sequence[str]]
     negatives: list[Sequence[str]]
     tokens: TokenMode
     places: dict[bool, dict[Sequence[str], Place]]  # by label
+    counts: Mapping[Sequence[str], int] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.positives) + len(self.negatives)
@@ -42,6 +46,14 @@ class Examples:
     def invalid_texts(self) -> list[str]:
         return list(map(self.text, self.negatives))
 
+    @cached_property
+    def counts_by_text(self) -> dict[str, int]:
+        return {text: self.counts.get(each, 1) for each, text in zip(self.positives, self.valid_texts)}
+
+    @property
+    def repeated(self) -> bool:
+        return any(count > 1 for count in self.counts_by_text.values())
+
 
 def gather(positives: Given, negatives: Given, tokens: TokenMode | None, noisy: bool = False) -> Examples:
     """Labels in `positives` are obeyed. Everything in `negatives` is invalid, and may not be labelled valid."""
@@ -53,12 +65,8 @@ def gather(positives: Given, negatives: Given, tokens: TokenMode | None, noisy: 
             raise GramloomError(
                 "given as a negative but labelled valid; give the file as samples", sample.place
             )
-    valid = [sample for sample in given if sample.label is not False]
     invalid += [sample for sample in given if sample.label is False]
-    valid = _without_unlabelled(valid)
-    if not valid:
-        source = given[0].place.source if given else ""
-        raise GramloomError("there is no valid example to learn from; give at least one", Place(source))
+    valid = _valid(given)
     if sum(len(sample.text) for sample in valid + invalid) > MAX_TOKENS:
         raise LimitError(f"the examples have over {MAX_TOKENS:,} tokens; learn from a part of them")
     mode = tokens or _choose_tokens(valid)
@@ -69,7 +77,21 @@ def gather(positives: Given, negatives: Given, tokens: TokenMode | None, noisy: 
             raise GramloomError(
                 f"{text} is invalid here, but valid at {accepted[example]}; remove one", place
             )
-    return Examples(list(accepted), list(rejected), mode, {True: accepted, False: rejected})
+    counts = Counter(_split(sample.text, mode) for sample in valid)
+    return Examples(list(accepted), list(rejected), mode, {True: accepted, False: rejected}, counts)
+
+
+def valid_samples(given: Given, name: str) -> list[Sample]:
+    """The valid ones among the argument called `name`, of which there must be some."""
+    return _valid(_samples(given, name))
+
+
+def _valid(given: list[Sample]) -> list[Sample]:
+    valid = _without_unlabelled([sample for sample in given if sample.label is not False])
+    if not valid:
+        source = given[0].place.source if given else ""
+        raise GramloomError("there is no valid example to learn from; give at least one", Place(source))
+    return valid
 
 
 def _samples(given: Given, name: str) -> list[Sample]:
@@ -122,6 +144,10 @@ def _choose_tokens(valid: list[Sample]) -> TokenMode:
 def _distinct(samples: list[Sample], mode: TokenMode) -> dict[Sequence[str], Place]:
     found: dict[Sequence[str], Place] = {}
     for text, _, place in samples:
-        joined = text if isinstance(text, str) else (" " if mode == "words" else "").join(text)
-        found.setdefault(tuple(joined.split()) if mode == "words" else joined, place)
+        found.setdefault(_split(text, mode), place)
     return dict(sorted(found.items(), key=lambda item: (len(item[0]), item[0])))
+
+
+def _split(text: Text, mode: TokenMode) -> Sequence[str]:
+    joined = text if isinstance(text, str) else join_tokens(text, mode)
+    return tuple(joined.split()) if mode == "words" else joined

@@ -12,6 +12,7 @@ from gramloom.induction.mdl.weights import fit, log_shares
 from gramloom.induction.rules import RULE_END
 from gramloom.parsing.earley import ACCEPTED, STEPS, TOO_AMBIGUOUS, Chart, fill
 from gramloom.parsing.forest import add_empty_uses, add_uses, best_derivation
+from gramloom.parsing.inside_outside import scale_uses
 from gramloom.parsing.semirings import BEST, NOTHING, TOTAL
 from gramloom.parsing.tables import build_tables, weigh
 from gramloom.runtime.jit import jit, widen
@@ -105,13 +106,6 @@ def _accounts_for(cells: np.ndarray, counts: np.ndarray, evidence: Evidence, par
 
 
 @jit
-def _scale(uses: np.ndarray, empty_uses: np.ndarray, factor: float) -> None:
-    for counts in (uses, empty_uses):
-        for at in range(len(counts) if factor != 1 else 0):
-            counts[at] *= factor
-
-
-@jit
 def _parse_rest(
     chart: Chart,
     grammar: FlatGrammar,
@@ -136,9 +130,9 @@ def _parse_rest(
             if verdict == ACCEPTED:
                 # Counts are in units of this string's repeats while its uses are added.
                 repeats = evidence.repeats[index]
-                _scale(uses, empty_uses, 1 / repeats)
+                scale_uses(uses, empty_uses, 1 / repeats)
                 add_uses(chart, tables, start, uses, empty_uses)
-                _scale(uses, empty_uses, repeats)
+                scale_uses(uses, empty_uses, repeats)
                 parsed[index] = True
                 ambiguity += repeats * inside
     add_empty_uses(grammar, tables, weights, uses, empty_uses)

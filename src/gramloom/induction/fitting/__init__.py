@@ -1,0 +1,1 @@
+"""Fitting the weights of a grammar to examples."""

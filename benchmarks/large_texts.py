@@ -2,6 +2,7 @@
 
 The folder has real files in json/, lua/ and python/. Those that the grammar accepts are joined, and repeated to each
 size. Python's grammar is the one that Lark ships. Memory is the growth of a fresh process, the text left out.
+Each parser first reads 1 MB, which makes its lexer's automaton and its LR table.
 """
 
 import importlib
@@ -37,7 +38,7 @@ def joined(language, pieces, size):
 
 
 def seconds(work, text):
-    return cpu_seconds(lambda: work(text) is None, 1 if len(text) > 10_000_000 else 3)[0]
+    return cpu_seconds(lambda: work(text) is None, min(100, 2 + 5_000_000 // len(text)))[0]
 
 
 def peak_bytes(reset=False):
@@ -48,7 +49,7 @@ def peak_bytes(reset=False):
 
 def growth(language, pieces, size, method):
     work, text = getattr(parser_of(language), method), joined(language, pieces, size)
-    work(joined(language, pieces, 100_000))
+    work(joined(language, pieces, 1_000_000))
     before = peak_bytes(reset=True)
     work(text)
     return (peak_bytes() - before) / len(text)
@@ -64,6 +65,7 @@ def main():
         peer = tree_sitter.Parser(
             tree_sitter.Language(importlib.import_module(f"tree_sitter_{language}").language())
         )
+        parser.accepts(joined(language, pieces, 1_000_000))
         for size in [10_000, 1_000_000] if options.quick else [10_000, 1_000_000, 50_000_000]:
             text = joined(language, pieces, size)
             data = text.encode()

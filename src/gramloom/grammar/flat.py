@@ -34,6 +34,13 @@ class FlatGrammar(NamedTuple):
     class_starts: np.ndarray  # class c has ranges class_starts[c] up to class_starts[c + 1]
     ranges: np.ndarray  # rows of lowest and highest code
 
+    def spans(self, symbol: int) -> list[list[int]]:
+        """The lowest and highest code of each run of tokens that a terminal matches."""
+        if ~symbol < FIRST_CLASS:
+            return [[~symbol, ~symbol]]
+        begin, end = self.class_starts[~symbol - FIRST_CLASS :][:2]
+        return self.ranges[begin:end].tolist()
+
 
 class Batch(NamedTuple):
     """Texts end to end: text i is `codes[starts[i] : starts[i + 1]]`."""

@@ -10,6 +10,7 @@ from gramloom.grammar.flat import offsets
 from gramloom.grammar.plain import NamedToken, PlainGrammar
 from gramloom.grammar.tree import Tree
 from gramloom.parsing.compaction import Derivation
+from gramloom.parsing.glr import GlrParse
 from gramloom.parsing.lexing.kernel import DEDENT, NEWLINE
 from gramloom.parsing.lexing.scanner import Tokens
 from gramloom.runtime.jit import jit_bare
@@ -56,7 +57,7 @@ class ParseTree(Tree):
         self,
         plain: PlainGrammar,
         shapes: tuple[Shapes, list[str]],
-        derivation: Derivation,
+        derivation: Derivation | GlrParse,
         text: str,
         scan: Callable[[str], Tokens],
     ) -> None:

@@ -1,10 +1,11 @@
 """The parser as users see it."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain, pairwise, starmap
 from operator import countOf
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,14 +17,16 @@ from gramloom.grammar.notation import Notation, quote
 from gramloom.grammar.tree import Tree
 from gramloom.parsing import earley
 from gramloom.parsing.compaction import Derivation, parse_compacting
-from gramloom.parsing.contextual import ContextualScanner
+from gramloom.parsing.contextual import ContextualScanner, EarleyParse
 from gramloom.parsing.earley import ACCEPTED, TOO_AMBIGUOUS, Chart, Workspace, fill
 from gramloom.parsing.forest import add_empty_uses, add_uses
+from gramloom.parsing.glr import GlrParse
 from gramloom.parsing.lexing.kernel import DEDENT, ERROR
 from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.lexing.scanner import Tokens
 from gramloom.parsing.parse_tree import ParseTree, Shapes, tree_shapes
 from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL
+from gramloom.parsing.slr import SlrAutomaton, UndecidedError
 from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
 from gramloom.parsing.words import split_words
 from gramloom.runtime.jit import jit_bare
@@ -32,6 +35,11 @@ from gramloom.runtime.parallel.threads import Threads
 MAX_COUNT_DIGITS = 4_000
 _SLICE_CHARS = 100_000  # Ctrl-C is seen between slices
 _EXPECTED_SHOWN = 12
+# Earley's parser reads about this many characters in the time that it takes to make the LR table of a language.
+_CHARS_BEFORE_LR = 1_000_000
+_SHORTEST_FOR_LR = 2000  # characters; it takes longer to start
+
+_Answer = TypeVar("_Answer")
 
 
 class TooAmbiguousError(LimitError):
@@ -58,15 +66,18 @@ class Parser:
         self._workspace = Workspace(step_limit=self._step_limit)
         self._contextual = None
         if self.lexed and self.lexed.lexer.contextual:
-            self._contextual = ContextualScanner(
-                self.lexed.scanner, self._flat, self._tables, self._workspace
-            )
+            self._contextual = ContextualScanner(self.lexed.scanner, self._flat, self._tables)
+        # LR parsing passes over no token, and counts no chart steps.
+        suits_lr = not self._tables.passable and step_limit >= earley.MAX_STEPS
+        # The count of characters read from which verdicts, and trees, are tried by LR parsing.
+        self._chars_read, self._lr_from = 0, [_CHARS_BEFORE_LR if suits_lr else math.inf] * 2
 
     def __reduce__(self) -> tuple:
         return Parser, (self.grammar, self._step_limit)
 
     def accepts(self, text: Text) -> bool:
-        return self._read(text, self._best)[0]
+        verdict = self._by_lr(self._lr_accepts, self._string(text))
+        return self._read(text, self._best)[0] if verdict is None else verdict
 
     def accepts_all(self, texts: Iterable[Text], jobs: int | None = None) -> list[bool]:
         """The verdict on each text, in order."""
@@ -126,7 +137,7 @@ class Parser:
 
     def work(self, text: Text) -> int:
         """The chart steps that recognising `text` takes: a measure of cost that no machine changes."""
-        self.accepts(text)
+        self._read(text, self._best)
         return int(self._workspace.chart.state[earley.STEPS])
 
     @cached_property
@@ -140,6 +151,10 @@ class Parser:
     @cached_property
     def _shapes(self) -> tuple[Shapes, list[str]]:
         return tree_shapes(self.plain)
+
+    @cached_property
+    def _automaton(self) -> SlrAutomaton:
+        return SlrAutomaton(self._flat, self._tables)
 
     def _weigh(self, rules: np.ndarray, semiring: int) -> Weights:
         return weigh(self._flat, self._tables, rules, semiring)
@@ -164,7 +179,9 @@ class Parser:
         if not self.lexed:
             raise GramloomError("this grammar has no lexer; `tokens` gives its characters or words")
         if self._contextual:
-            return self._contextual.read(text, partial(self._fill, self._best, None))
+            read = self._contextual.read
+            by_earley = EarleyParse(self._flat, self._workspace, partial(self._fill, self._best, None))
+            return self._by_lr(read, text) or read(text, by_earley)
         return self.lexed.scanner.scan(text)
 
     def _split(self, characters: Batch) -> Batch:
@@ -196,9 +213,12 @@ class Parser:
         cuts += [*long.tolist(), *(long + 1).tolist()]
         verdicts = np.zeros(len(strings), np.int8)
 
+        def alone(text: str) -> bool:
+            return self.accepts(text) if weights is self._best else self._read(text, weights)[0]
+
         def judge(span: slice) -> None:
             if span.stop - span.start == 1:  # a long text, whose chart is compacted as it goes
-                verdicts[span] = self._read(strings[span.start], weights)[0]
+                verdicts[span] = alone(strings[span.start])
                 return
             own_starts = starts[span.start : span.stop + 1] - starts[span.start]
             batch = self._split(Batch(code_points("".join(strings[span])), own_starts))
@@ -207,17 +227,38 @@ class Parser:
                 raise _too_ambiguous(self._step_limit)
             if self._contextual:
                 for at in span.start + np.flatnonzero(verdicts[span] != ACCEPTED):
-                    verdicts[at] = self._read(strings[at], weights)[0]
+                    verdicts[at] = alone(strings[at])
 
         with Threads(jobs) as threads:
             threads.map(judge, starmap(slice, pairwise(sorted({0, *cuts, len(strings)}))))
         return (verdicts == ACCEPTED).tolist()
 
+    def _by_lr(
+        self, work: Callable[[str, GlrParse], _Answer], text: str, tree: bool = False
+    ) -> _Answer | None:
+        """The answer of `work`, or None where Earley's parser is the better choice."""
+        if len(text) < _SHORTEST_FOR_LR:
+            return None
+        self._chars_read += len(text)
+        if self._chars_read < self._lr_from[tree]:
+            return None
+        try:
+            return work(text, GlrParse(self._automaton, self._best.rules if tree else None))
+        except UndecidedError:
+            self._lr_from[tree] = self._chars_read + _CHARS_BEFORE_LR
+            return None
+
+    def _lr_accepts(self, text: str, parse: GlrParse) -> bool:
+        if not self._contextual:
+            return parse.accepts(self._codes(text))
+        tokens = self._contextual.read(text, parse)
+        return tokens.error is None and parse.accepts(tokens.kinds)
+
     def _read(self, text: Text, weights: Weights, derivation: Derivation | None = None) -> tuple[bool, float]:
         if not self._contextual:
             return self._fill(weights, derivation, self._codes(text))
         parse = partial(self._fill, weights, derivation)
-        tokens = self._contextual.read(self._string(text), parse)
+        tokens = self._contextual.read(self._string(text), EarleyParse(self._flat, self._workspace, parse))
         if tokens.error is not None or self._workspace.chart.state[earley.POSITION] < len(tokens.kinds):
             return False, NOTHING
         return parse(tokens.kinds, True)
@@ -234,7 +275,9 @@ class Parser:
             raise _too_ambiguous(self._step_limit)
         return verdict == ACCEPTED
 
-    def _derive(self, text: Text) -> Derivation:
+    def _derive(self, text: Text) -> Derivation | GlrParse:
+        if parse := self._by_lr(lambda text, lr: self._lr_accepts(text, lr) and lr, self._string(text), True):
+            return parse
         derivation = Derivation()
         if not self._read(text, self._best, derivation)[0]:
             raise self._rejection(text)

@@ -61,9 +61,10 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
     kinds, starts, ends, offsets, stacks, _ = out
     cursor, edge = out.cursor[0], moves.shape[1] - 1
 
+    # Indices on the hot path are unsigned, which spares Numba's test for negative ones.
     def column_of(char: int) -> int:
         if char < DIRECT_CHARS:
-            return direct[char]
+            return direct[np.uint32(char)]
         low, high = 0, len(cuts) - 1
         while low < high:
             middle = (low + high + 1) >> 1
@@ -74,7 +75,8 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
         return columns[low]
 
     def emit(kind: int, start: int, end: int) -> None:
-        kinds[cursor.count], starts[cursor.count], ends[cursor.count] = kind, start, end
+        count = np.uint64(cursor.count)
+        kinds[count], starts[count], ends[count] = kind, start, end
         cursor.count += 1
 
     while cursor.text < len(offsets) - 1:
@@ -98,21 +100,21 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
 
             cursor.row = stacks[1, cursor.modes - 1]
             cursor.column = 2 * cursor.previous + (cursor.line >= 0)
-            state = entries[cursor.row, cursor.column]
+            state = entries[np.uint64(cursor.row), np.uint64(cursor.column)]
             if cursor.entry and cursor.last == cursor.entry_at:
                 state = cursor.entry
             if state == UNKNOWN or state >= len(moves):  # another thread may have replaced the tables
                 return NEEDS_ENTRY
             at, best, end = start, -1, start
-            column = column_of(text[start - 1]) if start else edge
+            column = column_of(text[np.uint64(start - 1)]) if start else edge
             while True:
-                target = moves[state, column]
+                target = moves[np.uint32(state), np.uint32(column)]
                 if target <= DEAD:
                     if target == DEAD:
                         break
                     cursor.row, cursor.column = state, column
                     return NEEDS_MOVE
-                state, found = target, accepts[target, 0]
+                state, found = target, accepts[np.uint32(target), 0]
                 # Most characters lie inside a name, a string or a comment, where the state stays the same.
                 while at < size:
                     char = np.uint32(text[np.uint64(at)])
@@ -125,7 +127,7 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
                     at += 1
                 if found >= 0:
                     stop = at
-                    for _ in range(accepts[state, 1]):
+                    for _ in range(accepts[np.uint32(state), 1]):
                         pair = (
                             fold_crlf and 1 < stop <= size and text[stop - 1] == 10 and text[stop - 2] == 13
                         )
@@ -135,9 +137,9 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
                         if gain > 0 or (gain == 0 and (stop > end or (stop == end and found < best))):
                             best, end = found, stop
                 if at < size:
-                    if text[at] == 13 and fold_crlf and at + 1 < size and text[at + 1] == 10:
+                    if text[np.uint64(at)] == 13 and fold_crlf and at + 1 < size and text[at + 1] == 10:
                         at += 1
-                    column = column_of(text[at])
+                    column = column_of(text[np.uint64(at)])
                 elif at == size:
                     column = edge
                 else:
@@ -151,7 +153,7 @@ def scan(dfa: DfaTables, program: Program, texts: Batch, keep_skipped: bool, out
                 failed, cursor.empty = True, 0
                 continue
 
-            rule, begin = rules[best], cursor.begin
+            rule, begin = rules[np.uint32(best)], cursor.begin
             if rule.role == SKIP:
                 line = -1
                 if LINES <= layout <= INDENTATION and not rule.joins and not cursor.nesting:

@@ -115,6 +115,17 @@ def test_a_grammar_without_weights_gives_varied_sentences():
     assert sample(BLOCKS, 500, weighted=True).count("") > 250
 
 
+def test_weights_that_leave_the_size_open_give_varied_sentences():
+    grammar = read_grammar('item ::= "a" @0.9 | "b" @0.01 | "[" item* "]" @0.09')
+    texts, plain = sample(grammar, 1000), sample(grammar, 1000, weighted=True)
+    assert texts.count("a") < 400 < 850 < plain.count("a")
+    assert "".join(texts).count("a") > 20 * "".join(texts).count("b")
+
+
+def test_weights_that_say_everything_are_followed():
+    assert 870 < sample(read_grammar('item ::= "a" @0.9 | "[" item item "]" @0.1'), 1000).count("a") < 930
+
+
 def test_a_rule_that_chance_would_miss_is_reached():
     rules = [f'r{n} ::= "a"+ | "b" | "c" | "d" r{n + 1}' for n in range(30)]
     assert any("deep" in text for text in sample(read_grammar("\n".join([*rules, 'r30 ::= "deep"'])), 500))

@@ -17,7 +17,7 @@ from gramloom.parsing.lengths import Series, build_series, length_totals
 from gramloom.parsing.limits import MAX_SENTENCE, checked_lengths, require_short_sentence
 from gramloom.parsing.spelling import Speller
 from gramloom.parsing.tables import build_tables
-from gramloom.parsing.variety import SPREAD, length_tickets, tuned_weights
+from gramloom.parsing.variety import SPREAD, length_tickets, tuned_weights, weights_leave_size_open
 from gramloom.runtime.jit import jit, jit_bare
 from gramloom.runtime.seeds import below, kernel_seed, start_stream, uniform
 
@@ -52,8 +52,9 @@ def sample(
 ) -> list[str]:
     """`n` random sentences.
 
-    A grammar that has weights is sampled by them. One that has none would give mostly its shortest sentences, so its
-    lengths are evened out, and every fifth sentence is one of `cover`'s until these run out.
+    A grammar that has no weights would give mostly its shortest sentences, so its lengths are evened out, and every
+    fifth sentence is one of `cover`'s until these run out. One that has weights is sampled by them. But if its rules
+    nest and it has options or repetitions, which carry no weight, its lengths are evened out too.
 
     Args:
         grammar: The grammar.
@@ -91,10 +92,14 @@ class _Sampler:
         self._odds = _by_weight(plain)
         self._covering: list[str] = []
         if length is None:
-            if not weighted and not grammar.weighted and longest(plain) == math.inf:
-                self._odds = _evened_out(plain, self._series, self._odds)
+            if weighted or longest(plain) < math.inf:
+                return
+            if not grammar.weighted:
+                self._odds = _evened_out(plain, self._series, self._odds, tuned_weights(plain))
                 with suppress(LimitError):
                     self._covering = cover(grammar)
+            elif weights_leave_size_open(grammar, plain):
+                self._odds = _evened_out(plain, self._series, self._odds, None)
             return
         low, high = checked_lengths(length)
         # A cycle gives infinitely many derivations, among which there is no uniform choice.
@@ -132,11 +137,10 @@ def _by_weight(plain: PlainGrammar) -> _Odds:
     return _Odds(np.array(plain.probabilities), np.zeros((0, 0)), np.zeros(0, np.int64), least, closing, cap)
 
 
-def _evened_out(plain: PlainGrammar, series: Series, odds: _Odds) -> _Odds:
+def _evened_out(plain: PlainGrammar, series: Series, odds: _Odds, tuned: np.ndarray | None) -> _Odds:
     cap = int(odds.least[0]) + SPREAD
     if cap > _USUAL_CAP:
         return odds  # the table of lengths takes quadratic time
-    tuned = tuned_weights(plain)
     weights = odds.weights if tuned is None else tuned
     totals = length_totals(series, weights, cap)
     lengths = length_tickets(totals[0], nested=tuned is not None)

@@ -1,4 +1,4 @@
-"""Weights and lengths that give varied sentences from a grammar that has no weights of its own.
+"""Weights and lengths that give varied sentences where a grammar's own weights do not settle them.
 
 With equal weights, a branching process either dies out at once or never ends. So each recursion is tuned to be
 nearly critical, as in Boltzmann sampling, and a sentence's length is drawn before the sentence.
@@ -7,6 +7,7 @@ nearly critical, as in Boltzmann sampling, and a sentence's length is drawn befo
 import numpy as np
 
 from gramloom.grammar.analysis import children, components
+from gramloom.grammar.model import Grammar, Repeat, walk
 from gramloom.grammar.plain import PlainGrammar
 
 SPREAD = 120  # sentences have up to this many tokens more than the shortest
@@ -18,15 +19,29 @@ _LOG_FACTORS = -5.0, 2.0  # the range of the factor for each recursive child of 
 _BISECTIONS, _GENERATIONS = 10, 40
 
 
-def tuned_weights(plain: PlainGrammar) -> np.ndarray | None:
-    """Each rule's probability, or None if the only recursions are plain lists."""
-    parts, heads = np.array(components(children(plain))), np.array([rule.head for rule in plain.rules])
+def _recursions(plain: PlainGrammar) -> tuple[np.ndarray, list[tuple[int, int]], np.ndarray]:
+    """Each non-terminal's component, each recursive call as a rule and a callee, and which components nest."""
+    parts = np.array(components(children(plain)))
     calls, nests = [], np.zeros(len(parts), bool)
     for number, (head, body, *_) in enumerate(plain.rules):
         for at, symbol in enumerate(body):
             if isinstance(symbol, int) and parts[symbol] == parts[head]:
                 calls.append((number, symbol))
                 nests[parts[head]] |= symbol != head or 0 < at < len(body) - 1 or body.count(head) > 1
+    return parts, calls, nests
+
+
+def weights_leave_size_open(grammar: Grammar, plain: PlainGrammar) -> bool:
+    """Whether rules nest, and some sizes are chosen by an option or a repetition, which has no weight."""
+    symbols = (symbol for rule in grammar.rules for symbol in walk(rule.body))
+    repeats = any(isinstance(symbol, Repeat) and symbol.least != symbol.most for symbol in symbols)
+    return repeats and bool(_recursions(plain)[2].any())
+
+
+def tuned_weights(plain: PlainGrammar) -> np.ndarray | None:
+    """Each rule's probability, or None if the only recursions are plain lists."""
+    parts, calls, nests = _recursions(plain)
+    heads = np.array([rule.head for rule in plain.rules])
     if not nests.any():
         return None
     callers, callees = np.array(calls).T

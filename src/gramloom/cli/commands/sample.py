@@ -64,7 +64,7 @@ def sample(
     encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
-    """Print random sentences of a grammar: by its weights, or varied in size if it has none.
+    """Print random sentences of a grammar: by its weights, and varied in size where they leave that open.
 
     Args:
         count: How many sentences; 10 by default.

@@ -47,3 +47,29 @@ def test_a_stack_that_runs_out_is_one_fault():
         return deeper(depth - 1) if depth else observe((), down, "a").signature
 
     assert len({deeper(depth) for depth in range(6)}) == 1
+
+
+OVERFLOW = """==71==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x6020
+    #0 0x7f86 in __interceptor_strcpy ../src/libsanitizer/asan/asan_interceptors.cpp:425
+    #1 0x560e in main /src/copy.c:{}
+SUMMARY: AddressSanitizer: heap-buffer-overflow ../src/libsanitizer/asan/asan_interceptors.cpp:425
+==71==ABORTING
+"""
+
+
+@pytest.mark.parametrize(
+    ("status", "report"),
+    [
+        (1, OVERFLOW),
+        (101, "\nthread 'main' (9017) panicked at src/main.rs:{}:80:\nindex out of bounds\n"),
+        (2, "panic: runtime error: index out of range\n\ngoroutine 1 [running]:\n\t/src/main.go:{} +0x1d\n"),
+    ],
+)
+def test_a_reported_crash_is_no_rejection(status, report):
+    first, second = (verdict_on(Finished(status, "", report.format(line)), "x", ()) for line in (5, 9))
+    assert first.kind == second.kind == "crash" and first.signature != second.signature
+
+
+@pytest.mark.parametrize("errors", ["SUMMARY: AddressSanitizer: 4 byte(s) leaked", "panic: is no keyword\n"])
+def test_a_leak_or_a_mere_word_is_no_crash(errors):
+    assert verdict_on(Finished(1, "", errors), "x", ()).kind == "rejected"

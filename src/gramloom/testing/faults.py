@@ -16,6 +16,16 @@ _FRAMES_SHOWN = 30
 _SIGNALLED = {128 + number for number in (4, 6, 7, 8, 11)}  # how a shell reports that its child crashed
 _PYTHON_PLACE = re.compile(r'File "(?:.*[/\\])?(.*)", line (\d+)')
 _SOURCE_PLACE = re.compile(r"(?<!\w)(?!input\b)(\w+\.(?:c|cc|cpp|h|hpp|rs|go|java|js|rb|zig|swift)):(\d+)")
+# Sanitizers, Rust and Go report a crash and then exit as if they had rejected the input. A leak is no crash.
+_CRASH_REPORT = re.compile(
+    r"^SUMMARY: \w+Sanitizer: [A-Za-z][\w-]*"
+    r"|^thread '.*' (?:\(\d+\) )?panicked at .*"
+    r"|^panic: .*(?=\n(?:.*\n){0,9}goroutine )",
+    re.MULTILINE,
+)
+_SANITIZERS_OWN = re.compile(
+    r"^.*(?:libsanitizer|compiler-rt)[/\\].*$", re.MULTILINE
+)  # frames of a stack trace
 _VARIABLE_PART = re.compile(r"""'.*'|".*"|`.*`|\S*[/\\]\S*|\b0x\w+|\d+""")
 
 
@@ -70,17 +80,21 @@ def verdict_on(outcome: Verdict | Finished | Failure | None, text: str, statuses
         return _crash(outcome.message, outcome.errors, text)
     if not isinstance(outcome, Finished):
         return outcome or ACCEPTED
-    if outcome.status in statuses or outcome.status in _SIGNALLED:
+    reports_crash = outcome.status and _CRASH_REPORT.search(outcome.errors)
+    if reports_crash or outcome.status in statuses or outcome.status in _SIGNALLED:
         return _crash(f"the process ended with exit status {outcome.status}", outcome.errors, text)
     return Verdict("rejected", str(outcome.status)) if outcome.status else ACCEPTED
 
 
 def _crash(cause: str, errors: str, text: str) -> Verdict:
     """A process is known by the place in its source that it prints, or else by the fixed part of its last words."""
-    last = (
-        errors.strip().removesuffix(text.strip()).rstrip().rpartition("\n")[2][:200]
-    )  # less an echo of the input
-    if places := _PYTHON_PLACE.findall(errors)[-1:] or _SOURCE_PLACE.findall(errors)[:1]:
+    without_echo = errors.strip().removesuffix(text.strip()).rstrip()
+    report = _CRASH_REPORT.search(errors)
+    last = (report[0] if report else without_echo.rpartition("\n")[2])[:200]
+    if (
+        places := _PYTHON_PLACE.findall(errors)[-1:]
+        or _SOURCE_PLACE.findall(_SANITIZERS_OWN.sub("", errors))[:1]
+    ):
         mark = ":".join(places[0])
     else:
         mark = " ".join(_VARIABLE_PART.sub("", last).split())

@@ -31,6 +31,13 @@ def read(tmp_path):
         ("cp1252", "temp °C,µg\n1,2\n"),
         ("cp1252", "größe;x\n" + "1;2\n" * 50),
         pytest.param("cp1251", "1,2\n" * 60_000 + "северный ветер\n", id="late"),
+        ("cp1252", "it’s\n"),
+        ("cp1252", "name,n\naño,1\n"),
+        ("cp1253", "πόλη\nΑθήνα\nΘεσσαλονίκη\n"),
+        ("cp1255", "עיר,מחיר\nירושלים,12\nחיפה,7\n"),
+        ("euc_jp", "都市,価格\n東京,12\nさっぽろ,3\n"),
+        ("iso8859_2", "Łódź,12\nGdańsk,7\nŚwinoujście,3\nElbląg,1\n"),
+        ("mac_roman", "München,12\nKöln,7\nGießen,3\nDüsseldorf,2\n"),
         ("utf-16", "東京\n"),
         ("utf-8-sig", "é\n"),
         ("ascii", "\x1b[31m\x01\n"),
@@ -44,8 +51,8 @@ def test_common_encodings_are_worked_out(encoding, text, read):
     "data",
     [
         "señor\nöl\n".encode() + b"stra\xdfe\n",
-        "a\nb\nΑθήνα\n".encode("cp1253"),
-        "a\nb\nŁódź\nGdańsk\n".encode("cp1250"),
+        "a\nb\nშენ\n".encode()[:-2] + b"\n",
+        "a\nb\nToruń\nPoznań\nGdańsk\n".encode("cp1250"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_line(data, read):

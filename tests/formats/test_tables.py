@@ -164,3 +164,61 @@ def test_a_column_that_plainly_holds_labels_is_used(name, lines, saved):
 def test_a_column_that_may_hold_labels_is_named(title, saved):
     with pytest.raises(GramloomError, match=f"the column '{title}' may say which samples are valid"):
         load_samples(saved([f"text,{title}", "ab,1", "ba,0"]))
+
+
+def test_comments_above_the_header_are_passed_over(saved):
+    table = read_table(saved(["# run 4, cold", "# by Ann, Bo", "volts,amps", "1,2", "3,5", "4,9"]))
+    assert (table.header, len(table.rows)) == (["volts", "amps"], 3)
+    assert read_table(saved(["#,volts", "1,2", "2,5", "3,9"])).header == ["#", "volts"]
+
+
+def test_one_column_with_decimal_commas_is_not_rs_layout(saved):
+    [column] = read_columns(read_table(saved(["length", "1,5", "2,25", "0,8"])))
+    assert column.numbers.tolist() == [1.5, 2.25, 0.8]
+    assert read_table(saved(["count", *(f"{n + 1},{n % 3}" for n in range(9))])).header == ["", "count"]
+
+
+def test_a_quoted_cell_may_follow_a_space(saved):
+    table = read_table(saved(["n, place, size", '1, "Paris, TX", 3', '2, "Rome, GA", 4']))
+    assert (table.header, table.rows[0]) == (["n", "place", "size"], ("1", "Paris, TX", "3"))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["1,2,3", "4,9,2", "3,3,8", "0,1,0"],
+        ["0,1", "1,0", "1,1", "0,0"],
+        ["1990,1500", "1991,1700", "1992,1800"],
+    ],
+)
+def test_a_first_row_that_is_in_order_by_chance_is_no_header(rows, saved):
+    with pytest.raises(GramloomError, match="line 1: the first row holds data"):
+        read_table(saved(rows))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["0,1", "0.5,1.5", "-0.5,0.2"],
+        ["0,1,2,3", "1,0,2,2", "0,3,1,4"],
+        ["2023,2024", "1900,2000", "2100,2200"],
+    ],
+)
+def test_numbers_may_name_the_columns(rows, saved):
+    assert read_table(saved(rows)).header == rows[0].split(",")
+
+
+@pytest.mark.parametrize("last", ["Summe,9,15", ",9,15", "Average,3,5"])
+def test_a_summary_row_is_known_by_its_content(last, saved):
+    with pytest.raises(GramloomError, match="line 5: the last row holds totals"):
+        read_columns(read_table(saved(["name,a,b", "x,1,2", "y,3,4", "z,5,9", last])))
+
+
+def test_signs_that_happen_to_add_up_are_data(saved):
+    rows = [f"p{n},{sign}" for n, sign in enumerate([1, -1, 1, -1, 1, -1, 1, 1])]
+    assert len(read_columns(read_table(saved(["name,sign", *rows])))[1].numbers) == 8
+
+
+def test_markdowns_rule_is_not_data(saved):
+    with pytest.raises(GramloomError, match="line 2: the row holds only dashes"):
+        read_columns(read_table(saved(["| a | b |", "|---|--:|", "| 1 | 2 |", "| 3 | 5 |"])))

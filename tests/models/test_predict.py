@@ -94,3 +94,11 @@ def test_n_jobs_has_joblibs_meanings(n_jobs, cores, monkeypatch):
     assert GrammarRegressor(n_jobs=n_jobs)._jobs() == cores
     with pytest.raises(ValueError, match="n_jobs is 0"):
         GrammarRegressor(n_jobs=0).fit([[1], [2], [4]], [1, 2, 3])
+
+
+def test_the_target_is_named_where_it_was_not_given(command):
+    Path("t.csv").write_text(
+        "side, m;area, m2\n" + "".join(f"{n},5;{(n + 0.5) ** 2}\n" for n in range(12)).replace(".", ",")
+    )
+    status, _, remarks = command("evolve", "--data", "t.csv", "--generations", 1)
+    assert status == 0 and "'area, m2', as the target" in remarks

@@ -20,23 +20,20 @@ PathLike: TypeAlias = str | os.PathLike[str]
 MAX_FILE_BYTES = 1 << 30
 STANDARD_INPUT = "-"
 
-# chardet is more often right with few candidates. euc_kr stands for cp949, which takes "°C" for a syllable.
-_ENCODINGS = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-32",
-    "cp1250",
-    "cp1251",
-    "cp1252",
-    "cp1254",
-    "cp932",
-    "euc_kr",
-    "gb18030",
-)
+# chardet is more often right with few candidates, but takes any encoding that is left out for one of them.
+# euc_kr stands for cp949, which takes "°C" for a syllable.
+_USUAL_ENCODINGS = (
+    "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1250", "cp1251", "cp1252", "cp1254", "cp932", "euc_kr", "gb18030",
+)  # fmt: skip
+_RARER_ENCODINGS = (
+    "cp1253", "cp1255", "cp1256", "cp1257", "cp874", "euc_jis_2004", "big5hkscs", "iso8859-2", "koi8-r", "cp866",
+    "iso8859-5", "cp850", "mac-roman",
+)  # fmt: skip
 # Below this chardet has seen only signs such as £ and °, which Windows-1252 files hold.
 _LEAST_CONFIDENCE = 0.01
-_MARGIN = 2.5  # by which another encoding must beat Windows-1252, since a few accents fit several
+_LEAST_EVIDENCE = 3  # bytes outside ASCII, for a rarer encoding to be considered: one or two fit nearly any
+_WESTERN_ODDS = 2.5  # in favour of Windows-1252, the commonest, where there is less evidence than that
+_MARGIN = 1.3  # by which any other must beat each that gives another text, since a few accents fit several
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}")  # no Western word has four accents in a row
 _USUALLY_UTF8 = ("gram", "bnf", "pybnf", "cfg", "pcfg", "lark", "g4", "ccg", "json", "toml")
 _OTHER_KINDS = {
@@ -140,18 +137,25 @@ def _guess_encoding(data: bytes, source: str) -> str:
         return "utf-8"  # with stray bytes, the first of which the caller names
     first = next(re.finditer(rb"[\x80-\xff]", data)).start()
     rest = data[data.rfind(b"\n", 0, first) + 1 :]  # chardet reads only the first 200 kB
-    guesses = chardet.detect_all(rest, True, include_encodings=_ENCODINGS, compat_names=False)
+    candidates = _USUAL_ENCODINGS + (_RARER_ENCODINGS if faults >= _LEAST_EVIDENCE else ())
+    guesses = chardet.detect_all(rest, True, include_encodings=candidates, compat_names=False)
     scores = {guess["encoding"] or "utf-8": guess["confidence"] for guess in guesses}
+    if max(scores.values()) < _LEAST_CONFIDENCE and not _NOT_WESTERN.search(data):
+        scores = {"cp1252": 1.0}
+    elif faults < _LEAST_EVIDENCE:
+        scores["cp1252"] = _WESTERN_ODDS * scores.get("cp1252", 0)
     encoding = max(scores, key=scores.__getitem__)
-    if scores[encoding] < _LEAST_CONFIDENCE and not _NOT_WESTERN.search(data):
-        encoding = "cp1252"
-    elif scores[encoding] < max(_MARGIN * scores.get("cp1252", 0), _LEAST_CONFIDENCE) and (
-        scores[encoding] < _LEAST_CONFIDENCE
-        or data.decode(encoding, "replace") != data.decode("cp1252", "replace")
-    ):
-        message = (
-            f"the byte 0x{data[first]:02X} is not UTF-8, and may be cp1252, {encoding} or another encoding"
-        )
+    best, text = scores[encoding], rest.decode(encoding, "replace")
+    floor = (
+        0
+        if best < _LEAST_CONFIDENCE
+        else best
+        if text == rest.decode("cp1252", "replace")
+        else best / _MARGIN
+    )
+    rivals = [name for name in scores if scores[name] >= floor and rest.decode(name, "replace") != text]
+    if rivals:
+        message = f"the byte 0x{data[first]:02X} is not UTF-8, and may be {encoding}, {rivals[0]} or another encoding"
         place = Place(source, data.count(b"\n", 0, first) + 1)
         raise GramloomError(f"{message}; name the right one with --encoding", place)
     log.info("%s: read as %s; --encoding names another", source, encoding)

@@ -2,6 +2,7 @@
 
 import copy
 import keyword
+import logging
 import math
 import unicodedata
 from collections import Counter
@@ -20,6 +21,8 @@ from gramloom.formats.text import PathLike
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.tokens import SPELLINGS, quoted
 from gramloom.runtime.seeds import generator
+
+log = logging.getLogger(__name__)
 
 Task = Literal["regression", "classification"]
 
@@ -90,6 +93,7 @@ class Dataset:
         columns = {each.name: each for each in read}
         if not target:
             target = next((name for name in reversed(columns) if name != weights), "")
+            log.info("Took the last column, %r, as the target; --target names another.", target)
         elif (found := table.find(target)) is not None:
             target = table.header[found]
         if target in columns and columns[target].kind == "date":

@@ -40,6 +40,10 @@ _QUALIFIED = re.compile(
 _MOST_UNITS = 4  # more endings than these make codes, such as seats and postcodes
 _FEW = 12  # whole numbers of up to this many values may be categories
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\b", re.IGNORECASE)
+_MEAN = re.compile(r"(mean|average|avg\.?):?", re.IGNORECASE)
+_RULE = re.compile(r"[-=:]{3,}")  # under the header of a table in Markdown
+_ROUNDING, _ROUNDING_OF_MEANS = 1e-3, 0.05  # by which a summary may differ from that of the rounded cells
+_LEAST_ADDITIONS = 4  # fewer may give the last row by chance
 
 
 @dataclass(frozen=True)
@@ -271,20 +275,28 @@ def _are_measurements(counts: Counter[str], numbers: set[str]) -> bool:
 
 
 def _refuse_dashes(table: Table, columns: list[Column]) -> None:
-    """A row of units such as "m, kg" is refused as text among numbers. One of dashes would pass for gaps."""
+    """A row of units such as "m, kg" is refused as text among numbers. One of dashes would pass for gaps or text."""
     first = {cell.strip() for cells in table.columns for cell in cells[:1]} - {""}
-    if (
-        first == {"-"}
-        and min(len(table.lines), len(columns)) > 1
-        and any(each.kind == "number" for each in columns)
-    ):
+    as_gaps = first == {"-"} and any(each.kind == "number" for each in columns)
+    is_rule = first and all(map(_RULE.fullmatch, first))
+    if (as_gaps or is_rule) and min(len(table.lines), len(columns)) > 1:
         raise GramloomError("the row holds only dashes, and no data; delete it", table.place(0))
 
 
 def _refuse_totals(table: Table, columns: list[Column]) -> None:
-    if len(table.lines) > 2 and any(_TOTAL.match(cells[-1].strip()) for cells in table.columns):
-        numbers = [column.numbers for column in columns if column.numbers is not None]
-        if any(each[-1] and math.isclose(each[-1], np.nansum(each[:-1]), rel_tol=1e-3) for each in numbers):
-            raise GramloomError(
-                "the last row holds totals, which would be taken for data; delete it", table.place(-1)
-            )
+    """A last row that has the name of a summary and the values of one or, by any name, the sum of every column."""
+    numbers = [column.numbers for column in columns if column.numbers is not None]
+    if len(table.lines) < 3 or not (numbers := [each for each in numbers if abs(each[-1]) > 0]):
+        return
+    ends = [(each[-1], each[:-1][~np.isnan(each[:-1])]) for each in numbers]
+    labels = [cells[-1].strip() for cells in table.columns]
+    sums = [math.isclose(last, rest.sum(), rel_tol=_ROUNDING) for last, rest in ends]
+    means = (math.isclose(last * len(rest), rest.sum(), rel_tol=_ROUNDING_OF_MEANS) for last, rest in ends)
+    additions = sum(np.count_nonzero(rest) - 1 for last, rest in ends if (abs(last) > abs(rest)).all())
+    if (
+        (any(sums) and any(map(_TOTAL.match, labels)))
+        or (all(sums) and additions >= _LEAST_ADDITIONS)
+        or (any(map(_MEAN.fullmatch, labels)) and all(means))
+    ):
+        message = "the last row holds totals or means, which would be taken for data; delete it"
+        raise GramloomError(message, table.place(-1))

@@ -10,7 +10,8 @@ import numpy as np
 SECONDS_A_DAY = 86_400
 _EPOCH = date(1970, 1, 1).toordinal()
 _MOMENT = re.compile(
-    r"(.{6,20}?)(?:,? ?[ T](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:Z|UTC|([APap])[Mm]|([-+]\d\d):?(\d\d)?)?)?"
+    r"(.{6,20}?)(?:,? ?[ T]([01]?\d|2[0-4]):([0-5]\d)(?::([0-6]\d(?:\.\d+)?))?"
+    r" ?(?:Z|UTC|([APap])[Mm]|([-+]\d\d):?(\d\d)?)?)?"
 )
 _DAY_FORMS = (
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y",

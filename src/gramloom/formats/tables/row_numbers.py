@@ -11,7 +11,7 @@ _LABEL_NAME = re.compile(
 _QUANTITY_NAME = re.compile(
     r"(?i:[tx]|(.*[\W_])?(time|second|minute|hour|day|week|month|quarter|year|age|step|epoch|generation)s?([\W_].*)?)"
 )
-_LEAST_ROWS = 8  # fewer whole numbers may run in order by chance
+LEAST_ROWS = 8  # fewer whole numbers may run in order by chance
 _YEARS = (1500, 2200)  # consecutive numbers between these are taken for years
 _SPARSEST = 3  # a filter may have left one row in this many
 
@@ -29,7 +29,7 @@ def numbers_rows(name: str, numbers: np.ndarray) -> bool:
         return True
     low, high, steps = numbers.min(), numbers.max(), np.diff(numbers)
     if (
-        len(numbers) < _LEAST_ROWS
+        len(numbers) < LEAST_ROWS
         or low < 0
         or _YEARS[0] < low < high < _YEARS[1]
         or _QUANTITY_NAME.fullmatch(name)

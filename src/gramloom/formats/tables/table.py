@@ -28,6 +28,7 @@ SUFFIXES = ("csv", "tsv", *binary.SUFFIXES)
 _DELIMITERS = ",;\t|"
 _ANY_DELIMITER = re.compile(f"[{_DELIMITERS}]")
 _ROWS_INSPECTED = 200  # for the delimiter and the header: far more than any title has
+_CHARACTERS_INSPECTED = 100 * _ROWS_INSPECTED
 _CHUNK = 500  # rows. With fewer new lists than 700, Python's garbage collector does not start
 _ROWS_BETWEEN_EVENTS = 200_000
 
@@ -135,15 +136,18 @@ def _read_delimited(path: PathLike, column: str | None, progress: Listener) -> T
     header = _checked(header, rows, source)
     chunks = _chunks(stream, delimiter, source, rows[header.position][0], strict=True, first_size=1)
     titles = [""] * header.lacks_first_name + next(chunks)[1][0]
-    return _assemble(source, titles, chunks, delimiter, progress)
+    return _assemble(source, titles, chunks, delimiter[0], progress)
 
 
 def _choose_delimiter(
     stream: io.StringIO, source: str, column: str | None
 ) -> tuple[str, list[Row], Header | None]:
-    """The one under which the most rows are equally wide or, in a tie, the most cells look whole."""
-    choices = []
-    for delimiter in _DELIMITERS:
+    """The one under which the most rows are equally wide or, in a tie, the most cells look whole.
+
+    It has a space after it where quoted cells are set off by one, as in `1, "a, b"`.
+    """
+    choices, start = [], stream.read(_CHARACTERS_INSPECTED)
+    for delimiter in [*_DELIMITERS, *(f"{each} " for each in _DELIMITERS if f'{each} "' in start)]:
         rows: list[Row] = []
         for chunk in _chunks(stream, delimiter, source, 1, strict=False, first_size=_ROWS_INSPECTED):
             rows += [(line, cells) for line, cells in zip(*chunk) if "".join(cells).strip()]
@@ -155,7 +159,7 @@ def _choose_delimiter(
             broken = sum(bool(_ANY_DELIMITER.search(cell)) and any_number(cell) is None for cell in cells)
             named = column is not None and folded(column) in map(folded, titles)
             divided = len(titles) > 1 or header.lacks_first_name
-            merit = named, divided, header.agreement, -line, -broken / len(cells), delimiter != ","
+            merit = named, divided, header.agreement, -line, -broken / len(cells), delimiter[0] != ","
             choices.append((merit, delimiter, rows, header))
     if not choices:
         return ",", [], None
@@ -180,7 +184,8 @@ def _chunks(
 ) -> Iterator[Chunk]:
     """The rows from `line` on, some at a time."""
     stream.seek(0)
-    reader = csv.reader(islice(stream, line - 1, None), delimiter=delimiter, strict=strict)
+    lines = islice(stream, line - 1, None)
+    reader = csv.reader(lines, delimiter=delimiter[0], skipinitialspace=len(delimiter) > 1, strict=strict)
     first, size = line, first_size
     while True:
         rows: list[list[str]] = []

@@ -102,3 +102,10 @@ def test_the_target_is_named_where_it_was_not_given(command):
     )
     status, _, remarks = command("evolve", "--data", "t.csv", "--generations", 1)
     assert status == 0 and "'area, m2', as the target" in remarks
+
+
+def test_words_in_another_letter_case_are_one_value(tmp_path):
+    rows = [("Open", "yes"), ("open", "Yes"), ("OPEN", "yes"), ("shut", "no"), ("Shut", "no")] * 8
+    (tmp_path / "t.csv").write_text("door,draught\n" + "".join(f"{door},{label}\n" for door, label in rows))
+    model = gramloom.fit_model(tmp_path / "t.csv", **QUICK).model
+    assert list(model.predict({"door": ["Open", "open", "OPEN", "SHUT"]})) == ["yes", "yes", "yes", "no"]

@@ -18,16 +18,16 @@ _LABEL_NAME_OF_0_2 = re.compile(r"|(?i:unnamed: 0|rownames|(.*[ _.])?id)|.*[a-z]
 
 
 def candidate_tables(data: Dataset, prune: bool, small: int) -> Iterator[Dataset]:
-    """The table to search on, without its row numbers if `prune` says so, and in a fixed order if it has
-    fewer than `small` distinct rows.
+    """The table to search on, in a fixed order if it has fewer than `small` distinct rows. With `prune`, it has no
+    row numbers, and one spelling for each word.
 
     Then the table as versions 0.2 and 0.1 would have searched it, for a checkpoint that one of them began.
     """
-    labels = []
+    labels, unified = [], data.with_one_spelling() if prune else data
     if prune:
         remark_on_texts(data.cells() | ({data.target_name: data.answers()} if data.kind == b.TEXT else {}))
         labels = row_labels(data)
-    yield _in_order(data.without(labels), small)
+    yield _in_order(unified.without(labels), small)
     earlier = data.with_dates_as_text()
     named = [name for name in labels if _LABEL_NAME_OF_0_2.fullmatch(name)]
     yield earlier.without(named)

@@ -16,6 +16,7 @@ from gramloom.formats.checkpoint import fingerprint
 from gramloom.formats.grammars.bnf_dialects import DataSizes
 from gramloom.formats.tables.columns import TRUTHS, Column, read_columns
 from gramloom.formats.tables.frames import frame_column
+from gramloom.formats.tables.spellings import respelled
 from gramloom.formats.tables.table import read_table
 from gramloom.formats.text import PathLike
 from gramloom.models.vm import bytecode as b
@@ -188,6 +189,20 @@ class Dataset:
         if data.weights is not None and (data.weights == 1).all():
             data.weights = None
         return data
+
+    def with_one_spelling(self) -> "Dataset":
+        """With words such as Yes and yes as one value, in the columns of a file or a frame."""
+        cells = self.cells() | {self.target_name: self.answers(named=False)}
+        texts = {
+            name: cells[name].tolist() for name in self.typed if name in cells and cells[name].dtype == object
+        }
+        unified = {name: respelled(each, name, self._place) for name, each in texts.items()}
+        if unified == texts:
+            return self
+        task: Task = "classification" if len(self.classes) else "regression"
+        other = Dataset(cells | unified, self.target_name, task, self._source, self._lines)
+        other.weights, other.truths, other.typed = self.weights, self.truths, self.typed
+        return other
 
     def with_dates_as_text(self) -> "Dataset":
         dates = {name: each for name, each in self.typed.items() if each.kind == "date" and each.written}

@@ -1,7 +1,6 @@
 """A table's columns as complete numbers: gaps filled and flagged, and texts as yes or no."""
 
 import logging
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -71,27 +70,15 @@ def features(columns: Columns) -> list[Feature]:
 
 
 def remark_on_texts(columns: Columns) -> None:
-    """Say where a model can make little of a column of text, or would take two spellings for two values."""
+    """Say where a model can make little of a column of text."""
     for name, cells in columns.items():
         if cells.dtype == object and (counts := Counter(filter(None, cells.tolist()))):
             covered = sum(count for _, count in counts.most_common(MAX_CATEGORIES) if count > 1)
-            spellings: dict[str, str] = {}
-            twins = [
-                (first, text)
-                for text in counts
-                if (first := spellings.setdefault(folded(text), text)) != text
-            ]
             if covered < counts.total() / 2:
                 message = (
                     "%r is text, such as %r, and few of its values repeat, so a model can make little of it"
                 )
                 log.warning(message, name, next(iter(counts))[:40])
-            elif twins:
-                log.warning("%r has both %r and %r, which count as different values", name, *twins[0])
-
-
-def folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def usual(cells: np.ndarray) -> float:

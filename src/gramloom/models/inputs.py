@@ -12,8 +12,9 @@ from gramloom.formats.tables.columns import Column, cleaned
 from gramloom.formats.tables.dates import iso_text
 from gramloom.formats.tables.numbers import BLANK
 from gramloom.formats.tables.scales import Range, refuse_other_scale
+from gramloom.formats.tables.spellings import loosely
 from gramloom.formats.tables.table import Table
-from gramloom.models.features import folded, usual
+from gramloom.models.features import usual
 
 if TYPE_CHECKING:  # applying a saved model needs no compiler
     from gramloom.models.dataset import Dataset
@@ -52,12 +53,12 @@ class Input(NamedTuple):
                 if self.gaps
                 else np.where(np.isnan(column.numbers), self.usual, column.numbers)
             )
-        counts = Counter(folded(text.strip()) for text in self.texts)
-        spellings = {key: text for text in self.texts if counts[key := folded(text.strip())] == 1}
+        counts = Counter(loosely(text) for text in self.texts)
+        spellings = {key: text for text in self.texts if counts[key := loosely(text)] == 1}
         known: dict[str, str | None] = {text: text for text in self.texts}
         for cell in set(column.written) - known.keys():
             text = cleaned(cell)
-            known[cell] = spellings.get(folded(text), None if text in BLANK else text)
+            known[cell] = spellings.get(loosely(text), None if text in BLANK else text)
         return np.array(list(map(known.__getitem__, column.written)), object)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.tables.columns import Column, read_columns
 from gramloom.formats.tables.scales import Range, refuse_other_scale
+from gramloom.formats.tables.spellings import loosely
 from gramloom.formats.tables.table import Table
 from gramloom.relational.data.dataset import Argument, ByColumn, Dataset, Relation, filled
 from gramloom.relational.data.examples import Examples
@@ -17,7 +18,6 @@ from gramloom.relational.data.vocabulary import Vocabulary
 from gramloom.relational.readers.cells import (
     DATE,
     as_labels,
-    loosely,
     number_constants,
     numbers_of,
     text_constants,

@@ -10,9 +10,9 @@ from pathlib import Path
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.tables.columns import cleaned
 from gramloom.formats.tables.numbers import BLANK
+from gramloom.formats.tables.spellings import as_name
 from gramloom.formats.tables.table import Table, read_tables
 from gramloom.relational.data.terms import Constant, atom
-from gramloom.relational.readers.cells import as_name
 from gramloom.runtime.progress import Listener, ignore
 
 log = logging.getLogger(__name__)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.tables.columns import read_columns
+from gramloom.formats.tables.spellings import respelled
 from gramloom.formats.tables.table import split_table_name
 from gramloom.relational.data.dataset import Argument, ByColumn, Dataset, Relation, Role, by_signature, filled
 from gramloom.relational.data.terms import atom
@@ -15,7 +16,6 @@ from gramloom.relational.readers.cells import (
     as_labels,
     number_constants,
     numbers_of,
-    respelled,
     text_constants,
 )
 from gramloom.relational.readers.sheets import Sheet, link_sheets, read_sheets
@@ -54,7 +54,8 @@ def read_linked_tables(
         )
     title, labels = "class", [None] * len(main.table.lines)
     if label is not None:
-        title, labels = main.table.header[label], respelled(as_labels(main.cells(label)), main.table, label)
+        title = main.table.header[label]
+        labels = respelled(as_labels(main.cells(label)), title, main.table.place)
     head = Relation(atom(title), (Argument(f"{main.name}.{title}", main.name),), ByColumn([main.ids()]))
     folds, files = (
         None if fold is None else main.names(fold),
@@ -126,7 +127,11 @@ def _relations(
         if n in sheet.references and n not in skipped:
             columns[header[n]] = Argument(name, sheet.references[n]), sheet.links(n)
         elif n not in skipped and column.numbers is None:
-            cells = column.texts if given[n] == "ignore" else respelled(column.texts, sheet.table, n)
+            cells = (
+                column.texts
+                if given[n] == "ignore"
+                else respelled(column.texts, column.name, sheet.table.place)
+            )
             columns[header[n]] = Argument(name, name, "category"), text_constants(cells)
         elif n not in skipped:
             role: Role = (

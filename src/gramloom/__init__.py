@@ -33,7 +33,7 @@ _HOMES = {
     "LimitError": "errors",
     "Literal": "grammar.model",
     "Lookaround": "grammar.model",
-    "Match": "parsing.search",
+    "Match": "parsing.substrings",
     "Member": "evolution.result",
     "Model": "models.model",
     "Mutator": "testing.mutation",
@@ -67,7 +67,7 @@ _HOMES = {
     "coverage": "testing.rule_coverage",
     "evolve": "evolution.run",
     "explain": "workflows.explain",
-    "find": "parsing.search",
+    "find": "parsing.substrings",
     "finish_text": "grammar.marks",
     "fit_model": "models.fit",
     "fit_weights": "induction.fitting.api",
@@ -151,8 +151,8 @@ if TYPE_CHECKING:
     from gramloom.parsing.near_misses import near_misses as near_misses
     from gramloom.parsing.parser import Parser as Parser
     from gramloom.parsing.sampling import sample as sample
-    from gramloom.parsing.search import Match as Match
-    from gramloom.parsing.search import find as find
+    from gramloom.parsing.substrings import Match as Match
+    from gramloom.parsing.substrings import find as find
     from gramloom.report.grammar_page import grammar_page as grammar_page
     from gramloom.report.study_files import save_locality as save_locality
     from gramloom.report.study_files import save_study as save_study

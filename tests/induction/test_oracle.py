@@ -152,9 +152,6 @@ def test_what_no_grammar_can_say_is_reported():
     result = learn(
         ["12=12", "345=345", "67=67", "8=8"], oracle=lambda text: bool(re.fullmatch(r"(\d+)=\1", text))
     )
-    assert result.precision is not None
-    assert (
-        (result.precision < 1)
-        == (result.counterexample is not None)
-        == ("counter-example" in result.summary())
-    )
+    assert result.precision < 1 and "counter-example" in result.summary()
+    left, _, right = result.counterexample.partition("=")
+    assert left != right and Parser(result.grammar).accepts(result.counterexample)

@@ -213,7 +213,9 @@ needs_prolog = pytest.mark.skipif(not shutil.which("swipl"), reason="SWI-Prolog 
 @pytest.mark.parametrize("name", CONCEPTS)
 def test_prolog_agrees_with_the_coverage(name, tmp_path):
     data = trains(CONCEPTS[name], 60)
-    for rule in fit(data).rules():
+    rules = list(fit(data).rules())
+    assert rules
+    for rule in rules:
         assert prolog_coverage(data, rule, tmp_path) == rule.covered, rule.clause
 
 

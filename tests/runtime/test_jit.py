@@ -33,7 +33,9 @@ def test_the_cache_is_used_follows_imports_and_survives_damage(tmp_path):
     assert [run(), run()] == [(1, True), (1, False)]
     (package / "constant.py").write_text("VALUE = 2\n")
     assert run() == (2, True)
-    for index in (tmp_path / "cache").rglob("*.nbi"):
+    indexes = list((tmp_path / "cache").rglob("*.nbi"))
+    assert indexes
+    for index in indexes:
         index.write_bytes(b"")
     assert [run(), run()] == [(2, True), (2, False)]
     assert run(cache=package / "constant.py" / "cannot exist") == (2, True)

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from gramloom.errors import LimitError, Place
 from gramloom.grammar.analysis import components
-from gramloom.grammar.empty import choice, filled, may_be_empty, with_start, without_empty
+from gramloom.grammar.empty_rules import filled, may_be_empty, with_start, without_empty
 from gramloom.grammar.model import Body, Grammar, Group, NonTerminal, Repeat, Rule, walk
 from gramloom.grammar.rewriting import Names, without_unreachable
+from gramloom.grammar.symbols import choice
 
 MAX_HELPER_RULES = 200_000
 _INLINE_SYMBOLS = 12

@@ -163,6 +163,18 @@ def sequence(body: Body) -> Symbol:
     return body[0] if len(body) == 1 else Group((body,))
 
 
+def optional(symbol: Symbol) -> Symbol:
+    """`symbol` or nothing, without a repetition inside another."""
+    if isinstance(symbol, Repeat) and symbol.least <= 1:
+        return Repeat(symbol.item, 0, symbol.most)
+    return Repeat(symbol, 0, 1)
+
+
+def choice(options: list[Body]) -> Symbol:
+    """Any of `options`, as one symbol."""
+    return sequence(options[0]) if len(options) == 1 else Group(tuple(options))
+
+
 def not_before(chars: CharClass) -> Lookaround:
     """The end of a token's pattern that must not be followed by one of `chars`."""
     return Lookaround(((chars,),), negated=True)

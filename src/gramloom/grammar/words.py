@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gramloom.grammar.empty import filled, may_be_empty, with_start, without_empty
+from gramloom.grammar.empty_rules import filled, may_be_empty, with_start, without_empty
 from gramloom.grammar.model import (
     Body,
     CharClass,

@@ -13,7 +13,7 @@ from gramloom.evolution.charts import front_svg
 from gramloom.evolution.checkpoints import CheckpointRefusedError
 from gramloom.evolution.result import Evolved, Member
 from gramloom.evolution.run import evolve
-from gramloom.formats.figures import percent
+from gramloom.formats.percentages import percent
 from gramloom.formats.text import PathLike
 from gramloom.functions import missing
 from gramloom.grammar.model import Grammar, Literal

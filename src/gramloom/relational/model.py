@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.figures import percent
+from gramloom.formats.percentages import percent
 from gramloom.formats.tables.html import Bar, html_table
 from gramloom.formats.text import PathLike
 from gramloom.relational import storage
@@ -21,8 +21,8 @@ from gramloom.relational.data.terms import plain
 from gramloom.relational.data.vocabulary import Vocabulary
 from gramloom.relational.divs.voting import EPSILONS
 from gramloom.relational.readers import load_like
-from gramloom.relational.reasons import Reasoner
 from gramloom.relational.results import Explanation, Neighbour, Prediction, Rules
+from gramloom.relational.sequential_covering import Reasoner
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.progress import Listener, ignore
 

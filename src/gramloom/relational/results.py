@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramloom.formats.figures import percent
+from gramloom.formats.percentages import percent
 from gramloom.formats.tables.html import Bar, Code, html_table, part_of
 from gramloom.relational.clauses.patterns import Pattern
 

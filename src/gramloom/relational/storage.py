@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gramloom.formats.sealed import SealedFormat, pack_array, unpack_array
+from gramloom.formats.model_files import SealedFormat, pack_array, unpack_array
 from gramloom.formats.text import PathLike
 from gramloom.relational.classifier import Classifier, Learned, Settings
 from gramloom.relational.clauses.features import Features, Focus

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.figures import percent
+from gramloom.formats.percentages import percent
 from gramloom.formats.text import PathLike, suffix, write_bytes
 from gramloom.relational.results import Validation
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gramloom.errors import NOWHERE, GramloomError, ParseError
-from gramloom.formats.figures import percent
+from gramloom.formats.percentages import percent
 from gramloom.formats.tables.html import Code, html_table, part_of
 from gramloom.grammar.flat import Text
 from gramloom.grammar.model import Grammar
@@ -24,8 +24,8 @@ from gramloom.relational.clauses.coverage import Index
 from gramloom.relational.clauses.features import find_features
 from gramloom.relational.data.examples import Examples, number_classes
 from gramloom.relational.folds import stratified
-from gramloom.relational.reasons import Reasoner
 from gramloom.relational.results import Validation
+from gramloom.relational.sequential_covering import Reasoner
 from gramloom.relational.validation import Trial, combine, run_folds
 from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.workflows.tree_graphs import tree_graphs, without_white_space

@@ -26,9 +26,9 @@ from gramloom.runtime.seeds import kernel_seed
 from gramloom.runtime.user_code.commands import Command
 from gramloom.runtime.user_code.functions import wrapped
 from gramloom.runtime.user_code.workers import Workers
-from gramloom.testing.faults import Verdict, observe, verdict_on
 from gramloom.testing.mutation import Mutator, damaged
 from gramloom.testing.reduction import Reducer
+from gramloom.testing.triage import Verdict, observe, verdict_on
 from gramloom.workflows.fuzzing_results import Fault, FaultFolder, Fuzzed, described
 
 DEFAULT_SECONDS, DEFAULT_TIMEOUT = 60.0, 5.0

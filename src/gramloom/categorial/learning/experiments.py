@@ -14,6 +14,7 @@ from gramloom.categorial.io.notation import read_lexicon
 from gramloom.categorial.learning.learner import LearnedLexicon, learn
 from gramloom.categorial.parsing.parser import CCGParser
 from gramloom.errors import GramloomError
+from gramloom.formats.percentages import percent
 from gramloom.runtime.parallel.tasks import completed
 
 _TARGET = {
@@ -92,7 +93,8 @@ class Experiment:
                 f"target entries found: {len(found.right)} of {len(found.right) + len(found.missed)}",
                 f"missed: {', '.join(found.missed) or 'none'}",
                 f"wrong: {', '.join(found.wrong) or 'none'}",
-                f"over-generation: {found.overgeneration:.1%}; under-generation: {found.undergeneration:.1%}",
+                f"over-generation: {percent(found.overgeneration)}; "
+                f"under-generation: {percent(found.undergeneration)}",
             ]
         for sentence, readings, expected in self.checks:
             verdict = f"accepted, readings: {readings}" if readings else "rejected"

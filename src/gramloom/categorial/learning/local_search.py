@@ -13,7 +13,7 @@ from gramloom.categorial.core.category import Category
 from gramloom.categorial.core.lexicon import Lexicon
 from gramloom.categorial.io.corpus import Example
 from gramloom.categorial.learning.description_length import Change, Evidence, complexity
-from gramloom.categorial.learning.likelihood_tests import closer_fit, further_attachments, idle_entries
+from gramloom.categorial.learning.likelihood_ratio import closer_fit, further_attachments, idle_entries
 from gramloom.categorial.learning.proposals import LONGEST_ASKED, Proposals
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, Progress

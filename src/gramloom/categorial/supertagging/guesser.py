@@ -15,7 +15,7 @@ from gramloom.categorial.learning.inference_rules import Inference
 from gramloom.categorial.parsing.cky import Combiner
 from gramloom.categorial.parsing.forest import Forest
 from gramloom.categorial.supertagging.affixes import AffixModel
-from gramloom.categorial.supertagging.trigrams import TrigramModel
+from gramloom.categorial.supertagging.trigram_hmm import TrigramModel
 from gramloom.errors import GramloomError, LimitError
 
 MAX_GUESSED_WORDS = 60

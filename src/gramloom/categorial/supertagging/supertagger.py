@@ -20,7 +20,7 @@ from gramloom.categorial.supertagging import crf
 from gramloom.categorial.supertagging.contexts import PAIRED, Contexts, parts_of
 from gramloom.categorial.supertagging.tokeniser import Token, is_mark
 from gramloom.errors import GramloomError
-from gramloom.formats.sealed import SealedFormat, pack_array, unpack_array
+from gramloom.formats.model_files import SealedFormat, pack_array, unpack_array
 from gramloom.formats.text import PathLike, source_name
 from gramloom.runtime.progress import Listener, Progress, ignore
 

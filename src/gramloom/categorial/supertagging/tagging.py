@@ -17,7 +17,7 @@ from gramloom.categorial.supertagging.contexts import fold
 from gramloom.categorial.supertagging.supertagger import Supertagger, fit_supertagger
 from gramloom.categorial.supertagging.tokeniser import Token, Tokeniser
 from gramloom.errors import GramloomError, LimitError, Place
-from gramloom.formats.figures import percent
+from gramloom.formats.percentages import percent
 from gramloom.runtime.progress import Listener, Progress, ignore
 
 _TRUSTED = 4.0  # nats; an untagged sentence whose parse costs more is not learned from

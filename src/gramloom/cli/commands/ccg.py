@@ -29,7 +29,7 @@ from gramloom.cli.options import (
     TimeLimit,
 )
 from gramloom.errors import GramloomError, Place
-from gramloom.formats.figures import percent
+from gramloom.formats.percentages import percent
 
 if TYPE_CHECKING:
     from gramloom.categorial import Derivation, Lexicon, Supertagger

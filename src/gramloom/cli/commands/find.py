@@ -23,7 +23,7 @@ def find(
     """
     from gramloom import load_grammar
     from gramloom.formats.text import read_raw_text, source_name
-    from gramloom.parsing.search import Finder
+    from gramloom.parsing.substrings import Finder
 
     if not files:
         raise GramloomError("there is nothing to search; name a file, or - for standard input")

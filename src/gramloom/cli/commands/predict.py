@@ -82,7 +82,7 @@ def _write(path: str, table: "Table", model: "Model", added: list[list[str]]) ->
 def _score(model: "Model", values: "np.ndarray", target: "Column") -> dict[str, float]:
     import numpy as np
 
-    from gramloom.formats.figures import percent
+    from gramloom.formats.percentages import percent
     from gramloom.models.formulas.printing import rrse
     from gramloom.models.model import r_squared
 

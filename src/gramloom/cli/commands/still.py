@@ -7,7 +7,7 @@ from cyclopts import App, Parameter
 from gramloom.cli.console import print_json, print_lines, showing_progress
 from gramloom.cli.options import OUTPUT, Encoding, Flag, Jobs, Json, Quiet, Scheduler, Seed
 from gramloom.errors import GramloomError
-from gramloom.formats.figures import percent
+from gramloom.formats.percentages import percent
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,6 @@ from gramloom.formats.grammars.antlr_syntax import (
     parse_antlr,
 )
 from gramloom.formats.text import read_text
-from gramloom.grammar.empty import choice
 from gramloom.grammar.model import (
     DEFAULT_MODE,
     EOF,
@@ -32,6 +31,7 @@ from gramloom.grammar.model import (
     walk,
 )
 from gramloom.grammar.rewriting import Names, map_body, without_barren
+from gramloom.grammar.symbols import choice
 from gramloom.grammar.validation import undefined
 
 log = logging.getLogger(__name__)

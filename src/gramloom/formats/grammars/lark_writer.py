@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from gramloom.formats.grammars.lark_lexed_writer import MAX_EXPANSIONS, write_lexed_lark
 from gramloom.formats.grammars.regex import RegexNotation
 from gramloom.formats.grammars.syntax import LARK_WORD_GAP, mode_comment, rename, snake_case
-from gramloom.grammar.empty import filled
+from gramloom.grammar.empty_rules import filled
 from gramloom.grammar.first_follow import FirstFollow
 from gramloom.grammar.glushkov import Automaton, overrunning
 from gramloom.grammar.model import (

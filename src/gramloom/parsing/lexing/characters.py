@@ -9,7 +9,6 @@ from functools import cache
 
 from gramloom.errors import GramloomError, Place
 from gramloom.grammar.analysis import children, reachable
-from gramloom.grammar.empty import choice
 from gramloom.grammar.first_follow import FirstFollow, union
 from gramloom.grammar.model import (
     Body,
@@ -36,6 +35,7 @@ from gramloom.grammar.rewriting import (
     without_barren,
     without_unreachable,
 )
+from gramloom.grammar.symbols import choice
 from gramloom.parsing.lexing.kernel import DEDENT, INDENT, NEWLINE, START
 from gramloom.parsing.lexing.languages import TokenLanguage
 from gramloom.parsing.lexing.lexed import LexedGrammar

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 
 from gramloom.errors import LimitError
-from gramloom.grammar.empty import choice, optional
 from gramloom.grammar.model import Body, CharClass, Lexer, Repeat, TokenRule, walk
 from gramloom.grammar.rewriting import join_literals, simplest_class
+from gramloom.grammar.symbols import choice, optional
 from gramloom.parsing.lexing.scanner import Scanner
 
 MAX_TOKEN_STATES = 5_000  # room for the names of a language with a thousand keywords

@@ -1,4 +1,4 @@
-"""What a run of a target amounts to: an acceptance, a rejection, or a failure whose signature tells it from others."""
+"""Crash triage: whether a run accepted, rejected or failed, and a signature that tells one failure from another."""
 
 import re
 import sysconfig

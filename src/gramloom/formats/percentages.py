@@ -1,4 +1,4 @@
-"""Figures as people read them."""
+"""Shares as percentages."""
 
 
 def percent(share: float, digits: int = 1) -> str:

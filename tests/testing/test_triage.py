@@ -4,7 +4,7 @@ import pytest
 
 from gramloom.runtime.user_code.commands import Finished
 from gramloom.runtime.user_code.outcomes import crashed
-from gramloom.testing.faults import observe, verdict_on
+from gramloom.testing.triage import observe, verdict_on
 
 
 def signature(errors, text="x"):

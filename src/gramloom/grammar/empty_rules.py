@@ -1,4 +1,4 @@
-"""Taking the empty string out of a grammar's parts."""
+"""Removing empty rules (epsilon-productions): taking the empty string out of a grammar's parts."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,24 +13,14 @@ from gramloom.grammar.model import (
     Repeat,
     Rule,
     Symbol,
-    sequence,
     walk,
 )
 from gramloom.grammar.plain import PlainGrammar
 from gramloom.grammar.rewriting import Names, map_body
+from gramloom.grammar.symbols import choice, optional
 
 NOTHING = Literal("")
 _COPIED_SYMBOLS = 10  # a longer run of optional parts is named, since copies of it would multiply
-
-
-def optional(symbol: Symbol) -> Symbol:
-    if isinstance(symbol, Repeat) and symbol.least <= 1:
-        return Repeat(symbol.item, 0, symbol.most)
-    return Repeat(symbol, 0, 1)
-
-
-def choice(options: list[Body]) -> Symbol:
-    return sequence(options[0]) if len(options) == 1 else Group(tuple(options))
 
 
 def may_be_empty(symbol: Symbol) -> bool:

@@ -7,7 +7,7 @@ from reference.formats import BRACES, INDENTED, WORDS
 from reference.grammars import random_grammar
 
 from gramloom import Parser, find, read_grammar
-from gramloom.parsing import search
+from gramloom.parsing import substrings
 
 
 def naive(grammar, text):
@@ -22,8 +22,8 @@ def naive(grammar, text):
 @pytest.mark.parametrize("seed", range(60))
 def test_matches_are_the_leftmost_longest(seed, monkeypatch):
     if seed % 2:  # so that the backward pass is used at once
-        monkeypatch.setattr(search, "_WASTE", -search._SLICE_TOKENS / 24)
-        monkeypatch.setattr(search.Finder, "_search", one_place_at_a_time)
+        monkeypatch.setattr(substrings, "_WASTE", -search._SLICE_TOKENS / 24)
+        monkeypatch.setattr(substrings.Finder, "_search", one_place_at_a_time)
     grammar, text = random_grammar(seed), "".join(random.Random(seed).choices("aabbc", k=24))
     assert [match[1:3] for match in find(grammar, text)] == naive(grammar, text)
 
@@ -36,9 +36,9 @@ def one_place_at_a_time(self, codes, may_start, begin, whole=search.Finder._sear
     ("rules", "run"), [('s ::= w "@" w\nw ::= [a-z]+', "a"), ('s ::= "(" s* ")" | "a@a"', "(")]
 )
 def test_attempts_that_fail_late_cost_linear_work(rules, run, monkeypatch):
-    read, whole = [], search.Finder._search
+    read, whole = [], substrings.Finder._search
     monkeypatch.setattr(
-        search.Finder, "_search", lambda *arguments: read.append(whole(*arguments)) or read[-1]
+        substrings.Finder, "_search", lambda *arguments: read.append(whole(*arguments)) or read[-1]
     )
     assert [match.text for match in find(read_grammar(rules), run * 20_000 + " a@a")] == ["a@a"]
     assert sum(each[2] for each in read) < 50 * 20_000

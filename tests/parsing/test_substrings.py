@@ -22,13 +22,13 @@ def naive(grammar, text):
 @pytest.mark.parametrize("seed", range(60))
 def test_matches_are_the_leftmost_longest(seed, monkeypatch):
     if seed % 2:  # so that the backward pass is used at once
-        monkeypatch.setattr(substrings, "_WASTE", -search._SLICE_TOKENS / 24)
+        monkeypatch.setattr(substrings, "_WASTE", -substrings._SLICE_TOKENS / 24)
         monkeypatch.setattr(substrings.Finder, "_search", one_place_at_a_time)
     grammar, text = random_grammar(seed), "".join(random.Random(seed).choices("aabbc", k=24))
     assert [match[1:3] for match in find(grammar, text)] == naive(grammar, text)
 
 
-def one_place_at_a_time(self, codes, may_start, begin, whole=search.Finder._search):
+def one_place_at_a_time(self, codes, may_start, begin, whole=substrings.Finder._search):
     return whole(self, codes, may_start[: begin + 1], begin)
 
 

@@ -2,6 +2,7 @@ import enum
 import json
 import re
 import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -55,6 +56,9 @@ STYLES = {
     "NumPy": lambda text: np.bool_(bool(match(text))),
     "result": lambda text: Result(bool(match(text))),
     "process": lambda text: subprocess.CompletedProcess([], int(not match(text))),
+    "lazy errors": lambda text: (error for error in ["no brackets"] if not match(text)),
+    "lazy parser": lambda text: (match(text).group() for _ in range(2)),
+    "exit": lambda text: sys.exit(not match(text)),
     "exception": lambda text: match(text) or ValueError(),
 }
 UNLESS_RAISING = {

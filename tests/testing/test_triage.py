@@ -73,3 +73,11 @@ def test_a_reported_crash_is_no_rejection(status, report):
 @pytest.mark.parametrize("errors", ["SUMMARY: AddressSanitizer: 4 byte(s) leaked", "panic: is no keyword\n"])
 def test_a_leak_or_a_mere_word_is_no_crash(errors):
     assert verdict_on(Finished(1, "", errors), "x", ()).kind == "rejected"
+
+
+def test_a_target_that_is_a_generator_is_run():
+    def documents(text):
+        yield from map(int, text.split())
+
+    assert observe((), documents, "1 2") is None
+    assert observe((), documents, "1 x").kind == "crash"

@@ -19,7 +19,7 @@ from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.runtime.user_code import scratch
 from gramloom.runtime.user_code.calls import runs_in_scratch
 from gramloom.runtime.user_code.commands import Command, Finished
-from gramloom.runtime.user_code.functions import wrapped
+from gramloom.runtime.user_code.functions import run_to_end, wrapped
 from gramloom.runtime.user_code.verdicts import explained
 from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT, Workers
 from gramloom.testing.spans import DEDENT_MARK, INDENT_MARK, LINE_MARK, SpanParser, SpanTree
@@ -83,7 +83,7 @@ def reduce(
 
 
 def _is_true(function: Callable[[Any], Any], text: str) -> bool:
-    return bool(function(text))
+    return bool(run_to_end(function, text))
 
 
 def _passed(outcome: Any) -> bool:

@@ -3,9 +3,10 @@
 import re
 import sysconfig
 import traceback
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection
 from pathlib import Path
+from types import GeneratorType
 from typing import Any, Literal, NamedTuple
 
 from gramloom.runtime.user_code.commands import Finished
@@ -44,7 +45,8 @@ ACCEPTED = Verdict("accepted")
 def observe(rejects: Collection[str], function: Callable[[Any], Any], text: str) -> Verdict | None:
     """Call a target. An exception is a crash, unless `rejects` names its class or one of its bases."""
     try:
-        function(text)
+        if isinstance(result := function(text), GeneratorType):  # which does nothing until it is read
+            deque(result, 0)
     except (Exception, SystemExit) as error:
         if isinstance(error, SystemExit) and not error.code:
             return None

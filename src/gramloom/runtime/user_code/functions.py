@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from types import ModuleType
+from types import GeneratorType, ModuleType
 from typing import Any
 
 from gramloom.errors import GramloomError, Place
@@ -68,6 +68,12 @@ def wrapped(function: Callable[[Any], Any], wrapper: Wrapper) -> Callable[[Any],
     other = copy.copy(function)
     other.wrapper = wrapper
     return other
+
+
+def run_to_end(function: Callable[[Any], Any], text: Any) -> Any:
+    """`function(text)`, with a generator as the list of its items, since it does nothing until it is read."""
+    value = function(text)
+    return list(value) if isinstance(value, GeneratorType) else value
 
 
 def takes_generation(function: Any) -> bool:

@@ -14,6 +14,7 @@ from enum import Enum
 from typing import Any, Self
 
 from gramloom.runtime.user_code.commands import Finished
+from gramloom.runtime.user_code.functions import run_to_end
 from gramloom.runtime.user_code.outcomes import Failure
 
 NOISE = "\x01)]\"?%'<{\\"  # a text that hardly any format allows
@@ -30,7 +31,12 @@ _NOTHING = frozenset({_NONE, _SPELLED_NONE, _ZERO, _EMPTY})
 
 def kind_of_result(function: Callable[[Any], Any], text: str) -> str:
     """Call `function`, and return the kind of its value, which is far quicker to send than a parser's tree."""
-    kind = _kind(function(text))
+    try:
+        kind = _kind(run_to_end(function, text))
+    except SystemExit as ending:  # as a program's main function may end
+        if ending.code:
+            raise
+        return _NONE
     if kind == _NONE and len(text) < 20 and text.strip().lower() in _NONE_WORDS:
         return _SPELLED_NONE
     if kind == _FALSE and len(text) < 20 and text.strip().lower() in _FALSE_WORDS:

@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 import gramloom
 from gramloom.models.dataset import Dataset
 from gramloom.models.formulas import algebra
-from gramloom.models.formulas.model_selection import Selector
+from gramloom.models.formulas.model_selection import Selector, _worth_keeping
 from gramloom.models.formulas.rewriting import expanded, shrunk
 from gramloom.models.formulas.simplification import Rows, shortest_text, simplified
 from gramloom.sklearn import GrammarClassifier, GrammarRegressor, NetworkClassifier
@@ -175,3 +175,27 @@ def test_columns_that_are_constant_or_huge():
 def test_a_linear_law_keeps_no_idle_terms(seed):
     data = table(lambda a, b, c: -0.37 * a, 0.01, seed=seed)
     assert gramloom.fit_model(data, generations=5).model.size == 3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pruning_a_plane_is_backward_elimination(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(60, 10)) @ rng.normal(size=(10, 10))
+    y, kept = X[:, 0] - X[:, 1] + rng.normal(size=60), list(range(10))
+
+    def squares(columns):
+        return np.linalg.lstsq(X[:, columns], y)[1][0]
+
+    def without(dropped):
+        return [each for each in kept if each != dropped]
+
+    while squares(fewer := min(map(without, kept), key=squares)) - squares(kept) < 0.5:
+        kept = fewer
+    assert _worth_keeping(np.linalg.lstsq(X, y)[0], np.linalg.inv(X.T @ X)) == kept != list(range(10))
+
+
+def test_a_noisy_plane_loses_idle_columns():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 20))
+    formula = GrammarRegressor(generations=5).fit(X, X[:, :3].sum(1) + rng.normal(size=200)).formula_
+    assert formula.count("x") < 16 and all(f"x{n} " in f"{formula} " for n in range(3))

@@ -20,10 +20,13 @@ _RISK = 3.0
 _WILD = 3.0  # a prediction this many times the target's range from its middle is a blow-up
 _STEEPEST = 12  # a larger exponent only imitates some other curve, and explodes just outside the data
 # The best of many formulas is partly the luckiest, so only a few may challenge the linear model, and must win clearly.
-_CHALLENGERS, _STANDARD_ERRORS = 3, 2.0
+_CHALLENGERS, _STANDARD_ERRORS = 3, 1.5
 # This many times less squared error wins too: where a few rows hold it all, no gain is significant.
 _OVERWHELMING = 5.0
 _NEGLIGIBLE = 1e-4  # of R². A true law with fewer terms loses about this much to the full plane by chance
+_LAW_ERROR = 0.1  # with more error than this, a plane is no law, and leaving out its weak terms is a gamble
+_WORTH_A_TERM = 0.5  # of χ². Dropping stronger terms cost accuracy on small tables
+_MOST_PRUNED = 500  # features; pruning is cubic in them
 _RIDGES = 10.0 ** np.arange(-14, 2.1, 0.5)  # for each row, on standardised columns
 
 
@@ -77,8 +80,9 @@ class Selector:
             significant = gains.mean() > _STANDARD_ERRORS * gains.std() / math.sqrt(len(gains))
             if significant or _OVERWHELMING * squares.mean() < plain.mean() or each.error < EXACT_ERROR:
                 return each
-            # A plane with fewer terms is no gamble, and need only be no worse.
-            if each.formula and _is_linear(each.formula) and gains.mean() > -_NEGLIGIBLE * self._variance:
+            # A law that is a plane with fewer terms need only be no worse.
+            is_plane = each.error < _LAW_ERROR and each.formula and _is_linear(each.formula)
+            if is_plane and gains.mean() > -_NEGLIGIBLE * self._variance:
                 return each
         return linear
 
@@ -114,7 +118,7 @@ def _is_linear(formula: Sum) -> bool:
 
 
 def linear_formula(data: Dataset, features: Sequence[Feature]) -> Sum:
-    """Ridge regression on all features, with the penalty that generalised cross-validation finds best."""
+    """Ridge regression on the features, less those whose weights lie well within their uncertainty of 0."""
     references, rows = dict(zip(data.names, data.references())), Rows(data)
     texts = [
         each.text(references[each.column]) if each.kind == "category" else references[each.column]
@@ -126,12 +130,37 @@ def linear_formula(data: Dataset, features: Sequence[Feature]) -> Sum:
     columns = np.array([rows.leaf(text) for text in texts]).reshape(len(texts), data.rows)
     means, mean = np.average(columns, 1, data.weights), float(np.average(data.target, weights=data.weights))
     spreads, aim = columns.std(1), (data.target - mean) * rows.roots
-    left, sizes, right = np.linalg.svd(
-        (columns.T - means) / spreads * rows.roots[:, None], full_matrices=False
-    )
-    along, kept = left.T @ aim, sizes**2 / (sizes**2 + data.rows * _RIDGES[:, None])
+    inputs = (columns.T - means) / spreads * rows.roots[:, None]
+    kept, (weights, root) = list(range(len(texts))), _ridge(inputs, aim)
+    if len(texts) < min(data.rows, _MOST_PRUNED):
+        kept = _worth_keeping(weights, root.T @ root)
+        weights = _ridge(inputs[:, kept], aim)[0] if kept else weights[:0]
+    weights /= spreads[kept]
+    terms = (Sum(((weight, ((texts[at], 1.0),)),)) for weight, at in zip(weights.tolist(), kept))
+    return algebra.add([*terms, algebra.constant(mean - float(weights @ means[kept]))])
+
+
+def _ridge(inputs: np.ndarray, aim: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and a root of their covariance. Generalised cross-validation chooses the penalty."""
+    rows = len(aim)
+    left, sizes, right = np.linalg.svd(inputs, full_matrices=False)
+    along, kept = left.T @ aim, sizes**2 / (sizes**2 + rows * _RIDGES[:, None])
     squares = aim @ aim - along @ along + (((1 - kept) * along) ** 2).sum(1)
-    best = np.argmin(squares / np.maximum(data.rows - 1 - kept.sum(1), 1e-9) ** 2)
-    weights = right.T @ (sizes / (sizes**2 + data.rows * _RIDGES[best]) * along) / spreads
-    terms = (Sum(((weight, ((text, 1.0),)),)) for weight, text in zip(weights.tolist(), texts))
-    return algebra.add([*terms, algebra.constant(mean - float(weights @ means))])
+    freedom = np.maximum(rows - 1 - kept.sum(1), 1e-9)
+    best = np.argmin(squares / freedom**2)
+    precisions = sizes**2 + rows * _RIDGES[best]
+    variance = max(squares[best] / freedom[best], EXACT_ERROR**2 * (aim @ aim) / rows)
+    return right.T @ (sizes / precisions * along), np.sqrt(variance / precisions)[:, None] * right
+
+
+def _worth_keeping(weights: np.ndarray, covariance: np.ndarray) -> list[int]:
+    """Backward elimination by Wald's statistic."""
+    kept = list(range(len(weights)))
+    while kept:
+        statistics = weights[kept] ** 2 / np.maximum(covariance[kept, kept], 1e-300)
+        if not statistics.min() < _WORTH_A_TERM:
+            break
+        at = kept.pop(statistics.argmin())
+        moves = covariance[at] / covariance[at, at]
+        weights, covariance = weights - moves * weights[at], covariance - np.outer(moves, covariance[at])
+    return kept

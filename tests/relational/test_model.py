@@ -373,3 +373,23 @@ def test_mutagenesis_on_its_folds(shared_data):
 def test_bad_input_is_named(labels, settings, message):
     with pytest.raises(GramloomError, match=message):
         fit(from_objects(random_trains(20, long_behind_closed)[0], labels), **settings)
+
+
+def test_the_sources_method_keeps_its_sampler_and_gives_each_neighbour_one_vote(tmp_path):
+    data, new = trains(CONCEPTS["either"], count=60), trains(CONCEPTS["either"], count=20, seed=1)
+    fit(data, paper=True).save(tmp_path / "m.json")
+    model = load_model(tmp_path / "m.json")
+    learned, view = model.classifier.learned, model.classifier.ensemble["matchings"].view
+    assert learned.sampler != (64, True)  # one car shows the concept, and whole trains hide it
+    assert model.views["matchings"]["settings"] == 1
+
+    m, epsilon = np.array([model.views["matchings"]["m"]], np.int16), model.views["matchings"]["epsilon"]
+    queries = view.encode(learned.features.index(model._graphs(new)))
+    failures = view.failures(np.arange(60), queries, m)[:, 0, :60].reshape(60, 20, 3).min(2)
+    for found, own in zip(model.predictions(new), failures.T):
+        near = [
+            label
+            for label, count in zip(data.labels, own)
+            if count <= epsilon * sum(other != label for other in data.labels)
+        ] or list(data.labels)
+        assert found.share == pytest.approx(near.count(found.label) / len(near)) and found.share >= 0.5

@@ -35,6 +35,10 @@ _MOST_IN_FOREST = 20_000  # examples; with more, trees are too deep to classify 
 _SETTLED = 0.08  # where clauses leave under this share of the classes' entropy, the other views do little
 MOST_SEED_OBJECTS = 64  # the cost of a matching grows with the square of this
 _FOCUSED_OBJECTS, _FOCUSED_SEEDS = 5, 64  # beside other views, matchings need only a few small seeds
+# The source leaves its sampler open, so leave-one-out chooses how many objects a seed has, and whether matchings
+# are one to one. Small seeds are alike in size, so one M suits them all. A large one must not fold onto a small
+# example, or it has everything for a neighbour.
+_PAPER_SAMPLERS = ((MOST_SEED_OBJECTS, True), (16, False), (8, False), (4, False))
 # Clauses were fitted to the very examples that a view is then scored on, so the view pays for them.
 _SHARE_OF_COST = {"matchings": 0.8, "summaries": 0.0, "clauses": 1.6, "forest": 0.0}
 _TEMPER = 2.0  # nats by which a view must trail, at least, to lose a factor of e in weight
@@ -89,12 +93,16 @@ class Settings:
 
 @dataclass(frozen=True)
 class Learned:
-    """All that training finds. `members` has the examples that serve each view."""
+    """All that training finds. `members` has the examples that serve each view.
+
+    `sampler` is the one of `_PAPER_SAMPLERS` that the source's method uses.
+    """
 
     features: Features
     members: dict[str, np.ndarray]
     records: dict[str, LeaveOneOut]
     forest: Forest | None = None
+    sampler: tuple[int, bool] = _PAPER_SAMPLERS[0]
 
 
 class Verdicts(NamedTuple):
@@ -144,6 +152,20 @@ class Classifier:
             if not self._is_table(name) and views != ("matchings",):
                 seeds = spread(self.ensemble[name].classes, _FOCUSED_SEEDS, seed)
             self.learned.records[name] = self.ensemble[name].train(seeds, threads)
+            if self.settings.paper and not self._is_table(name):
+                self._choose_sampler(members, threads)
+
+    def _choose_sampler(self, members: np.ndarray, threads: Threads) -> None:
+        tried = [(self.learned, self.ensemble["matchings"])]
+        for sampler in _PAPER_SAMPLERS[1:]:
+            self.learned = replace(self.learned, sampler=sampler, records={})
+            self._add_member("matchings", members)
+            member = self.ensemble["matchings"]
+            self.learned.records["matchings"] = member.train(np.arange(len(members)), threads)
+            tried.append((self.learned, member))
+        self.learned, self.ensemble["matchings"] = min(
+            tried, key=lambda each: each[0].records["matchings"].errors.min()
+        )
 
     def _useful_views(self) -> list[str]:
         """Clauses come first, since how they fare sets the others' sizes."""
@@ -203,8 +225,8 @@ class Classifier:
         kinds = {node.step.target for clause in features.clauses for node in clause} - {0}
         usable = np.isin(index.graphs.kinds, list(kinds)) if kinds else index.graphs.kinds > 0
         most = MOST_SEED_OBJECTS if settings.used_views == ("matchings",) else _FOCUSED_OBJECTS
-        # Under a plain majority, a large seed that may fold onto a small example has everything for a neighbour.
-        sampling = Sampling(settings.eta, settings.k, most, settings.seed, exclusive=settings.paper)
+        most, exclusive = self.learned.sampler if settings.paper else (most, False)
+        sampling = Sampling(settings.eta, settings.k, most, settings.seed, exclusive)
         return MatchingView(index, classes, features.focus, usable, favoured, sampling)
 
     def _is_table(self, name: str) -> bool:

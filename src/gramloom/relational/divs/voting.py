@@ -20,7 +20,7 @@ _RUNGS, _PROBES = 150, 8  # values of M, and seeds, with which that range is fou
 _PRIOR = 0.01  # the class frequencies count as this share of a typical example's votes
 # shares of the class frequencies to mix in, of which the best counts
 _DOUBTS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1)
-_TIE_BREAK = 1e-9  # in a plain majority, the class frequencies only break ties
+_TIE_BREAK = 1e-9  # the weight of what only breaks ties in a plain majority
 _NOBODY = np.zeros(0, np.int64)
 
 
@@ -41,7 +41,8 @@ class View(Protocol):
 class LeaveOneOut:
     """What the training examples showed, each left out in turn. Tables are by M and epsilon.
 
-    `neighbour_counts` has each seed's number of neighbours, `typical` an example's votes, `errors` the Brier score.
+    `neighbour_counts` has each seed's number of neighbours, `typical` an example's votes, `errors` the Brier score,
+    or the error rate of a plain majority.
     `loss` is the log loss in nats of the chosen settings, at their best mix with the class frequencies.
     """
 
@@ -98,6 +99,8 @@ class EnsembleMember:
         typical, weights = votes.sum(0).mean(-1), self._balance[self.classes]
         shares, truth = self._shares(votes, typical), np.eye(len(self.prior))[self.classes]
         errors = np.average(((shares - truth) ** 2).sum(-1), -1, weights)
+        if self._plain:  # a majority gives only a verdict, so its margin just breaks ties
+            errors = np.average(shares.argmax(-1) != self.classes, -1, weights) + _TIE_BREAK * errors
         record = LeaveOneOut(seeds, ms, neighbour_counts, typical, errors, single=self._plain)
         mixed = np.tensordot(record.best_settings(None, None)[1], shares, 2)
         right, usual = (mixed * truth).sum(1), self.prior[self.classes]

@@ -11,6 +11,11 @@ from gramloom.grammar.flat import code_points, from_code_points
 # Each rule, and how often the examples use it.
 Rules: TypeAlias = dict[str, float]
 
+
+class StateRules(dict[str, float]):
+    """The rules of an automaton that is shown as it is, with its counts as its weights."""
+
+
 # Non-terminal n is chr(n), and token t is chr(FIRST_TERMINAL + t). Kernels see the same numbers, as *cells*.
 START = "\0"
 MAX_NONTERMINALS = 0x8000

@@ -11,7 +11,7 @@ import numpy as np
 
 from gramloom.errors import GramloomError, LimitError, Place
 from gramloom.grammar.analysis import checked, children, components
-from gramloom.grammar.model import Grammar, join_tokens
+from gramloom.grammar.model import Grammar, Literal, NonTerminal, join_tokens
 from gramloom.induction.examples import Examples, Given, valid_samples
 from gramloom.induction.fitting.estimation import Estimate, estimate, is_proper, renormalised
 from gramloom.induction.fitting.parts import Parts
@@ -84,10 +84,18 @@ def refitted(grammar: Grammar, examples: Examples, run: Run) -> Grammar:
 
     with run.stage(), suppress(LimitError):
         check()
-        if examples.repeated or not is_proper(grammar):
+        if (examples.repeated or not is_proper(grammar)) and not _is_automaton(grammar):
             counts = _affordable(grammar, examples.counts_by_text)
             return _fit(grammar, counts, SMOOTHING, least_gain, run.jobs, _LEARNED_ROUNDS, _STEPS, check)[0]
     return grammar
+
+
+def _is_automaton(grammar: Grammar) -> bool:
+    """Only state merging leaves rules that are right-linear and may be empty, and it has fitted them already."""
+    return any(not rule.body for rule in grammar.rules) and all(
+        [type(symbol) for symbol in rule.body] in ([], [NonTerminal], [Literal, NonTerminal])
+        for rule in grammar.rules
+    )
 
 
 def _affordable(grammar: Grammar, counts: dict[str, int]) -> dict[str, int]:

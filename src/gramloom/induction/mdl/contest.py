@@ -10,10 +10,11 @@ from gramloom.induction.mdl.challengers import Challengers
 from gramloom.induction.mdl.dense import Annealing, may_be_dense
 from gramloom.induction.mdl.descent import Descent
 from gramloom.induction.mdl.growth import Pace
-from gramloom.induction.mdl.judge import SECOND, Judge
+from gramloom.induction.mdl.judge import SECOND, Hypothesis, Judge
 from gramloom.induction.mdl.languages import Languages
 from gramloom.induction.mdl.local_search import LocalSearch
 from gramloom.induction.mdl.negatives import Negatives
+from gramloom.induction.mdl.regular import Regular
 from gramloom.induction.rules import Rules
 from gramloom.induction.run import Run
 from gramloom.runtime.seeds import generator
@@ -33,7 +34,12 @@ class _Verdict(Enum):
 
 
 class Contest:
-    def __init__(self, corpus: Corpus, judge: Judge, negatives: Negatives, run: Run) -> None:
+    """`regular` is an automaton that stands beside the attempts, and ends them if they get nowhere."""
+
+    def __init__(
+        self, corpus: Corpus, judge: Judge, negatives: Negatives, run: Run, regular: Regular | None
+    ) -> None:
+        self._regular = regular
         self._corpus, self._judge, self._negatives, self._run = corpus, judge, negatives, run
         self._setting = Setting(corpus, judge, negatives, generator(run.seed), self._watch)
         self._languages = Languages(corpus, judge)
@@ -49,17 +55,28 @@ class Contest:
             with Challengers(self._setting, self._run) as challengers:
                 challengers.send_ahead(_FIRST_ALLOWANCE)
                 leader.run(math.inf if trusted else 2 * _FIRST_ALLOWANCE)
+                if self._regular:
+                    self._regular.split_states(self.best[0])
                 self._challenge(leader, challengers)
         else:
             leader.run(effort * SECOND)
-        if (state := self.leader.state) and not self.leader.trusted:
-            self._finish(self.leader, state)
+
+    @property
+    def best(self) -> tuple[Hypothesis | None, bool]:
+        """The leading grammar, and whether it derives every positive."""
+        if not self.leader or not self.leader.state:
+            return None, False
+        return self.leader.state.hypothesis, self.leader.complete
 
     @property
     def _work(self) -> float:
         return self._judge.work + sum(attempt.work for attempt in self._attempts)
 
-    def _finish(self, leader: Attempt, state: Grown) -> None:
+    def finish(self) -> None:
+        """Prefer a simple grammar to one that only fits the sample's weights better."""
+        leader = self.leader
+        if not leader or leader.trusted or not (state := leader.state):
+            return
         descent = Descent(self._judge, self._negatives)
         for smaller in self._languages.simplify(state.hypothesis, descent, max(2 * SECOND, self._work / 4)):
             leader.state = state = replace(state, hypothesis=smaller)
@@ -107,6 +124,8 @@ class Contest:
 
     def _settled(self, leader: Attempt, agreed: int, tried: int, idle: float) -> bool:
         """Whether to stop, given the challengers since the last gain: those that agreed, all, and their work."""
+        if self._regular and leader.state and self._regular.outlasts(leader.state.hypothesis, self._work):
+            return True
         if agreed > 1 and leader.complete:
             return True
         if not leader.done:

@@ -6,6 +6,7 @@ from gramloom.induction.corpus import Corpus
 from gramloom.induction.mdl.contest import Contest
 from gramloom.induction.mdl.judge import Judge
 from gramloom.induction.mdl.negatives import Negatives, tolerated
+from gramloom.induction.mdl.regular import Regular, may_be_regular
 from gramloom.induction.mdl.warming import warm_up
 from gramloom.induction.mdl.word_classes import MOST_CLASSES, word_classes
 from gramloom.induction.rules import Rules, fresh_nonterminals, spelled_out
@@ -29,12 +30,23 @@ def search(
         budget, judge = run.budget, Judge(threads, run.budget, run.journal)
         wrong = tolerated(len(corpus.positives) + len(corpus.negatives), run.noise)
         negatives = Negatives(corpus.negatives, judge, wrong)
-        contest = Contest(corpus, judge, negatives, run)
+        unaided = not start and effort is None
+        regular = Regular(corpus, judge, run) if unaided and may_be_regular(corpus, run) else None
+        contest = Contest(corpus, judge, negatives, run, regular)
         with run.stage():
-            warm_up(run)
+            warm_up(run, automata=bool(regular))
             if not start and (classes := _class_corpus(corpus, budget)):
                 start, trusted = _in_words(search(classes[0], run, effort=effort), *classes), True
+            if regular:
+                regular.merge_states()
             contest.run(start or {}, trusted, effort)
+        judge.budget = Budget()  # the choice must be made, however the contest ended
+        if regular and (automaton := regular.preferred_to(*contest.best)):
+            budget.steps = int(min(budget.steps, budget.max_steps))
+            return automaton
+        judge.budget = budget
+        with run.stage():
+            contest.finish()
         # How far past its limit a search gets depends on where its challengers ran.
         budget.steps = int(min(budget.steps, budget.max_steps))
         judge.budget = Budget()  # what is left is quick, and must be done

@@ -12,6 +12,7 @@ from gramloom.induction.mdl.bridges import Bridger
 from gramloom.induction.mdl.judge import Judge
 from gramloom.induction.mdl.languages import Languages
 from gramloom.induction.mdl.prior import rule_nats
+from gramloom.induction.mdl.regular import Regular
 from gramloom.induction.mdl.score import assess, drop_derivable, weight_nats
 from gramloom.induction.mdl.tidy import flatten, tidy
 from gramloom.induction.mdl.weights import fit
@@ -27,7 +28,7 @@ _CORPUS = Corpus(["a"])
 _RULE = START + _CORPUS.positives[0]
 
 
-def warm_up(run: Run) -> None:
+def warm_up(run: Run, automata: bool = False) -> None:
     """On the first run on a machine, a second process compiles its share into the same cache."""
     with run.budget.paused(), Children() as children:
         if job_count(run.jobs) > 1 and not is_cached(assess):
@@ -35,6 +36,8 @@ def warm_up(run: Run) -> None:
                 python_line(__name__, "meet_others"), stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
             )
         _meet_all()
+        if automata:
+            _meet_automata()
 
 
 @cache
@@ -47,6 +50,11 @@ def _meet_all() -> None:
     Bridger(hypothesis.rules, 1).bridges(judge.workspace, _RULE, 1)
 
 
+@cache
+def _meet_automata() -> None:
+    Regular(Corpus(["a", "aa"], [""]), Judge(Threads(1), Budget()), Run(Budget())).merge_states()
+
+
 def meet_others() -> None:
     """Those that need no parser, in the order that `_meet_all` will want them, and then the last that it meets."""
     cells, counts = tidy(*to_cells({_RULE: 1.0}), False)
@@ -56,3 +64,4 @@ def meet_others() -> None:
     fit(grammar, counts, np.zeros(0), -math.inf, math.inf)
     sample(Grammar((Rule("S", (Literal("a"),)),)), 1, length=(1, 1))
     Bridger({_RULE: 1.0}, 1).bridges(Judge(Threads(1), Budget()).workspace, _RULE, 1)
+    _meet_automata()

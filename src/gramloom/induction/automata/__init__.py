@@ -1,0 +1,1 @@
+"""Finite automata, learned by merging and splitting states."""

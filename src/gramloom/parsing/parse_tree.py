@@ -9,8 +9,6 @@ import numpy as np
 from gramloom.grammar.flat import offsets
 from gramloom.grammar.plain import NamedToken, PlainGrammar
 from gramloom.grammar.tree import Tree
-from gramloom.parsing.compaction import Derivation
-from gramloom.parsing.glr import GlrParse
 from gramloom.parsing.lexing.kernel import DEDENT, NEWLINE
 from gramloom.parsing.lexing.scanner import Tokens
 from gramloom.runtime.jit import jit_bare
@@ -51,13 +49,13 @@ def tree_shapes(plain: PlainGrammar) -> tuple[Shapes, list[str]]:
 
 
 class ParseTree(Tree):
-    """`scan` gives the tokens of `text` where there is a lexer."""
+    """`derivation` gives the rules, leftmost first, and `scan` the tokens of `text` where there is a lexer."""
 
     def __init__(
         self,
         plain: PlainGrammar,
         shapes: tuple[Shapes, list[str]],
-        derivation: Derivation | GlrParse,
+        derivation: Callable[[], np.ndarray],
         text: str,
         scan: Callable[[str], Tokens],
     ) -> None:
@@ -76,7 +74,7 @@ class ParseTree(Tree):
         plain, names, text = self._plain, self._names, self._text
         tokens = self._scan(text) if plain.lexer else None
         words = text.split() if plain.tokens == "words" and not tokens else None
-        rules, kinds = self._derivation.rules(), tokens.kinds if tokens else np.zeros(0, np.int32)
+        rules, kinds = self._derivation(), tokens.kinds if tokens else np.zeros(0, np.int32)
         stack, cursor = np.zeros((64, 2), np.int32), np.array([1, 0, 0])
         nodes = np.empty((min(_NODES_AT_A_TIME, 8 * len(rules) + 8), 4), np.int32)
         longest = int(np.diff(self._shapes.rule_starts).max())

@@ -25,6 +25,7 @@ from gramloom.parsing.lexing.kernel import DEDENT, ERROR
 from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.lexing.scanner import Tokens
 from gramloom.parsing.parse_tree import ParseTree, Shapes, tree_shapes
+from gramloom.parsing.precedence import Precedence
 from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL
 from gramloom.parsing.slr import SlrAutomaton, UndecidedError
 from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
@@ -93,11 +94,12 @@ class Parser:
 
     def parse(self, text: Text) -> Tree:
         """The most probable tree, the same one each time. Raises `ParseError` if there is none."""
-        return ParseTree(self.plain, self._shapes, self._derive(text), self._string(text), self.scan)
+        rules = partial(self._rules, self._derive(text))
+        return ParseTree(self.plain, self._shapes, rules, self._string(text), self.scan)
 
     def derivation(self, text: Text) -> list[int]:
         """The most probable leftmost derivation, as positions in `self.plain.rules`."""
-        return self._derive(text).rules().tolist()
+        return self._rules(self._derive(text)).tolist()
 
     def log_count(self, text: Text) -> float:
         """The natural logarithm of the number of derivations."""
@@ -155,6 +157,18 @@ class Parser:
     @cached_property
     def _automaton(self) -> SlrAutomaton:
         return SlrAutomaton(self._flat, self._tables)
+
+    @cached_property
+    def _precedence(self) -> Precedence:
+        return Precedence(self.grammar, self.plain)
+
+    def _rules(self, derivation: Derivation | GlrParse) -> np.ndarray:
+        rules = derivation.rules()
+        return (
+            np.array(self._precedence.regrouped(rules.tolist()), np.int32)
+            if self._precedence.operators
+            else rules
+        )
 
     def _weigh(self, rules: np.ndarray, semiring: int) -> Weights:
         return weigh(self._flat, self._tables, rules, semiring)

@@ -33,6 +33,7 @@ from gramloom.grammar.model import (
 from gramloom.grammar.rewriting import Names, map_body, without_barren
 from gramloom.grammar.symbols import choice
 from gramloom.grammar.validation import undefined
+from gramloom.parsing.precedence import with_precedence
 
 log = logging.getLogger(__name__)
 
@@ -196,16 +197,18 @@ def _parser_rules(definitions: dict[str, Definition], lexer: Lexer) -> list[Rule
     aliases: dict[Symbol, Symbol] = {}
     for definition in definitions.values():
         match definition.alternatives:
-            case (Alternative((Literal() as literal,), _),) if (
-                definition.is_token and not definition.fragment
-            ):
+            case (Alternative((Literal() as literal,)),) if definition.is_token and not definition.fragment:
                 aliases.setdefault(literal, NonTerminal(definition.name))
-    rules = [
-        Rule(definition.name, map_body(option.body, lambda s: aliases.get(s, s)), line=definition.place.line)
-        for definition in definitions.values()
-        if not definition.is_token
-        for option in definition.alternatives
-    ]
+    rules: list[Rule] = []
+    for name, definition in definitions.items():
+        if not definition.is_token:
+            bodies = (
+                map_body(option.body, lambda s: aliases.get(s, s)) for option in definition.alternatives
+            )
+            own = [Rule(name, body, line=definition.place.line) for body in bodies]
+            right = [number for number, option in enumerate(definition.alternatives, 1) if option.right]
+            is_left_recursive = any(rule.body[:1] == (NonTerminal(name),) for rule in own)
+            rules += with_precedence(own, name, right) if is_left_recursive else own
     tokens = dict.fromkeys(
         symbol for rule in rules for symbol in walk(rule.body) if isinstance(symbol, Literal)
     )

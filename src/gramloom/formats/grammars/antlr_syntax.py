@@ -44,6 +44,7 @@ class AnyTokenBut(Group):
 class Alternative(NamedTuple):
     body: Body
     commands: tuple[tuple[str, str], ...]  # of the lexer, each with its argument
+    right: bool  # whether it is an operator that groups to the right
 
 
 class Definition(NamedTuple):
@@ -200,9 +201,10 @@ class _FileParser:
     def _alternative(self) -> Alternative:
         body: list[Symbol] = []
         commands: list[tuple[str, str]] = []
+        right = False
         while self._word.text not in ("|", ";", ")"):
             if self._take("<"):
-                self._skip_past(">")
+                right |= "assoc=right" in "".join(self._skip_past(">"))
             elif self._take("#"):
                 self._next()
             elif self._take("->") or (commands and self._take(",")):
@@ -216,7 +218,7 @@ class _FileParser:
                 self.file.code.append(Code("predicate" if self._take("?") else action, text, place))
             else:
                 body.append(self._repeated(self._atom()))
-        return Alternative(tuple(body), tuple(commands))
+        return Alternative(tuple(body), tuple(commands), right)
 
     def _repeated(self, item: Symbol) -> Symbol:
         if self._take("<"):

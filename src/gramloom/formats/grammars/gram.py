@@ -26,6 +26,7 @@ from gramloom.grammar.model import (
     TokenRule,
 )
 from gramloom.grammar.notation import BARE_NAME, Notation
+from gramloom.parsing.precedence import Operator
 
 VERSION = 2  # adds the lexer; a grammar without one is written as version 1
 
@@ -90,6 +91,10 @@ def read_gbnf(text: str, source: str) -> Grammar:
 def write_gram(grammar: Grammar) -> str:
     header = [f"%gramloom {VERSION}"] if grammar.lexer else ["%gramloom 1", f"%tokens {grammar.tokens}"]
     header += [f"%start {Notation().name(grammar.start)}", *(f"%marks {mark}" for mark in grammar.marks)]
+    for head, rules in grammar.alternatives.items():
+        if operators := {number: rule for number, rule in enumerate(rules, 1) if isinstance(rule, Operator)}:
+            right = (str(number) for number, rule in operators.items() if rule.right)
+            header.append(" ".join(["%precedence", Notation().name(head), *right]))
     return "\n".join([*header, "", str(grammar), ""])
 
 

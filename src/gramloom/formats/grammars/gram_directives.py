@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gramloom.errors import GramloomError, Place
 from gramloom.grammar.model import LAYOUTS, MARKS, Body, Grammar, Lexer, Literal, NonTerminal, Rule, TokenRule
+from gramloom.parsing.precedence import with_precedence
 
 
 class Directive(NamedTuple):
@@ -70,6 +71,7 @@ _OF_GRAMMAR: _Fields = {
     "start": ("start", Directive.name),
     "tokens": ("tokens", lambda given: given.one_of("chars", "words")),
     "marks": ("marks", lambda given: (given.one_of(*MARKS),)),
+    "precedence": ("precedence", lambda given: (given,)),
 }
 _OF_LEXER: _Fields = {
     "layout": ("layout", lambda given: given.one_of(*LAYOUTS)),
@@ -119,10 +121,20 @@ def assemble(rules: tuple[Rule, ...], parts: Iterable[object], source: str) -> G
     lexer = None
     if tokens or of_lexer:
         lexer = Lexer(tuple(replace(rule, **settings) for rule, settings in tokens), **of_lexer)
+    for given in of_grammar.get("precedence", ()):
+        rules = _with_precedence(rules, given)
     marks = tuple(mark for mark in MARKS if mark in of_grammar.get("marks", ()))
     return Grammar(
         rules, of_grammar.get("start", ""), of_grammar.get("tokens", "chars"), source, marks, lexer
     )
+
+
+def _with_precedence(rules: tuple[Rule, ...], given: Directive) -> tuple[Rule, ...]:
+    head, *right = given.names()
+    numbers = [*map(str, range(1, 1 + sum(rule.head == head for rule in rules)))]
+    if not numbers or not set(right) <= set(numbers):
+        raise given.refuse("a rule's name, and then the numbers of its alternatives that group to the right")
+    return tuple(with_precedence(rules, head, [*map(int, right)]))
 
 
 def _set(settings: dict[str, Any], fields: _Fields, given: Directive) -> None:

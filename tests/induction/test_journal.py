@@ -26,8 +26,10 @@ def interrupt_at(count):
 
 
 def test_a_resumed_run_ends_as_it_would_have_with_less_work(tmp_path, monkeypatch):
-    scored, estimate = [], Judge._estimate
-    monkeypatch.setattr(Judge, "_estimate", lambda *arguments: scored.append(1) or estimate(*arguments))
+    scored, estimate = [], Judge._changes
+    monkeypatch.setattr(
+        Judge, "_changes", lambda *arguments: scored.extend(arguments[2]) or estimate(*arguments)
+    )
     whole, cost = learn(SENTENCES, max_steps=1500), len(scored)
     file = tmp_path / "run"
     assert (
@@ -124,3 +126,10 @@ def test_a_search_that_the_first_release_saved_goes_on(released, command):
         command("learn", "nested.txt", "--checkpoint", "nested.ckpt")[:2]
         == command("learn", "nested.txt")[:2]
     )
+
+
+@pytest.mark.parametrize("max_steps", [None, 900, 2_500])
+def test_attempts_that_run_ahead_take_the_course_of_one_core(monkeypatch, max_steps):
+    monkeypatch.setattr(contest, "_FIRST_ALLOWANCE", 500_000)
+    one, two = (learn(SENTENCES, max_steps=max_steps, jobs=jobs) for jobs in (1, 2))
+    assert (one.grammar, one.steps) == (two.grammar, two.steps)

@@ -12,8 +12,9 @@ from gramloom.induction.corpus import Corpus
 from gramloom.induction.mdl import proposals, specialising
 from gramloom.induction.mdl.annealing import anneal, build_puzzle, to_rules
 from gramloom.induction.mdl.bridges import Bridger
-from gramloom.induction.mdl.judge import Judge
-from gramloom.induction.mdl.moves import agree
+from gramloom.induction.mdl.judge import Hypothesis, Judge
+from gramloom.induction.mdl.moves import Move, add, agree
+from gramloom.induction.mdl.novelty import rule_keys
 from gramloom.induction.mdl.score import drop_derivable
 from gramloom.induction.mdl.tidy import tidy
 from gramloom.induction.mdl.weights import fit
@@ -49,7 +50,7 @@ def test_tidying_keeps_the_language(seed):
     cells, counts = tidy(*to_cells(rules), seed % 2 == 0)
     assert language(as_rules(cells, counts)) == language(rules)
     assert len(set(split_cells(cells))) == len(counts)
-    if Workspace().run(drop_derivable, cells, counts):
+    if Workspace().run(drop_derivable, cells, counts, rule_keys(cells[:0])):
         assert language(as_rules(*tidy(cells, counts, False))) == language(rules)
 
 
@@ -131,3 +132,26 @@ def test_one_move_makes_siblings_agree():
     agreeing = JUDGE.score(agree(loose.rules, 1, *edges), loose.evidence)
     assert language(agreeing.rules, corpus, ["eax", "eay", "dx", "dy"]) == ["eax", "dy"]
     assert agreeing.nats < loose.nats
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_what_the_parent_settles_changes_no_estimate(seed):
+    found, texts = scored(seed)
+    corpus = Corpus([*texts, *random.Random(seed).sample(TEXTS, 8)], vocabulary="ab")
+    parent = JUDGE.score(found.rules, corpus.whole_evidence())
+    rules, taken = parent.rules, JUDGE.rules_taken(parent)
+    moves = [
+        *(Move(add, (START + string,)) for string in corpus.positives),
+        *(
+            move
+            for kind in (proposals.merges, proposals.factors, proposals.shifts)
+            for move in kind(rules, rules)
+        ),
+        *specialising.splits(rules, taken, rules),
+        *specialising.hoists(rules, taken, rules),
+    ]
+    naive = Hypothesis(parent.score, parent.evidence)
+    vars(naive)["as_parent"] = parent.as_parent._replace(keys=rule_keys(parent.score.cells[:0]))
+    singly = [JUDGE.estimated(naive, move) for move in moves]
+    expected = [each.nats - parent.nats if each else math.inf for each in singly]
+    assert JUDGE.estimates(parent, moves) == pytest.approx(expected)

@@ -57,8 +57,12 @@ def summed(pairs: Iterable[tuple[str, float]]) -> Rules:
     return rules
 
 
+def joined(rules: Iterable[str]) -> str:
+    return _END.join([*rules, ""])
+
+
 def to_cells(rules: Rules) -> tuple[np.ndarray, np.ndarray]:
-    return code_points(_END.join([*rules, ""])), np.fromiter(rules.values(), np.float64, len(rules))
+    return code_points(joined(rules)), np.fromiter(rules.values(), np.float64, len(rules))
 
 
 def split_cells(cells: np.ndarray) -> list[str]:

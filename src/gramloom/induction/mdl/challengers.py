@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.mdl.ahead import Buffered, Pause
 from gramloom.induction.mdl.attempt import Attempt, Grown, Setting
 from gramloom.induction.mdl.growth import Pace
 from gramloom.induction.mdl.judge import Judge
@@ -26,27 +27,18 @@ _ALLOWANCES_AHEAD = 3
 log = logging.getLogger(__name__)
 
 
-class _Pause(NamedTuple):
-    """Where an attempt stood after a step, with the work and the budget's steps up to then."""
-
-    state: Grown | None
-    stage: str
-    work: float
-    steps: int
-
-
 def _challenger(setting: Setting, seed: int, number: int) -> LocalSearch:
     view, jitter = (20, 80, 8, 40)[number % 4], (0.2, 0.4, 0.1)[number % 3]
     pace = Pace(view, jitter, empty_rules=number % 4 > 1, reward=(25.0, 10.0, math.inf)[number % 3])
     return LocalSearch(setting.apart(generator(seed, 1, number)), {}, pace, heedless=number % 2 == 0)
 
 
-def _scout(corpus: Corpus, tolerated: int, seed: int, number: int, work: float) -> list[_Pause]:
+def _scout(corpus: Corpus, tolerated: int, seed: int, number: int, work: float) -> list[Pause]:
     """A worker's task: the course of one challenger's growth, for this much work."""
     trail, judge = [], Judge(Threads(1), Budget())
 
     def note(attempt: Attempt) -> None:
-        trail.append(_Pause(attempt.state, attempt.stage, attempt.work, judge.budget.steps))
+        trail.append(Pause(attempt.state, attempt.stage, attempt.work, judge.budget.steps))
 
     setting = Setting(corpus, judge, Negatives(corpus.negatives, judge, tolerated), generator(seed), note)
     _challenger(setting, seed, number).run(work, polish=False)
@@ -56,7 +48,7 @@ def _scout(corpus: Corpus, tolerated: int, seed: int, number: int, work: float) 
 class _Scouted(Attempt):
     """Follows a worker's trail. The few challengers that are wanted beyond its end are then run again here."""
 
-    def __init__(self, setting: Setting, trail: list[_Pause], local: Attempt) -> None:
+    def __init__(self, setting: Setting, trail: list[Pause], local: Attempt) -> None:
         super().__init__(replace(setting, judge=setting.judge.apart()))
         self._trail, self._local = trail, local
 
@@ -79,8 +71,18 @@ class Challengers:
 
     def __init__(self, setting: Setting, run: Run) -> None:
         self._setting, self._run, self._executor = setting, run, run.executor
-        self._sent: dict[int, Future[list[_Pause]]] = {}
+        self._sent: dict[int, Future[list[Pause]]] = {}
+        self._buffered: dict[int, Buffered] = {}
         self._number = 0
+
+    def upcoming(self, count: int) -> list[Buffered]:
+        """The next few, for a thread to run ahead."""
+        numbers = range(self._number, self._number + count)
+        for number in numbers:
+            if number not in self._buffered:
+                make = partial(_challenger, seed=self._run.seed, number=number)
+                self._buffered[number] = Buffered(self._setting, make)
+        return [self._buffered[number] for number in numbers]
 
     def send_ahead(self, allowance: float) -> None:
         """Keep the executor's workers busy with the next few, which will be allowed about this much work."""
@@ -99,6 +101,8 @@ class Challengers:
     def next(self, allowance: float) -> Attempt:
         self.send_ahead(allowance)
         number, self._number = self._number, self._number + 1
+        if number in self._buffered:
+            return self._buffered.pop(number)
         local = _challenger(self._setting, self._run.seed, number)
         if not (future := self._sent.get(number)):
             return local

@@ -1,10 +1,12 @@
 """Sharing out effort: a leading attempt, and challengers until they bring nothing better."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import replace
 from enum import Enum, auto
 
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.mdl.ahead import Buffered, Runner
 from gramloom.induction.mdl.attempt import Attempt, Grown, Setting
 from gramloom.induction.mdl.challengers import Challengers
 from gramloom.induction.mdl.dense import Annealing, may_be_dense
@@ -17,10 +19,12 @@ from gramloom.induction.mdl.negatives import Negatives
 from gramloom.induction.mdl.regular import Regular
 from gramloom.induction.rules import Rules
 from gramloom.induction.run import Run
+from gramloom.runtime.parallel.threads import job_count
 from gramloom.runtime.seeds import generator
 
 _FIRST_PACE = Pace(view=40, jitter=0.0, empty_rules=False)
 _FIRST_ALLOWANCE = 1.5 * SECOND
+_RUN_AHEAD = 2  # challengers; a contest seldom ends before it has tried two more
 _DENSE_PATIENCE = 25 * SECOND
 _ANNEALING_SHARE = 4  # allowances, which is about what all the other attempts have in a round
 
@@ -44,22 +48,40 @@ class Contest:
         self._setting = Setting(corpus, judge, negatives, generator(run.seed), self._watch)
         self._languages = Languages(corpus, judge)
         self._annealing: Annealing | None = None
+        self._runner: Runner | None = None
         self._attempts: list[Attempt] = []
         self.leader: Attempt | None = None
 
     def run(self, start: Rules, trusted: bool, effort: float | None) -> None:
-        setting = self._setting.apart(generator(self._run.seed))
-        leader = self.leader = LocalSearch(setting, start, _FIRST_PACE, trusted=trusted)
+        def first(setting: Setting) -> Attempt:
+            return LocalSearch(setting.apart(generator(self._run.seed)), start, _FIRST_PACE, trusted=trusted)
+
+        run = self._run
+        # A journal's entries come in one order, and an executor's workers run ahead already.
+        spare = effort is None and job_count(run.jobs) > 1 and not (run.journal or run.executor)
+        leader = self.leader = Buffered(self._setting, first) if spare else first(self._setting)
         self._attempts.append(leader)
-        if effort is None:
-            with Challengers(self._setting, self._run) as challengers:
-                challengers.send_ahead(_FIRST_ALLOWANCE)
-                leader.run(math.inf if trusted else 2 * _FIRST_ALLOWANCE)
-                if self._regular:
-                    self._regular.split_states(self.best[0])
-                self._challenge(leader, challengers)
-        else:
+        if effort is not None:
             leader.run(effort * SECOND)
+            return
+        with (
+            Challengers(self._setting, run) as challengers,
+            Runner() if spare else nullcontext() as self._runner,
+        ):
+            challengers.send_ahead(_FIRST_ALLOWANCE)
+            self._run_ahead(challengers, 0, _FIRST_ALLOWANCE)
+            leader.run(math.inf if trusted else 2 * _FIRST_ALLOWANCE)
+            if self._regular:
+                self._regular.split_states(self.best[0])
+            self._challenge(leader, challengers)
+
+    def _run_ahead(self, challengers: Challengers, leading: float, growing: float) -> None:
+        """Have the spare core give the leader, and then the next challengers, about so much more work."""
+        if self._runner:
+            goals = [(each, growing, False) for each in challengers.upcoming(_RUN_AHEAD)]
+            if isinstance(self.leader, Buffered) and leading:
+                goals.insert(0, (self.leader, self.leader.work + leading, True))
+            self._runner.aim(*goals)
 
     @property
     def best(self) -> tuple[Hypothesis | None, bool]:
@@ -72,13 +94,17 @@ class Contest:
     def _work(self) -> float:
         return self._judge.work + sum(attempt.work for attempt in self._attempts)
 
-    def finish(self) -> None:
-        """Prefer a simple grammar to one that only fits the sample's weights better."""
+    def finish(self, hurried: bool = False) -> None:
+        """Prefer a simple and general grammar to one that fits the sample a little better.
+
+        When `hurried`, only the second half is done, which is quick and adds most to recall.
+        """
         leader = self.leader
         if not leader or leader.trusted or not (state := leader.state):
             return
         descent = Descent(self._judge, self._negatives)
-        for smaller in self._languages.simplify(state.hypothesis, descent, max(2 * SECOND, self._work / 4)):
+        work = 0.0 if hurried else max(2 * SECOND, self._work / 4)
+        for smaller in self._languages.simplify(state.hypothesis, descent, work):
             leader.state = state = replace(state, hypothesis=smaller)
         # A near tie goes to the general reading, the more so where rules seen once show that others are unseen.
         singles, strings = sum(count < 1.5 for count in state.hypothesis.rules.values()), state.active.sum()
@@ -93,6 +119,7 @@ class Contest:
             challenger = self._annealer() if annealed else challengers.next(work)
             if challenger not in self._attempts:
                 self._attempts.append(challenger)
+            self._run_ahead(challengers, (2 + tried) * allowance, 1.4 * work)
             challenger.run(work * (_ANNEALING_SHARE if annealed else 1), polish=False)
             verdict = self._compare(challenger, leader)
             if verdict is _Verdict.CLOSE:
@@ -107,6 +134,7 @@ class Contest:
             if verdict in (_Verdict.BETTER, _Verdict.NEATER):
                 leader = self.leader = challenger
             if not leader.done and not annealed:
+                self._run_ahead(challengers, 0, 1.4 * work)
                 leader.run((1 + tried) * allowance)  # the longer it stays ahead, the more it is trusted
                 allowance *= 1.4
 

@@ -51,7 +51,7 @@ class Descent:
             examined.rules[level] = frozenset(current.rules)
             ranking = self.rank(current, [*kinds[level](current, focus, examined), *waiting[level]])
             examined.losses |= {move: change for change, move in ranking if change > -GAIN}
-            improved, waiting[level] = self._take(current, ranking, examined)
+            improved, waiting[level] = self._take(current, ranking, examined, undone)
             current, level = improved, level + 1 if improved is current else 0
             yield current
 
@@ -61,6 +61,11 @@ class Descent:
             return None
         result = self._judge.score(rules, current.evidence, rival=current)
         return result if self._allowed(current, result, bar) else None
+
+    def kicked(self, current: Hypothesis, move: Move) -> Hypothesis | None:
+        """The result of `move`, with an estimate for its score, if the negatives allow it."""
+        result = self._judge.estimated(current, move)
+        return result if result and self._allowed(current, result, math.inf) else None
 
     def _allowed(self, current: Hypothesis, result: Hypothesis, bar: float) -> bool:
         fresh = result.rules.keys() - current.rules.keys()
@@ -96,7 +101,12 @@ class Descent:
         )
 
     def _take(
-        self, start: Hypothesis, ranking: Ranking, examined: Examined, trusting: bool = True
+        self,
+        start: Hypothesis,
+        ranking: Ranking,
+        examined: Examined,
+        undone: Hypothesis | None,
+        trusting: bool = True,
     ) -> tuple[Hypothesis, list[Move]]:
         """Make each promising move that still helps after those before it. Returns the moves put off, too.
 
@@ -120,10 +130,12 @@ class Descent:
                 best_gain, current, estimated = max(best_gain, current.nats - better.nats), better, clear
             else:
                 examined.losses[move] = math.inf
+        if undone and current.rules.keys() == undone.rules.keys():
+            return undone, put_off
         if estimated:
             current = self._judge.score(current.rules, current.evidence, rival=start)
         if trusting and current is not start and not current.nats < start.nats - GAIN:
-            return self._take(start, ranking, examined, trusting=False)
+            return self._take(start, ranking, examined, undone, trusting=False)
         return current, put_off
 
     def _bridging(self, current: Hypothesis, focus: Collection[str], examined: Examined) -> Iterator[Move]:

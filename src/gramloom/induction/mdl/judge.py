@@ -6,19 +6,29 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
 from gramloom.formats.checkpoint import fingerprint
-from gramloom.grammar.flat import Batch, FlatGrammar
+from gramloom.grammar.flat import Batch, FlatGrammar, code_points
 from gramloom.induction.journal import Journal
-from gramloom.induction.mdl.moves import Move
+from gramloom.induction.mdl.moves import Move, add, new_names
+from gramloom.induction.mdl.novelty import rule_keys
 from gramloom.induction.mdl.prior import rule_nats
-from gramloom.induction.mdl.score import Assessment, Evidence, assess, drop_derivable
+from gramloom.induction.mdl.score import (
+    Assessment,
+    Candidates,
+    Evidence,
+    Parent,
+    assess,
+    assess_all,
+    drop_derivable,
+)
 from gramloom.induction.mdl.tidy import flatten, tidy
 from gramloom.induction.mdl.weights import log_shares
-from gramloom.induction.rules import Rules, split_cells, to_cells
+from gramloom.induction.rules import Rules, joined, split_cells, to_cells
 from gramloom.parsing.earley import ACCEPTED, MAX_STEPS, Chart, Workspace, fill
 from gramloom.parsing.forest import best_derivation
 from gramloom.parsing.parser import recognise_batch
@@ -35,6 +45,8 @@ Result = TypeVar("Result")
 SECOND = 50_000_000.0  # about what one core does in a second
 
 _STEPS_A_STRING = 3_000_000  # a grammar that needs more is too ambiguous to be of use
+_CHUNK_WORK = 60_000  # about a millisecond: worth waking a thread for, and short enough to share out evenly
+_TASKS_A_CHUNK = 6
 _ROUNDS = 5
 _FIT_MARGIN = 3.0
 _SMALL_GRAMMAR = 25
@@ -77,6 +89,25 @@ class Hypothesis:
     def rules(self) -> Rules:
         return dict(zip(split_cells(self.score.cells), self.score.counts.tolist()))
 
+    @property
+    def slack(self) -> float:
+        """What fitting the weights gains."""
+        return self.score.unfitted - self.nats
+
+    @cached_property
+    def as_parent(self) -> Parent:
+        score = self.score
+        # Fitting gains about the same before and after a move, the more surely the larger the grammar.
+        margin = (_FIT_MARGIN + self.slack / 6) * min(1.0, (_SMALL_GRAMMAR / (len(score.counts) + 1)) ** 2)
+        doubtful, keys = (score.unfitted - margin, score.unfitted + margin), rule_keys(score.cells)
+        return Parent(
+            score.cells, score.counts, keys, score.parsed, score.ambiguity, doubtful, _most_steps(self)
+        )
+
+    @cached_property
+    def new_names(self) -> dict[int, str]:
+        return new_names(self.rules)
+
     @cached_property
     def parser(self) -> tuple[FlatGrammar, Tables, Weights]:
         grammar = flatten(self.score.cells, len(self.score.counts), False)
@@ -98,20 +129,18 @@ class Judge:
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], heavy: bool = False) -> list[Result]:
         """`work` on each task, each counted as a step. The step limit is checked between calls, to be exact."""
-        done = self._spread(work, tasks, heavy)
+        size = 1 if heavy else _TASKS_A_CHUNK
+        chunks = [tasks[at : at + size] for at in range(0, len(tasks), size)]
+        done = list(chain.from_iterable(self._spread(lambda chunk: list(map(work, chunk)), chunks)))
         self._charge(len(tasks))
         return done
 
-    def _spread(
-        self, work: Callable[[Task], Result], tasks: Sequence[Task], heavy: bool = False
-    ) -> list[Result]:
-        def run(share: int) -> list[Result]:
-            return [work(task) for task in tasks[share::shares] if not self.budget.spent]
+    def _spread(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        def checked(task: Task) -> Result:
+            self.budget.check()
+            return work(task)
 
-        shares = self._threads.jobs if heavy or len(tasks) > 8 else 1
-        done = self._threads.map(run, range(shares))
-        self.budget.check()
-        return [done[index % shares][index // shares] for index in range(len(tasks))]
+        return self._threads.map(checked, tasks)
 
     def _charge(self, steps: int) -> None:
         self.budget.check()
@@ -122,71 +151,65 @@ class Judge:
         """Parse every string afresh. Rules that take far longer to parse than a `rival` score infinity."""
         self.budget.check()
         self.budget.steps += 1
-        arguments = (
-            evidence,
-            np.zeros(len(evidence.prices), np.bool_),
-            0.0,
-            _ROUNDS,
-            (-math.inf, math.inf),
-            _most_steps(rival),
+        cells, counts = to_cells({})
+        everything = np.ones(len(evidence.prices), np.bool_)
+        nobody = Parent(
+            cells, counts, rule_keys(cells), everything, 0.0, (-math.inf, math.inf), _most_steps(rival)
         )
-        result = Hypothesis(self.workspace.run(assess, *to_cells(rules), *arguments), evidence)
+        result = Hypothesis(self.workspace.run(assess, *to_cells(rules), evidence, nobody, _ROUNDS), evidence)
         self.work += 2 * result.work(reparse=True)
         return result
 
     def estimates(self, parent: Hypothesis, moves: Sequence[Move]) -> list[float]:
         """About how much each move would change the score of `parent`."""
-
-        def change(move: Move) -> float:
-            score = self._estimate(parent, move)
-            return math.inf if score is None else score.nats - parent.nats
-
         self.work += sum(parent.work(move.reparse) for move in moves)
         if self._journal and moves:
             edits = [(move.edit.__name__, move.arguments, move.reparse) for move in moves]
             key = fingerprint(*parent.score, *parent.evidence.strings, parent.evidence.prices, edits)
-            changes = self._journal.scores(key, lambda: self._spread(change, moves))
+            changes = self._journal.scores(key, lambda: self._changes(parent, moves))
         else:
-            changes = self._spread(change, moves)
+            changes = self._changes(parent, moves)
         self._charge(len(moves))
         return changes
 
     def estimated(self, parent: Hypothesis, move: Move) -> Hypothesis | None:
         """The result of a move, scored from the parent's counts where they allow it."""
         self.work += parent.work(move.reparse)
-        (score,) = self.map(lambda move: self._estimate(parent, move), [move])
-        return score and Hypothesis(score._replace(steps=parent.score.steps), parent.evidence)
+        self._charge(1)
+        if (rules := move.apply(parent.rules)) is None:
+            return None
+        score = self.workspace.run(
+            assess, *to_cells(rules), parent.evidence, parent.as_parent, int(move.reparse)
+        )
+        if not score.nats < math.inf:
+            return None
+        nats = score.nats if score.nats < score.unfitted else score.unfitted - parent.slack
+        return Hypothesis(score._replace(nats=nats, steps=parent.score.steps), parent.evidence)
 
     def size_after(self, parent: Hypothesis, move: Move) -> float:
         if (rules := move.apply(parent.rules)) is None:
             return math.inf
         prior = parent.evidence.prior
         cells, counts = tidy(*to_cells(rules), prior.designed)
-        if not self.workspace.run(drop_derivable, cells, counts):
+        if not self.workspace.run(drop_derivable, cells, counts, parent.as_parent.keys):
             return math.inf
         cells, counts = tidy(cells, counts, prior.designed)
         return rule_nats(flatten(cells, len(counts), False), prior)
 
-    def _estimate(self, parent: Hypothesis, move: Move) -> Assessment | None:
-        if (rules := move.apply(parent.rules)) is None:
-            return None
-        base = parent.score
-        slack = base.unfitted - base.nats
-        # Fitting gains about `slack` before and after a move, the more surely the larger the grammar.
-        margin = (_FIT_MARGIN + slack / 6) * min(1.0, (_SMALL_GRAMMAR / (len(base.counts) + 1)) ** 2)
-        doubtful = base.unfitted - margin, base.unfitted + margin
-        arguments = (
-            parent.evidence,
-            base.parsed,
-            base.ambiguity,
-            int(move.reparse),
-            doubtful,
-            _most_steps(parent),
-        )
-        score = self.workspace.run(assess, *to_cells(rules), *arguments)
-        if not score.nats < math.inf or score.cells.tobytes() == base.cells.tobytes():
-            return None
-        return score if score.nats < score.unfitted else score._replace(nats=score.unfitted - slack)
+    def _changes(self, parent: Hypothesis, moves: Sequence[Move]) -> list[float]:
+        def costs(chunk: Sequence[Move]) -> np.ndarray:
+            return self.workspace.run(assess_all, _candidates(parent, chunk), parent.evidence, known)
+
+        if not moves:
+            return []
+        known, chunks, work = parent.as_parent, [list[Move]()], 0.0
+        for move in moves:
+            if work > _CHUNK_WORK:
+                chunks, work = [*chunks, []], 0.0
+            chunks[-1].append(move)
+            work += parent.work(move.reparse)
+        nats, unfitted = np.concatenate(self._spread(costs, chunks)).T
+        return (np.where(nats < unfitted, nats, unfitted - parent.slack) - parent.nats).tolist()
 
     def verdicts(self, hypothesis: Hypothesis, strings: Batch) -> np.ndarray:
         """The chart's verdict on each string."""
@@ -219,6 +242,22 @@ class Judge:
                 counts[dot, choice]
             )
         return taken
+
+
+def _candidates(parent: Hypothesis, moves: Sequence[Move]) -> Candidates:
+    """Most moves only add rules, which the kernel joins to the parent's. One that does not apply adds none."""
+    texts, counts, starts, added, size = list[str](), list[float](), [(0, 0)], list[bool](), 0
+    for move in moves:
+        rules = None if move.edit is add else move.apply(parent.rules)
+        added.append(rules is None)
+        if move.edit is add:
+            rules = {rule.translate(parent.new_names): 0.0 for rule in move.arguments}
+        texts.append(joined(rules or {}))
+        counts += (rules or {}).values()
+        starts.append((size := size + len(texts[-1]), len(counts)))
+    reparsed = [move.reparse and not only for move, only in zip(moves, added)]
+    cells = code_points("".join(texts))
+    return Candidates(cells, np.array(counts, float), np.array(starts), np.array(added), np.array(reparsed))
 
 
 def _most_steps(rival: Hypothesis | None) -> int:

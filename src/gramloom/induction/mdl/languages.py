@@ -56,7 +56,7 @@ class Languages:
         refused: set[Move] = set()
         accepted = self._judge.accepted(current, self._corpus.batch)
         end = self._judge.work + work
-        while True:
+        while self._judge.work < end:
             before = current
             for move in self._shrinking(current, refused):
                 if self._judge.work > end:

@@ -114,8 +114,10 @@ class LocalSearch(Attempt):
             best = trial if trial.nats < best.nats - GAIN else best
         end = self._judge.work + max(SECOND, self.growth_work)
         for move in self._kicks(examined):
-            if self._judge.work < end and (worse := self._descent.after(best, move)):
+            if self._judge.work < end and (worse := self._descent.kicked(best, move)):
                 trial = yield from _hidden(self._descent.descend(worse, Examined(best.rules), undone=best))
+                if trial is worse and trial.nats < best.nats - GAIN:
+                    trial = self._judge.score(trial.rules, trial.evidence, rival=best)
                 best = trial if trial.nats < best.nats - GAIN else best
         return best
 

@@ -3,8 +3,10 @@
 Most only add rules: scoring then drops whatever the new rules imply, and hands on its counts.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from gramloom.induction.rules import START, Rules, bodies_by_head, fresh_nonterminals, nonterminals_of, summed
@@ -24,9 +26,14 @@ class Move(NamedTuple):
         return self.edit(rules, *self.arguments)
 
 
+def new_names(rules: Rules) -> dict[int, str]:
+    """The table that translates the stand-ins."""
+    return dict(zip(map(ord, NEW + OTHER_NEW), fresh_nonterminals(rules)))
+
+
 def add(rules: Rules, *added: str) -> Rules | None:
     if any(NEW in rule for rule in added):
-        names = dict(zip(map(ord, NEW + OTHER_NEW), fresh_nonterminals(rules)))
+        names = new_names(rules)
         added = tuple(rule.translate(names) for rule in added)
     fresh = {rule: 0.0 for rule in added if rule not in rules}
     return rules | fresh if fresh else None
@@ -79,11 +86,21 @@ def push(rules: Rules, head: str, symbols: str, at_start: bool) -> Rules:
     """Move `symbols` from beside `head`'s uses into its bodies. Uses without them keep the old `head`."""
     new = next(fresh_nonterminals(rules))
     beside = symbols + head if at_start else head + symbols
-    edited = [(rule[0] + rule[1:].replace(beside, new), count) for rule, count in rules.items()]
+    # The uses that move take each body as often as all uses do. A list's own recursion follows them.
+    edge = slice(1, 2) if at_start else slice(-1, 0, -1)
+    entered = sum(count for rule, count in rules.items() if rule[0] == head and rule[edge][:1] != head)
+    share = min(
+        1.0,
+        sum(count * rule.count(beside, 1) for rule, count in rules.items() if head in rule) / (entered or 1),
+    )
+    edited = []
     for rule, count in rules.items():
         if rule[0] == head:
             body = symbols + rule[1:] if at_start else rule[1:] + symbols
-            edited.append((new + body.replace(beside, new), count))
+            edited.append((new + body.replace(beside, new), count * share))
+        edited.append(
+            (rule[0] + rule[1:].replace(beside, new), count * (1 - share) if rule[0] == head else count)
+        )
     return summed(edited)
 
 
@@ -100,19 +117,25 @@ def hoist(rules: Rules, *edges: tuple[str, int, str, int]) -> Rules | None:
     return {rule: count for rule, count in edited.items() if count > 1e-3}
 
 
-def dissolve(rules: Rules, head: str) -> Rules | None:
-    """Replace every use of a non-terminal that is not recursive by each of its bodies."""
+def dissolve(rules: Rules, head: str, *edges: tuple[str, int, str, int]) -> Rules | None:
+    """Replace every use of a non-terminal that is not recursive by each of its bodies. The edges give the counts."""
     children = {rule[1:]: count for rule, count in rules.items() if rule[0] == head}
     users = {rule: count for rule, count in rules.items() if head in rule[1:]}
     size = sum(len(children) ** rule.count(head) for rule in users)
     if head == START or not 0 < size <= _MOST_EXPANSIONS or any(head in body for body in children):
         return None
     edited = [pair for pair in rules.items() if head not in pair[0]]
+    taken: dict[tuple[str, int], Counter[str]] = defaultdict(Counter)
+    for rule, place, child, times in edges:
+        taken[rule, place][child[1:]] = times
     for rule, count in users.items():
         first, *rests = rule.split(head)
+        choices = [taken[rule, at] or Counter(list(children)) for at in range(len(rule)) if rule[at] == head]
         for bodies in product(children, repeat=len(rests)):
             spelled = first + "".join(body + rest for body, rest in zip(bodies, rests))
-            edited.append((spelled, count / len(children) ** len(rests)))
+            edited.append(
+                (spelled, count * prod(seen[body] / seen.total() for seen, body in zip(choices, bodies)))
+            )
     return summed(edited)
 
 
@@ -127,11 +150,22 @@ def associate(rules: Rules, head: str) -> Rules:
     return edited
 
 
-def split(rules: Rules, head: str, *uses: tuple[str, int]) -> Rules | None:
-    """Give some uses of `head`, each a rule and a place in it, a copy of their own."""
+def split(
+    rules: Rules, head: str, taken: tuple[tuple[str, int], ...], *uses: tuple[str, int]
+) -> Rules | None:
+    """Give some uses of `head`, each a rule and a place in it, a copy of their own.
+
+    `taken` says how often those uses take each rule, so that the counts can be shared out.
+    """
     new = next(fresh_nonterminals(rules))
-    edited = _redirect(rules, uses, new)
-    return edited and edited | {new + rule[1:]: count for rule, count in edited.items() if rule[0] == head}
+    if (edited := _redirect(rules, uses, new)) is None:
+        return None
+    scale, shares = sum(rules[rule] for rule, _ in uses) / (sum(n for _, n in taken) or 1), dict(taken)
+    for old, rule in zip(rules, list(edited)):
+        if rule[0] == head:
+            edited[new + rule[1:]] = moved = min(rules[old], scale * shares.get(old, 0))
+            edited[rule] -= moved
+    return edited
 
 
 def layer(rules: Rules, head: str, *uses: tuple[str, int]) -> Rules | None:

@@ -15,6 +15,7 @@ from gramloom.runtime.budget import Budget
 from gramloom.runtime.parallel.threads import Threads
 
 _LARGE_VOCABULARY = 60
+_OVERTIME = 0.03  # of the time spent
 
 
 def search(
@@ -44,9 +45,11 @@ def search(
         if regular and (automaton := regular.preferred_to(*contest.best)):
             budget.steps = int(min(budget.steps, budget.max_steps))
             return automaton
-        judge.budget = budget
+        # A grammar that only lacks its last touches gets them after the time limit.
+        hurried = budget.spent == "time limit" and contest.best[1]
+        judge.budget = Budget(budget.seconds * _OVERTIME) if hurried else budget
         with run.stage():
-            contest.finish()
+            contest.finish(hurried)
         # How far past its limit a search gets depends on where its challengers ran.
         budget.steps = int(min(budget.steps, budget.max_steps))
         judge.budget = Budget()  # what is left is quick, and must be done

@@ -208,7 +208,7 @@ def shifts(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
                 yield Move(moves.push, (head, shared[:size][::-step], at_start))
             for symbol, count in Counter(side[:1] for side in sides).most_common(1):
                 if symbol and symbol != head and 1 < count < len(sides):
-                    yield Move(moves.push, (head, symbol, at_start), reparse=True)
+                    yield Move(moves.push, (head, symbol, at_start))
 
 
 def _sizes(shared: str) -> range:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.grammar.flat import Batch, FlatGrammar
+from gramloom.induction.mdl.novelty import may_use, new_signatures
 from gramloom.induction.mdl.prior import Prior, rule_nats
 from gramloom.induction.mdl.tidy import flatten, rule_bounds, tidy
 from gramloom.induction.mdl.weights import fit, log_shares
@@ -44,6 +45,28 @@ class Assessment(NamedTuple):
     steps: int
 
 
+class Parent(NamedTuple):
+    """What is known of the grammar that a candidate was made from. One with no rules stands for none."""
+
+    cells: np.ndarray
+    counts: np.ndarray
+    keys: np.ndarray  # from `novelty.rule_keys`
+    parsed: np.ndarray
+    ambiguity: float
+    doubtful: tuple[float, float]  # weights are fitted only where the unfitted cost is in this range
+    most_steps: int
+
+
+class Candidates(NamedTuple):
+    """Grammars end to end: number i has the cells and the counts between rows i and i + 1 of `starts`."""
+
+    cells: np.ndarray
+    counts: np.ndarray
+    starts: np.ndarray
+    added: np.ndarray  # whether it has the parent's rules too
+    reparsed: np.ndarray
+
+
 @jit
 def weight_nats(grammar: FlatGrammar, counts: np.ndarray) -> float:
     """What it costs not to know the weights beforehand, under a uniform prior on each head's shares."""
@@ -59,10 +82,11 @@ def weight_nats(grammar: FlatGrammar, counts: np.ndarray) -> float:
 
 
 @jit
-def drop_derivable(chart: Chart, cells: np.ndarray, counts: np.ndarray) -> bool:
+def drop_derivable(chart: Chart, cells: np.ndarray, counts: np.ndarray, known: np.ndarray) -> bool:
     """Give a count of -1 to each rule that the others imply, and hand its uses on to them.
 
-    Returns false if the grammar has a cycle, which no tidy grammar needs.
+    `known` is a table of rules among which none is implied. Returns false if the grammar has a cycle, which no tidy
+    grammar needs.
     """
     grammar = flatten(cells, len(counts), True)
     starts, _ = rule_bounds(cells, len(counts))
@@ -71,7 +95,10 @@ def drop_derivable(chart: Chart, cells: np.ndarray, counts: np.ndarray) -> bool:
         if cyclic:
             return False
     weights = weigh(grammar, tables, np.full(len(grammar.heads), -1.0), BEST)
+    signatures = new_signatures(cells, known)
     for rule in range(len(counts)):
+        if not may_use(signatures, cells, starts[rule], starts[rule + 1]):
+            continue
         head, body = widen(cells[starts[rule]]), cells[starts[rule] + 1 : starts[rule + 1] - 1]
         weights.rules[rule + head + 1] = NOTHING
         in_empty = tables.nullable[head] and weights.empty_rule[head] == rule + head + 1
@@ -112,29 +139,34 @@ def _parse_rest(
     rules: np.ndarray,
     evidence: Evidence,
     parsed: np.ndarray,
+    wanted: np.ndarray,
     counts: np.ndarray,
     most_steps: int,
 ) -> tuple[float, int]:
-    """Add the uses of the strings not yet `parsed`. Returns their ambiguity, and the steps or -1 for too many."""
+    """Add the uses of the `wanted` strings, and mark those that parse.
+
+    Returns their ambiguity, and the steps or -1 for too many.
+    """
+    if not len(wanted):
+        return 0.0, 0
     tables = build_tables(grammar)
     weights = weigh(grammar, tables, rules, TOTAL)
     uses, empty_uses = np.zeros(len(counts)), np.zeros(len(tables.order))
     ambiguity, steps, start, strings = 0.0, 0, 0, evidence.strings
-    for index in range(len(parsed)):
-        if not parsed[index]:
-            tokens = strings.codes[strings.starts[index] : strings.starts[index + 1]]
-            verdict, inside = fill(chart, grammar, tables, weights, tokens, start, True)
-            steps += chart.state[STEPS]
-            if verdict == TOO_AMBIGUOUS or steps > most_steps:
-                return 0.0, -1
-            if verdict == ACCEPTED:
-                # Counts are in units of this string's repeats while its uses are added.
-                repeats = evidence.repeats[index]
-                scale_uses(uses, empty_uses, 1 / repeats)
-                add_uses(chart, tables, start, uses, empty_uses)
-                scale_uses(uses, empty_uses, repeats)
-                parsed[index] = True
-                ambiguity += repeats * inside
+    for index in wanted:
+        tokens = strings.codes[strings.starts[index] : strings.starts[index + 1]]
+        verdict, inside = fill(chart, grammar, tables, weights, tokens, start, True)
+        steps += chart.state[STEPS]
+        if verdict == TOO_AMBIGUOUS or steps > most_steps:
+            return 0.0, -1
+        if verdict == ACCEPTED:
+            # Counts are in units of this string's repeats while its uses are added.
+            repeats = evidence.repeats[index]
+            scale_uses(uses, empty_uses, 1 / repeats)
+            add_uses(chart, tables, start, uses, empty_uses)
+            scale_uses(uses, empty_uses, repeats)
+            parsed[index] = True
+            ambiguity += repeats * inside
     add_empty_uses(grammar, tables, weights, uses, empty_uses)
     for rule in range(len(counts)):
         counts[rule] += uses[rule]
@@ -157,42 +189,59 @@ def _lengths(evidence: Evidence, parsed: np.ndarray) -> np.ndarray:
 
 
 @jit
-def assess(
-    chart: Chart,
-    cells: np.ndarray,
-    counts: np.ndarray,
-    evidence: Evidence,
-    known: np.ndarray,
-    known_ambiguity: float,
-    rounds: int,
-    doubtful: tuple[float, float],
-    most_steps: int,
-) -> Assessment:
-    """Tidy a candidate and score it.
+def _worth_parsing(strings: Batch, known: np.ndarray, reuse: bool, signatures: np.ndarray) -> np.ndarray:
+    """The strings that the parent, which parses those marked `known`, leaves in doubt."""
+    wanted, count = np.zeros(len(known), np.int64), 0
+    for index in range(len(known)):
+        begin, end = strings.starts[index], strings.starts[index + 1]
+        if not reuse if known[index] else may_use(signatures, strings.codes, begin, end):
+            wanted[count] = index
+            count += 1
+    return wanted[:count]
 
-    With no `rounds`, the strings marked `known` are not parsed again if the counts still account for them.
+
+@jit
+def _same(cells: np.ndarray, others: np.ndarray) -> bool:
+    same = len(cells) == len(others)
+    for at in range(len(cells) if same else 0):
+        same &= cells[at] == others[at]
+    return same
+
+
+@jit
+def assess(
+    chart: Chart, cells: np.ndarray, counts: np.ndarray, evidence: Evidence, parent: Parent, rounds: int
+) -> Assessment:
+    """Tidy a candidate and score it. One that turns out to be its parent again scores infinity.
+
+    With no `rounds`, the strings that the parent parses are not parsed again if the counts still account for them.
     Otherwise all are parsed, up to `rounds` times while ambiguity leaves the weights in doubt.
-    Weights are fitted only where the unfitted cost is in the range `doubtful`.
     """
     prices, sharing = evidence.prices, evidence.prior.designed
     parsed = np.zeros(len(prices), np.bool_)
     cells, counts = tidy(cells, counts, sharing)
-    if not drop_derivable(chart, cells, counts):
+    if not drop_derivable(chart, cells, counts, parent.keys):
         return Assessment(math.inf, math.inf, cells, counts, parsed, 0.0, 0)
-    cells, counts = tidy(cells, counts, sharing)
-    reuse = rounds == 0 and _accounts_for(cells, counts, evidence, known)
+    for count in counts:
+        if count < 0:
+            cells, counts = tidy(cells, counts, sharing)
+            break
+    reuse = rounds == 0 and _accounts_for(cells, counts, evidence, parent.parsed)
+    wanted = _worth_parsing(evidence.strings, parent.parsed, reuse, new_signatures(cells, parent.keys))
     grammar = flatten(cells, len(counts), False)
     weights = log_shares(grammar, counts, 0.5)
     nats = unfitted = ambiguity = math.inf
     steps = 0
     for _ in range(max(rounds, 1)):
         for index in range(len(parsed)):
-            parsed[index] = reuse and known[index]
+            parsed[index] = reuse and parent.parsed[index]
         counts = counts if reuse else np.zeros(len(counts))
-        ambiguity, steps = _parse_rest(chart, grammar, weights, evidence, parsed, counts, most_steps)
+        ambiguity, steps = _parse_rest(
+            chart, grammar, weights, evidence, parsed, wanted, counts, parent.most_steps
+        )
         if steps < 0:
             return Assessment(math.inf, math.inf, cells, counts, parsed, 0.0, 0)
-        ambiguity += reuse * known_ambiguity
+        ambiguity += reuse * parent.ambiguity
         unused = False
         for rule in range(len(counts)):
             if counts[rule] < _UNUSED:
@@ -200,15 +249,40 @@ def assess(
         if unused:
             cells, counts = tidy(cells, counts, sharing)
             grammar = flatten(cells, len(counts), False)
+        if len(cells) and _same(cells, parent.cells):
+            return Assessment(math.inf, math.inf, cells, counts, parsed, 0.0, 0)
         fixed = (
             rule_nats(grammar, evidence.prior) + weight_nats(grammar, counts) - _AMBIGUITY_CREDIT * ambiguity
         )
         for index in range(len(parsed)):
             fixed += 0.0 if parsed[index] else prices[index]
-        weights, least, first = fit(
-            grammar, counts, _lengths(evidence, parsed), doubtful[0] - fixed, doubtful[1] - fixed
-        )
+        low, high = parent.doubtful
+        weights, least, first = fit(grammar, counts, _lengths(evidence, parsed), low - fixed, high - fixed)
         gain, nats, unfitted = nats - fixed - least, fixed + least, fixed + first
         if ambiguity < 0.5 + len(prices) / 50 or not gain > 0.3:
             break
     return Assessment(nats, unfitted, cells, counts, parsed, ambiguity, steps)
+
+
+@jit
+def assess_all(chart: Chart, candidates: Candidates, evidence: Evidence, parent: Parent) -> np.ndarray:
+    """Each candidate's cost, and its unfitted cost. One call does many, so that threads seldom wait for Python."""
+    costs = np.zeros((len(candidates.added), 2))
+    for index in range(len(costs)):
+        begin, end = candidates.starts[index], candidates.starts[index + 1]
+        cells = _joined(parent.cells, candidates.added[index], candidates.cells[begin[0] : end[0]])
+        counts = _joined(parent.counts, candidates.added[index], candidates.counts[begin[1] : end[1]])
+        score = assess(chart, cells, counts, evidence, parent, widen(candidates.reparsed[index]))
+        costs[index, 0], costs[index, 1] = score.nats, score.unfitted
+    return costs
+
+
+@jit
+def _joined(first: np.ndarray, with_first: bool, second: np.ndarray) -> np.ndarray:
+    size = len(first) * with_first
+    joined = np.empty(size + len(second), first.dtype)
+    for at in range(size):
+        joined[at] = first[at]
+    for at in range(len(second)):
+        joined[size + at] = second[at]
+    return joined

@@ -33,16 +33,12 @@ def associations(rules: Rules, focus: Collection[str]) -> Iterator[Move]:
 def hoists(rules: Rules, taken: Taken, focus: Collection[str]) -> Iterator[Move]:
     """Rules that are taken in few places, and places that take few rules."""
     parents: dict[str, list[tuple[str, int, str, int]]] = defaultdict(list)
-    touched = nonterminals_of(focus)
+    touched, sizes = nonterminals_of(focus), Counter(rule[0] for rule in rules)
     for (rule, place), children in taken.items():
         found = [(rule, place, child, count) for child, count in children.items()]
         for edge in found:
             parents[edge[2]].append(edge)
-        if (
-            rule[place] in touched
-            and len(found) <= 2
-            and len(found) < sum(r[0] == rule[place] for r in rules)
-        ):
+        if rule[place] in touched and len(found) <= 2 and len(found) < sizes[rule[place]]:
             yield Move(moves.hoist, tuple(found))
     for child, edges in parents.items():
         if child[0] in touched and len(edges) <= 2 and round(rules[child]) == sum(edge[3] for edge in edges):
@@ -51,7 +47,7 @@ def hoists(rules: Rules, taken: Taken, focus: Collection[str]) -> Iterator[Move]
         own = [child for child in parents if child[0] == head]
         uses = sum(rule[place] == head for rule, place in taken)
         if sum(len(parents[child]) for child in own) <= len(own) + uses + 2:
-            yield Move(moves.dissolve, (head,), reparse=True)
+            yield Move(moves.dissolve, (head, *(edge for child in own for edge in parents[child])))
 
 
 def splits(rules: Rules, taken: Taken, focus: Collection[str]) -> Iterator[Move]:
@@ -62,13 +58,18 @@ def splits(rules: Rules, taken: Taken, focus: Collection[str]) -> Iterator[Move]
         total = sum(counts.values())
         for use in uses[head]:
             if taken[use].total() * (1 - sum(counts[child] for child in taken[use]) / total) > _SURPRISE:
-                yield Move(moves.split, (head, use), reparse=True)
+                yield _split(head, [use], taken)
         for child, count in counts.items():
             without = [use for use in uses[head] if child not in taken[use]]
             if sum(taken[use].total() for use in without) * count / total > _SURPRISE:
-                yield Move(moves.split, (head, *without), reparse=True)
+                yield _split(head, without, taken)
         if head == START:
-            yield Move(moves.split, (head, *uses[head]), reparse=True)
+            yield _split(head, uses[head], taken)
+
+
+def _split(head: str, uses: list[Use], taken: Taken) -> Move:
+    children = sum((taken[use] for use in uses), Counter[str]())
+    return Move(moves.split, (head, tuple(children.items()), *uses))
 
 
 def layerings(rules: Rules, taken: Taken) -> Iterator[Move]:

@@ -11,6 +11,8 @@ from gramloom.induction.corpus import Corpus
 from gramloom.induction.mdl.bridges import Bridger
 from gramloom.induction.mdl.judge import Judge
 from gramloom.induction.mdl.languages import Languages
+from gramloom.induction.mdl.moves import Move, add
+from gramloom.induction.mdl.novelty import rule_keys
 from gramloom.induction.mdl.prior import rule_nats
 from gramloom.induction.mdl.regular import Regular
 from gramloom.induction.mdl.score import assess, drop_derivable, weight_nats
@@ -43,8 +45,10 @@ def warm_up(run: Run, automata: bool = False) -> None:
 @cache
 def _meet_all() -> None:
     judge = Judge(Threads(1), Budget())
-    judge.workspace.run(drop_derivable, *map(np.copy, to_cells({_RULE: 1.0})))  # the parser first
+    cells, counts = to_cells({_RULE: 1.0})
+    judge.workspace.run(drop_derivable, cells, counts, rule_keys(cells))  # the parser first
     hypothesis = judge.score({_RULE: 1.0}, _CORPUS.whole_evidence())
+    judge.estimates(hypothesis, [Move(add, (START,))])
     judge.rules_taken(hypothesis)
     Languages(_CORPUS, judge).excess(hypothesis, hypothesis)
     Bridger(hypothesis.rules, 1).bridges(judge.workspace, _RULE, 1)

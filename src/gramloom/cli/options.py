@@ -26,7 +26,9 @@ Variables = Annotated[int | None, Parameter(help="The number of inputs, for GE_R
 SampleFiles = Annotated[str, Parameter(help="Files or folders of strings, or - for standard input.")]
 SampleFormat = Annotated[
     str | None,
-    Parameter(help="The samples' format: text, whole, abbadingo, jsonl or csv. Worked out by default."),
+    Parameter(
+        help="The samples' format: text, whole, abbadingo, pautomac, jsonl or csv. Worked out by default."
+    ),
 ]
 Encoding = Annotated[
     str | None, Parameter(help="The encoding of the input files, such as cp932. Worked out by default.")

@@ -40,6 +40,12 @@ _LABELS = {
 _LABEL_NAME = re.compile(
     r"(is[ _-]?)?(labels?|valid|accept(ed|able)?|ok|positive|correct|grammatical|member|pass(ed)?)"
 )
+_FORMATS = ("text", "whole", "abbadingo", "pautomac", "jsonl", "csv")
+_TITLES = {
+    "jsonl": "JSON Lines",
+    "abbadingo": "Abbadingo (label, length, tokens)",
+    "pautomac": "PAutomaC (length, tokens)",
+}
 _ROWS_JUDGED = 1_000
 _DOCUMENT = re.compile("c|conf|cpp|css|go|h|html?|ini|java|js|json|py|rs|sql|svg|toml|ts|xml|ya?ml")
 _CONTINUED = re.compile(r"[ \t]+\S|\[[A-Za-z][\w. ]*\]$|</?[\w:]+>$")
@@ -103,13 +109,15 @@ class Samples:
 
 
 def load_samples(*paths: PathLike, format: str | None = None) -> Samples:
-    """Read files, folders or `-`. `format` is text, whole, abbadingo, jsonl or csv, and by default is worked out.
+    """Read files, folders or `-`. `format` is text, whole, abbadingo, pautomac, jsonl or csv, or is worked out.
 
     Args:
         paths: The files and folders, in order.
     """
-    if format not in (None, "text", "whole", "abbadingo", "jsonl", "csv"):
-        raise GramloomError(f"{format!r} is not a sample format; use text, whole, abbadingo, jsonl or csv")
+    if format not in (None, *_FORMATS):
+        raise GramloomError(
+            f"{format!r} is not a sample format; use {', '.join(_FORMATS[:-1])} or {_FORMATS[-1]}"
+        )
     parts = [_read(path, format) for path in paths]
     return parts[0] if len(parts) == 1 else Samples.of(item for part in parts for item in part.items)
 
@@ -129,11 +137,12 @@ def _read(path: PathLike, format: str | None) -> Samples:
     if format is None:
         format = _recognise(lines, piped=path == STANDARD_INPUT)
         if format != "text":
-            name = {"jsonl": "JSON Lines"}.get(format, "Abbadingo (label, length, tokens)")
-            log.info("%s: read as %s; --format text takes each line as it is", source, name)
+            log.info("%s: read as %s; --format text takes each line as it is", source, _TITLES[format])
     if format == "text":
         return _read_lines(lines, source)
-    return Samples.of((_read_jsonl if format == "jsonl" else _read_abbadingo)(lines, source))
+    return Samples.of(
+        _read_jsonl(lines, source) if format == "jsonl" else _read_counted(lines, source, format)
+    )
 
 
 def _belong_together(lines: list[str]) -> bool:
@@ -148,11 +157,16 @@ def _recognise(lines: list[str], piped: bool) -> str:
     rows = list(filter(str.strip, lines))
     if piped and rows and all(row.startswith('{"text":') for row in rows):
         return "jsonl"
-    rows = rows[1:] if rows and _is_header(rows[0]) else rows
-    rows = rows[:: 1 + len(rows) // _ROWS_JUDGED]
-    fitting = sum(_abbadingo_row(row) is not None for row in rows)
+    has_header = bool(rows) and _is_header(rows[0])
+    rows = rows[has_header :: 1 + len(rows) // _ROWS_JUDGED]
+    fitting = {
+        format: sum(_counted_row(row, format) is not None for row in rows)
+        for format in ("abbadingo", "pautomac")
+    }
+    # A length alone is weak evidence, so it takes a header or many rows.
+    format = max(fitting, key=fitting.__getitem__) if has_header or len(rows) >= 10 else "abbadingo"
     # A long file with a few rows that do not fit is a damaged one, and its reader will name the row.
-    return "abbadingo" if rows and fitting >= (0.8 if len(rows) >= 10 else 1) * len(rows) else "text"
+    return format if rows and fitting[format] >= (0.8 if len(rows) >= 10 else 1) * len(rows) else "text"
 
 
 def _read_folder(folder: Path) -> Iterable[Sample]:
@@ -176,22 +190,31 @@ def _is_header(line: str) -> bool:
     return re.fullmatch(r"\s*[0-9]{1,12}\s+[1-9][0-9]*\s*", line) is not None
 
 
-def _abbadingo_row(line: str, place: Place = NOWHERE) -> Sample | None:
-    fields = line.split()
-    if len(fields) < 2 or fields[0] not in ("1", "0", "-1") or fields[1] != str(len(fields) - 2):
+def _counted_row(line: str, format: str, place: Place = NOWHERE) -> Sample | None:
+    """A length and that many tokens, after a label in Abbadingo's layout."""
+    label, fields = "", line.split()
+    if format == "abbadingo" and (label := fields.pop(0)) not in ("1", "0", "-1"):
         return None
-    return Sample(tuple(fields[2:]), _LABELS[fields[0]], place)
+    return Sample(tuple(fields[1:]), _LABELS[label], place) if fields[:1] == [str(len(fields) - 1)] else None
 
 
-def _read_abbadingo(lines: list[str], source: str) -> Iterable[Sample]:
+def _read_counted(lines: list[str], source: str, format: str) -> Iterable[Sample]:
     rows = [(Place(source, number), line) for number, line in enumerate(lines, 1) if line.strip()]
-    if rows and _is_header(rows[0][1]):
+    # A row of one token looks like a header for one string.
+    if (
+        rows
+        and _is_header(rows[0][1])
+        and not (len(rows) != 2 and _counted_row(rows[0][1], "pautomac") and format == "pautomac")
+    ):
         place, header = rows.pop(0)
         if (promised := int(header.split()[0])) != len(rows):
             log.warning("%s: the header says %d strings, and the file has %d", place, promised, len(rows))
     for place, line in rows:
-        if (sample := _abbadingo_row(line, place)) is None:
-            message = "not an Abbadingo row (a label of 1, 0 or -1, a length, then that many tokens)"
+        if (sample := _counted_row(line, format, place)) is None:
+            start = (
+                "an Abbadingo row (a label of 1, 0 or -1, " if format == "abbadingo" else "a PAutomaC row ("
+            )
+            message = f"not {start}a length, then that many tokens)"
             raise GramloomError(f"{message}; correct it, or give --format text", place)
         yield sample
 

@@ -31,6 +31,8 @@ from gramloom.induction.mdl.negatives import tolerated
 from gramloom.induction.mdl.procedure import search
 from gramloom.induction.oracles.asking import Judging, Oracle
 from gramloom.induction.passes import Passes
+from gramloom.induction.passive.learner import learn_files
+from gramloom.induction.passive.typical import TYPICAL
 from gramloom.induction.pipeline import learn_language, may_be_language
 from gramloom.induction.presentation import present
 from gramloom.induction.run import Run
@@ -42,6 +44,7 @@ from gramloom.runtime.user_code.commands import Command
 from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT
 
 _LONGEST_SPELLED = 200  # characters; on longer examples a search over characters cannot compete
+_CHANCE = 0.1  # by which two figures for recall may differ
 _PART, _ROUNDS = 400_000, 4  # characters learned from at first, and how often that part may grow
 
 
@@ -85,7 +88,8 @@ def learn(
         tokens: Whether a token is a character or a word. Worked out by default.
         start_from: A grammar to keep and extend. One whose only rule is empty gives just its lexer.
         dictionary: Keywords and operators that the examples may lack, for the oracle to confirm.
-        without: The names of passes to switch off, as `Learned.passes` lists them.
+        without: The names of passes to switch off, as `Learned.passes` lists them. With no oracle, "typical"
+            leaves out the rules for samples.
         jobs: How many cores to use; all by default.
         executor: Where the oracle's calls and the independent searches go.
         progress: Called with each `Progress` event.
@@ -110,10 +114,7 @@ def learn(
         )
         run = replace(run, journal=journal)
         if code is None:
-            grammar = _extended(start_from, examples, None, run)
-            if grammar is not start_from:
-                grammar = refitted(grammar, examples, run)
-            return _result(grammar, examples, run)
+            return _learn_alone(examples, run, start_from, with_samples=TYPICAL not in without)
         asked = stack.enter_context(Oracle(code, run, max_queries, oracle_timeout))
         passes = Passes(lambda: asked.queries, without)
         return _learn_asking(examples, asked, run, passes, dictionary, start_from)
@@ -127,6 +128,28 @@ def _journal(path: PathLike, examples: Examples, code: Judging | None, run: Run)
         "noise": float(run.noise),
     }
     return Journal(path, description, code, run.budget)
+
+
+def _learn_alone(examples: Examples, run: Run, given: Grammar | None, with_samples: bool) -> Learned:
+    """Files and logs are learned from token trees. The search takes what is left, and may try short examples too."""
+    texts = examples.valid_texts
+    is_text = not given and examples.tokens == "chars" and may_have_tokens(texts)
+    outcome = learn_files(texts, run, with_samples) if is_text else None
+    if not (outcome and outcome.is_final):
+        grammar = _extended(given, examples, None, run)
+        result = _result(grammar if grammar is given else refitted(grammar, examples, run), examples, run)
+        if not outcome or result.recall >= outcome.recall - _CHANCE:
+            return result
+    grammar = _consistent(outcome.grammar, examples, run)
+    return _result(grammar, examples, run, (outcome.foreseen, outcome.held_out) if outcome.held_out else None)
+
+
+def _consistent(grammar: Grammar, examples: Examples, run: Run) -> Grammar:
+    """The grammar as it is, if it contradicts no more examples than the noise allows."""
+    wrong = tolerated(len(examples), run.noise)
+    excused = wrong and len(accepted(grammar, examples.invalid_texts)) <= wrong
+    excused = excused and len(rejected(grammar, examples.valid_texts)) <= wrong
+    return grammar if excused else enforced(grammar, examples)
 
 
 def _learn_asking(
@@ -251,10 +274,7 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
         formal = short and not unaided.coded and looks_formal(unaided.readings)
         with run.limited(BRIEF if formal else math.inf):
             grammar = unaided.learn()
-        wrong = tolerated(len(examples), run.noise)
-        excused = wrong and len(accepted(grammar, examples.invalid_texts)) <= wrong
-        excused = excused and len(rejected(grammar, examples.valid_texts)) <= wrong
-        yield (consistent := grammar if excused else enforced(grammar, examples))
+        yield (consistent := _consistent(grammar, examples, run))
         if not short or run.budget.spent:
             return
         if consistent is grammar and not formal and not loses_to_characters(unaided.readings, grammar, run):

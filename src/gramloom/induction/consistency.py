@@ -5,7 +5,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
-from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, Symbol, walk
+from gramloom.grammar.model import (
+    ANY_CHAR,
+    NEWLINE,
+    START_OF_TEXT,
+    Body,
+    Grammar,
+    Lexer,
+    Literal,
+    NonTerminal,
+    Rule,
+    Symbol,
+    TokenRule,
+    not_before,
+    walk,
+)
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.examples import Examples
 from gramloom.induction.output.algebra import names_in, rewrite
@@ -13,6 +27,8 @@ from gramloom.parsing.lexing.scanner import Scanner
 from gramloom.parsing.parser import Parser
 
 LISTED = "any_example"
+_WHOLE = "WHOLE_EXAMPLE"
+_MOST_UNREAD = 100_000  # characters, each of which is a state of the lexer
 
 
 def listing(examples: Examples) -> Grammar:
@@ -59,13 +75,26 @@ def with_listed(grammar: Grammar | None, missed: Sequence[str], examples: Exampl
         literals = {s.text for rule in grammar.rules for s in walk(rule.body) if isinstance(s, Literal)}
         scanner = Scanner(grammar.lexer, literals)
         scans = [scanner.scan(text) for text in missed]
-        if any(scan.error is not None for scan in scans):
+        unread = [text for text, scan in zip(missed, scans) if scan.error is not None]
+        if sum(map(len, unread)) > _MOST_UNREAD:
             return listing(examples)
-        bodies = [tuple(scanner.kinds[kind] for kind in scan.kinds) for scan in scans]
+        bodies = [tuple(scanner.kinds[kind] for kind in scan.kinds) for scan in scans if scan.error is None]
+        if unread:
+            bodies += [(NonTerminal(_WHOLE), *(NEWLINE,) * grammar.lexer.has_lines)] * len(unread)
+            grammar = replace(grammar, lexer=_reading_whole(grammar.lexer, unread))
+        weight = 0
     spelled = (Rule(LISTED, body, weight) for body in bodies)
     return replace(
         grammar, rules=(Rule(LISTED, (NonTerminal(grammar.start),)), *spelled, *grammar.rules), start=LISTED
     )
+
+
+def _reading_whole(lexer: Lexer, texts: Sequence[str]) -> Lexer:
+    """With each of these texts, which it cannot cut, as one token."""
+    patterns = ((Literal(text.replace("\r\n", "\n")), not_before(ANY_CHAR)) for text in texts)
+    priority = 1 + max((rule.priority for rule in lexer.rules), default=0)
+    rules = (TokenRule(_WHOLE, pattern, after=(START_OF_TEXT,), priority=priority) for pattern in patterns)
+    return replace(lexer, rules=(*lexer.rules, *rules))
 
 
 def without_listed(grammar: Grammar) -> Grammar | None:

@@ -1,6 +1,7 @@
 """What users give the learner, checked and split into tokens."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from gramloom.grammar.notation import quote
 
 Given: TypeAlias = Samples | Iterable[Text]
 MAX_TOKENS = 50_000_000
+_TAG = re.compile(r"-?[A-Z][A-Z$*+|_-]{0,11}|[^\w\s]{1,2}")
 
 log = logging.getLogger(__name__)
 
@@ -135,9 +137,13 @@ def _choose_tokens(valid: list[Sample]) -> TokenMode:
     )
     once = sum(count == 1 for count in words.values())
     numbers = any(len(word) > 1 and word.isdigit() and count == 1 for word, count in words.items())
-    if plain and not numbers and words.total() >= 2 * len(texts) and once <= words.total() / 10:
+    repeated = plain and not numbers and once <= words.total() / 10
+    # Tags, such as parts of speech, are known by their form before many of them repeat.
+    tags = all(_TAG.fullmatch(word) for word in words) and len(words) <= 0.7 * words.total()
+    if (repeated or tags) and words.total() >= 2 * len(texts):
         log.info("Taking words as tokens; --tokens chars takes characters")
         return "words"
+    log.info("Taking characters as tokens; --tokens words takes the words between spaces")
     return "chars"
 
 

@@ -9,7 +9,10 @@ from gramloom.formats.grammars.gram import write_gram
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import quote
 from gramloom.induction.passes import PassCounts
+from gramloom.induction.passive.typical import without_typical
 from gramloom.runtime.budget import StopReason
+
+_ENOUGH = 0.9  # recall
 
 
 class SetAside(NamedTuple):
@@ -56,15 +59,23 @@ class Learned:
     damaged: int = 0
     passes: tuple[PassCounts, ...] = ()
 
+    @property
+    def language(self) -> Grammar:
+        """The grammar without its rules for samples, which only a run with no oracle adds."""
+        return without_typical(self.grammar)
+
     def summary(self) -> str:
         ending = "stopped improving" if self.stopped == "converged" else f"was cut short ({self.stopped})"
-        rules, heads = len(self.grammar.rules), len(self.grammar.alternatives)
+        language = self.language
+        rules, heads = len(language.rules), len(language.alternatives)
         size = f"{rules:,} alternative{'s' * (rules > 1)} for {heads:,} non-terminal{'s' * (heads > 1)}"
         examples = f"{self.positives:,} valid and {self.negatives:,} invalid examples"
         queries = f" and {self.queries:,} queries" * bool(self.queries or self.sampled)
         lines = [
             f"Learned {size} from {examples}. The search {ending} after {self.seconds:.1f} s{queries}.",
         ]
+        if typical := len(self.grammar.rules) - rules:
+            lines.append(f"The grammar has {typical:,} more alternatives, which only make samples typical.")
         if self.memorised:
             lines.append(f"It only memorised {self.memorised:,} of the examples, which it spells out.")
         if self.held_out:
@@ -75,6 +86,8 @@ class Learned:
             lines.append(
                 f"Estimated recall: {self.recall:.2f} (the share of examples that use no rule of their own)."
             )
+        if self.recall < _ENOUGH and not self.queries:
+            lines.append("More examples are needed: many of these hold something that no other does.")
         if self.precision is not None:
             lines.append(
                 f"Measured precision: {self.precision:.3f} (the oracle on {self.sampled:,} samples)."
@@ -88,7 +101,7 @@ class Learned:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(self.summary())}</pre>{self.grammar._repr_html_()}"
+        return f"<pre>{escape(self.summary())}</pre>{self.language._repr_html_()}"
 
     def to_json(self) -> dict[str, Any]:
         size = {"nonterminals": len(self.grammar.alternatives), "alternatives": len(self.grammar.rules)}

@@ -112,7 +112,9 @@ def learn(
         )
     # The grammar is shown first, so that it is not lost if the file cannot be written after all.
     try:
-        print_json(result.to_json()) if json else print(show_rules(result.grammar, weights=False), flush=True)
+        print_json(result.to_json()) if json else print(
+            show_rules(result.language, weights=False), flush=True
+        )
     finally:
         if output:
             _save(result.grammar, output)

@@ -1,0 +1,147 @@
+"""Learning a language with no oracle: lexer, token trees, expressions, statements, and rules for samples."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from gramloom.grammar.model import Grammar, Rule
+from gramloom.induction.consistency import rejected
+from gramloom.induction.lexing.conventions import Conventions
+from gramloom.induction.passive.general import general_rules
+from gramloom.induction.passive.keywords import Keywords, mark_keywords
+from gramloom.induction.passive.lexicon import find_conventions
+from gramloom.induction.passive.logs import is_log, log_grammar
+from gramloom.induction.passive.phrases import find_phrases
+from gramloom.induction.passive.spelling import finished_lexer
+from gramloom.induction.passive.statements import Cutter
+from gramloom.induction.passive.trees import nest, read_tokens
+from gramloom.induction.passive.typical import typical_rules, with_typical
+from gramloom.induction.run import Run
+
+_FOR_LEXER, _FOR_SYNTAX = 400_000, 1_500_000  # characters studied
+_FOR_TRIALS = 1_000_000  # characters learned from, in all, to measure recall
+_LEAST_CHARACTERS, _LONG = 4_000, 300  # in all, and in a mean example
+_OPEN_ENDED = (0.4, 0.9)  # recall
+_FOLDS = 5
+_ROUNDS = 3
+_READABLE = 0.8  # of the examples must make trees, or they are no language of tokens
+
+
+class Outcome(NamedTuple):
+    """Grammars from other examples accepted `foreseen` of `held_out`. The grammar may miss a few examples.
+
+    Unless it `is_final`, the examples are short enough for the search to try for a better grammar.
+    """
+
+    grammar: Grammar
+    held_out: int
+    foreseen: int
+    is_final: bool = True
+
+    @property
+    def recall(self) -> float:
+        return self.foreseen / max(1, self.held_out)
+
+
+def learn_files(texts: Sequence[str], run: Run, with_samples: bool = True) -> Outcome | None:
+    """None if the texts are few and short, are not made of tokens that nest, or the run ends too soon."""
+    with run.stage():
+        if is_log(texts):
+            return _in_rounds(texts, lambda some, final: log_grammar(some, final and with_samples), run)
+        size, broken = sum(map(len, texts)), sum("\n" in text.strip() for text in texts)
+        is_long = size >= _LONG * len(texts)
+        if size < _LEAST_CHARACTERS or not (is_long or broken >= len(texts) / 5) or _is_table(texts):
+            return None
+        run.report("finding tokens")
+        conventions = find_conventions([_head(text) for text in _some(texts, _FOR_LEXER)], run.check)
+        found = _in_rounds(
+            texts, lambda some, final: _grammar(some, conventions, final and with_samples, run), run
+        )
+        # Where new constructs keep coming, the search would only memorise them.
+        return found and found._replace(is_final=is_long or _OPEN_ENDED[0] <= found.recall < _OPEN_ENDED[1])
+    return None
+
+
+def _is_table(texts: Sequence[str]) -> bool:
+    """Whether nearly all lines have the same number of some separator, outside quotes."""
+    lines = [
+        re.sub('"[^"]*"', "", line).strip() for text in texts[:100] for line in text[:20_000].splitlines()
+    ]
+    counts = (Counter(line.count(mark) for line in lines).most_common(1)[0] for mark in ",;\t|")
+    return any(columns > 1 and rows >= 0.9 * len(lines) for columns, rows in counts)
+
+
+def _in_rounds(
+    texts: Sequence[str], learn: Callable[[Sequence[str], bool], Grammar | None], run: Run
+) -> Outcome | None:
+    """From a part of a large sample and then its misses, and again with examples held out.
+
+    `learn` is told whether its grammar may be the result.
+    """
+    part = _some(texts, _FOR_SYNTAX)
+    run.report("finding rules")
+    if (grammar := learn(part, True)) is None:
+        return None
+    held_out = foreseen = 0
+    with run.stage():
+        unseen = sorted(set(texts).difference(part))
+        for number in range(_ROUNDS * bool(unseen)):
+            missed = rejected(grammar, unseen)
+            if not number:
+                held_out, foreseen = len(unseen), len(unseen) - len(missed)
+            if not missed:
+                break
+            part += _some(missed, _FOR_SYNTAX // _ROUNDS)
+            grammar = learn(part, True) or grammar
+        shuffled = random.Random(run.seed).sample(part, len(part))
+        trials = min(_FOLDS, len(part), max(1, _FOR_TRIALS // max(1, sum(map(len, part)))))
+        for fold in range(trials * (not held_out and len(part) > 1)):
+            run.report("measuring recall")
+            tests = shuffled[fold::_FOLDS]
+            missed = rejected(learn(sorted(set(part).difference(tests)), False), tests)
+            held_out, foreseen = held_out + len(tests), foreseen + len(tests) - len(missed)
+    return Outcome(grammar, held_out, foreseen)
+
+
+def _head(text: str) -> str:
+    """As much of a long text as the lexer is found from. It keeps its last line, which may close a tag."""
+    if len(text) <= _FOR_LEXER:
+        return text
+    return (
+        text[: text.rfind("\n", 0, _FOR_LEXER) + 1 or _FOR_LEXER]
+        + text[text.rfind("\n", -200, -2) + 1 or len(text) :]
+    )
+
+
+def _some(texts: Sequence[str], room: int) -> list[str]:
+    """An even spread of them, of about that many characters."""
+    count = min(len(texts), 1 + len(texts) * room // (1 + sum(map(len, texts))))
+    return [texts[at * len(texts) // count] for at in range(count)]
+
+
+def _grammar(texts: Sequence[str], conventions: Conventions, with_samples: bool, run: Run) -> Grammar | None:
+    run.check()
+    files = read_tokens(texts, conventions)
+    tokens = list(files.values())
+    keywords = Keywords(set(), set(), False) if "</" in conventions.literals else mark_keywords(tokens)
+    run.check()
+    trees = list(nest(files, keywords.words).values())
+    if len(trees) < _READABLE * len(texts) or not any(tree.inner for tree in trees):
+        return None
+    phrases = find_phrases(trees)
+    run.check()
+    cutter = Cutter(phrases, conventions.settings.has_lines)
+    rules = [Rule(name, body) for name, bodies in general_rules(phrases, cutter).items() for body in bodies]
+    if with_samples:
+        run.check()
+        typical, spelled = typical_rules(trees, phrases, cutter)
+        keywords.soft.update(spelled)
+        rules = with_typical(rules, typical)
+    lexer = (
+        conventions.lexer(),
+        replace(conventions, settings=replace(conventions.settings, layout="soft-lines")).lexer(),
+    )
+    return Grammar(tuple(rules), lexer=finished_lexer(lexer[cutter.breaks_lines], keywords, tokens, rules))

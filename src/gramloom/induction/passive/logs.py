@@ -1,0 +1,258 @@
+"""Logs: lines that begin with a header of fields, and go on with a message.
+
+The language keeps the form of each field that holds numbers, and takes any message. The rules for samples keep
+each field's range and the commonest messages, in which only the parts with digits vary.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Repeat, Rule
+from gramloom.induction.lexical.shapes import exactly, number_range
+from gramloom.induction.lexing.conventions import pattern
+from gramloom.induction.output.algebra import choice, repeat
+from gramloom.induction.passive.typical import TYPICAL, with_typical
+
+_RUN = re.compile(r"([A-Za-z0-9]+)")
+_VARIABLE = re.compile(r"([A-Za-z0-9]*[0-9][A-Za-z0-9]*)")
+_BRACKETED = r"\[(?:[^\[\]\n]|\[[^\[\]\n]*\])*\]"
+_MOMENT = re.compile(
+    r"[0-9]:[0-9]{1,2}:[0-9]|[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}|(?<![0-9])([0-9]{6} [0-9]{6}|1[0-9]{9})\b"
+)
+_KINDS = {
+    "time": r"\W?\d+:\d+:[\d.,]+\W?",
+    "date": r"\d+[-/.]\d+([-/.]\d+)?",
+    "timestamp": r".*\d:\d+:\d.*",
+    "number": r"\d+",
+    "level": r"\W?(INFO|WARN(ING)?|ERROR|DEBUG|FATAL|TRACE|[Ii]nfo|notice|error|warn|[DEIVW])\W?",
+}
+_LEAST_LINES, _MANY_LINES = 20, 100
+_MONTHS = frozenset(["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"])
+_MAJORITY = 0.9
+_LONGEST_GAP = 3  # fields with no fixed form, after which the message is taken to have begun
+_MOST_MESSAGES, _MOST_VALUES = 40, 8
+
+
+class _Line(NamedTuple):
+    """Gap i comes after field i."""
+
+    fields: list[str]
+    gaps: list[str]
+
+    def rest(self, start: int) -> str:
+        return "".join(field + gap for field, gap in zip(self.fields[start:], self.gaps[start:]))
+
+
+def is_log(texts: Sequence[str]) -> bool:
+    """Whether most lines give a time near their start, and go on with words or with other fields."""
+    lines = [line for text in texts[:: 1 + len(texts) // 1_000] for line in text.splitlines()[:1_000]]
+    timed = [line for line in lines if _MOMENT.search(line[:120])]
+    if len(timed) < max(_LEAST_LINES, 0.7 * len(lines)) or any(
+        line.startswith(("{", "<", '"')) for line in timed
+    ):
+        return False
+    worded = sum(re.search(r"[A-Za-z]{2} [A-Za-z]+ \W?[A-Za-z]{2}", line) is not None for line in timed)
+    separator = _separator(timed)
+    has_messages = worded >= len(timed) / 10 or (len(timed) >= _MANY_LINES and separator != " ")
+    return has_messages and len(_header([_split(line, separator) for line in timed])) > 1
+
+
+def log_grammar(texts: Sequence[str], with_samples: bool) -> Grammar:
+    """For texts that are one line each, or else for files of lines."""
+    lines = [
+        line for text in texts for line in re.split(r"\r?\n", text.removesuffix("\n").removesuffix("\r"))
+    ]
+    separator = _separator(lines)
+    entries = [_split(line, separator) for line in lines if _MOMENT.search(line[:120])]
+    entries = entries or [_split(line, separator) for line in lines]
+    header, rules = _header(entries), list[Rule]()
+    names = _names([[line.fields[at] for line in entries] for at in range(len(header))])
+    body: Body = ()
+    for at, (name, form) in enumerate(zip(names, header)):
+        rules.append(Rule(name, form.body))
+        gap = pattern(" +") if separator == " " else (Literal(separator),)
+        body += (*gap * bool(at), NonTerminal(name))
+    message = (*gap, NonTerminal("message")) if header else (NonTerminal("message"),)
+    ends_early = any(not line.gaps[len(header) - 1] for line in entries) if header else False
+    # A line with no time, such as one of a stack trace, cannot be told from any other text that starts as it does.
+    others = sorted({line[:1] for line in lines if not _MOMENT.search(line[:120])}) if header else []
+    rules = [
+        Rule("entry", body + repeat(message, int(not ends_early), 1)),
+        *(Rule("entry", (Literal(first), NonTerminal("message")) if first else ()) for first in others),
+        *rules,
+        Rule("message", pattern(r"[^\n]*")),
+    ]
+    typical = _typical(entries, header, names) if with_samples else []
+    if any("\n" in text for text in texts):
+        ending = choice((Literal(end),) for end in ("\n", "\r\n") if any(end in text for text in texts))
+        entry = NonTerminal("entry")
+        rules.insert(0, Rule("file", (entry, *repeat((*ending, entry)), *repeat(ending, 0, 1))))
+        renamed = [Rule(f"{TYPICAL}_entry", r.body, r.weight) if r.head == TYPICAL else r for r in typical]
+        typical = [
+            Rule(TYPICAL, repeat((NonTerminal(f"{TYPICAL}_entry"), Literal("\n")), 1)),
+            *renamed,
+        ] * with_samples
+    return Grammar(tuple(with_typical(rules, typical)))
+
+
+def _separator(lines: Sequence[str]) -> str:
+    return next(
+        (mark for mark in "|\t" if sum(line.count(mark) > 1 for line in lines) >= _MAJORITY * len(lines)), " "
+    )
+
+
+def _split(line: str, separator: str) -> _Line:
+    if separator != " ":
+        fields = line.split(separator)
+        return _Line(fields, [separator] * (len(fields) - 1) + [""])
+    found = re.findall(rf'((?:{_BRACKETED}|"[^"]*")(?![^ :,])[:,]?|[^ ]+|^)( *)', line)
+    return _Line([field for field, _ in found], [gap for _, gap in found])
+
+
+class _Form(NamedTuple):
+    """It is `rigid` if all values have the same marks between their runs, and some run is a number."""
+
+    body: Body
+    rigid: bool
+    telling: bool  # of the header, as a word of the message would hardly have this form
+
+
+def _header(lines: Sequence[_Line]) -> list[_Form]:
+    forms: list[_Form] = []
+    for at in range(min(len(line.fields) for line in lines)):
+        form = _form([line.fields[at] for line in lines], lines[0].gaps[0][:1] or " ")
+        if not any(each.telling for each in [*forms[-_LONGEST_GAP:], form]) and len(forms) >= _LONGEST_GAP:
+            break
+        forms.append(form)
+        if all(line.fields[at].endswith(":") for line in lines) and not form.rigid:
+            break
+    while forms and not forms[-1].telling:
+        forms.pop()
+    return forms
+
+
+def _form(values: Sequence[str], separator: str) -> _Form:
+    distinct = list(dict.fromkeys(values))
+    splits = [_RUN.split(re.sub(" +", " ", value)) for value in distinct]
+    if len({tuple(split[::2]) for split in splits}) == 1:
+        runs = [[split[at] for split in splits] for at in range(1, len(splits[0]), 2)]
+        numeric = [_is_number(run) for run in runs]
+        if 2 * sum(numeric) >= len(runs):
+            marks = [pattern(re.escape(mark).replace(r"\ ", " +")) if mark else () for mark in splits[0][::2]]
+            padded = _MOMENT.search(distinct[0]) is not None and any(_is_padded(run) for run in runs)
+            return _Form(
+                sum((_run(run, padded) + mark for run, mark in zip(runs, marks[1:])), marks[0]), True, True
+            )
+    ending = next((mark for mark in ":," if all(value.endswith(mark) for value in distinct)), "")
+    for regex in (_BRACKETED, '"[^"\\n]*"'):
+        if all(re.fullmatch(regex + ending, value) for value in distinct):
+            return _Form(pattern(regex + ending), False, True)
+    is_level = sum(re.fullmatch(_KINDS["level"], value) is not None for value in values) > len(values) / 2
+    if (is_level or set(distinct) <= _MONTHS) and all(
+        value.removesuffix(ending).isalpha() for value in distinct
+    ):
+        return _Form(pattern("[A-Za-z]+" + ending), False, True)
+    barred = re.escape(separator) * (not any(separator in value for value in distinct))
+    return _Form(
+        pattern(rf"[^\n{barred}]{'+' if all(v != ending for v in distinct) else '*'}{ending}"),
+        False,
+        bool(ending),
+    )
+
+
+def _is_number(run: Sequence[str]) -> bool:
+    return all(map(str.isdigit, run)) or _is_hexadecimal(run)
+
+
+def _is_hexadecimal(run: Sequence[str]) -> bool:
+    whole = "".join(run)
+    return (
+        len(set(map(len, run))) == 1
+        and len(set(run)) > 3
+        and re.fullmatch("[0-9a-f]+|[0-9A-F]+", whole) is not None
+    )
+
+
+def _digits_of(run: Sequence[str]) -> str:
+    whole = "".join(run)
+    return "[0-9]" if whole.isdigit() else "[0-9a-f]" if whole.islower() else "[0-9A-F]"
+
+
+def _is_padded(run: Sequence[str]) -> bool:
+    return len(set(map(len, run))) == 1 and len(run[0]) > 1 and any(value[0] == "0" for value in run)
+
+
+def _run(run: Sequence[str], in_padded_date: bool) -> Body:
+    """A width is kept where numbers are padded to it. Counters and clocks move on, so their ranges are not."""
+    if not _is_number(run):
+        return pattern("[A-Za-z]+" if "".join(run).isalpha() else "[A-Za-z0-9]+")
+    width = len(run[0])
+    padded = _is_padded(run) or (in_padded_date and width == 2) or not "".join(run).isdigit()
+    is_year = width == 4 and all(value[:2] in ("19", "20") for value in run) and len(set(run)) < 10
+    fixed = len(set(map(len, run))) == 1 and (padded or is_year)
+    return pattern(f"{_digits_of(run)}{{{width}}}" if fixed else "[0-9]+")
+
+
+def _names(columns: Sequence[Sequence[str]]) -> list[str]:
+    names: list[str] = []
+    for values in columns:
+        kinds = (name for name, regex in _KINDS.items() if re.fullmatch(regex, values[0]))
+        stem = "month" if values[0] in _MONTHS else next(kinds, "field")
+        names.append(next(name for n in count(1) if (name := f"{stem}_{n}".removesuffix("_1")) not in names))
+    return names
+
+
+def _typical(lines: Sequence[_Line], header: Sequence[_Form], names: Sequence[str]) -> list[Rule]:
+    """The fields after the last rigid one, such as a level and a source, stay with their message."""
+    apart = max((at + 1 for at, form in enumerate(header) if form.rigid), default=0)
+    columns = [[line.fields[at] + line.gaps[at] for line in lines] for at in range(apart)]
+    parts = dict(zip((f"{TYPICAL}_{name}" for name in names), columns))
+    parts[f"{TYPICAL}_message"] = [line.rest(apart) for line in lines]
+    rules = [Rule(TYPICAL, tuple(map(NonTerminal, parts)))]
+    for at, (name, values) in enumerate(parts.items()):
+        regex = _RUN if at < apart and header[at].rigid else _VARIABLE
+        rules += _templates(name, values, regex, _MOST_VALUES if at < apart else _MOST_MESSAGES)
+    return rules
+
+
+def _templates(name: str, values: Sequence[str], variable: re.Pattern[str], most: int) -> list[Rule]:
+    alike = defaultdict[tuple[str, ...], list[list[str]]](list)
+    for split in map(variable.split, values):
+        alike[tuple(split[::2])].append(split)
+    rules = []
+    for splits in sorted(alike.values(), key=len, reverse=True)[:most]:
+        body: list = []
+        for at, column in enumerate(zip(*splits)):
+            for symbol in _typical_run(column) if at % 2 else (Literal(column[0]),) * bool(column[0]):
+                if body and isinstance(symbol, Literal) and isinstance(body[-1], Literal):
+                    symbol = Literal(body.pop().text + symbol.text)
+                body.append(symbol)
+        rules.append(Rule(name, tuple(body), len(splits) if len(alike) > 1 else 1))
+    return rules
+
+
+def _typical_run(run: Sequence[str]) -> Body:
+    counts, widths = Counter(run), Counter(map(len, run))
+    if len(counts) <= 3 or not _is_number(run):
+        return exactly(value for value, _ in counts.most_common(_MOST_VALUES))
+    width = widths.most_common(1)[0][0]
+    usual = sorted(value for value in counts if len(value) == width)
+    if width <= 3 and "".join(run).isdigit():
+        return number_range(int(usual[0]), int(usual[-1]), width)
+    if (
+        width in (6, 8) and len(widths) == 1 and "".join(run).isdigit()
+    ):  # as a date or a time with no marks is
+        pairs = ([int(value[at : at + 2]) for value in usual] for at in range(0, width, 2))
+        return sum((number_range(min(pair), max(pair), 2) for pair in pairs), ())
+    shared = next(usual[0][:end] for end in range(width, -1, -1) if usual[-1].startswith(usual[0][:end]))
+    if (left := width - len(shared)) and "".join(run).isdigit():
+        first = pattern(f"[{usual[0][len(shared)]}-{usual[-1][len(shared)]}]")
+        return (
+            (Literal(shared),) * bool(shared)
+            + first
+            + repeat(pattern("[0-9]"), left - 1, left - 1) * (left > 1)
+        )
+    return (Literal(shared),) * bool(shared) + (Repeat(pattern(_digits_of(run))[0], left, left),) * bool(left)

@@ -1,0 +1,382 @@
+"""Rules for samples: the commonest outlines of each kind of level, and the commonest shapes of their items.
+
+An outline is the sequence of the sorts of a level's items, and a shape is an item's tokens and groups. Both are
+taken from the examples as they stand, so a sample departs from them only where one item or group takes the place
+of another of its sort. In records, such as JSON's objects and XML's tags, each key keeps its own values.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Container, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count, groupby, pairwise
+from typing import NamedTuple, TypeVar
+
+from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, walk
+from gramloom.induction.consistency import LISTED
+from gramloom.induction.output.algebra import names_in, repeat, rewrite, substitute
+from gramloom.induction.output.simplification import reachable
+from gramloom.induction.passive.phrases import Part, Phrases, as_lists
+from gramloom.induction.passive.statements import Cutter
+from gramloom.induction.passive.trees import (
+    ELEMENT,
+    EMPTY_ELEMENT,
+    FILE,
+    NAME,
+    NEWLINE,
+    Node,
+    enclosed,
+    symbol,
+)
+
+TYPICAL = "typical"
+
+_Key = TypeVar("_Key", bound=tuple)
+_Any = TypeVar("_Any")
+_Sort = tuple[str, ...]
+_Outline = tuple[tuple[_Sort, bool], ...]  # each sort, and whether it repeats
+
+# Whether these are valid depends on what encloses them, at any distance.
+_NOT_ANYWHERE = frozenset(["break", "continue", "goto", "...", "yield", "await", "nonlocal"])
+_SPELLED = frozenset([NAME, "<NUMBER>", "<STRING>", "<KEY>", "<SCALAR>"])
+_LONGEST_VALUE, _LONGEST_SHAPE, _LONGEST_OUTLINE = 60, 40, 8  # characters, tokens and items
+_WIDESPREAD = 0.25  # of the files have a word that is written out
+# This share of a place's items must have been seen in another, for its rule to serve both.
+_ALIKE, _ALIKE_BLOCKS = 0.95, 0.8
+_MOST_OUTLINES, _MOST_SORTS, _MOST_SHAPES = 6, 16, 6
+_RARE = 0.01  # of the commonest choice; what is rarer may be in this place by mistake
+
+
+class _Item(NamedTuple):
+    sort: _Sort
+    nodes: list[Node]
+    key: str  # that of a record's field, if many files have it
+
+
+@dataclass(eq=False)
+class _Place:
+    """The groups that stand in one kind of place."""
+
+    name: str
+    kind: str
+    groups: list[Node] = field(default_factory=list)
+
+
+def typical_rules(trees: Sequence[Node], phrases: Phrases, cutter: Cutter) -> tuple[list[Rule], set[str]]:
+    """The rules, of which the first is the start's, and the names and values that they write out."""
+    writer = _Writer(trees, phrases, cutter)
+    return writer.rules(), writer.spelled
+
+
+def with_typical(general: Sequence[Rule], typical: Sequence[Rule]) -> list[Rule]:
+    """The general rules, which are first, have no weight, so that samples come from the typical ones."""
+    if not typical:
+        return list(general)
+    start = [Rule("start", (NonTerminal(general[0].head),), 0), Rule("start", (NonTerminal(TYPICAL),), 1)]
+    return [*start, *general, *typical]
+
+
+def without_typical(grammar: Grammar) -> Grammar:
+    """Only the rules and the tokens that define the language, which is what people read."""
+    if [rule.body for rule in grammar.alternatives.get("start", ())][1:] != [(NonTerminal(TYPICAL),)]:
+        return grammar
+    general = grammar.alternatives["start"][0].body
+    rules = [
+        replace(rule, body=substitute(rule.body, "start", general)) if rule.head == LISTED else rule
+        for rule in grammar.rules
+        if rule.head != "start" and not rule.head.startswith(TYPICAL)
+    ]
+    if lexer := grammar.lexer:
+        used = {each for rule in rules for each in walk(rule.body)}
+        lexer = replace(
+            lexer,
+            rules=tuple(replace(rule, sample=None) for rule in lexer.rules if rule.role != "fragment"),
+            soft=tuple(word for word in lexer.soft if Literal(word) in used),
+            preamble="",
+        )
+    return replace(grammar, rules=tuple(rules), start=rules[0].head, lexer=lexer)
+
+
+class _Writer:
+    def __init__(self, trees: Sequence[Node], phrases: Phrases, cutter: Cutter) -> None:
+        self._cutter, self.spelled = cutter, set[str]()
+        self._levels = {
+            group: (kind, parts) for kind, found in phrases.levels.items() for group, parts in found
+        }
+        users = Counter(text for tree in trees for text in set(_texts(tree)))
+        self._common = {text for text, n in users.items() if n >= max(2, _WIDESPREAD * len(trees))}
+        self._records = {kind for kind, found in phrases.levels.items() if self._holds_records(found)}
+        self._items: dict[Node, list[_Item]] = {}
+        self._heights: dict[Node, int] = {}
+        self._places: dict[Hashable, _Place] = {}
+        self._place_of: dict[Node, _Place] = {}
+        self._literal = set[Node]()  # the groups whose values are written out
+        for tree in trees:
+            self._visit(tree, (), TYPICAL, in_record=False)
+        self._join_places()
+        self._names: dict[Hashable, str] = {}
+
+    def _holds_records(self, levels: Sequence[tuple[Node, list[Part]]]) -> bool:
+        keys = [_key(nodes) for group, _ in levels for _, nodes in self._cut(group) if len(nodes) > 1]
+        is_tag = levels[0][0].key in (ELEMENT, EMPTY_ELEMENT)
+        known = sum(key in self._common for key in keys)
+        return is_tag or (sum(map(bool, keys)) > 0.7 * len(keys) and known > 0.2 * len(keys))
+
+    def _cut(self, group: Node) -> list[tuple[list[Part], list[Node]]]:
+        """The parts and the nodes of each item, with the mark that ends it."""
+        parts, inner = self._levels[group][1], group.inner or []
+        starts = {
+            b.first for a, b in pairwise(parts) if a.key == ";" or (a.key == "," and not group.is_block)
+        }
+        if group.is_block:
+            starts |= {each.parts[0].first for each in self._cutter.cut(group, parts)[1] if each.parts}
+        if group.key in (ELEMENT, EMPTY_ELEMENT):
+            starts |= {a.first for a, b in pairwise(parts) if b.key == "="} | {
+                p.first for p in parts if p.key == ">"
+            }
+        owners, items = {part.first: part for part in parts}, list[tuple[list[Part], list[Node]]]()
+        for node in inner:
+            if node in starts or not items:
+                if items and node.broken and group.is_block and self._cutter.breaks_lines:
+                    items[-1][1].append(Node(NEWLINE))
+                items.append(([], []))
+            items[-1][0].extend([owners[node]] if node in owners else [])
+            items[-1][1].append(node)
+        return items
+
+    def _visit(self, group: Node, where: Hashable, name: str, in_record: bool) -> int:
+        kind = self._levels[group][0]
+        place = self._place_of[group] = self._places.setdefault((kind, where), _Place(name, kind))
+        place.groups.append(group)
+        is_record = kind in self._records
+        if is_record or (in_record and not group.is_block):
+            self._literal.add(group)
+        items, height = self._items.setdefault(group, []), 0
+        for at, (parts, nodes) in enumerate(self._cut(group)):
+            if _has_prefix(nodes, group):
+                continue
+            key = _key(nodes) or nodes[0].text * (nodes[0].key in (ELEMENT, EMPTY_ELEMENT))
+            key = key if is_record and (key in self._common or group.key in (ELEMENT, EMPTY_ELEMENT)) else ""
+            head = "head" if not at and kind in self._cutter.headed else parts[0].key if parts else ""
+            ending = (NEWLINE,) * (nodes[-1].key == NEWLINE)
+            items.append(_Item((key, head, *(part.key for part in as_lists(parts)), *ending), nodes, key))
+            keys, owner, owners = (
+                ["", *(node.key for node in nodes), ""],
+                head * (head == "head"),
+                {p.first: p for p in parts},
+            )
+            for left, node, right in zip(keys, nodes, keys[2:]):
+                if node.inner is not None:
+                    sides: _Sort = (left, right if right in ("=", "=>", "{ … }") else "")
+                    if node.is_block:
+                        sides = () if owner else items[-1].sort[1:]
+                    label = node.text if node.key in (ELEMENT, EMPTY_ELEMENT) else key
+                    where = (label, owner, kind * (owner == "head"), sides)
+                    height = max(height, self._visit(node, where, label or owner, group in self._literal))
+                elif (
+                    node in owners
+                    and (node.key.isalpha() or node.key == "=")
+                    and owners[node].key == node.key
+                ):
+                    owner = node.key
+            height += 100 * any(node.key in _NOT_ANYWHERE for node in nodes)
+        self._heights[group] = height + 1
+        return height + 1
+
+    def _join_places(self) -> None:
+        """A place takes the rule of a busier one if it is known to take most of what that holds."""
+        kept: list[tuple[_Place, Sequence[Counter]]] = []
+        for place in sorted(self._places.values(), key=lambda place: -len(place.groups)):
+            shapes = Counter(
+                self._plain(item, group) for group in place.groups for item in self._items[group]
+            )
+            shapes.update(() for group in place.groups if not group.inner)
+            tokens = Counter(node.key for group in place.groups for node in group.inner or [])
+            heads = Counter(
+                self._plain(i, g) for g in place.groups for i in self._items[g][:1] if i.sort[1] == "head"
+            )
+            seen: list[Counter] = [shapes, tokens, heads]
+            shares = (_ALIKE_BLOCKS if place.groups[0].is_block else _ALIKE, _ALIKE, _ALIKE)
+            for other, known in kept:
+                if other.kind == place.kind and all(map(_covers, seen, known, shares)):
+                    self._place_of.update(dict.fromkeys(place.groups, other))
+                    break
+            else:
+                kept.append((place, seen))
+
+    def _plain(self, item: _Item, group: Node) -> _Sort:
+        """What two places are compared by."""
+        if group in self._literal:
+            return tuple(node.text or node.key for node in item.nodes)
+        return (
+            item.sort if group.is_block and item.sort[1] != "head" else tuple(node.key for node in item.nodes)
+        )
+
+    def rules(self) -> list[Rule]:
+        places = [next(place for place in self._places.values() if place.kind.startswith(FILE))]
+        self._names[places[0]] = TYPICAL
+        found: dict[str, Counter[Body]] = {}
+        for place in places:
+            self._write(place, found)
+            places += (each for each in self._names if isinstance(each, _Place) and each not in places)
+        ending: set[str] = set()
+        while more := {
+            name for name in found.keys() - ending if any(_can_end(b, found, ending) for b in found[name])
+        }:
+            ending |= more
+        found = {
+            name: Counter({b: n for b, n in bodies.items() if _can_end(b, found, ending)})
+            for name, bodies in found.items()
+        }
+        used = reachable({name: list(bodies) for name, bodies in found.items()})
+        return _inlined({name: found[name] for name in used})
+
+    def _name(self, owner: Hashable, hint: str) -> NonTerminal:
+        if owner not in self._names:
+            word = "".join(char if char.isascii() and char.isalnum() else "_" for char in hint.strip("\"'"))
+            stem, taken = f"{TYPICAL}_{word.strip('_').lower() or 'part'}", set(self._names.values())
+            self._names[owner] = next(
+                n for at in count(1) if (n := f"{stem}_{at}".removesuffix("_1")) not in taken
+            )
+        return NonTerminal(self._names[owner])
+
+    def _write(self, place: _Place, found: dict[str, Counter[Body]]) -> None:
+        usable = [group for group in place.groups if all(map(_is_usable, self._items[group]))]
+        # The lowest group is always kept whole, so that every rule can end.
+        lowest = min(place.groups, key=lambda group: (self._heights[group], len(group.inner or [])))
+        by_sort = defaultdict[_Sort, list[tuple[_Item, Node]]](list)
+        for group in place.groups:
+            for item in self._items[group]:
+                by_sort[item.sort] += [(item, group)] * (_is_usable(item) or group is lowest)
+        final = {self._items[group][-1].sort for group in place.groups if self._items[group]}
+        outlines = Counter(_outline(self._items[group], final) for group in usable)
+        chosen = _commonest(outlines, min(_MOST_OUTLINES, _quota(len(usable))))
+        for sort in sorted(by_sort, key=lambda sort: -len(by_sort[sort]))[: _MOST_SORTS * (len(usable) > 50)]:
+            having = Counter({each: n for each, n in outlines.items() if any(own == sort for own, _ in each)})
+            chosen += _commonest(having, int(having.total() > 2 and having.keys().isdisjoint(chosen)))
+        chosen = list(dict.fromkeys([*chosen, _outline(self._items[lowest], final)]))
+        names = {
+            sort: self._name((place, sort), sort[0] or (sort[1] if sort[1].isalpha() else "item"))
+            for outline in chosen
+            for sort, _ in outline
+        }
+        found[self._names[place]] = Counter(
+            {
+                tuple(
+                    s for sort, repeats in outline for s in repeat((names[sort],), 1, None if repeats else 1)
+                ): outlines[outline] or 1
+                for outline in chosen
+            }
+        )
+        for sort, name in names.items():
+            shapes, models = Counter[tuple](), dict[tuple, tuple[_Item, Node]]()
+            for item, group in by_sort[sort]:
+                shape = tuple((self._place_of.get(node), self._word(node, group)) for node in item.nodes)
+                shapes[shape] += 1
+                models.setdefault(shape, (item, group))
+                if group is lowest:
+                    models[shape] = (item, group)
+            needed = [shape for shape, (_, group) in models.items() if group is lowest]
+            needed.sort(key=lambda shape: max(self._heights.get(node, 0) for node in models[shape][0].nodes))
+            kept = [*_commonest(shapes, min(_MOST_SHAPES, _quota(shapes.total()))), *needed[:1]]
+            found[name.name] = Counter({self._body(*models[shape]): shapes[shape] for shape in kept})
+
+    def _word(self, node: Node, group: Node) -> str:
+        """The text to write out, or else the key."""
+        is_common = node.key == NAME and node.text in self._common
+        short = len(node.text) <= _LONGEST_VALUE and "\n" not in node.text
+        if node.key in _SPELLED and (is_common or (group in self._literal and short)):
+            return "\0" + node.text
+        return node.key.replace(NAME, node.text) if node.inner is not None else node.key
+
+    def _body(self, item: _Item, group: Node) -> Body:
+        body: Body = ()
+        for node in item.nodes:
+            word = self._word(node, group)
+            if node.inner is not None:
+                place = self._place_of[node]
+                body += enclosed(word, (self._name(place, place.name or "list"),))
+                self.spelled.update([node.text] * (word != node.key))
+            elif word.startswith("\0"):
+                body += (Literal(node.text),)
+                self.spelled.add(node.text)
+            else:
+                body += (symbol(word),)
+        return body
+
+
+def _can_end(body: Body, rules: Container[str], ending: set[str]) -> bool:
+    return all(name in ending or name not in rules for name in names_in(body))
+
+
+def _covers(seen: Counter[_Any], known: Counter[_Any], share: float) -> bool:
+    return sum(known[each] for each in seen) >= share * known.total()
+
+
+def _texts(group: Node) -> Iterable[str]:
+    for node in group.inner or []:
+        yield node.text
+        yield from _texts(node) if node.inner else ()
+
+
+def _key(nodes: Sequence[Node]) -> str:
+    return nodes[0].text if len(nodes) > 2 and nodes[0].key in _SPELLED and nodes[1].key in (":", "=") else ""
+
+
+def _has_prefix(nodes: Sequence[Node], group: Node) -> bool:
+    """Whether it is an attribute or an element in another name space than its parent, which may be undeclared."""
+    if group.key not in (ELEMENT, EMPTY_ELEMENT) or nodes[0].key not in (NAME, ELEMENT, EMPTY_ELEMENT):
+        return False
+    prefix = nodes[0].text.rpartition(":")[0]
+    return prefix not in ("", "xmlns", "xml", group.text.rpartition(":")[0])
+
+
+def _is_usable(item: _Item) -> bool:
+    return len(item.nodes) <= _LONGEST_SHAPE and _NOT_ANYWHERE.isdisjoint(node.key for node in item.nodes)
+
+
+def _outline(items: Sequence[_Item], final: set[_Sort]) -> _Outline:
+    """A long one is cut after a sort that can come last."""
+    runs = [(sort, len(list(run)) > 1) for sort, run in groupby(item.sort for item in items)]
+    if len(runs) > _LONGEST_OUTLINE and not any(item.key for item in items):
+        ends = (end for end in range(_LONGEST_OUTLINE // 2, len(runs)) if runs[end - 1][0] in final)
+        runs = runs[: next(ends, len(runs))]
+    return tuple(runs)
+
+
+def _quota(uses: int) -> int:
+    return 1 + int(math.log2(max(1, uses)))
+
+
+def _commonest(counts: Counter[_Key], most: int) -> list[_Key]:
+    """Of those that are equally common, the shortest."""
+    least = _RARE * max(counts.values(), default=0)
+    usual = (key for key, uses in counts.items() if uses >= least)
+    return sorted(usual, key=lambda key: (-counts[key], len(key)))[:most]
+
+
+def _inlined(found: dict[str, Counter[Body]]) -> list[Rule]:
+    """A rule with one alternative is written where it is used, unless that repeats much."""
+    uses = Counter(name for bodies in found.values() for body in bodies for name in names_in(body))
+    single = {
+        name: next(iter(bodies))
+        for name, bodies in found.items()
+        if len(bodies) == 1 and name != TYPICAL and (uses[name] == 1 or len(next(iter(bodies))) <= 2)
+    }
+
+    def expanded(body: Body) -> Body:
+        return rewrite(
+            body,
+            lambda s: expanded(single[s.name]) if isinstance(s, NonTerminal) and s.name in single else (s,),
+        )
+
+    rules: list[Rule] = []
+    for name, bodies in found.items():
+        # The root keeps the common alternatives from crowding out the others.
+        weights = Counter[Body]()
+        for body, number in bodies.items() if name not in single else ():
+            weights[expanded(body)] += round(math.sqrt(number))
+        rules += (
+            Rule(name, body, weight if len(weights) > 1 else 1) for body, weight in weights.most_common()
+        )
+    return rules

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from reference.formats import DATA
 
-from gramloom import GramloomError, Parser, fuzz, save_grammar
+from gramloom import GramloomError, Parser, fuzz, read_grammar, save_grammar
 
 SEEDS = ["{'a':[1,2],'b':'text'}", "[null,{'c':3}]"]
 TARGET = """
@@ -115,3 +115,13 @@ def test_ctrl_c_during_a_reduction_loses_no_input(tmp_path):
     result = fuzz(DATA, target, SEEDS, output=tmp_path, progress=interrupt)
     assert result.stopped == "interrupted" and result.faults
     assert all(Path(fault.file).read_text() == fault.input for fault in result.faults)
+
+
+def test_near_misses_put_known_words_in_new_places():
+    grammar = read_grammar('list ::= item ("," item)*\nitem ::= "open" "(" ")" | "shut"')
+
+    def target(text):
+        assert "open(shut" not in text
+
+    assert not fuzz(grammar, target, ["open(),shut"], runs=1500, explain=False).faults
+    assert fuzz(grammar, target, ["open(),shut"], runs=1500, near_misses=True, explain=False).faults

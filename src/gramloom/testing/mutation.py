@@ -1,7 +1,6 @@
 """Grammar-based mutation: subtrees are swapped, deleted, wrapped and repeated, as in LangFuzz and Nautilus."""
 
 import logging
-import string
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -33,7 +32,6 @@ _LEAST_STEPS, _MEASURED = 5_000_000, 5
 _SHORT = 60  # subtrees of up to this many characters are kept once, so that a rare value has the same chance
 _TOKEN_DRAWS = 40
 _BOUNDARIES = [str(2**bits + step) for bits in (0, 7, 8, 15, 16, 31, 32, 63, 64) for step in (-1, 0)]
-_ODD = string.punctuation + "\\\\\"'0189eEuUxX \t\n\r\f\0é\u2028\ufeff😀"  # what lexers treat specially
 _ATTEMPTS = 30
 _BATCH = 32  # mutants that are scanned in one call
 _MOST_ADDED = 2_000  # characters, by repeating a recursion
@@ -239,19 +237,6 @@ class Mutator:
         return before[0] * times + piece[0] + after[0] * times, before[1] * times + piece[1] + after[
             1
         ] * times
-
-
-def damaged(text: str, random: Random) -> str:
-    """A text that is cut short, or has a few characters deleted or put in. It tests a program's own lexer."""
-    for _ in range(random.randint(1, 3)):
-        at, chance = random.randint(0, len(text)), random.random()
-        if chance < 0.15:
-            text = text[:at]
-        elif chance < 0.3:
-            text = text[:at] + text[at + random.randint(1, 3) :]
-        else:
-            text = text[:at] + "".join(random.choices(_ODD, k=random.randint(1, 2))) + text[at:]
-    return text
 
 
 def _edited(tree: SpanTree, edits: list[tuple[int, int, str, str]]) -> tuple[list[str], str]:

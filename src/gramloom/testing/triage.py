@@ -14,6 +14,7 @@ from gramloom.runtime.user_code.outcomes import Failure, describe
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _FRAMES_SHOWN = 30
+_CALLS_OF_A_REJECTION = 4  # a parser raises all its errors in one place, so the callers tell them apart
 _SIGNALLED = {128 + number for number in (4, 6, 7, 8, 11)}  # how a shell reports that its child crashed
 _PYTHON_PLACE = re.compile(r'File "(?:.*[/\\])?(.*)", line (\d+)')
 _SOURCE_PLACE = re.compile(r"(?<!\w)(?!input\b)(\w+\.(?:c|cc|cpp|h|hpp|rs|go|java|js|rb|zig|swift)):(\d+)")
@@ -50,9 +51,10 @@ def observe(rejects: Collection[str], function: Callable[[Any], Any], text: str)
     except (Exception, SystemExit) as error:
         if isinstance(error, SystemExit) and not error.code:
             return None
-        signature = f"{type(error).__name__} in {_place(error)}"
         if any(base.__name__ in rejects for base in type(error).__mro__):
-            return Verdict("rejected", signature)
+            calls = list(traceback.walk_tb(error.__traceback__))[-_CALLS_OF_A_REJECTION:]
+            return Verdict("rejected", " ".join(f"{frame.f_code.co_name}:{line}" for frame, line in calls))
+        signature = f"{type(error).__name__} in {_place(error)}"
         frames = error.__traceback__ and error.__traceback__.tb_next
         details = "".join(traceback.format_exception(type(error), error, frames, limit=-_FRAMES_SHOWN))
         return Verdict("crash", signature, f"{describe(error)}, in {_place(error)}", details)

@@ -26,7 +26,8 @@ from gramloom.runtime.seeds import kernel_seed
 from gramloom.runtime.user_code.commands import Command
 from gramloom.runtime.user_code.functions import wrapped
 from gramloom.runtime.user_code.workers import Workers
-from gramloom.testing.mutation import Mutator, damaged
+from gramloom.testing.havoc import WORD, damaged
+from gramloom.testing.mutation import Mutator
 from gramloom.testing.reduction import Reducer
 from gramloom.testing.triage import Verdict, observe, verdict_on
 from gramloom.workflows.fuzzing_results import Fault, FaultFolder, Fuzzed, described
@@ -35,7 +36,9 @@ DEFAULT_SECONDS, DEFAULT_TIMEOUT = 60.0, 5.0
 MAX_FAULTS = 100  # past this many signatures, the target's messages are more likely to vary than its faults
 
 _ROUND = 500  # inputs that are made at once, from one seed
-_RANDOM_SENTENCES, _NEAR_MISSES, _DAMAGED = 40, 50, 150  # of a round's inputs
+# Of a round's inputs, at most: seeds and first sentences, new sentences, near misses, and damaged copies of mutants
+# and, as many again, of parents.
+_UNCHANGED, _RANDOM_SENTENCES, _NEAR_MISSES, _DAMAGED = 170, 40, 40, 125
 _PARENTS, _NEW_PARENTS = 200, 10  # mutants that are mutated further, and how many each round adds
 _LONGEST_PARENT = 4_000
 _MOST_TESTS = 2_000  # to reduce one input
@@ -141,6 +144,8 @@ class _Campaign:
     ) -> None:
         self._mutator, self._workers, self._budget = mutator, workers, budget
         self._checkpoint, self._progress, self._timeout = checkpoint, progress, workers.timeout
+        seen = (word for text in mutator.seeds for word in WORD.findall(text[:_LONGEST_PARENT]))
+        self._words = sorted({*mutator.parser.plain.literal_tokens, *seen})
         self.faults: dict[str, Fault] = {}
         self.rejected, self.stopped, seconds = 0, budget.spent, 0.0
         self._parents: list[tuple[int, str]] = []  # each with the number of its run
@@ -183,12 +188,14 @@ class _Campaign:
     def _round(self, number: int, seed: int, invalid: bool) -> list[str]:
         mutator, grammar = self._mutator, self._mutator.parser.grammar
         parents = [text for run, text in self._parents if run < number * _ROUND][-_PARENTS:]
-        inputs = [*mutator.seeds, *mutator.sentences][number * _ROUND // 2 :][: _ROUND // 2]
+        inputs = [*mutator.seeds, *mutator.sentences][number * _UNCHANGED :][:_UNCHANGED]
         inputs += sample(grammar, _RANDOM_SENTENCES, seed)
         if invalid:
             random = Random(seed)
             inputs += near_misses_of(grammar, _NEAR_MISSES, seed)
-            inputs += (damaged(text, random) for text in islice(mutator.mutants(seed + 2), _DAMAGED))
+            whole = list(islice(mutator.mutants(seed + 2), _DAMAGED))
+            whole += random.choices(parents, k=_DAMAGED) if parents else ()
+            inputs += (damaged(text, self._words, whole, random) for text in whole)
         left = _ROUND - len(inputs)
         inputs += islice(mutator.mutants(seed + 1, parents), left // 2 if parents else 0)
         return inputs + list(islice(mutator.mutants(seed), _ROUND - len(inputs)))

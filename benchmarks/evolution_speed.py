@@ -79,10 +79,10 @@ def operon():
 
 
 def through_the_command(*words):
-    """CPU seconds and peak megabytes of a whole command."""
+    """CPU seconds and peak megabytes of a whole command. Linux's `ru_maxrss` would include this process's peak."""
     script = (
-        "import sys, time, common; from gramloom.cli.app import run; assert run(sys.argv[1:]) == 0;"
-        "print(time.process_time(), common.peak_megabytes())"
+        "import sys, time; from gramloom.cli.app import run; assert run(sys.argv[1:]) == 0;"
+        "print(time.process_time(), int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1024)"
     )
     line = [sys.executable, "-c", script, "evolve", "--quiet", *map(str, words)]
     done = subprocess.run(line, stdout=subprocess.PIPE, check=True, cwd=Path(__file__).parent)

@@ -131,3 +131,17 @@ def test_nesting_is_kept_where_an_automaton_would_predict_better():
 
     grammar = gramloom.learn([term(rng.randrange(5)) for _ in range(1_200)], max_steps=3_000).grammar
     assert gramloom.Parser(grammar).accepts_all(["(" * 9 + "x" + "+y)" * 9, "((x+y)"]) == [True, False]
+
+
+def test_a_distribution_keeps_a_language_that_neighbours_do_not_decide(impatient):
+    rng = random.Random(0)
+    drawn = ("".join(rng.choices("ab", k=rng.randrange(12))) for _ in range(3_000))
+    grammar = gramloom.learn([text for text in drawn if text.count("a") % 2], max_steps=3_000).grammar
+    texts = [*strings(7), "ab" * 20, "ab" * 21]
+    assert gramloom.Parser(grammar).accepts_all(texts) == [text.count("a") % 2 == 1 for text in texts]
+
+
+def test_a_sample_too_large_for_one_tree_is_merged_from_a_part(monkeypatch):
+    monkeypatch.setattr("gramloom.induction.automata.sample._TREE_CELLS", 3_000)
+    corpus = Corpus(strings(8))
+    assert 0 < Sample(corpus).statistical().uses[:, -1].sum() < len(corpus.positives)

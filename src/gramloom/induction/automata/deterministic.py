@@ -71,6 +71,6 @@ def _count_uses(table: np.ndarray, strings: Batch, weights: np.ndarray, uses: np
                 break
         if state != NONE:
             uses[state, -1] += weight
-        if (state != NONE and uses[state, -1] > 0) != (weight > 0):
+        if weights[index] and (state != NONE and uses[state, -1] > 0) != (weight > 0):
             return False
     return True

@@ -34,6 +34,9 @@ _RARE_SHARE = 0.01  # of the strings; with more transitions used once, an automa
 _STATES_SHOWN = 3  # with so many states that branch and recur, a table reads better than nested repetitions
 _MOST_RESTRUCTURED = 60  # rules
 _MOST = 0.9  # the share of some strings that counts as nearly all
+_LARGER = 3  # times the rules, up to which an automaton is about as readable as a grammar
+_LOCAL = 0.99  # of the familiar strings, that a language of neighbouring symbols accepts
+_DENSE = 0.5  # of what a token would cost with no grammar
 _PROMISE = 0.995  # of the automaton's cost; less is beyond the chance of the scored sample
 _CLOSE = 0.2  # nats a string, up to which two languages are compared by what one allows beyond the other
 _FEW_STRINGS = 50  # with fewer, that comparison says little
@@ -73,7 +76,8 @@ class Regular:
         repeats = np.diff(np.cumsum(repeats) // self._stride, prepend=0)
         self._scored, self._repeats = np.flatnonzero(repeats), repeats[repeats > 0]
         self._best: _Candidate | None = None
-        self._backed_off = self._split = False
+        self._merged: _Candidate | None = None  # the best before any splitting
+        self._backed_off = False
 
     def merge_states(self) -> None:
         self._run.check()
@@ -83,7 +87,7 @@ class Regular:
             found = list(self._sample.consistent(generator(self._run.seed, 3)))
         fewest = min((dfa.nats for dfa in found), default=0.0)
         candidates = [each for dfa in found if dfa.nats < 2 * fewest for each in self._weighings(dfa)]
-        self._best = min(candidates, key=self._nats, default=None)
+        self._best = self._merged = min(candidates, key=self._nats, default=None)
         if self._best and self._distribution:
             whole = self._best.uses.stops.sum() == self._corpus.counts.sum()
             self._backed_off = not (whole and self._best.counts.min() >= _WELL_USED)
@@ -92,6 +96,8 @@ class Regular:
         """Improve a distribution's automaton, unless the search is clearly on its way to something better."""
         if not (self._distribution and self._best and self._credible) or (rival and self._nests(rival)):
             return
+        if not self._backed_off and not self._is_local(self._as_hypothesis(self._best)):
+            return  # it has the exact language, which splitting would blur
         start, counts = self._sample.statistical(2 * splitting.MOST_STATES // 3), self._corpus.counts
         trainer = splitting.Trainer(
             self._sample.strings, counts, generator(self._run.seed, 4), self._run.check
@@ -102,7 +108,7 @@ class Regular:
         for uses in trainer.improvements(start.weighted, self._best.uses, bar):
             rules = np.count_nonzero(uses.moves) + np.count_nonzero(uses.stops)
             self._best = self._candidate(uses, uses.normalised(), rules * _RULE_NATS)
-            self._backed_off = self._split = True
+            self._backed_off = True
 
     def outlasts(self, rival: Hypothesis, work: float) -> bool:
         """Whether to end a search whose best grammar is `rival`, after this much work."""
@@ -113,9 +119,10 @@ class Regular:
         """The automaton's rules, if they are better than `rival`, which is `complete` if it derives every positive."""
         if not (best := self._best) or not (complete or self._credible):
             return None
-        if rival and not self._beats(best, rival, complete):
+        beaten = rival is None or self._beats(best, rival, complete)
+        if not beaten and not (rival and self._only_weights_matter(best, rival)):
             return None
-        if self._backed_off:
+        if self._backed_off or not beaten:
             return self._sample.with_back_off(best.uses)
         rules = rules_of(best.uses)
         parts = _recursions(rules)
@@ -124,22 +131,40 @@ class Regular:
         return StateRules(rules) if self._distribution or tangled else rules
 
     def _beats(self, best: _Candidate, rival: Hypothesis, complete: bool) -> bool:
-        scored = self._judge.score(rival.rules, self._evidence())
+        # An automaton could only count the levels of nesting that the sample happens to have.
         if complete and self._distribution and self._nests(rival):
-            return (
-                False  # an automaton could only count the levels of nesting that the sample happens to have
-            )
+            return False
         if complete and not self._distribution and len(self._corpus.positives) >= _FEW_STRINGS:
-            own, languages = (
-                self._judge.score(rules_of(best.uses), self._evidence()),
-                Languages(self._corpus, self._judge),
-            )
+            own, languages = self._as_hypothesis(best), Languages(self._corpus, self._judge)
             most = _CLOSE * len(self._corpus.positives)
             wasted = languages.excess(own, rival, most), languages.excess(rival, own, most)
             if max(wasted) < math.inf:  # so bent weights are no advantage
                 return own.size + wasted[0] < rival.size + wasted[1]
+        scored = self._judge.score(rival.rules, self._evidence())
         weights = weight_nats(scored.parser[0], scored.score.counts) if scored.rules else 0.0
-        return self._nats(best) < rival.size + weights + self._stride * (scored.nats - scored.size - weights)
+        bar = rival.size + weights + self._stride * (scored.nats - scored.size - weights)
+        merged = self._merged or best
+        if min(self._nats(best), self._nats(merged)) < bar:
+            return True
+        # A tie in all but size goes to the automaton, whose weights are shown exactly. Those of `*` and `?` are not.
+        tied = self._nats(merged) - merged.size < bar and len(merged.counts) <= _LARGER * len(rival.rules)
+        loops = merged.uses.moves.sum(axis=0) > 0
+        endless = np.linalg.matrix_power(loops, len(loops)).any()
+        return self._distribution and tied and endless and (not self._backed_off or self._is_local(rival))
+
+    def _only_weights_matter(self, best: _Candidate, rival: Hypothesis) -> bool:
+        """Whether `rival` allows nearly anything, and the automaton predicts better once lengths count too."""
+        if not self._distribution or rival.rate < _DENSE * math.log(self._corpus.terminals):
+            return False
+        evidence = self._evidence()
+        scored = self._judge.score(
+            rival.rules, evidence._replace(prior=evidence.prior._replace(lengths_given=False))
+        )
+        logs = self._logs(best.uses.normalised())
+        # A weight that is fitted gains about half a nat by chance, and loses as much on new strings.
+        chance = len(best.counts) / 2 / self._stride
+        own = chance + self._repeats @ np.where(logs > -math.inf, -logs, best.data)
+        return own < scored.nats - scored.size and self._is_local(rival)
 
     def _promising(self, rival: Hypothesis) -> bool:
         """Whether it predicts the strings that it derives better than the automaton, counting its choice of them."""
@@ -169,13 +194,29 @@ class Regular:
         strings = [self._corpus.positives[index] for index in self._scored]
         if self._judge.accepted(rival, Batch.of_strings(strings)).mean() < _MOST:
             return False
-        # Real nesting rejects strings that lack a symbol although every neighbourhood in them is familiar.
-        known = set().union(*map(_trigrams, strings))
+        return self._accepts_familiar(rival, 3) < _MOST
+
+    def _accepts_familiar(self, grammar: Hypothesis, width: int) -> float:
+        """The share that it accepts of the strings that lack a symbol, but have only familiar runs of `width`.
+
+        It is NaN if there are none, and near 1 for a language that its neighbouring symbols decide.
+        """
+
+        def runs(string: str) -> set[str]:
+            padded = START + string + START
+            return {padded[at : at + width] for at in range(len(padded) - width + 1)}
+
+        strings = [self._corpus.positives[index] for index in self._scored]
+        known = set().union(*map(runs, strings))
         cuts = (
             text[:at] + text[at + 1 :] for text in strings for at in range(0, len(text), 1 + len(text) // 4)
         )
-        familiar = [text for text in cuts if _trigrams(text) <= known]
-        return bool(familiar) and self._judge.accepted(rival, Batch.of_strings(familiar)).mean() < _MOST
+        familiar = [text for text in cuts if runs(text) <= known]
+        return self._judge.accepted(grammar, Batch.of_strings(familiar)).mean() if familiar else math.nan
+
+    def _is_local(self, grammar: Hypothesis) -> bool:
+        """Whether a bigram model as back-off would lose next to nothing of what it says about the language."""
+        return self._accepts_familiar(grammar, 2) >= _LOCAL
 
     @property
     def _closed(self) -> bool:
@@ -189,9 +230,17 @@ class Regular:
     def _credible(self) -> bool:
         if not self._best:
             return False
-        return self._split or bool(
+        return self._best is not self._merged or bool(
             (self._best.counts < 1.5).sum() + 1 <= _RARE_SHARE * self._best.uses.stops.sum()
         )
+
+    def _as_hypothesis(self, candidate: _Candidate) -> Hypothesis:
+        return self._judge.score(rules_of(candidate.uses), self._corpus.whole_evidence())
+
+    def _logs(self, weights: Automaton) -> np.ndarray:
+        """The log probability of each scored string."""
+        ones = np.ones(len(self._scored), np.float32)
+        return forward_backward(weights, self._sample.strings, self._scored, ones, False).logs
 
     def _evidence(self) -> Evidence:
         active = np.zeros(len(self._corpus.positives), bool)
@@ -213,8 +262,7 @@ class Regular:
         return [fitted, self._candidate(uses, even, size)]
 
     def _candidate(self, uses: Automaton, weights: Automaton, size: float) -> _Candidate:
-        ones, lengths = np.ones(len(self._scored), np.float32), self._corpus.lengths[self._scored]
-        logs = forward_backward(weights, self._sample.strings, self._scored, ones, False).logs
+        logs, lengths = self._logs(weights), self._corpus.lengths[self._scored]
         data = weights.log_totals(lengths.max(initial=0))[lengths] - logs
         spelled = lengths * math.log(self._sample.symbols) + math.log(self._corpus.counts.sum())
         return _Candidate(uses, size, np.where(logs > -math.inf, data, spelled))
@@ -226,8 +274,3 @@ def _recursions(rules: Rules) -> list[int]:
     for rule in rules:
         links[ord(rule[0])].update(ord(symbol) for _, symbol in nonterminals_in(rule[1:]))
     return components(links)
-
-
-def _trigrams(string: str) -> set[str]:
-    padded = START + string + START
-    return {padded[at : at + 3] for at in range(len(string))}

@@ -25,6 +25,7 @@ from gramloom.runtime.seeds import generator
 _FIRST_PACE = Pace(view=40, jitter=0.0, empty_rules=False)
 _FIRST_ALLOWANCE = 1.5 * SECOND
 _RUN_AHEAD = 2  # challengers; a contest seldom ends before it has tried two more
+_PATIENCE = 9 * SECOND  # of challengers that neither win nor agree
 _DENSE_PATIENCE = 25 * SECOND
 _ANNEALING_SHARE = 4  # allowances, which is about what all the other attempts have in a round
 
@@ -50,6 +51,7 @@ class Contest:
         self._annealing: Annealing | None = None
         self._runner: Runner | None = None
         self._attempts: list[Attempt] = []
+        self._grown: dict[tuple[int, float], Attempt] = {}  # by cost and size, which names do not change
         self.leader: Attempt | None = None
 
     def run(self, start: Rules, trusted: bool, effort: float | None) -> None:
@@ -122,7 +124,9 @@ class Contest:
             self._run_ahead(challengers, (2 + tried) * allowance, 1.4 * work)
             challenger.run(work * (_ANNEALING_SHARE if annealed else 1), polish=False)
             verdict = self._compare(challenger, leader)
-            if verdict is _Verdict.CLOSE:
+            if verdict is _Verdict.CLOSE and (twin := self._twin(challenger)):
+                verdict = _Verdict.SAME if twin is leader else _Verdict.WORSE
+            elif verdict is _Verdict.CLOSE:
                 challenger.run(
                     allowance + leader.work - leader.growth_work if challenger.complete else 4 * allowance
                 )
@@ -137,6 +141,14 @@ class Contest:
                 self._run_ahead(challengers, 0, 1.4 * work)
                 leader.run((1 + tried) * allowance)  # the longer it stays ahead, the more it is trusted
                 allowance *= 1.4
+
+    def _twin(self, challenger: Attempt) -> Attempt | None:
+        """An earlier attempt that grew the same grammar, and has been polished to the end."""
+        if not (challenger.complete and challenger.state):
+            return None
+        grown = challenger.state.hypothesis
+        twin = self._grown.setdefault((round(grown.nats), round(grown.size, 3)), challenger)
+        return twin if twin is not challenger and twin.done else None
 
     def _annealer(self) -> Annealing:
         """The same one takes turn after turn, until it is done."""
@@ -164,7 +176,7 @@ class Contest:
             return idle > SECOND
         if self._dense() and not isinstance(leader, Annealing):
             return idle > _DENSE_PATIENCE
-        return tried >= 10 or (tried >= 2 and idle > max(12 * SECOND, leader.work / 2))
+        return tried >= 10 or (tried >= 2 and idle > max(_PATIENCE, leader.work / 2))
 
     def _compare(self, challenger: Attempt, leader: Attempt) -> _Verdict:
         new, old = challenger.state, leader.state

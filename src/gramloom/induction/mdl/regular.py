@@ -149,7 +149,7 @@ class Regular:
         # A tie in all but size goes to the automaton, whose weights are shown exactly. Those of `*` and `?` are not.
         tied = self._nats(merged) - merged.size < bar and len(merged.counts) <= _LARGER * len(rival.rules)
         loops = merged.uses.moves.sum(axis=0) > 0
-        endless = np.linalg.matrix_power(loops, len(loops)).any()
+        endless = bool(np.linalg.matrix_power(loops, len(loops)).any())
         return self._distribution and tied and endless and (not self._backed_off or self._is_local(rival))
 
     def _only_weights_matter(self, best: _Candidate, rival: Hypothesis) -> bool:
@@ -163,7 +163,7 @@ class Regular:
         logs = self._logs(best.uses.normalised())
         # A weight that is fitted gains about half a nat by chance, and loses as much on new strings.
         chance = len(best.counts) / 2 / self._stride
-        own = chance + self._repeats @ np.where(logs > -math.inf, -logs, best.data)
+        own = chance + float(self._repeats @ np.where(logs > -math.inf, -logs, best.data))
         return own < scored.nats - scored.size and self._is_local(rival)
 
     def _promising(self, rival: Hypothesis) -> bool:

@@ -5,7 +5,7 @@ import time
 from statistics import mean
 
 from common import arguments, header, row
-from small_formats import DEVELOPMENT, HELD_OUT, documents, oracle
+from small_formats import DEVELOPMENT, HELD_OUT, SECOND, documents, oracle
 
 import gramloom
 from gramloom.grammar.notation import show_rules
@@ -37,6 +37,9 @@ def main():
     parser.add_argument(
         "--held-out", action="store_true", help="the formats that were not used in development"
     )
+    parser.add_argument(
+        "--second", action="store_true", help="the twelve that were added to development later"
+    )
     parser.add_argument("--only", nargs="+", help="the formats to run")
     parser.add_argument("--alone", type=int, nargs="*", default=[10, 30, 100], help="examples with no oracle")
     parser.add_argument("--aided", type=int, nargs="*", default=[10, 30], help="examples with an oracle")
@@ -45,9 +48,8 @@ def main():
     parser.add_argument("--time-limit", type=float, default=60, help="for each run")
     options = parser.parse_args()
     logging.disable(logging.WARNING)  # no format uses every kind of token
-    formats = (
-        options.only or list(HELD_OUT if options.held_out else DEVELOPMENT)[: 3 if options.quick else None]
-    )
+    chosen = HELD_OUT if options.held_out else SECOND if options.second else DEVELOPMENT
+    formats = options.only or list(chosen)[: 3 if options.quick else None]
     settings = [(count, False) for count in options.alone] + [(count, True) for count in options.aided]
     gramloom.learn(["ab", "aabb"])  # compiles the kernels
 

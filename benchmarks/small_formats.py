@@ -200,7 +200,8 @@ DEVELOPMENT = {
     """,
 }
 
-HELD_OUT = {
+# These were held out from the search, and then used to develop the rules for samples.
+SECOND = {
     "makefile": """
         file ::= (assign | target | target)+
         assign ::= Name " = " word (" " word)* "\\n"
@@ -261,10 +262,71 @@ HELD_OUT = {
     """,
 }
 
+HELD_OUT = {
+    "docker image": """
+        image ::= (word "." ("io" | "com") (":" int)? "/")? word ("/" word)? (":" tag | "@sha256:" hex hex hex)?
+        tag ::= "latest" | int "." int ("-" word)?
+        hex ::= [0-9a-f] [0-9a-f] [0-9a-f] [0-9a-f]
+    """,
+    "g-code": """
+        program ::= (command "\\n")+
+        command ::= move | move | "M" int " S" int | "G28" | "; " text
+        move ::= "G" [01] " X" num " Y" num (" Z" "-"? num)? (" F" int)?
+    """,
+    "hosts": """
+        file ::= (line "\\n")+
+        line ::= address "\\t" host (" " word)* | address "\\t" host | "# " text
+        address ::= int "." int "." int "." int
+        host ::= word ("." word)*
+    """,
+    "xpath": """
+        path ::= (("/" | "/" | "//") step)+ ("/@" word)?
+        step ::= word | word | "*" | word "[" test "]"
+        test ::= int | "@" word "='" word "'" | "last()"
+    """,
+    "cookie": """
+        header ::= name "=" (word | int) ("; " attribute)*
+        attribute ::= "Secure" | "HttpOnly" | "Path=/" word? | "Max-Age=" int | "SameSite=" ("Lax" | "Strict")
+    """,
+    "molecule": """
+        formula ::= part+ (("+" | "-") [1-3]?)?
+        part ::= element [2-9]? | element [2-9]? | element | "(" part part+ ")" [2-4]
+        element ::= "H" | "C" | "O" | "N" | "Na" | "Cl" | "Fe" | "S"
+    """,
+    "signature": """
+        signature ::= "def" S name _ "(" _ (parameter (_ "," s parameter)*)? _ ")" (s "->" s type)?
+        parameter ::= name _ ":" s type (s "=" s int)?
+        type ::= Name | Name | Name | Name "[" _ type (_ "," s type)* _ "]"
+    """,
+    "firewall": """
+        rule ::= ("allow" | "deny") " " ("tcp" | "udp") " from " source " to " source (" port " ports)?
+        source ::= "any" | "10." int "." int ".0/" ("16" | "24")
+        ports ::= int ("," int)* | int ":" int
+    """,
+    "recurrence": """
+        rule ::= "FREQ=" ("DAILY" | "WEEKLY" | "MONTHLY") (";INTERVAL=" int)? (";BYDAY=" day ("," day)*)? end?
+        day ::= "MO" | "TU" | "WE" | "TH" | "FR"
+        end ::= ";COUNT=" int | ";UNTIL=202" [4-9] "0" [1-9] [12] [0-8]
+    """,
+    "template": """
+        body ::= (word " " | word " " | "{{ " name ("|" word)? " }}" | block)+
+        block ::= "{% if " name " %}" body "{% endif %}" | "{% for " name " in " name " %}" body "{% endfor %}"
+    """,
+    "ledger": """
+        entry ::= "2024/0" [1-9] "/" [12] [0-8] " " Name "\\n" posting posting+
+        posting ::= "  " Name (":" Name)+ "  " "-"? int "." [0-9] [0-9] " " ("EUR" | "USD") "\\n"
+    """,
+    "sequent": """
+        sequent ::= (formula (_ "," s formula)* s)? "|-" s formula
+        formula ::= atom | atom | atom s ("&" | "->") s atom
+        atom ::= [p-t] | [p-t] | [p-t] | "~" atom | "(" _ formula _ ")"
+    """,
+}
+
 
 @cache
 def _grammar(format, tokens):
-    rules = (DEVELOPMENT | HELD_OUT)[format]
+    rules = (DEVELOPMENT | SECOND | HELD_OUT)[format]
     return gramloom.read_grammar("\n".join(line.strip() for line in (rules + tokens).splitlines()))
 
 

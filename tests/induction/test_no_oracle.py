@@ -324,3 +324,15 @@ def test_a_file_of_words_is_read_as_words(command, tmp_path, content, reading, s
 def test_repeats_count():
     grammar = learn(["cat"] * 990 + ["dog"] * 10).grammar
     assert 0.98 < sample(grammar, 2_000, weighted=True).count("cat") / 2_000 < 1
+
+
+def test_short_examples_get_rules_for_samples_only_where_the_language_is_too_wide():
+    def station(rng):
+        return ":".join(f"{rng.randrange(256):02x}" for _ in range(3)) + rng.choice([" on", " off"])
+
+    result = learn(made(station, 30))
+    assert all(re.fullmatch(r"(\w\w:){2}\w\w (on|off)", text) for text in sample(result.grammar, 100))
+    assert len(set(sample(result.grammar, 100))) > 90
+    assert accepted(result.language, made(station, 60)) == made(station, 60)
+    sums = learn(made(lambda rng: "+".join(str(rng.randrange(1, 999)) for _ in range(rng.randint(1, 4))), 30))
+    assert sums.language == sums.grammar

@@ -32,6 +32,7 @@ from gramloom.induction.mdl.procedure import search
 from gramloom.induction.oracles.asking import Judging, Oracle
 from gramloom.induction.passes import Passes
 from gramloom.induction.passive.learner import learn_files
+from gramloom.induction.passive.refinement import with_refinement
 from gramloom.induction.passive.typical import TYPICAL
 from gramloom.induction.pipeline import learn_language, may_be_language
 from gramloom.induction.presentation import present
@@ -139,9 +140,19 @@ def _learn_alone(examples: Examples, run: Run, given: Grammar | None, with_sampl
         grammar = _extended(given, examples, None, run)
         result = _result(grammar if grammar is given else refitted(grammar, examples, run), examples, run)
         if not outcome or result.recall >= outcome.recall - _CHANCE:
-            return result
+            return _refined(result, examples, run) if is_text and with_samples else result
     grammar = _consistent(outcome.grammar, examples, run)
     return _result(grammar, examples, run, (outcome.foreseen, outcome.held_out) if outcome.held_out else None)
+
+
+def _refined(result: Learned, examples: Examples, run: Run) -> Learned:
+    """Repeated examples are a distribution, which the weights have been fitted to already."""
+    if result.memorised or result.stopped != "converged" or examples.repeated:
+        return result
+    with run.stage():
+        grammar = with_refinement(result.grammar, examples.valid_texts, examples.invalid_texts, run.seed)
+        return replace(result, grammar=grammar)
+    return replace(result, stopped="interrupted")
 
 
 def _consistent(grammar: Grammar, examples: Examples, run: Run) -> Grammar:

@@ -117,7 +117,8 @@ def learn(
         )
     finally:
         if output:
-            _save(result.grammar, output)
+            # Other formats have no rules of weight 0, and would only be made ambiguous by those for samples.
+            _save(result.grammar if output.lower().endswith(".gram") else result.language, output)
     for example in result.set_aside:
         log.warning("%s", example)
     if verbose:

@@ -73,7 +73,10 @@ def _words(code: str) -> list[TokenRule]:
     """A hyphen is a letter where it seldom has a space on each side."""
     joining, apart = len(re.findall(r"[A-Za-z]-[A-Za-z]", code)), len(re.findall(r"[\w)] - [\w(]", code))
     hyphens = joining > 0 and joining >= _MAJORITY * (joining + apart)
-    dollar = r"$" if re.search(r"\$[A-Za-z_]|\w\$", code) else ""
+    # Where many names have a dollar sign, it marks a kind of name and is a token of its own.
+    dollar = (
+        "$" if 0 < len(re.findall(r"\$[A-Za-z_]|\w\$", code)) < len(re.findall(r"\w+", code)) / 20 else ""
+    )
     name = f"[{dollar}{_LETTER}][{dollar}{_WORD}]*"
     if hyphens:
         name = (

@@ -5,18 +5,16 @@ each field's range and the commonest messages, in which only the parts with digi
 """
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
-from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Repeat, Rule
-from gramloom.induction.lexical.shapes import exactly, number_range
+from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule
 from gramloom.induction.lexing.conventions import pattern
 from gramloom.induction.output.algebra import choice, repeat
+from gramloom.induction.passive.templates import RUN, digits_of, is_number, templates
 from gramloom.induction.passive.typical import TYPICAL, with_typical
 
-_RUN = re.compile(r"([A-Za-z0-9]+)")
 _VARIABLE = re.compile(r"([A-Za-z0-9]*[0-9][A-Za-z0-9]*)")
 _BRACKETED = r"\[(?:[^\[\]\n]|\[[^\[\]\n]*\])*\]"
 _MOMENT = re.compile(
@@ -33,7 +31,7 @@ _LEAST_LINES, _MANY_LINES = 20, 100
 _MONTHS = frozenset(["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"])
 _MAJORITY = 0.9
 _LONGEST_GAP = 3  # fields with no fixed form, after which the message is taken to have begun
-_MOST_MESSAGES, _MOST_VALUES = 40, 8
+_MOST_MESSAGES, _MOST_FORMS = 40, 8
 
 
 class _Line(NamedTuple):
@@ -136,10 +134,10 @@ def _header(lines: Sequence[_Line]) -> list[_Form]:
 
 def _form(values: Sequence[str], separator: str) -> _Form:
     distinct = list(dict.fromkeys(values))
-    splits = [_RUN.split(re.sub(" +", " ", value)) for value in distinct]
+    splits = [RUN.split(re.sub(" +", " ", value)) for value in distinct]
     if len({tuple(split[::2]) for split in splits}) == 1:
         runs = [[split[at] for split in splits] for at in range(1, len(splits[0]), 2)]
-        numeric = [_is_number(run) for run in runs]
+        numeric = [is_number(run) for run in runs]
         if 2 * sum(numeric) >= len(runs):
             marks = [pattern(re.escape(mark).replace(r"\ ", " +")) if mark else () for mark in splits[0][::2]]
             padded = _MOMENT.search(distinct[0]) is not None and any(_is_padded(run) for run in runs)
@@ -163,37 +161,19 @@ def _form(values: Sequence[str], separator: str) -> _Form:
     )
 
 
-def _is_number(run: Sequence[str]) -> bool:
-    return all(map(str.isdigit, run)) or _is_hexadecimal(run)
-
-
-def _is_hexadecimal(run: Sequence[str]) -> bool:
-    whole = "".join(run)
-    return (
-        len(set(map(len, run))) == 1
-        and len(set(run)) > 3
-        and re.fullmatch("[0-9a-f]+|[0-9A-F]+", whole) is not None
-    )
-
-
-def _digits_of(run: Sequence[str]) -> str:
-    whole = "".join(run)
-    return "[0-9]" if whole.isdigit() else "[0-9a-f]" if whole.islower() else "[0-9A-F]"
-
-
 def _is_padded(run: Sequence[str]) -> bool:
     return len(set(map(len, run))) == 1 and len(run[0]) > 1 and any(value[0] == "0" for value in run)
 
 
 def _run(run: Sequence[str], in_padded_date: bool) -> Body:
     """A width is kept where numbers are padded to it. Counters and clocks move on, so their ranges are not."""
-    if not _is_number(run):
+    if not is_number(run):
         return pattern("[A-Za-z]+" if "".join(run).isalpha() else "[A-Za-z0-9]+")
     width = len(run[0])
     padded = _is_padded(run) or (in_padded_date and width == 2) or not "".join(run).isdigit()
     is_year = width == 4 and all(value[:2] in ("19", "20") for value in run) and len(set(run)) < 10
     fixed = len(set(map(len, run))) == 1 and (padded or is_year)
-    return pattern(f"{_digits_of(run)}{{{width}}}" if fixed else "[0-9]+")
+    return pattern(f"{digits_of(run)}{{{width}}}" if fixed else "[0-9]+")
 
 
 def _names(columns: Sequence[Sequence[str]]) -> list[str]:
@@ -213,46 +193,7 @@ def _typical(lines: Sequence[_Line], header: Sequence[_Form], names: Sequence[st
     parts[f"{TYPICAL}_message"] = [line.rest(apart) for line in lines]
     rules = [Rule(TYPICAL, tuple(map(NonTerminal, parts)))]
     for at, (name, values) in enumerate(parts.items()):
-        regex = _RUN if at < apart and header[at].rigid else _VARIABLE
-        rules += _templates(name, values, regex, _MOST_VALUES if at < apart else _MOST_MESSAGES)
+        regex = RUN if at < apart and header[at].rigid else _VARIABLE
+        bodies = templates(values, regex, _MOST_FORMS if at < apart else _MOST_MESSAGES)
+        rules += (Rule(name, body, uses if len(bodies) > 1 else 1) for body, uses in bodies.items())
     return rules
-
-
-def _templates(name: str, values: Sequence[str], variable: re.Pattern[str], most: int) -> list[Rule]:
-    alike = defaultdict[tuple[str, ...], list[list[str]]](list)
-    for split in map(variable.split, values):
-        alike[tuple(split[::2])].append(split)
-    rules = []
-    for splits in sorted(alike.values(), key=len, reverse=True)[:most]:
-        body: list = []
-        for at, column in enumerate(zip(*splits)):
-            for symbol in _typical_run(column) if at % 2 else (Literal(column[0]),) * bool(column[0]):
-                if body and isinstance(symbol, Literal) and isinstance(body[-1], Literal):
-                    symbol = Literal(body.pop().text + symbol.text)
-                body.append(symbol)
-        rules.append(Rule(name, tuple(body), len(splits) if len(alike) > 1 else 1))
-    return rules
-
-
-def _typical_run(run: Sequence[str]) -> Body:
-    counts, widths = Counter(run), Counter(map(len, run))
-    if len(counts) <= 3 or not _is_number(run):
-        return exactly(value for value, _ in counts.most_common(_MOST_VALUES))
-    width = widths.most_common(1)[0][0]
-    usual = sorted(value for value in counts if len(value) == width)
-    if width <= 3 and "".join(run).isdigit():
-        return number_range(int(usual[0]), int(usual[-1]), width)
-    if (
-        width in (6, 8) and len(widths) == 1 and "".join(run).isdigit()
-    ):  # as a date or a time with no marks is
-        pairs = ([int(value[at : at + 2]) for value in usual] for at in range(0, width, 2))
-        return sum((number_range(min(pair), max(pair), 2) for pair in pairs), ())
-    shared = next(usual[0][:end] for end in range(width, -1, -1) if usual[-1].startswith(usual[0][:end]))
-    if (left := width - len(shared)) and "".join(run).isdigit():
-        first = pattern(f"[{usual[0][len(shared)]}-{usual[-1][len(shared)]}]")
-        return (
-            (Literal(shared),) * bool(shared)
-            + first
-            + repeat(pattern("[0-9]"), left - 1, left - 1) * (left > 1)
-        )
-    return (Literal(shared),) * bool(shared) + (Repeat(pattern(_digits_of(run))[0], left, left),) * bool(left)

@@ -51,16 +51,18 @@ def _samples(files: Sequence[list[Node]], literals: set[str]) -> dict[str, Body]
     for nodes in files:
         users.update({node.text for node in nodes})
         for node in nodes:
-            if is_named(node.key) and 0 < len(node.text) <= _LONGEST_SAMPLE and node.text not in literals:
+            if is_named(node.key) and node.text and node.text not in literals:
                 values[node.key][node.text] += 1
     found = {}
     for key, counts in values.items():
         texts = [text for text, _ in counts.most_common() if "\n" not in text.strip()]
+        texts = [text for text in texts if len(text) <= _LONGEST_SAMPLE] or sorted(texts, key=len)[:1]
         if key == NAME:
             # A keyword that was not noticed is most likely a plain word that many files have.
             texts = [
                 text for text in texts if users[text] <= max(1, len(files) / 25) and text not in USUAL_WORDS
             ]
+            texts = [text for text in texts if not text[0].isupper()]
             compound = [text for text in texts if not text.isalpha()]
             texts = compound if len(compound) >= _SAMPLES else texts
         elif key == "<STRING>" and texts:

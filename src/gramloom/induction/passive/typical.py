@@ -7,7 +7,7 @@ of another of its sort. In records, such as JSON's objects and XML's tags, each 
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Container, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, groupby, pairwise
 from typing import NamedTuple, TypeVar
@@ -16,7 +16,7 @@ from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, wa
 from gramloom.induction.consistency import LISTED
 from gramloom.induction.output.algebra import names_in, repeat, rewrite, substitute
 from gramloom.induction.output.simplification import reachable
-from gramloom.induction.passive.phrases import Part, Phrases, as_lists
+from gramloom.induction.passive.phrases import BLOCK, SLOT, Part, Phrases, as_lists, is_group
 from gramloom.induction.passive.statements import Cutter
 from gramloom.induction.passive.trees import (
     ELEMENT,
@@ -38,8 +38,9 @@ _Outline = tuple[tuple[_Sort, bool], ...]  # each sort, and whether it repeats
 
 # Whether these are valid depends on what encloses them, at any distance.
 _NOT_ANYWHERE = frozenset(["break", "continue", "goto", "...", "yield", "await", "nonlocal"])
+_TAGS, _HEAD = (ELEMENT, EMPTY_ELEMENT), "head"
 _SPELLED = frozenset([NAME, "<NUMBER>", "<STRING>", "<KEY>", "<SCALAR>"])
-_LONGEST_VALUE, _LONGEST_SHAPE, _LONGEST_OUTLINE = 60, 40, 8  # characters, tokens and items
+_LONGEST_VALUE, _LONGEST_SHAPE, _LONGEST_OUTLINE = 300, 40, 8  # characters, tokens and items
 _WIDESPREAD = 0.25  # of the files have a word that is written out
 # This share of a place's items must have been seen in another, for its rule to serve both.
 _ALIKE, _ALIKE_BLOCKS = 0.95, 0.8
@@ -105,6 +106,7 @@ class _Writer:
         }
         users = Counter(text for tree in trees for text in set(_texts(tree)))
         self._common = {text for text, n in users.items() if n >= max(2, _WIDESPREAD * len(trees))}
+        self._leaders, self._odd = _doubtful_names(users, self._levels)
         self._records = {kind for kind, found in phrases.levels.items() if self._holds_records(found)}
         self._items: dict[Node, list[_Item]] = {}
         self._heights: dict[Node, int] = {}
@@ -118,70 +120,92 @@ class _Writer:
 
     def _holds_records(self, levels: Sequence[tuple[Node, list[Part]]]) -> bool:
         keys = [_key(nodes) for group, _ in levels for _, nodes in self._cut(group) if len(nodes) > 1]
-        is_tag = levels[0][0].key in (ELEMENT, EMPTY_ELEMENT)
+        is_tag = levels[0][0].key in _TAGS
         known = sum(key in self._common for key in keys)
         return is_tag or (sum(map(bool, keys)) > 0.7 * len(keys) and known > 0.2 * len(keys))
 
     def _cut(self, group: Node) -> list[tuple[list[Part], list[Node]]]:
-        """The parts and the nodes of each item, with the mark that ends it."""
+        """The parts and the nodes of each item, with the mark or the line end that ends it."""
         parts, inner = self._levels[group][1], group.inner or []
         starts = {
             b.first for a, b in pairwise(parts) if a.key == ";" or (a.key == "," and not group.is_block)
         }
-        if group.is_block:
-            starts |= {each.parts[0].first for each in self._cutter.cut(group, parts)[1] if each.parts}
-        if group.key in (ELEMENT, EMPTY_ELEMENT):
-            starts |= {a.first for a, b in pairwise(parts) if b.key == "="} | {
-                p.first for p in parts if p.key == ">"
+        if group.key in _TAGS:
+            starts |= {a.first for a, b in pairwise(parts) if b.key == "="}
+            starts |= {part.first for part in parts if part.key in (">", "<TEXT>") or is_group(part.key)}
+        elif group.is_block:
+            # A cut inside a line is the likeliest to be wrong, unless a block or a terminator comes before it.
+            statements = [each for each in self._cutter.cut(group, parts)[1] if each.parts]
+            starts |= {
+                b.parts[0].first
+                for a, b in pairwise(statements)
+                if b.parts[0].first.broken
+                or a.ending
+                or a.parts[-1].key.endswith(BLOCK)
+                or (group.key[0].isalpha() and a.parts[-1].key.isalpha())
             }
+        keeps_lines = (
+            self._cutter.breaks_lines and any(node.broken for node in inner) and group.key not in _TAGS
+        )
         owners, items = {part.first: part for part in parts}, list[tuple[list[Part], list[Node]]]()
         for node in inner:
+            if items and node.broken and keeps_lines:
+                items[-1][1].append(Node(NEWLINE))
             if node in starts or not items:
-                if items and node.broken and group.is_block and self._cutter.breaks_lines:
-                    items[-1][1].append(Node(NEWLINE))
                 items.append(([], []))
             items[-1][0].extend([owners[node]] if node in owners else [])
             items[-1][1].append(node)
+        if keeps_lines and group.is_block:
+            items[-1][1].append(Node(NEWLINE))
         return items
 
     def _visit(self, group: Node, where: Hashable, name: str, in_record: bool) -> int:
+        """Finds its items and the places of the groups in them. Returns its height."""
         kind = self._levels[group][0]
         place = self._place_of[group] = self._places.setdefault((kind, where), _Place(name, kind))
         place.groups.append(group)
-        is_record = kind in self._records
-        if is_record or (in_record and not group.is_block):
+        if kind in self._records or (in_record and not group.is_block):
             self._literal.add(group)
         items, height = self._items.setdefault(group, []), 0
         for at, (parts, nodes) in enumerate(self._cut(group)):
             if _has_prefix(nodes, group):
                 continue
-            key = _key(nodes) or nodes[0].text * (nodes[0].key in (ELEMENT, EMPTY_ELEMENT))
-            key = key if is_record and (key in self._common or group.key in (ELEMENT, EMPTY_ELEMENT)) else ""
-            head = "head" if not at and kind in self._cutter.headed else parts[0].key if parts else ""
+            key = nodes[0].text if nodes[0].key in _TAGS else _key(nodes)
+            key *= kind in self._records and (key in self._common or group.key in _TAGS)
+            head = _HEAD if not at and kind in self._cutter.headed else parts[0].key if parts else ""
+            if head == SLOT and group.is_block and not key and nodes[0].text in self._leaders:
+                head = nodes[0].text
             ending = (NEWLINE,) * (nodes[-1].key == NEWLINE)
-            items.append(_Item((key, head, *(part.key for part in as_lists(parts)), *ending), nodes, key))
-            keys, owner, owners = (
-                ["", *(node.key for node in nodes), ""],
-                head * (head == "head"),
-                {p.first: p for p in parts},
-            )
-            for left, node, right in zip(keys, nodes, keys[2:]):
-                if node.inner is not None:
-                    sides: _Sort = (left, right if right in ("=", "=>", "{ … }") else "")
-                    if node.is_block:
-                        sides = () if owner else items[-1].sort[1:]
-                    label = node.text if node.key in (ELEMENT, EMPTY_ELEMENT) else key
-                    where = (label, owner, kind * (owner == "head"), sides)
-                    height = max(height, self._visit(node, where, label or owner, group in self._literal))
-                elif (
-                    node in owners
-                    and (node.key.isalpha() or node.key == "=")
-                    and owners[node].key == node.key
-                ):
-                    owner = node.key
+            item = _Item((key, head, *(part.key for part in as_lists(parts)), *ending), nodes, key)
+            items.append(item)
+            for node, own, hint in self._surroundings(item, parts, group):
+                height = max(height, self._visit(node, own, hint, group in self._literal))
             height += 100 * any(node.key in _NOT_ANYWHERE for node in nodes)
         self._heights[group] = height + 1
         return height + 1
+
+    def _surroundings(
+        self, item: _Item, parts: list[Part], group: Node
+    ) -> Iterator[tuple[Node, Hashable, str]]:
+        """Each group in an item, with what tells its place from others, and a word to name that by."""
+        nodes = [node for node in item.nodes if node.key != NEWLINE]
+        keys = ["", "", *(node.key for node in nodes), ""]
+        tokens = {part.first for part in parts if part.key != SLOT}
+        owner = item.sort[1] * item.sort[1].isalpha()
+        for at, node in enumerate(nodes):
+            if node.inner is not None:
+                if node.is_block:
+                    sides = (keys[at + 1],) if owner else item.sort[1:]
+                else:  # a declaration has a type before its name, or a block after its parameters
+                    sides = (
+                        keys[at] * (keys[at] != "."),
+                        keys[at + 1],
+                        keys[at + 3] * (keys[at + 3] not in ",.;"),
+                    )
+                label = node.text if node.key in _TAGS else item.key
+                yield node, (label, owner, group.key * (owner == _HEAD), sides), label or owner
+            elif node in tokens and (node.key.isalpha() or node.key == "="):
+                owner = node.key
 
     def _join_places(self) -> None:
         """A place takes the rule of a busier one if it is known to take most of what that holds."""
@@ -193,7 +217,7 @@ class _Writer:
             shapes.update(() for group in place.groups if not group.inner)
             tokens = Counter(node.key for group in place.groups for node in group.inner or [])
             heads = Counter(
-                self._plain(i, g) for g in place.groups for i in self._items[g][:1] if i.sort[1] == "head"
+                self._plain(i, g) for g in place.groups for i in self._items[g][:1] if i.sort[1] == _HEAD
             )
             seen: list[Counter] = [shapes, tokens, heads]
             shares = (_ALIKE_BLOCKS if place.groups[0].is_block else _ALIKE, _ALIKE, _ALIKE)
@@ -209,7 +233,7 @@ class _Writer:
         if group in self._literal:
             return tuple(node.text or node.key for node in item.nodes)
         return (
-            item.sort if group.is_block and item.sort[1] != "head" else tuple(node.key for node in item.nodes)
+            item.sort if group.is_block and item.sort[1] != _HEAD else tuple(node.key for node in item.nodes)
         )
 
     def rules(self) -> list[Rule]:
@@ -219,17 +243,7 @@ class _Writer:
         for place in places:
             self._write(place, found)
             places += (each for each in self._names if isinstance(each, _Place) and each not in places)
-        ending: set[str] = set()
-        while more := {
-            name for name in found.keys() - ending if any(_can_end(b, found, ending) for b in found[name])
-        }:
-            ending |= more
-        found = {
-            name: Counter({b: n for b, n in bodies.items() if _can_end(b, found, ending)})
-            for name, bodies in found.items()
-        }
-        used = reachable({name: list(bodies) for name, bodies in found.items()})
-        return _inlined({name: found[name] for name in used})
+        return compacted(found)
 
     def _name(self, owner: Hashable, hint: str) -> NonTerminal:
         if owner not in self._names:
@@ -244,6 +258,9 @@ class _Writer:
         usable = [group for group in place.groups if all(map(_is_usable, self._items[group]))]
         # The lowest group is always kept whole, so that every rule can end.
         lowest = min(place.groups, key=lambda group: (self._heights[group], len(group.inner or [])))
+        if any(node.key in _NOT_ANYWHERE for node in lowest.inner or []):
+            found[self._names[place]] = Counter()
+            return
         by_sort = defaultdict[_Sort, list[tuple[_Item, Node]]](list)
         for group in place.groups:
             for item in self._items[group]:
@@ -283,7 +300,9 @@ class _Writer:
 
     def _word(self, node: Node, group: Node) -> str:
         """The text to write out, or else the key."""
-        is_common = node.key == NAME and node.text in self._common
+        # A capital often marks a kind of name, such as a class's.
+        is_common = node.key == NAME and (node.text in self._common or node.text[0].isupper())
+        is_common |= node in self._odd or node.text in self._leaders
         short = len(node.text) <= _LONGEST_VALUE and "\n" not in node.text
         if node.key in _SPELLED and (is_common or (group in self._literal and short)):
             return "\0" + node.text
@@ -305,8 +324,16 @@ class _Writer:
         return body
 
 
-def _can_end(body: Body, rules: Container[str], ending: set[str]) -> bool:
-    return all(name in ending or name not in rules for name in names_in(body))
+def _doubtful_names(users: Counter[str], groups: Iterable[Node]) -> tuple[set[str], set[Node]]:
+    """What may be keywords that were not noticed: words that only begin lines, and names beside other names."""
+    first, uses, beside = Counter[str](), Counter[str](), set[Node]()
+    for group in groups:
+        names = [node for node in group.inner or [] if node.key == NAME and node.text.isalpha()]
+        uses.update(node.text for node in names)
+        first.update(node.text for node in names if node.broken and group.is_block)
+        for left, right in pairwise(group.inner or []):
+            beside.update((left, right) * (left.key == right.key == NAME and not right.broken))
+    return {word for word in first if first[word] >= 0.9 * uses[word] and users[word] > 2}, beside
 
 
 def _covers(seen: Counter[_Any], known: Counter[_Any], share: float) -> bool:
@@ -325,7 +352,7 @@ def _key(nodes: Sequence[Node]) -> str:
 
 def _has_prefix(nodes: Sequence[Node], group: Node) -> bool:
     """Whether it is an attribute or an element in another name space than its parent, which may be undeclared."""
-    if group.key not in (ELEMENT, EMPTY_ELEMENT) or nodes[0].key not in (NAME, ELEMENT, EMPTY_ELEMENT):
+    if group.key not in _TAGS or nodes[0].key not in (NAME, ELEMENT, EMPTY_ELEMENT):
         return False
     prefix = nodes[0].text.rpartition(":")[0]
     return prefix not in ("", "xmlns", "xml", group.text.rpartition(":")[0])
@@ -348,11 +375,26 @@ def _quota(uses: int) -> int:
     return 1 + int(math.log2(max(1, uses)))
 
 
+def _written(part: tuple) -> int:
+    return sum(len(each) for each in part if isinstance(each, str))
+
+
 def _commonest(counts: Counter[_Key], most: int) -> list[_Key]:
     """Of those that are equally common, the shortest."""
     least = _RARE * max(counts.values(), default=0)
     usual = (key for key, uses in counts.items() if uses >= least)
-    return sorted(usual, key=lambda key: (-counts[key], len(key)))[:most]
+    return sorted(usual, key=lambda key: (-counts[key], len(key), sum(map(_written, key))))[:most]
+
+
+def compacted(found: dict[str, Counter[Body]]) -> list[Rule]:
+    """Rules from the uses of each alternative, without those that cannot end or be reached. The start is first."""
+    endless = set(found)
+    while ending := {name for name in endless if any(endless.isdisjoint(names_in(b)) for b in found[name])}:
+        endless -= ending
+    bodies = {name: [b for b in found[name] if endless.isdisjoint(names_in(b))] for name in found}
+    return _inlined(
+        {name: Counter({b: found[name][b] for b in kept}) for name, kept in reachable(bodies).items()}
+    )
 
 
 def _inlined(found: dict[str, Counter[Body]]) -> list[Rule]:

@@ -1,0 +1,204 @@
+"""Rules for samples beside a grammar over characters, where that is plainly wider than its examples.
+
+The examples' parse trees are sorted by place: the rule, its parent, and the tokens on either side. A place keeps
+only the expansions and the shapes of value that it was seen with.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from gramloom.errors import GramloomError
+from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, walk
+from gramloom.induction.bounded import bounded_parser
+from gramloom.induction.output.algebra import substitute
+from gramloom.induction.passive.templates import RUN, joined, templates
+from gramloom.induction.passive.typical import TYPICAL, compacted, with_typical
+from gramloom.parsing.parser import Parser
+from gramloom.parsing.sampling import sample
+
+_SAMPLES, _MOST_CHARACTERS = 200, 30_000
+_LEAST_EXAMPLES = 10
+_SURPRISE = 3  # uses of what the examples never have in a place, that the grammar would lead one to expect
+_TOLERATED = 0.1  # of the samples may have such a thing
+_MOST_EXPANSIONS = 12
+_TOKEN = re.compile(r"\w+|\s+|.")
+_Place = tuple[str, ...]
+
+
+@dataclass(eq=False)
+class _Span:
+    """A node of a parse tree. It has no `parts` if it is a value, which no other rule is used in."""
+
+    head: str
+    parent: str
+    start: int
+    text: str = ""
+    parts: "list[_Span | str]" = field(default_factory=list)
+    place: _Place = ()
+
+    @property
+    def sort(self) -> _Place:
+        """Its place, and what its neighbours see of it."""
+        return (*self.place, _shape(self.text[:1]), _shape(self.text[-1:])) if self.parent else ()
+
+    def descendants(self) -> "Iterator[_Span]":
+        pending = [self]
+        while pending:
+            yield (span := pending.pop())
+            pending += (part for part in span.parts if isinstance(part, _Span))
+
+
+def with_refinement(grammar: Grammar, texts: Sequence[str], invalid: Sequence[str], seed: int) -> Grammar:
+    """The grammar as it is, if its samples are much like the texts."""
+    texts = texts[:: 1 + sum(map(len, texts)) // _MOST_CHARACTERS]
+    if len(texts) < _LEAST_EXAMPLES or any(name.startswith(TYPICAL) for name in grammar.alternatives):
+        return grammar
+    reader = _Reader(grammar, texts)
+    seen = reader.trees(texts)
+    drawn = reader.trees(
+        [text for text in sample(grammar, _SAMPLES, seed, weighted=True) if len(text) <= 1_000]
+    )
+    if len(seen) < _LEAST_EXAMPLES or _share_unlike(seen, drawn) <= _TOLERATED:
+        return grammar
+    general = [replace(rule, head=_renamed(rule.head), body=_renamed_in(rule.body)) for rule in grammar.rules]
+    general.sort(key=lambda rule: rule.head != _renamed(grammar.start))
+    refined = Grammar(tuple(with_typical(general, _rules(seen))))
+    return grammar if any(bounded_parser(refined, invalid).accepts_all(invalid)) else refined
+
+
+def _renamed(name: str) -> str:
+    return "example" if name == "start" else name
+
+
+def _renamed_in(body: Body) -> Body:
+    return substitute(body, "start", (NonTerminal("example"),))
+
+
+class _Reader:
+    def __init__(self, grammar: Grammar, texts: Sequence[str]) -> None:
+        self._parser: Parser = bounded_parser(grammar, texts)
+        literals = (
+            each.text for rule in grammar.rules for each in walk(rule.body) if isinstance(each, Literal)
+        )
+        self._keywords = {word for text in literals for word in re.findall(r"[^\W\d]\w*", text)}
+
+    def trees(self, texts: Sequence[str]) -> list[_Span]:
+        found = []
+        for text in texts:
+            try:
+                found.append(self._tree(text))
+            except GramloomError:  # set aside as noise, or too ambiguous
+                continue
+        return found
+
+    def _tree(self, text: str) -> _Span:
+        top = _Span("", "", 0)
+        path, at = [top], 0
+        for label, depth, leaf in [*self._parser.parse(text).nodes(), ("", 0, True)]:
+            while len(path) > depth + 1:
+                span = path.pop()
+                span.text = text[span.start : at]
+                before, after = (
+                    _TOKEN.findall(text[max(0, span.start - 40) : span.start]),
+                    _TOKEN.findall(text[at : at + 40]),
+                )
+                span.place = (span.head, span.parent, self._context(before[::-1]), self._context(after))
+                span.parts = span.parts if any(isinstance(part, _Span) for part in span.parts) else []
+            part = label if leaf else _Span(label, path[-1].head, at)
+            path[-1].parts.append(part)
+            if isinstance(part, _Span):
+                path.append(part)
+            else:
+                at += len(label)
+        return next(part for part in top.parts if isinstance(part, _Span))
+
+    def _context(self, tokens: Sequence[str]) -> str:
+        """The nearest token, and the white space before it."""
+        near = tokens[: 2 if tokens and tokens[0].isspace() else 1]
+        return "".join(token if token in self._keywords else _shape(token[0]) for token in near)
+
+
+def _shape(text: str) -> str:
+    for run, letter in (("[a-z_]+", "a"), ("[A-Z]+", "A"), ("[0-9]+", "0")):
+        text = re.sub(run, letter, text)
+    return text
+
+
+def _features(span: _Span) -> set[tuple[str, str]]:
+    """What it is, coarsely. Its kinds of character and its marks are told apart, since either may be fixed."""
+    if span.parts:
+        return {
+            ("parts", " ".join(sorted({p.head if isinstance(p, _Span) else _shape(p) for p in span.parts})))
+        }
+    shape = _shape(span.text)
+    if " " in span.text.strip() or span.text[:1] in ("'", '"'):  # free text
+        return set()
+    # A short value may be one of a few letters, or in a range.
+    lead = span.text[:1] * (len(span.text) == 1 or (len(span.text) == 2 and span.text.isdigit()))
+    return {
+        ("lead", lead),
+        ("first", shape[:1]),
+        ("last", shape[-1:]),
+        ("marks", re.sub(r"\w+", "w", shape)),
+        ("shape", shape),
+        *(("has", c) for c in shape),
+    }
+
+
+def _share_unlike(seen: Sequence[_Span], drawn: Sequence[_Span]) -> float:
+    """The share of the drawn trees that have something which is missing from its place, and not by chance."""
+    known, uses = defaultdict[tuple[_Place, str], Counter[str]](Counter), Counter[_Place]()
+    free = set[_Place]()
+    for span in (span for tree in seen for span in tree.descendants()):
+        uses[span.place] += 1
+        free |= set() if _features(span) else {span.place}
+        for aspect, value in _features(span):
+            known[span.place, aspect][value] += 1
+
+    def novelties(span: _Span) -> set[tuple[_Place, str]]:
+        return {
+            (span.place, aspect)
+            for aspect, value in _features(span)
+            if value not in known[span.place, aspect]
+        }
+
+    spans = [list(tree.descendants()) for tree in drawn]
+    visits = Counter(span.place for each in spans for span in each)
+    novel = Counter(novelty for each in spans for span in each for novelty in novelties(span))
+    # Where the examples have things of their own, so may the samples.
+    surprising = {
+        (place, aspect)
+        for (place, aspect), times in novel.items()
+        if place not in free
+        and not (aspect == "lead" and "" in known[place, aspect])
+        and uses[place] * times / visits[place]
+        >= _SURPRISE * (1 + list(known[place, aspect].values()).count(1))
+    }
+    return sum(any(novelties(span) & surprising for span in each) for each in spans) / max(1, len(spans))
+
+
+def _rules(trees: Sequence[_Span]) -> list[Rule]:
+    by_sort = defaultdict[_Place, list[_Span]](list)
+    for span in (span for tree in trees for span in tree.descendants()):
+        by_sort[span.sort].append(span)
+    numbers = defaultdict[str, count](lambda: count(1))
+    names = {sort: f"{TYPICAL}_{sort[0]}_{next(numbers[sort[0]])}" if sort else TYPICAL for sort in by_sort}
+    found: dict[str, Counter[Body]] = {}
+    for sort, spans in by_sort.items():
+        bodies = templates([span.text for span in spans if not span.parts], RUN, _MOST_EXPANSIONS)
+        expansions = Counter(
+            joined(
+                NonTerminal(names[part.sort]) if isinstance(part, _Span) else Literal(part)
+                for part in span.parts
+            )
+            for span in sorted(spans, key=lambda span: len(span.text))
+            if span.parts
+        )
+        # The shortest is kept too, so that every rule can end.
+        found[names[sort]] = bodies + Counter(
+            dict([*expansions.items()][:1] + expansions.most_common(_MOST_EXPANSIONS))
+        )
+    return compacted(found)

@@ -62,7 +62,7 @@ def test_a_field_of_many_shapes_is_one_token():
     rules = 'S ::= ("add" | "drop") " " part ([.+~-] part)* " " int\npart ::= word | int'
     result = learn(texts(rules, 150), jobs=1)
     assert verdicts(result, "add ba~3.4-ke+5.6.7.fo 1", "add ba.1 ke.2 1") == [True, False]
-    assert len(result.grammar.rules) < 12
+    assert len(result.language.rules) < 12
 
 
 def test_one_long_file_of_lines():

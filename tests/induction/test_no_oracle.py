@@ -214,7 +214,7 @@ def test_a_local_expression_has_just_the_steps_seen():
         def define(rules=rules):
             return (head := f"state{len(rules)}"), rules.setdefault(head, [])
 
-        rules["top"] = local_expression(paths, labels, define)
+        rules["top"] = local_expression(paths, labels, define, lambda: None)
         grammar = Grammar(tuple(Rule(head, body) for head in rules for body in rules[head]), start="top")
         steps = {step for path in paths for step in pairwise(f"^{path}$")}
         texts = ["".join(letters) for size in range(5) for letters in product("abcd", repeat=size)]

@@ -19,6 +19,7 @@ def local_expression(
     paths: Iterable[Sequence[State]],
     labels: Mapping[State, Body],
     define: Callable[[], tuple[str, list[Body]]],
+    check: Callable[[], None],
 ) -> list[Body]:
     """The alternatives for the paths whose every step is in one of `paths`.
 
@@ -40,6 +41,7 @@ def local_expression(
     entry = len(numbers) + 1
     edges[entry] = {_START: ()}
     while removable := [(_growth(edges, state), state) for state in edges if state != entry]:
+        check()
         growth, state = min(removable)
         if growth > _MOST_GROWTH:
             break

@@ -27,7 +27,7 @@ class Delimiter(NamedTuple):
     name: str
     opener: str
     regex: str
-    evidence: Literal["closed", "comment", "dashes", "path", "markup", "none"]
+    evidence: Literal["closed", "comment", "directive", "dashes", "path", "markup", "none"]
 
     @property
     def search(self) -> str:
@@ -48,6 +48,8 @@ def _candidates() -> Iterator[Delimiter]:
         longer = [re.escape(o[len(opener) :]) for o, _ in usual.BLOCK_COMMENTS if o.startswith(opener + "[")]
         guard = f"(?!{'|'.join(longer)})" if opener == "--" else ""
         yield Delimiter(COMMENT, opener, re.escape(opener) + guard + r"[^\n]*", "comment")
+    directive = r"#[ \t]*(?:include|define|undef|if|else|elif|endif|pragma|error)(?:[^\\\n]|\\.)*"
+    yield Delimiter(COMMENT, "#", directive, "directive")
     for opener, closer in usual.BLOCK_COMMENTS:
         if len(opener) > 1:
             yield Delimiter(COMMENT, opener, f"{re.escape(opener)}.*?{re.escape(closer)}", "comment")
@@ -86,8 +88,11 @@ def find_delimiters(texts: Sequence[str], check: Callable[[], None]) -> list[Del
 
 
 def _allowance(each: Delimiter, cost: float) -> float:
-    """A long quote often holds code, which costs more as a string."""
-    return _USUAL + (cost / 50 if each.name == STRING and len(each.opener) > 1 else 0)
+    """A long quote, a link or a directive is much like code, and so costs more in a mode of its own."""
+    like_code = (
+        each.name == LINK or each.evidence == "directive" or (each.name == STRING and len(each.opener) > 1)
+    )
+    return _USUAL + like_code * cost / 25
 
 
 def without_delimited(text: str, chosen: Sequence[Delimiter], stand_in: str = '""') -> str:
@@ -99,7 +104,11 @@ def without_delimited(text: str, chosen: Sequence[Delimiter], stand_in: str = '"
 def _with_kin(chosen: list[Delimiter], strays: str) -> list[Delimiter]:
     """Also those that go with the ones found, though no example has them."""
     openers = {each.opener for each in chosen}
-    kin = {"/*"} if "//" in openers else set()
+    kin = (
+        {"/*", "//"}
+        if "//" in openers or ("/*" in openers and "=" in strays and ("/" not in strays or "#" in openers))
+        else set()
+    )
     kin |= {"'''", '"""'} if "'" in openers and {"'''", '"""'} & openers else set()
     if '"' in openers and "'" not in strays and any(each.name == COMMENT for each in chosen):
         chosen = chosen + [quoted("'")] * ("'" not in openers)
@@ -205,12 +214,15 @@ class _Judge:
             prose = _PROSE.search(words) is not None
             begins_line = not before.strip() and bool(words.strip()) and not words[0].isalnum()
             shown["comment"] += begins_line or (prose and before[-1:] in " \t")
+            shown["directive"] += not before.strip() and content[1:2] != " "
             shown["text"] += prose or content[2:3] == "\n"
             shown["path"] += "/" in content[2:] or "." in content
             shown["markup"] += "</" in content or "/>" in content
             shown["touching"] += before[-2:].isalpha() and len(before) > 1 and text[end : end + 1].isalpha()
         if each.evidence == "dashes":  # elsewhere, two brackets begin a list of lists
             return shown["text"] >= len(spans) / 10 and any(other.opener == "--" for other in chosen)
+        if each.evidence == "path":
+            return shown["path"] >= 2 * len(spans) / 3
         if each.evidence == "closed":
             strays = self._outside(modes, each.opener).sum() if len(each.opener) == 1 else 0
             return bool(strays + shown["touching"] <= len(spans) / 4)

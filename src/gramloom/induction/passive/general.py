@@ -1,12 +1,12 @@
 """The rules of the language for each kind of group: a list of items, or a block of statements."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
 
 from gramloom.grammar.model import Body
 from gramloom.induction.output.algebra import Definitions, choice, repeat
-from gramloom.induction.passive.phrases import ATOM, BLOCK, SLOT, Part, Phrases, as_lists
+from gramloom.induction.passive.phrases import ATOM, BLOCK, POSTFIX, SLOT, Part, Phrases, as_lists
 from gramloom.induction.passive.rulebook import SURPRISE, Rulebook
 from gramloom.induction.passive.statements import Cutter, Signature, Statement, signature
 from gramloom.induction.passive.trees import ELEMENT, NEWLINE, enclosed
@@ -16,8 +16,8 @@ _CLAUSES, _SUITE, _ANY_STATEMENT = "clauses", "suite", "\0statement"
 _Blocks = dict[str, list[list[Statement]]]  # by kind
 
 
-def general_rules(phrases: Phrases, cutter: Cutter) -> Definitions:
-    writer = _Writer(phrases, cutter)
+def general_rules(phrases: Phrases, cutter: Cutter, check: Callable[[], None]) -> Definitions:
+    writer = _Writer(phrases, cutter, check)
     writer.write_blocks([kind for kind in writer.book.names if kind.endswith(BLOCK)])
     for kind in phrases.levels:
         if not kind.endswith(BLOCK):
@@ -27,8 +27,8 @@ def general_rules(phrases: Phrases, cutter: Cutter) -> Definitions:
 
 
 class _Writer:
-    def __init__(self, phrases: Phrases, cutter: Cutter) -> None:
-        self.book, self._levels, self._cutter = Rulebook(phrases), phrases.levels, cutter
+    def __init__(self, phrases: Phrases, cutter: Cutter, check: Callable[[], None]) -> None:
+        self.book, self._levels, self._cutter = Rulebook(phrases, check), phrases.levels, cutter
         self._simple: list[Body] = []  # the statements that have a terminator
         self._tails = defaultdict[str, list[list[Part]]](list)
 
@@ -89,7 +89,7 @@ class _Writer:
             _ITEM_NAMES.get(name, f"{name}_item"), [*map(self._with_clauses, items)], role == ATOM
         )
         body += repeat(separator + body) * several + repeat(separator, 0, 1) * trailing
-        may_be_empty = not all(levels) or (several and role == ATOM and key[0] != "(")
+        may_be_empty = not all(levels) or (several and role != POSTFIX and key[0] != "(")
         self.book.rules[name].append(enclosed(key, repeat(body, int(not may_be_empty), 1)))
 
     def write_blocks(self, kinds: Sequence[str]) -> None:
@@ -136,8 +136,11 @@ class _Writer:
 
     def _statement(self, statements: Sequence[tuple[Statement, bool]], name: str) -> tuple[Body, Body]:
         """Any of them, and those that may go without their terminator. Each comes with whether it ends its block."""
-        needed = self._cutter.soft_lines or not self._cutter.breaks_lines
-        ended = {parts[-1].key for (parts, ending), _ in statements if ending and parts and needed}
+        ended = {
+            parts[-1].key
+            for (parts, ending), _ in statements
+            if ending and parts and self._cutter.needs_terminators
+        }
         ended -= {parts[-1].key for (parts, ending), last in statements if not (ending or last)} - {SLOT}
         simple, compound, unended = [], [], False
         endings, alone = dict[str, None](), dict[str, None]()
@@ -147,13 +150,13 @@ class _Writer:
                 unended |= not ending
             else:
                 compound += [parts] * bool(parts)
-                alone[ending] = None
+                alone[ending * (ending != NEWLINE or not parts)] = None
             endings[ending] = None
         plain = self._named(f"simple_{name}", simple)
         bodies = [plain + choice(self.book.body([key]) for key in endings if key)] * bool(plain)
         self._simple += bodies
-        bodies += self.book.alternatives(compound, name)
-        bodies += (self.book.body([key]) for key in alone if key not in ("", NEWLINE))
+        bodies += self.book.alternatives(compound, name, any_value=all(last for _, last in statements))
+        bodies += (self.book.body([key]) for key in alone if key)
         return self.book.named(name, bodies), plain if unended else ()
 
 

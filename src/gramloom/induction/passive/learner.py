@@ -27,7 +27,7 @@ _LEAST_CHARACTERS, _LONG = 4_000, 300  # in all, and in a mean example
 _OPEN_ENDED = (0.4, 0.9)  # recall
 _FOLDS = 5
 _ROUNDS = 3
-_READABLE = 0.8  # of the examples must make trees, or they are no language of tokens
+_READABLE = 0.7  # of the examples must make trees, or they are no language of tokens
 
 
 class Outcome(NamedTuple):
@@ -57,6 +57,7 @@ def learn_files(texts: Sequence[str], run: Run, with_samples: bool = True) -> Ou
             return None
         run.report("finding tokens")
         conventions = find_conventions([_head(text) for text in _some(texts, _FOR_LEXER)], run.check)
+        conventions.spaces += "\ufeff" * any(text.startswith("\ufeff") for text in texts)
         found = _in_rounds(
             texts, lambda some, final: _grammar(some, conventions, final and with_samples, run), run
         )
@@ -134,7 +135,11 @@ def _grammar(texts: Sequence[str], conventions: Conventions, with_samples: bool,
     phrases = find_phrases(trees)
     run.check()
     cutter = Cutter(phrases, conventions.settings.has_lines)
-    rules = [Rule(name, body) for name, bodies in general_rules(phrases, cutter).items() for body in bodies]
+    rules = [
+        Rule(name, body)
+        for name, bodies in general_rules(phrases, cutter, run.budget.check).items()
+        for body in bodies
+    ]
     if with_samples:
         run.check()
         typical, spelled = typical_rules(trees, phrases, cutter)

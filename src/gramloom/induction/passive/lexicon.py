@@ -150,6 +150,8 @@ def _is_indented(codes: Sequence[str]) -> bool:
             elif depths[at] < depths[at - 1]:
                 closing[lines[at].strip()] += 1
     mark, count = max(announcing.items(), key=lambda item: item[1], default=("a", 0))
+    if count < max(3, len(codes) / 2, sum(code.count("{\n") for code in codes)):
+        return False
     closed = max(closing.values(), default=0) > max(2, closing.total() / 2)
     return not mark.isalnum() and mark not in ',;"' and count >= _MAJORITY * announcing.total() and not closed
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from gramloom.induction.lexing import usual
-from gramloom.induction.passive.keywords import CONSTANTS
+from gramloom.induction.passive.keywords import CONSTANTS, USUAL_WORDS
 from gramloom.induction.passive.trees import (
     EMPTY_ELEMENT,
     NAME,
@@ -184,6 +184,10 @@ class _Finder:
         self._juxtaposed = (
             side_by_side > sum(count for (_, key), count in pairs.items() if key in _VALUES) / 4
         )
+        words = {key for _, key in pairs if key.isalpha()}
+        if self._juxtaposed and len(words) <= 2:  # a lone keyword among values side by side is one of them
+            self._values |= words - USUAL_WORDS
+            self._before_values |= words
         self._strings_follow = self._how_strings_follow(pairs)
         self._find_sigils(groups)
         if len(lefts := {left for left, key in pairs if key == NAME}) <= 2 and lefts <= self._sigils | {"@"}:

@@ -1,7 +1,7 @@
 """The rules of the language as they are written: those of expressions, and alternatives for a set of items."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import count, pairwise
 
@@ -58,7 +58,8 @@ _State = tuple[str, int]  # the last token or group, and how many expressions ha
 class Rulebook:
     """`names` has the rule of each kind of group, which starts with no alternative."""
 
-    def __init__(self, phrases: Phrases) -> None:
+    def __init__(self, phrases: Phrases, check: Callable[[], None]) -> None:
+        self._check = check
         self._has_operators = bool(phrases.infixes or phrases.prefixes)
         self._expr = "expr" if self._has_operators or phrases.postfixes else "value"
         self._primary = "primary" if self._has_operators else self._expr
@@ -140,7 +141,9 @@ class Rulebook:
                 else:
                     labels[key, run] = self._slot(parts, any_value and (len(seen) == 1 or key == ":"))
             head = family[0][0].key.lower() if family[0] and family[0][0].key.isalpha() else name
-            found += local_expression(dict.fromkeys(paths), labels, partial(self.define, f"{head}_rest"))
+            found += local_expression(
+                dict.fromkeys(paths), labels, partial(self.define, f"{head}_rest"), self._check
+            )
         return list(dict.fromkeys(found))
 
     def _slot(self, parts: Sequence[Part], any_value: bool) -> Body:
@@ -150,9 +153,10 @@ class Rulebook:
         literals = sum(form != (NAME,) and form[0] != POSTFIX and not is_group(form[0]) for form in forms)
         once = sum(uses == 1 for uses in forms.values())
         is_list = any(len(part.forms) > 1 for part in parts)
-        most_literals = 0 if self._has_operators or any_value else 1
+        most_literals = int(not self._has_operators)
         is_called = any(form[0] == POSTFIX and form[1].startswith("(") for form in forms)
         is_varied = OPERATION in forms or literals > most_literals or (is_called and (NAME,) in forms)
+        is_varied |= any_value and (NAME,) not in forms
         if is_varied or forms.total() * absent < SURPRISE * (1 + once):
             return _EXPRS if is_list else (NonTerminal(self._expr),)
         postfixes = choice(self.body(form[1:]) for form, _ in forms.most_common() if form[0] == POSTFIX)

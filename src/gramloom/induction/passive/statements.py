@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gramloom.induction.passive.phrases import ASSIGNMENTS, BLOCK, SLOT, Part, Phrases, is_group
-from gramloom.induction.passive.trees import ELEMENT, FILE, INDENTED, NEWLINE, Node
+from gramloom.induction.passive.trees import ELEMENT, FILE, INDENTED, NEWLINE, Node, groups_in
 
 Signature = tuple[str, ...]
 _MAJORITY = 0.9
@@ -70,9 +70,28 @@ class Cutter:
         )
         self.breaks_lines = loose[True] > 0
         self.soft_lines = loose[True] > 0 and loose[False] <= loose[True] / 100
+        self.needs_terminators = self.soft_lines or not self.breaks_lines
+        if self.breaks_lines and self._always_terminates(levels):
+            self.soft_lines, self.needs_terminators = False, True
         self.headed = {
             kind for kind, found in phrases.levels.items() if kind.endswith(BLOCK) and _has_header(found)
         }
+
+    def _always_terminates(self, levels: Sequence[tuple[Node, list[Part]]]) -> bool:
+        """Whether terminators are the rule in each of many files. A line with none is then a label or the like."""
+        shares, endings = [], Counter[bool]()
+        blocks = dict(levels)
+        for group in filter(blocks.__contains__, groups_in(each for each in blocks if each.key == FILE)):
+            parts = blocks[group]
+            endings.update(
+                each.ending in self.terminators
+                for each in self.cut(group, parts)[1]
+                if each.parts and each.parts[-1].key == SLOT
+            )
+            if group.key == FILE:
+                shares += [endings[True] / endings.total()] if endings.total() >= 3 else []
+                endings.clear()
+        return len(shares) >= 30 and sorted(shares)[len(shares) // 30] > 0.5
 
     def cut(self, group: Node, parts: list[Part]) -> tuple[list[Part], list[Statement]]:
         """The rest of an opening tag, and the statements."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from gramloom.grammar.model import Body, Literal, Symbol
 from gramloom.induction.lexical.shapes import exactly, number_range
@@ -12,6 +13,7 @@ from gramloom.induction.output.algebra import repeat
 RUN = re.compile(r"([A-Za-z0-9]+)")
 
 _MOST_VALUES = 8
+_PLENTY = 12
 _FEW = 3  # distinct numbers, which may be codes
 
 
@@ -65,6 +67,12 @@ def _typical(run: Sequence[str]) -> Body:
     if width in (6, 8) and len(widths) == 1 and is_decimal:  # as a date or a time with no marks is
         pairs = ([int(value[at : at + 2]) for value in usual] for at in range(0, width, 2))
         return sum((number_range(min(pair), max(pair), 2) for pair in pairs), ())
+    if not is_decimal and len(usual) >= _PLENTY:  # a digit may be a code, as the version of a UUID is
+        columns = ("".join(sorted(set(column))) for column in zip(*usual))
+        classes = (f"[{chars}]" if len(chars) <= _FEW + 1 else digits_of(run) for chars in columns)
+        return pattern(
+            "".join(f"{chars}{{{len(list(same))}}}".removesuffix("{1}") for chars, same in groupby(classes))
+        )
     shared = next(at for at in range(width) if usual[0][at] != usual[-1][at])
     first = pattern(f"[{usual[0][shared]}-{usual[-1][shared]}]") * is_decimal
     rest = width - shared - len(first)

@@ -15,7 +15,8 @@ from gramloom.parsing.lexing.scanner import Scanner
 NAME, NEWLINE, INDENTED = "<NAME>", "<NEWLINE>", "<INDENT> … <DEDENT>"
 ELEMENT, EMPTY_ELEMENT = "< <NAME> … </ <NAME> >", "< <NAME> … />"
 FILE = " … "
-_MAJORITY = 0.9  # of the examples that have a bracket must nest it properly
+_MAJORITY = 0.75  # of the examples that have a bracket must nest it properly
+_NEARLY_ALL = 0.95  # for a pair of keywords, which may nest by chance
 _MOST_TOKENS = 300_000  # of one example
 _DEPTHS = dict.fromkeys(["(", "[", "{", "<INDENT>", "<"], 1) | dict.fromkeys(
     [")", "]", "}", "<DEDENT>", "</", "/>"], -1
@@ -135,7 +136,7 @@ def _with_keyword_pairs(
     ]
     for part in (kept, *(kept[at::4] for at in range(4 * (len(kept) >= 20)))):
         found = marks.with_keywords(part, [word for word in words if any(word in each for each in part)])
-        if found.closers != marks.closers and sum(map(found.balanced, kept)) >= _MAJORITY * len(kept):
+        if found.closers != marks.closers and sum(map(found.balanced, kept)) >= _NEARLY_ALL * len(kept):
             return found
     return marks
 

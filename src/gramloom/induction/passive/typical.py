@@ -127,9 +127,9 @@ class _Writer:
     def _cut(self, group: Node) -> list[tuple[list[Part], list[Node]]]:
         """The parts and the nodes of each item, with the mark or the line end that ends it."""
         parts, inner = self._levels[group][1], group.inner or []
-        starts = {
-            b.first for a, b in pairwise(parts) if a.key == ";" or (a.key == "," and not group.is_block)
-        }
+        # Where lines end statements, a semicolon inside one may belong to the head of a loop.
+        marks = (",", ";") if not group.is_block else () if self._cutter.breaks_lines else (";",)
+        starts = {b.first for a, b in pairwise(parts) if a.key in marks}
         if group.key in _TAGS:
             starts |= {a.first for a, b in pairwise(parts) if b.key == "="}
             starts |= {part.first for part in parts if part.key in (">", "<TEXT>") or is_group(part.key)}
@@ -140,7 +140,7 @@ class _Writer:
                 b.parts[0].first
                 for a, b in pairwise(statements)
                 if b.parts[0].first.broken
-                or a.ending
+                or (a.ending and not self._cutter.breaks_lines)
                 or a.parts[-1].key.endswith(BLOCK)
                 or (group.key[0].isalpha() and a.parts[-1].key.isalpha())
             }

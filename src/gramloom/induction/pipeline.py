@@ -8,9 +8,8 @@ from typing import NamedTuple
 from gramloom.errors import GramloomError
 from gramloom.grammar.model import Grammar
 from gramloom.induction.active import exploration
-from gramloom.induction.active.hypothesis import HypothesisFullError, Phrase
+from gramloom.induction.active.hypothesis import HypothesisFullError
 from gramloom.induction.active.learner import ActiveLearner
-from gramloom.induction.active.loading import Loader
 from gramloom.induction.active.membership import Membership
 from gramloom.induction.decomposition.fragments import fragments
 from gramloom.induction.decomposition.tokenised import Tokenised
@@ -38,8 +37,7 @@ _RESPELLED, _MOST_RESPELLED = (
 _HELD_OUT_SHARE, _LEAST_TO_HOLD_OUT = 0.1, 20
 _TESTS, _ROUNDS, _GOOD_ENOUGH = 150, 8, 0.005  # sentences of each kind in a round of repairs
 _TEST_LENGTHS = (10, 80)
-_GROWTH = 1.3  # by guesses, at most: a lax parser has oddities without end
-_MOST_PHRASES = 1_500
+_GROWTH = 2  # by guesses, at most: a lax parser has oddities without end
 
 
 class Outcome(NamedTuple):
@@ -77,7 +75,7 @@ def learn_language(
         texts, int(_HELD_OUT_SHARE * len(texts)) * (len(texts) >= _LEAST_TO_HOLD_OUT)
     )
     stages = _Stages(tokenised, [text for text in texts if text not in held_out], oracle, run, passes)
-    stages.learner.exclude(filter(None, map(tokenised.sentence, examples.invalid_texts)))
+    stages.negatives = list(filter(None, map(tokenised.sentence, examples.invalid_texts)))
     has_rules = given is not None and any(rule.body for rule in given.rules)
     if given and has_rules:
         stages.start_from(given)
@@ -155,8 +153,9 @@ class _Stages:
             run,
             passes,
         )
-        self._names: dict[str, frozenset[Phrase]] = {}
         self._rounds = 0
+        self._given: Grammar | None = None
+        self.negatives: list[str] = []
         alphabet, sentences = tokenised.alphabet, [tokenised.sentences[text] for text in texts]
         with oracle.stage(_EXAMPLES), passes.run("line ends"):
             if alphabet.optional:
@@ -165,34 +164,42 @@ class _Stages:
         membership = Membership(
             tokenised.query, oracle.verdicts, sentences, tokenised.line_breaks, oracle.is_command
         )
+        self._membership = membership
         self.learner = ActiveLearner(alphabet, sentences, tokenised.line_breaks, membership, run, passes)
 
     def start_from(self, given: Grammar) -> None:
-        self._names = Loader(given, self.learner.hypothesis).load()
-        self.learner.keep_given_rules()
+        self._given = given
+        self.learner.start_from(given)
 
     def explain(self, from_fragments: bool) -> None:
         learner = self.learner
         learner.survey()
         if from_fragments:
-            learner.explore("fragments", learner.fragments, _MOST_PHRASES)
+            learner.explain_fragments()
         learner.explain_examples()
 
     def guess(self, everything: bool) -> None:
-        learner, hypothesis = self.learner, self.learner.hypothesis
-        guessed, most = hypothesis.alphabet.guessed, int(learner.size() * _GROWTH) + 10
-        learner.explore("guessed tokens", exploration.replacements(hypothesis, guessed), most)
-        if everything:
-            learner.explore("analogies", exploration.analogies(hypothesis, learner.rewrites), most)
-            learner.explore("omissions", exploration.omissions(hypothesis), most)
-            learner.explore("leads", learner.take_leads(), most)
-        learner.explore("guessed insertions", exploration.insertions(hypothesis, guessed), most)
+        learner, hypothesis, oracle = self.learner, self.learner.hypothesis, self._membership
+        most, name = int(hypothesis.size() * _GROWTH) + 30, hypothesis.alphabet.values[:1]
+        learner.prune()
+        learner.explore("guessed tokens", exploration.guessed_tokens(hypothesis), most)
+        for _ in range(2 * everything):
+            learner.verify()
+            learner.explore("borrowed words", exploration.borrowed_words(learner.places), most)
+            learner.explore("replacements", exploration.replacements(hypothesis), most, likely=True)
+            learner.explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle), most)
+            learner.explore("analogies", exploration.analogies(hypothesis, oracle), most)
+        learner.explore("other keywords", exploration.other_keywords(hypothesis), most)
+        learner.explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle), most)
+        texts = [token + rest for token in hypothesis.alphabet.guessed for rest in ("", name)]
+        learner.explore("guessed insertions", exploration.insertions(hypothesis, texts), most)
 
     def repair(self, rounds: int = _ROUNDS) -> None:
         learner = self.learner
         for _ in range(rounds * ("repair" not in self._passes.disabled)):
             learner.prune()
-            wrong = learner.test(learner.random_sentences(_TESTS) + self._samples())
+            wrong = learner.test(learner.random_sentences(2 * _TESTS) + self._samples() + self.negatives)
+            wrong += learner.test(learner.tours())
             learner.explain_examples()
             if wrong <= _GOOD_ENOUGH:
                 break
@@ -201,13 +208,19 @@ class _Stages:
         lessons = len(self.learner.lessons)
         self.learner.explain_examples(*self._plain(texts))
         if repair:
-            self.repair(rounds=len(self.learner.lessons) > lessons)
+            self.repair(rounds=2 * (len(self.learner.lessons) > lessons))
             self.learner.prune()
             self.learner.explain_examples()
+            self.learner.share_items()
+        # A line end that no semicolon's edge admits is learned as it stands.
+        accepts = self.learner.hypothesis.accepts
+        self.learner.explain_examples(
+            *(each for each in self._tokenised.sentences.values() if not accepts(each))
+        )
 
     def grammar(self, texts: Sequence[str]) -> Grammar:
         with self._passes.run("output"):
-            return export(self.learner.hypothesis, self._tokenised, texts, self._names)
+            return export(self.learner.hypothesis, self._tokenised, texts, self._given)
 
     def _plain(self, texts: Sequence[str]) -> list[str]:
         sentences = sorted((self._tokenised.sentences[text] for text in texts), key=len)
@@ -231,9 +244,7 @@ class _Stages:
         preamble, line_end = tokenised.scanner.lexer.preamble, hypothesis.alphabet.optional
         sentences = filter(None, (tokenised.sentence(text.removeprefix(preamble)) for text in texts))
         plain = (
-            each.replace(line_end, "")
-            if line_end and hypothesis.accepts(each.replace(line_end, ""))
-            else each
+            each.replace(line_end, hypothesis.alphabet.semicolon or line_end) if line_end else each
             for each in sentences
         )
-        return list(plain)
+        return [each for each in plain if hypothesis.derives(hypothesis.root, each)]

@@ -5,16 +5,17 @@ before the grammar knows enough to.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain
 
-from gramloom.induction.active.hypothesis import Context
 from gramloom.induction.active.membership import Membership
+from gramloom.induction.active.network import Context
 from gramloom.induction.decomposition.alphabet import Alphabet
 from gramloom.induction.decomposition.reduction import Reducer
 
-_CONTEXTS = 24
+_CONTEXTS = 36
+_LEAD, _LEAST_VOTERS = 5, 3  # votes by which one side wins at once, and that a majority needs in all
 _ALIKE = 3  # contexts that may have one token on the same side
 _HOSTS = 3  # texts tried, to find a valid one with a context
 
@@ -23,8 +24,9 @@ class Distribution:
     def __init__(self, alphabet: Alphabet, oracle: Membership) -> None:
         self._alphabet = alphabet
         self.contexts: list[Context] = []
+        self.open: list[Context] = []
+        self._closed: list[Context] = []
         self._oracle = oracle
-        self._known: dict[str, int] = {}
 
     def collect(self, texts: Sequence[str], line_breaks: set[str], reducer: Reducer) -> None:
         """Find a short sentence for each common pair of tokens around a value. `texts` are shortest first."""
@@ -58,40 +60,46 @@ class Distribution:
             short = reducer.reduced(host, partial(self._keeps, trigram))
             at = short.index(trigram) + 1
             self.contexts.append(Context(short[:at], short[at + 1 :]))
+            takes_any = all(self._oracle(self.contexts[-1].around(value)) for value in alphabet.values[:2])
+            (self.open if takes_any else self._closed).append(self.contexts[-1])
             pairs.add(before + after)
             befores[before] += 1
             afters[after] += 1
             if len(self.contexts) == _CONTEXTS:
                 break
-        self._known.clear()
 
-    def of(self, text: str) -> int:
-        """The contexts in which the text is valid, as bits."""
-        if text not in self._known:
-            sentences = [context.around(text) for context in self.contexts]
-            self._oracle.ask_ahead(sentences)
-            self._known[text] = sum(self._oracle.guess(each) << at for at, each in enumerate(sentences))
-        return self._known[text]
+    def is_expression(self, text: str) -> bool | None:
+        """Whether it is valid in most of the contexts that take a name and a literal. None if those are too few."""
+        voters = [context for context in self.open if _is_unlike(self._alphabet, context, text)]
+        votes = [0, 0]
+        for context in voters:
+            votes[bool(self._oracle(context.around(text)))] += 1
+            if abs(votes[True] - votes[False]) >= _LEAD:
+                break
+        return votes[True] > votes[False] if len(voters) >= _LEAST_VOTERS else None
 
-    def reach(self, text: str) -> int:
-        return self.of(text).bit_count()
-
-    def is_phrase(self, text: str, beside: Context | None = None) -> bool:
-        """Whether the text is valid in a context unlike `beside`, and with none of the text's own keywords."""
-        alphabet = self._alphabet
-        outermost = [token for token, level in zip(text, alphabet.levels(text)) if level < 0]
-        if any(token in alphabet.separators and token != alphabet.comma for token in outermost):
-            return False
-        before, after = (beside.left[-1:], beside.right[:1]) if beside else ("", "")
-        keywords = set(filter(alphabet.is_keyword, text))
-        others = (c for c in self.contexts if c.left[-1] != before and c.right[0] != after)
-        valid = (
-            c for c in others if keywords.isdisjoint(c.around("")) and self._oracle.guess(c.around(text))
-        )
-        # A text with no value in it, or one that ends in an operator, fits one context by chance more easily.
-        whole = text[-1] in alphabet.values + alphabet.closers and not set(text).isdisjoint(alphabet.values)
-        needed = 1 if whole else 2
-        return len(list(islice(valid, needed))) == needed
+    def is_phrase(self, text: str, beside: Context, more: Iterable[Context]) -> bool:
+        """Whether it is valid in contexts that are unlike `beside` and each other, of those that take only a name."""
+        found, panel = [beside], self._closed if len(self.open) >= _LEAST_VOTERS else self.contexts
+        for context in chain(panel, more):
+            unlike = all(context.left[-1:] != c.left[-1:] and context.right[:1] != c.right[:1] for c in found)
+            if (
+                unlike
+                and _is_unlike(self._alphabet, context, text)
+                and self._oracle.guess(context.around(text))
+            ):
+                return True
+        return False
 
     def _keeps(self, trigram: str, text: str) -> bool:
         return trigram in text and self._oracle.guess(text)
+
+
+def _is_unlike(alphabet: Alphabet, context: Context, text: str) -> bool:
+    """False if the text has a keyword of the context or a mark next to it, and so may run on into it."""
+    levels = alphabet.levels(text)
+    own = {t for t, a, b in zip(text, levels, levels[1:]) if a == b < 0 and t not in alphabet.values}
+    keywords = filter(alphabet.is_keyword, own)
+    return own.isdisjoint(context.left[-1:] + context.right[:1]) and not any(
+        k in context.around("") for k in keywords
+    )

@@ -1,169 +1,102 @@
-"""Earley's recogniser, on the arrays that a hypothesis edits in place.
+"""Earley's recogniser for a transition network, on the arrays that a hypothesis edits in place.
 
 `parsing.earley` compiles a grammar once and then parses much. Here the grammar changes between two parses, so
-nothing is prepared: a slot's members are a row of bits, and so are the phrases predicted at a position.
+nothing is prepared.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gramloom.runtime.bits import lowest_bit
 from gramloom.runtime.jit import jit_bare, jit_bare_inline
 
-# Columns of `slots`. Each compound phrase has a last row that stands for its end, whose NEXT is -1.
-NEXT, OWNER, OPTIONAL, REPEATED = range(4)
-# Columns of `phrases`. ALSO is the class that a soft keyword belongs to as well, or -1.
-FIRST, ALSO = range(2)
-# Columns of `items`. An item waits at SLOT. It came from item BEFORE, by finding MEMBER (item CHILD) in slot FILLED.
-SLOT, ORIGIN, BEFORE, FILLED, MEMBER, CHILD, TWIN = range(7)
-# Entries of `state`. WORDS is how many words of a row of bits are in use, and SOFT the token that may be passed over.
-SIZE, WORDS, ROOT, SOFT, ACCEPTING = range(5)
-FULL = -1
+# Columns of `states`. CALLS is how many of its calls are in use, and LINE_END where a soft line end leads, or -1.
+MODULE, FINAL, CALLS, LINE_END = range(4)
+# Columns of `calls`.
+CALLEE, TARGET = range(2)
+# Columns of `items`. TWIN is the item before it in the same set with the same state, or -1.
+STATE, ORIGIN, TWIN = range(3)
+EVERYWHERE, NO_TOKEN, FULL = -1, -1, -1
 
 
-class Matrix(NamedTuple):
-    """A hypothesis. Phrases below `state[ROOT]` are single tokens."""
+class Tables(NamedTuple):
+    """A hypothesis, as arrays of int32 in which -1 stands for none."""
 
-    members: np.ndarray  # uint64: a row of bits for each slot
-    slots: np.ndarray  # int32
-    phrases: np.ndarray  # int32
-    state: np.ndarray  # int64
+    shifts: np.ndarray  # for each state and token, the next state
+    calls: np.ndarray  # for each state, the modules that it calls
+    states: np.ndarray
+    starts: np.ndarray  # each module's first state
+    also: np.ndarray  # the class that a soft keyword belongs to as well
 
 
 class Chart(NamedTuple):
-    items: np.ndarray  # int32
-    starts: np.ndarray  # int32: each position's first item
-    predicted: np.ndarray  # uint64: a row of bits for each position
-    latest: np.ndarray  # int32: the last item that waits at each slot
+    items: np.ndarray
+    sets: np.ndarray  # each position's first item
+    latest: np.ndarray  # the last item with each state
+    size: np.ndarray  # how many items there are
 
 
 @jit_bare
-def recognise(matrix: Matrix, chart: Chart, tokens: np.ndarray, everywhere: bool) -> int:
-    """How many tokens begin a sentence, one more if they are one, or FULL if `chart.items` is too small.
+def recognise(tables: Tables, chart: Chart, tokens: np.ndarray, module: int, line_end: int) -> int:
+    """How many tokens begin a word of the module, one more if they are one, or FULL if `chart.items` is too small.
 
-    With `everywhere`, each phrase is looked for at each position, and no token is passed over.
+    For the module EVERYWHERE, each module is looked for at each position. The token `line_end` may be passed over.
     """
-    members, slots, phrases, state = matrix
-    items, starts, predicted, _ = chart
-    root, words = state[ROOT], state[WORDS]
-    state[SIZE], state[ACCEPTING], starts[0] = 0, -1, 0
-    _add(matrix, chart, 0, phrases[root, FIRST], 0, -1, -1, -1, -1)
+    shifts, calls, states, starts, also = tables
+    items, sets, _, size = chart
+    size[0], sets[0] = 0, 0
+    if module != EVERYWHERE:
+        _add(chart, 0, starts[module], 0)
     for position in range(len(tokens) + 1):
         if position:
-            starts[position] = state[SIZE]
-            token = tokens[position - 1]
-            _complete(matrix, chart, position, token, position - 1, -1)
-            if phrases[token, ALSO] >= 0:
-                _complete(matrix, chart, position, phrases[token, ALSO], position - 1, -1)
-            if token == state[SOFT] and not everywhere:
-                for old in range(starts[position - 1], starts[position]):
-                    if slots[items[old, SLOT], NEXT] >= 0 or slots[items[old, SLOT], OWNER] == root:
-                        _add(matrix, chart, position, items[old, SLOT], items[old, ORIGIN], old, -1, -1, -1)
-        for word in range(words):
-            predicted[position, word] = ~np.uint64(0) if everywhere else np.uint64(0)
-        item = starts[position]
-        while item < state[SIZE]:
-            slot, origin = items[item, SLOT], items[item, ORIGIN]
-            if slots[slot, NEXT] >= 0:
-                for word in range(words):
-                    predicted[position, word] |= members[slot, word]
-                if slots[slot, OPTIONAL]:
-                    _add(matrix, chart, position, slots[slot, NEXT], origin, item, -1, -1, -1)
-            elif slots[slot, OWNER] != root:
-                _complete(matrix, chart, position, slots[slot, OWNER], origin, item)
-            elif position == len(tokens):
-                state[ACCEPTING] = item
+            sets[position], token = size[0], tokens[position - 1]
+            for old in range(sets[position - 1], sets[position]):
+                state, origin = items[old, STATE], items[old, ORIGIN]
+                _add(chart, position, shifts[state, token], origin)
+                if also[token] >= 0:
+                    _add(chart, position, shifts[state, also[token]], origin)
+                if token == line_end:
+                    _add(chart, position, states[state, LINE_END], origin)
+                    _add(chart, position, state, origin)
+        if module == EVERYWHERE:
+            for start in starts:
+                _add(chart, position, start, position)
+        item = sets[position]
+        while item < size[0]:
+            state, origin = items[item, STATE], items[item, ORIGIN]
+            for call in range(states[state, CALLS]):
+                _add(chart, position, starts[calls[state, call, CALLEE]], position)
+            if states[state, FINAL] and origin < position:
+                for waiting in range(sets[origin], sets[origin + 1]):
+                    caller = items[waiting, STATE]
+                    for call in range(states[caller, CALLS]):
+                        if calls[caller, call, CALLEE] == states[state, MODULE]:
+                            _add(chart, position, calls[caller, call, TARGET], items[waiting, ORIGIN])
             item += 1
-        if state[SIZE] >= len(items):
+        if size[0] == len(items):
             return FULL
-        if not everywhere:
-            if state[SIZE] == starts[position]:
-                return position - 1
-            _predict(matrix, chart, position)
-    starts[len(tokens) + 1] = state[SIZE]
-    return len(tokens) + (state[ACCEPTING] >= 0)
+        if size[0] == sets[position]:
+            return max(position - 1, 0)
+    for item in range(sets[len(tokens)], size[0]):
+        state = items[item, STATE]
+        if states[state, MODULE] == module and states[state, FINAL] and not items[item, ORIGIN]:
+            return len(tokens) + 1
+    return len(tokens)
 
 
 @jit_bare_inline
-def _predict(matrix: Matrix, chart: Chart, position: int) -> None:
-    """Add to a position's phrases all that they can begin with. The next row holds those already done."""
-    members, slots, phrases, state = matrix
-    predicted, words = chart.predicted, state[WORDS]
-    for word in range(words):
-        predicted[position + 1, word] = 0
-    word = state[ROOT] >> 6
-    while word < words:
-        fresh = predicted[position, word] & ~predicted[position + 1, word]
-        if not fresh:
-            word += 1
-            continue
-        predicted[position + 1, word] |= fresh
-        while fresh:
-            slot = phrases[64 * word + np.int64(lowest_bit(fresh)), FIRST]
-            fresh &= fresh - np.uint64(1)
-            while slot >= 0 and slots[slot, NEXT] >= 0:
-                for other in range(words):
-                    predicted[position, other] |= members[slot, other]
-                slot = slots[slot, NEXT] if slots[slot, OPTIONAL] else -1
-        word = state[ROOT] >> 6
-
-
-@jit_bare
-def _complete(matrix: Matrix, chart: Chart, position: int, phrase: int, origin: int, child: int) -> None:
-    members, slots, phrases, state = matrix
-    items, starts, predicted, _ = chart
-    column, bit = phrase >> 6, np.uint64(1) << np.uint64(phrase & 63)
-    if not predicted[origin, column] & bit:
+def _add(chart: Chart, position: int, state: int, origin: int) -> None:
+    items, sets, latest, size = chart
+    if state < 0 or size[0] == len(items):
         return
-    for item in range(starts[origin], starts[origin + 1]):
-        if members[items[item, SLOT], column] & bit:
-            _advance(matrix, chart, position, items[item, SLOT], items[item, ORIGIN], item, phrase, child)
-    for word in range(state[ROOT] >> 6, state[WORDS]):
-        starting = predicted[origin, word]
-        while starting:
-            owner = 64 * word + np.int64(lowest_bit(starting))
-            starting &= starting - np.uint64(1)
-            slot = phrases[owner, FIRST] if owner > state[ROOT] else -1
-            while slot >= 0:
-                if members[slot, column] & bit:
-                    _advance(matrix, chart, position, slot, origin, -1, phrase, child)
-                slot = slots[slot, NEXT] if slots[slot, OPTIONAL] else -1
-
-
-@jit_bare_inline
-def _advance(
-    matrix: Matrix, chart: Chart, position: int, slot: int, origin: int, before: int, member: int, child: int
-) -> None:
-    _add(matrix, chart, position, matrix.slots[slot, NEXT], origin, before, slot, member, child)
-    if matrix.slots[slot, REPEATED]:
-        _add(matrix, chart, position, slot, origin, before, slot, member, child)
-
-
-@jit_bare
-def _add(
-    matrix: Matrix,
-    chart: Chart,
-    position: int,
-    slot: int,
-    origin: int,
-    before: int,
-    filled: int,
-    member: int,
-    child: int,
-) -> None:
-    items, starts, _, latest = chart
-    size, twin = matrix.state[SIZE], latest[slot]
-    # `latest` is never cleared, so what an earlier parse left there is told apart by looking.
-    if not (starts[position] <= twin < size and items[twin, SLOT] == slot):
-        twin = -1
-    other = twin
-    while other >= 0:
-        if items[other, ORIGIN] == origin:
+    last = latest[state]
+    if not (sets[position] <= last < size[0] and items[last, STATE] == state):
+        last = -1
+    twin = last
+    while twin >= 0:
+        if items[twin, ORIGIN] == origin:
             return
-        other = items[other, TWIN]
-    if size < len(items):
-        items[size, SLOT], items[size, ORIGIN], items[size, TWIN] = slot, origin, twin
-        items[size, BEFORE], items[size, FILLED] = before, filled
-        items[size, MEMBER], items[size, CHILD] = member, child
-        latest[slot], matrix.state[SIZE] = size, size + 1
+        twin = items[twin, TWIN]
+    items[size[0], STATE], items[size[0], ORIGIN], items[size[0], TWIN] = state, origin, last
+    latest[state] = size[0]
+    size[0] += 1

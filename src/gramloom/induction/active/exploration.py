@@ -1,70 +1,183 @@
-"""Guesses at valid sentences that no example has. Each pass is a source of sentences to ask about."""
+"""Guesses at words that no example has. Each pass is a source of modules and words to ask about."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import permutations
 
-from gramloom.induction.active.hypothesis import Hypothesis, Phrase
+from gramloom.induction.active.hypothesis import Hypothesis
+from gramloom.induction.active.membership import Membership
+from gramloom.induction.active.network import Kind, Module, State, text_of
+from gramloom.induction.active.places import Places
 
+_MISFITS = 0.6  # of its probes may be invalid in a module that borrows its words
+_LONGEST_WAY, _MOST_WAYS = 3, 40  # edges; and ways of one length from one state
 
-class Rewrite(NamedTuple):
-    """An edit that one phrase took: `new` for `old`, between two tokens. At a phrase's end that token is empty."""
-
-    before: str
-    old: str
-    new: str
-    after: str
-
-
-def _cuts(phrase: Phrase) -> tuple[str, list[int]]:
-    """A text of the phrase, and where its slots begin and end in it."""
-    cuts = [0]
-    for slot in phrase.slots:
-        cuts.append(cuts[-1] + len(slot.filler))
-    return "".join(slot.filler for slot in phrase.slots), list(dict.fromkeys(cuts))
+Guess = tuple[Module, str]
 
 
-def analogies(hypothesis: Hypothesis, rewrites: Iterable[Rewrite]) -> Iterator[str]:
-    """Each edit that one phrase took, in the like places of the others: `else` after `for`, as after `if`."""
-    phrases = [(phrase.context, *_cuts(phrase)) for phrase in hypothesis.compounds()]
-    for before, old, new, after in list(rewrites):
-        for context, text, cuts in phrases:
-            for cut in cuts:
-                left, right = text[:cut], text[cut + len(old) :]
-                same = (before and left[-1:] == before) or (after and right[:1] == after)
-                edge = (not before and not left) or (not after and not right and not before)
-                if text.startswith(old, cut) and (same or edge):
-                    yield context.around(left + new + right)
+def _live(hypothesis: Hypothesis) -> Iterator[State]:
+    """The states, but for those that an edit has cut off in the meantime."""
+    return (state for state in hypothesis.states() if state.is_live and not state.module.is_view)
 
 
-def omissions(hypothesis: Hypothesis) -> Iterator[str]:
-    """Each phrase less one or two slots in a row."""
-    for phrase in hypothesis.compounds():
-        text, cuts = _cuts(phrase)
-        for width in (1, 2):
-            yield from (phrase.context.around(text[:a] + text[b:]) for a, b in zip(cuts, cuts[width:]))
+def _open(hypothesis: Hypothesis) -> Iterator[State]:
+    """Those that are not in a module of names or types, into which any mark beside it could run."""
+    return (
+        s
+        for s in _live(hypothesis)
+        if s.module.kind is not Kind.VALUE or s.module is hypothesis.kept or s.module.name
+    )
 
 
-def replacements(hypothesis: Hypothesis, tokens: str) -> Iterator[str]:
-    """Each of these tokens for each keyword of the same sort, word or mark, and in the richest slots."""
-    alphabet, slots = hypothesis.alphabet, hypothesis.slots()
-    fixed = [
-        (s.context, s.filler or hypothesis.members(s)[0].text) for s in slots if not s.open and s.members
+def _edges(state: State) -> list[tuple[str, str, State]]:
+    """The first token of each edge, a shortest end through it, and its target."""
+    found = [(label, target) for label, target in state.edges.items() if label not in state.lenient]
+    return [(text_of(label)[0], text_of(label) + target.suffix, target) for label, target in found]
+
+
+def borrowed_words(places: Places) -> Iterator[Guess]:
+    """Each word of a module, in the others of its kind that take most of its words."""
+    modules = [module for module in places.hypothesis.modules if not module.is_view]
+    keywords = places.hypothesis.alphabet.keywords
+    for module, other in permutations(modules, 2):
+        if module.kind is Kind.LIST or not other.is_kin(module) or module not in places.hypothesis.modules:
+            continue
+        if places.misfits(other, places.of(module), _MISFITS, with_text=False) is not None:
+            has_keywords = not keywords.isdisjoint(module.words)
+            yield from (
+                (module, w) for w in sorted(other.words, key=len) if has_keywords or w not in keywords
+            )
+
+
+def borrowed_edges(hypothesis: Hypothesis, oracle: Membership) -> Iterator[Guess]:
+    """After each state, the ways on from the other states of its module. This finds loops and optional parts."""
+    for module in list(hypothesis.modules):
+        done: set[State] = set()
+        while not module.is_view and (waiting := [s for s in module.states if s not in done and s.is_live]):
+            done.update(waiting)
+            ends = {end: first for state in module.states if state.is_live for first, end, _ in _edges(state)}
+            for state in waiting:
+                if not state.is_live or (
+                    module.kind is Kind.GROUP and (state.final or state is module.start)
+                ):
+                    continue
+                prefix, alike = state.access, set(state.edges.items())
+                others = (other for other in module.states if not alike.isdisjoint(other.edges.items()))
+                near = {end for other in others for _, end, _ in _edges(other)}
+                if prefix and module.kind is not Kind.GROUP:
+                    yield module, prefix
+                yield from (
+                    (module, prefix + e)
+                    for e, first in ends.items()
+                    if e in near or oracle.may_join(prefix, first)
+                )
+
+
+def insertions(hypothesis: Hypothesis, texts: list[str]) -> Iterator[Guess]:
+    """Each of these texts after each state."""
+    for state in _open(hypothesis):
+        module, prefix, suffix = state.module, state.access, state.suffix
+        if module.kind is not Kind.GROUP or (prefix and suffix):
+            yield from ((module, prefix + text + suffix) for text in texts)
+
+
+def analogies(hypothesis: Hypothesis, oracle: Membership) -> Iterator[Guess]:
+    """Where two short ways lead from one state to another, each in the place of the other wherever that is.
+
+    One of them may be empty, so `else { }` is tried after `for` as after `if`, and `, a` after any value.
+    """
+    others = defaultdict[str, dict[str, None]](dict)
+    for state in _live(hypothesis):
+        for ways in _ways(state).values():
+            for one, other in permutations(ways, 2):
+                if one[:1] != other[:1] and one[-1:] != other[-1:]:
+                    others[one][other] = None
+    for state in _open(hypothesis):
+        prefix, found = state.access, _ways(state)
+        for suffix, ways in [(end.suffix, ways) for end, ways in found.items()]:
+            for text in {other: None for way in ways for other in others[way]}:
+                if oracle.may_join(prefix, text + suffix) and oracle.may_join(text, suffix):
+                    yield state.module, prefix + text + suffix
+
+
+def _ways(state: State) -> dict[State, list[str]]:
+    """The texts of the short ways on from a state, by where they end. States with one suffix count as one."""
+    found, ends = defaultdict[State, list[str]](list), {state.suffix: state}
+    ways = [(state, "")]
+    for _ in range(1 + (1 if state.module.kind is Kind.VALUE else _LONGEST_WAY)):
+        for end, text in ways:
+            found[ends.setdefault(end.suffix, end)].append(text)
+        ways = [(t, text + text_of(labels[0])) for end, text in ways for t, labels in end.bundles().items()]
+        ways = ways[:_MOST_WAYS]
+    return found
+
+
+def replacements(hypothesis: Hypothesis) -> Iterator[Guess]:
+    """For each keyword or mark, those that stand beside it on another edge, or that usually do."""
+    alphabet, company = hypothesis.alphabet, defaultdict[str, dict[str, None]](dict)
+    groups = [
+        [each for each in labels if isinstance(each, str)]
+        for s in hypothesis.states()
+        for labels in s.bundles().values()
     ]
-    richest = {slot.members: slot.context for slot in slots if slot.open and slot.members.bit_count() > 1}
-    for token in tokens:
-        for context, old in fixed:
-            bracket = old[0] in alphabet.openers + alphabet.closers
-            if not bracket and alphabet.is_keyword(old[0]) == alphabet.is_keyword(token):
-                yield context.around(token)
-        if alphabet.is_keyword(token):
-            yield from (context.around(token) for context in richest.values())
+    for group in [*groups, *alphabet.kin]:
+        for token in group:
+            # A lax parser takes keywords for names, and nobody writes them so.
+            company[token].update(
+                (other, None) for other in group if token not in alphabet.values or other in alphabet.values
+            )
+    for state in _live(hypothesis):
+        prefix = state.access
+        for target, labels in list(state.bundles().items()):
+            if target.is_live:
+                suffix = target.suffix
+                tokens = {
+                    other: None for label in labels if isinstance(label, str) for other in company[label]
+                }
+                yield from (
+                    (state.module, prefix + token + suffix) for token in tokens if token != alphabet.optional
+                )
 
 
-def insertions(hypothesis: Hypothesis, tokens: str) -> Iterator[str]:
-    """Each of these tokens, alone or with a name, before and after each slot."""
-    name = hypothesis.alphabet.values[:1]
-    phrases = [(phrase.context, *_cuts(phrase)) for phrase in hypothesis.compounds()]
-    for token in tokens:
-        for context, text, cuts in phrases:
-            for cut in cuts:
-                yield from (context.around(text[:cut] + new + text[cut:]) for new in (token, token + name))
+def other_keywords(hypothesis: Hypothesis) -> Iterator[Guess]:
+    """Each keyword in the place of each other, before each way on from that. This finds what few examples lack."""
+    alphabet = hypothesis.alphabet
+    keywords = sorted(alphabet.keywords)
+    for state in _live(hypothesis):
+        led = [
+            t for t, labels in state.bundles().items() if isinstance(labels[0], str) and labels[0] in keywords
+        ]
+        if state.module.kind is not Kind.VALUE and len(led) > 1:
+            prefix, ends = state.access, {end: None for target in led for _, end, _ in _edges(target)}
+            for keyword in keywords:
+                if keyword not in state.edges and keyword not in alphabet.openers + alphabet.closers:
+                    yield from ((state.module, prefix + keyword + end) for end in ends)
+
+
+def guessed_tokens(hypothesis: Hypothesis) -> Iterator[Guess]:
+    """Each token that no example has, for each keyword or mark of its own sort, and as a whole value or statement."""
+    alphabet = hypothesis.alphabet
+    for token in alphabet.guessed:
+        for module in [
+            hypothesis.kept,
+            *hypothesis.kin(Kind.VALUE),
+            *hypothesis.kin(Kind.ITEM),
+        ] * alphabet.is_keyword(token):
+            if module.kind is Kind.VALUE and not any(
+                map(alphabet.is_keyword, (w for w in module.words if len(w) == 1))
+            ):
+                continue
+            yield module, token + (module.text[-1:] if module.text[-1:] in alphabet.separators else "")
+        for state in _open(hypothesis):
+            for target, labels in list(state.bundles().items()):
+                old = labels[0]
+                if (
+                    isinstance(old, str)
+                    and not alphabet.is_open(old)
+                    and old not in alphabet.closers + alphabet.separators
+                ) and (
+                    alphabet.is_keyword(old) == alphabet.is_keyword(token)
+                    and state.is_live
+                    and target.is_live
+                ):
+                    yield state.module, state.access + token + target.suffix

@@ -2,21 +2,28 @@
 
 import logging
 import random
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import combinations
 
-from gramloom.induction.active import exploration
-from gramloom.induction.active.bridges import Bridge
-from gramloom.induction.active.constituency import Constituency
+from gramloom.grammar.model import Grammar
 from gramloom.induction.active.distribution import Distribution
-from gramloom.induction.active.generalisation import Generaliser
+from gramloom.induction.active.exploration import Guess
+from gramloom.induction.active.expressions import Expressions
+from gramloom.induction.active.generation import Generator
 from gramloom.induction.active.hypothesis import Hypothesis
+from gramloom.induction.active.loading import Loader
 from gramloom.induction.active.membership import Membership
+from gramloom.induction.active.network import Context, Kind, Module, Zone
+from gramloom.induction.active.phrases import Phrases
+from gramloom.induction.active.places import Places
 from gramloom.induction.active.pruning import prune
 from gramloom.induction.active.repair import Repair
-from gramloom.induction.active.substitution import Substitution
-from gramloom.induction.active.trials import Trials
-from gramloom.induction.decomposition.alphabet import Alphabet
+from gramloom.induction.active.states import States
+from gramloom.induction.active.teaching import Teacher
+from gramloom.induction.active.widening import widen_calls
+from gramloom.induction.decomposition.alphabet import Alphabet, is_one_of
 from gramloom.induction.decomposition.fragments import fragments
 from gramloom.induction.decomposition.reduction import Reducer
 from gramloom.induction.passes import Passes
@@ -25,12 +32,13 @@ from gramloom.induction.run import Run
 log = logging.getLogger(__name__)
 
 _LONGEST_LESSON = 120  # tokens; a sentence that cannot be cut below this teaches nothing
-_SPOT_CHECKS = 40
-_PRUNE_EVERY = 10  # lessons
+_RETURNS = 3  # of one lesson, which a repair may undo
+_SPOT_CHECKS = 2  # random sentences through each new edge
+_PRUNE_EVERY = 25  # lessons
 
 
 class ActiveLearner:
-    """`hypothesis` is sound after every step, so a run may be cut short at any query."""
+    """A run may be cut short at any query. `lessons` are the short sentences that the examples came down to."""
 
     def __init__(
         self,
@@ -44,25 +52,29 @@ class ActiveLearner:
         self.hypothesis = Hypothesis(alphabet)
         self.examples = sorted(dict.fromkeys(examples), key=len)
         self.lessons: dict[str, None] = {}
+        self.fragments = fragments(alphabet, self.examples, line_breaks)
         self._oracle, self._run, self._passes = oracle, run, passes
-        self._trials = Trials(self.hypothesis, oracle, random.Random(run.seed), run.budget.check)
+        self.places = Places(self.hypothesis, oracle)
+        self._generator = Generator(self.places, random.Random(run.seed))
         self._reducer = Reducer(alphabet, examples, line_breaks, oracle.bigrams | oracle.trigrams)
         self._distribution, self._line_breaks = Distribution(alphabet, oracle), line_breaks
-        constituency = Constituency(self.hypothesis, oracle, self._distribution)
-        self._generaliser = Generaliser(self._trials, constituency)
-        self._substitution = Substitution(self._trials, constituency)
-        self._repair = Repair(self._trials, self._substitution, self._reducer)
-        self._rewrites: dict[exploration.Rewrite, None] = {}
-        self._only_adds = False
+        self._expressions = Expressions(self.places, self._distribution.open)
+        self._states = States(self.places)
+        self._phrases = Phrases(self.places, self._distribution, self._expressions)
+        self._teacher = Teacher(self.places, self._phrases, self._expressions, self._states)
+        self._repair = Repair(self.places, self._reducer, self._expressions, self._states)
         self._hopeless: set[str] = set()
-        self.fragments = fragments(alphabet, self.examples, line_breaks)
+        self._only_adds = False
+        self._guessed: dict[str, None] = {}
 
-    def keep_given_rules(self) -> None:
-        """Add to the hypothesis, but take nothing from it."""
+    def start_from(self, given: Grammar) -> None:
+        """Add to these rules, but take nothing from them."""
         self._only_adds = True
-
-    def size(self) -> int:
-        return len(self.hypothesis.compounds())
+        Loader(given, self.hypothesis).load()
+        for module in self.hypothesis.modules:
+            module.places = module.places or [(None, Context("", ""))]
+        for module in self.hypothesis.callers_first():
+            self.places.of(module)
 
     def survey(self) -> None:
         with self._passes.run("contexts") as counts:
@@ -70,80 +82,163 @@ class ActiveLearner:
             self._distribution.collect(texts, self._line_breaks, self._reducer)
             counts.gain = len(self._distribution.contexts)
 
-    def explain(self, sentences: Iterable[str], cautious: bool = False) -> None:
-        """Learn until the hypothesis derives these valid sentences."""
-        for sentence in sentences:
-            self._run.budget.check()
-            self._teach(sentence, cautious)
+    def explain_fragments(self) -> None:
+        with self._passes.run("fragments") as counts:
+            for fragment in self.fragments if "fragments" not in self._passes.disabled else ():
+                if not self.hypothesis.accepts(fragment) and self._oracle.guess(fragment):
+                    counts.gain += 1
+                    self._teach(fragment)
 
     def explain_examples(self, *more: str) -> None:
         self.examples += sorted(more, key=len)
+        self._hopeless.clear()
         with self._passes.run("examples"):
-            self.explain(sorted(self.lessons, key=len))
+            self._recall_lessons()
             for number, example in enumerate(self.examples):
-                if self.hypothesis.accepts(example) or self._oracle(example):
-                    self.explain([example])
-                self._run.report("growing", rules=self.size(), parsed=f"{number + 1}/{len(self.examples)}")
+                if not self.hypothesis.accepts(example) and self._oracle(example):
+                    self._teach(example)
+                self._report("growing", parsed=f"{number + 1}/{len(self.examples)}")
 
-    def explore(self, name: str, guesses: Iterable[str], most: int) -> None:
-        """Learn from the guesses that are valid, until the hypothesis has `most` phrases."""
+    def explore(self, name: str, guesses: Iterable[Guess], most: int, likely: bool = False) -> None:
+        """Learn from the guesses that are valid, until the hypothesis has `most` states."""
         if name in self._passes.disabled:
             return
         with self._passes.run(name) as counts:
-            for guess in guesses:
-                if (
-                    self._oracle.is_plausible(guess)
-                    and not self.hypothesis.accepts(guess)
-                    and self._oracle(guess)
-                ):
-                    if self.size() >= most:
-                        return
-                    counts.gain += 1
-                    self.explain([guess], cautious=True)
-                    self._run.report("exploring", rules=self.size())
-
-    def take_leads(self) -> list[str]:
-        leads, self._substitution.leads = self._substitution.leads, []
-        return sorted(dict.fromkeys(leads), key=len)
-
-    @property
-    def rewrites(self) -> list[exploration.Rewrite]:
-        return list(self._rewrites)
+            self._oracle.forgive()
+            for module, word in guesses:
+                if likely:
+                    self._oracle.forgive()
+                if self._is_new(module, word):
+                    if self.hypothesis.size() >= most:
+                        break
+                    log.debug("%s: #%s %s", name, module.number, self.hypothesis.alphabet.show(word))
+                    with self._passes.run("generalisation"):
+                        if self._teacher.teach_guess(module, word):
+                            counts.gain += 1
+                            self._guessed[self.places.main(module).around(word)] = None
+                    self._check()
+                    self._report("exploring")
+            self._oracle.forgive()
+        self.prune()
 
     def random_sentences(self, count: int) -> list[str]:
-        return [self._repair.random_sentence() for _ in range(count)]
+        return self._generator.sentences(count)
 
-    def test(self, sentences: Sequence[str], with_examples: bool = True) -> float:
+    def verify(self) -> None:
+        with self._passes.run("verification") as counts:
+            for state in self.hypothesis.states() if "verification" not in self._passes.disabled else ():
+                counts.gain += 0 if state.module.is_view else self._states.verify(state)
+        self._check()
+
+    def share_items(self) -> None:
+        """Let each module of items call the others that it holds, so that no statement is written twice."""
+        hypothesis = self.hypothesis
+        for outer, inner in combinations(hypothesis.kin(Kind.ITEM), 2):
+            is_called = any(inner in each.start.edges for each, _ in outer.start.calls)
+            if not is_called and self.places.misfits(inner, self.places.of(outer)) is not None:
+                end = hypothesis.new_state(outer, inner.text, "", Zone.APART)
+                hypothesis.set_final(end, True)
+                hypothesis.link(outer.start, inner, end)
+        prune(self.places, self._generator, self._run.budget.check)
+        self._expressions.update()
+
+    def tours(self) -> list[str]:
+        return [] if "tours" in self._passes.disabled else list(dict.fromkeys(self._generator.tours()))
+
+    def test(self, sentences: Sequence[str]) -> float:
         """Repair the hypothesis where the oracle rejects these sentences of it. Returns the share that it did."""
         with self._passes.run("repair") as counts:
-            self._run.report("testing", rules=self.size())
             self._oracle.ask(sentences)
             wrong = [sentence for sentence in sentences if self._oracle(sentence) is False]
-            suspects, self._trials.suspects = self._trials.suspects, []
-            if wrong or suspects:
-                self._repair.count_uses([*self.lessons, *(self.examples if with_examples else ())])
-                if mended := sum(
-                    map(self._repair.mend, sorted({*wrong, *suspects}, key=lambda s: (len(s), s)))
-                ):
-                    counts.gain += mended
-                    if with_examples:
-                        self._substitution.reconsider()
-                    self._close()
+            suspects, self.places.suspects = self.places.suspects, []
+            for sentence in sorted({*wrong, *suspects}, key=lambda s: (len(s), s)):
+                self._run.budget.check()
+                counts.gain += self._repair.mend(sentence)
         return len(wrong) / max(len(sentences), 1)
 
-    def exclude(self, negatives: Iterable[str]) -> None:
-        """Let no edit make these invalid sentences parse."""
-        for negative in negatives:
-            self._trials.add_negative(negative)
-
-    def prune(self, thorough: bool = True) -> None:
+    def prune(self) -> None:
+        if self._only_adds:
+            return
+        with self._passes.run("widening") as counts:
+            self._states.added += (widened := widen_calls(self.places, self._expressions))
+            counts.gain += len(widened)
+        self._check()
         with self._passes.run("pruning") as counts:
-            counts.gain += prune(self._trials, self.lessons, thorough)
+            counts.gain += prune(self.places, self._generator, self._run.budget.check)
+            self._expressions.update()
 
-    def _teach(self, sentence: str, cautious: bool) -> None:
+    def _report(self, stage: str, **figures: str) -> None:
+        self._run.report(stage, states=self.hypothesis.size(), **figures)
+
+    def _recall_lessons(self) -> None:
+        for lesson in sorted(self.lessons, key=len):
+            if not self.hypothesis.accepts(lesson):
+                self._teach(lesson)
+        for guess in list(self._guessed):
+            if not self.hypothesis.accepts(guess):
+                del self._guessed[guess]  # one that is lost twice is not worth its faults
+                self._learn(guess, keep=False)
+
+    def _is_new(self, module: Module, word: str) -> bool:
+        """Whether a guess is a word that adds to the language, wherever the module is called."""
+        hypothesis, places = self.hypothesis, self.places
+        if not (word and module in hypothesis.modules) or module.is_view or hypothesis.derives(module, word):
+            return False
+        if module.kind is Kind.GROUP and (word[0], hypothesis.alphabet.groups(word).get(0)) != (
+            module.text[0],
+            len(word) - 1,
+        ):
+            return False
+        self._run.budget.check()
+        if not self._has_usual_keywords(module, word):
+            return False
+        known = [hypothesis.accepts(context.around(word)) for context in places.of(module)]
+        if all(known) if hypothesis.is_expression(module) else any(known):
+            return False
+        if not places.may_be_word(module, word):
+            return False
+        if module.kind is Kind.ITEM and not self._phrases.is_item(module, word):
+            return False
+        if self._is_recombination(module, word):
+            return True
+        if module.kind is Kind.VALUE and not self._phrases.is_phrase(module, word, places.main(module)):
+            return False
+        return places.is_taken_everywhere(module, word)
+
+    def _has_usual_keywords(self, module: Module, word: str) -> bool:
+        """False if a keyword of the examples is to stand for a name, and beside a token that it never stands beside."""
+        alphabet, oracle = self.hypothesis.alphabet, self._oracle
+        if module is self.hypothesis.kept and word[0] in module.start.edges and len(word) == 1:
+            return True
+        left, right = self.places.main(module)
+        sentence = left + word + right
+        for at, token in enumerate(word, len(left)):
+            if token in alphabet.keywords and token not in alphabet.guessed:
+                is_usual = oracle.may_join(sentence[:at], token) and oracle.may_join(
+                    token, sentence[at + 1 :]
+                )
+                is_constant = token in self.hypothesis.kept.start.edges and module is self.hypothesis.kept
+                if not (is_usual or is_constant) and self.hypothesis.accepts(
+                    sentence[:at] + alphabet.values[:1] + sentence[at + 1 :]
+                ):
+                    return False
+        return True
+
+    def _is_recombination(self, module: Module, word: str) -> bool:
+        """Whether it is an expression of known tokens only, and so as much one as the others."""
+        alphabet = self.hypothesis.alphabet
+        known = {label for state in module.states for label in state.edges}
+        outer = (token for token, level in zip(word, alphabet.levels(word)) if level < 0)
+        return self.hypothesis.is_expression(module) and all(
+            token in alphabet.openers or (token in known and token not in alphabet.separators)
+            for token in outer
+        )
+
+    def _teach(self, sentence: str) -> None:
         hypothesis = self.hypothesis
-        taught: set[str] = set()
+        taught = Counter[str]()
         while (at := hypothesis.progress(sentence)) <= len(sentence):
+            self._run.budget.check()
             with self._passes.run("reduction"):
                 part = (
                     self._reducer.isolated(sentence, at, hypothesis.progress, self._oracle.guess)
@@ -152,17 +247,17 @@ class ActiveLearner:
                 )
                 part = part if self._blocks(part) <= self._blocks(sentence) else sentence
             if part != sentence and len(part) < len(sentence) // 2:
-                self._teach(part, cautious)
+                self._teach(part)
                 if hypothesis.accepts(part):
                     continue
             with self._passes.run("reduction"):
                 lesson = self._reducer.reduced(part, partial(self._is_lacking, model=part))
             lesson = self._terminated(lesson)
-            if lesson in taught:
+            taught[lesson] += 1
+            if taught[lesson] > _RETURNS:
                 return
-            taught.add(lesson)
-            if lesson in self._hopeless or not self._learn(lesson, cautious):
-                self._hopeless.update([] if cautious else [lesson])
+            if lesson in self._hopeless or not self._learn(lesson):
+                self._hopeless.add(lesson)
                 return
 
     def _terminated(self, lesson: str) -> str:
@@ -193,41 +288,52 @@ class ActiveLearner:
     def _is_lacking(self, sentence: str, model: str) -> bool:
         oracle = self._oracle
         likely = oracle.is_plausible(sentence) and oracle.is_usual(
-            sentence, model, self.hypothesis.alphabet.values[:1]
+            sentence, model, self.hypothesis.alphabet.values[:1], self.hypothesis.alphabet.keywords
         )
         likely = likely and self._blocks(sentence) <= self._blocks(model)
         return likely and not self.hypothesis.accepts(sentence) and bool(oracle(sentence))
 
-    def _learn(self, lesson: str, cautious: bool) -> bool:
+    def _learn(self, lesson: str, keep: bool = True) -> bool:
         if len(lesson) > _LONGEST_LESSON:
             return False
         with self._passes.run("generalisation") as counts:
-            edit = self._generaliser.learn(lesson, cautious)
-            log.debug("%s: %s", self.hypothesis.alphabet.show(lesson), edit and self._describe(lesson, edit))
-            if edit is None:
-                return False
-            counts.gain += 1
-        self.lessons[lesson] = None
-        if self._generaliser.rewrite:
-            self._rewrites[self._generaliser.rewrite] = None
-        self._close()
-        # A fault that is left in misleads the edits that follow.
-        due = counts.gain % _PRUNE_EVERY == 0
-        if self._only_adds:
-            return True
-        if due or self._trials.suspects:
-            self.test(self.random_sentences(_SPOT_CHECKS * due), with_examples=False)
-        if due:
-            self.prune(thorough=False)
-        self.hypothesis.forget_history()
-        return True
+            log.debug("lesson %s", self.hypothesis.alphabet.show(lesson))
+            learned = self._teacher.teach(self.hypothesis.root, lesson)
+            counts.gain += learned
+        self._check()
+        if learned:
+            self.lessons.update({lesson: None} if keep else {})
+            if counts.gain % _PRUNE_EVERY == 0:
+                self.prune()
+        else:
+            log.debug("  failed")
+        return learned
 
-    def _describe(self, lesson: str, edit: Bridge) -> str:
-        text = self.hypothesis.alphabet.show(lesson[edit.begin : edit.end])
-        return (
-            f"#{edit.phrase.number}[{edit.first}:{edit.last}] <- {text} (#{len(self.hypothesis.phrases) - 1})"
-        )
+    def _check(self) -> None:
+        """Test the new edges, since a fault that is left in misleads the edits that follow."""
+        hypothesis = self.hypothesis
+        self._expressions.update()
+        hypothesis.trim()
+        self._find_line_ends()
+        added, self._states.added = self._states.added, []
+        edges = [
+            (state, label) for state, label in added if label in state.edges and label not in state.lenient
+        ]
+        if not self._only_adds:
+            onward = [each for edge in edges for each in self._generator.onward(*edge)]
+            self.test([*(self._generator.through(*edge) for edge in edges * _SPOT_CHECKS), *onward])
+        self._find_line_ends()
 
-    def _close(self) -> None:
-        with self._passes.run("substitution"):
-            self._substitution.close()
+    def _find_line_ends(self) -> None:
+        """Which semicolons a soft line end may stand for."""
+        hypothesis, alphabet = self.hypothesis, self.hypothesis.alphabet
+        for state in hypothesis.states() if alphabet.optional else ():
+            if state.ends_line is None and (target := state.edges.get(alphabet.semicolon)):
+                valid = [
+                    self.places.hold(self.places.of(state.module), state.prefix + end + target.suffix)
+                    for end in (alphabet.optional, "")
+                ]
+                before_brace = is_one_of(target.suffix[:1], alphabet.closers)
+                hypothesis.set_line_end(
+                    state, valid[0] and bool(state.prefix) and (before_brace or not valid[1])
+                )

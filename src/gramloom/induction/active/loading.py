@@ -1,99 +1,104 @@
-"""A user's rules as a hypothesis to go on from."""
+"""A user's rules as a hypothesis to go on from. Each rule becomes a module, by the subset construction."""
 
 from gramloom.grammar.model import Body, Grammar, Group, NonTerminal, Repeat, Symbol, walk
-from gramloom.induction.active.hypothesis import Context, Hypothesis, Phrase, Slot
-from gramloom.induction.active.trimming import trim
-from gramloom.induction.decomposition.alphabet import is_one_of
+from gramloom.induction.active.hypothesis import Hypothesis
+from gramloom.induction.active.network import Kind, Label, Module, Zone
+
+Rest = tuple[Symbol, ...]  # what is still to be read of an alternative
 
 
 class Loader:
     def __init__(self, grammar: Grammar, hypothesis: Hypothesis) -> None:
         self._grammar, self._hypothesis = grammar, hypothesis
-        self._tokens = dict(zip(hypothesis.alphabet.symbols, hypothesis.phrases))
-        self._sequences: dict[Body, Phrase] = {}
-        self._unfilled: list[tuple[Slot, Symbol]] = []
+        self._labels: dict[Symbol, Label] = {s: chr(at) for at, s in enumerate(hypothesis.alphabet.symbols)}
         self._nullable: set[str] = set()
-        while (
-            fresh := {r.head for r in grammar.rules if all(map(self._is_nullable, r.body))} - self._nullable
-        ):
+        while fresh := {r.head for r in grammar.rules if () in self._closure(r.body)} - self._nullable:
             self._nullable |= fresh
 
-    def load(self) -> dict[str, frozenset[Phrase]]:
-        """Returns the phrases that each of the user's names stands for."""
-        hypothesis, start = self._hypothesis, NonTerminal(self._grammar.start)
-        bodies = [rule.body for rule in self._grammar.alternatives[start.name]]
-        used = any(start in walk(rule.body) for rule in self._grammar.rules)
-        body = bodies[0] if len(bodies) == 1 and bodies[0] and not used else (start,)
-        hypothesis.set_slots(hypothesis.root, [])
-        self._add_slots(hypothesis.root, body)
-        for slot, symbol in self._unfilled:
-            for member in self._phrases(symbol):
-                hypothesis.allow(slot, member)
-        for rule in self._grammar.rules:
-            if not rule.weight and len(rule.body) == 1 and rule.body[0] in self._tokens:
-                self._tokens[rule.body[0]].lenient = True
-        trim(hypothesis)
-        self._describe()
-        names = (name for name in self._grammar.alternatives if name != start.name or body == (start,))
-        return {name: frozenset(self._phrases(NonTerminal(name), make=False)) for name in names}
+    def load(self) -> None:
+        grammar, hypothesis = self._grammar, self._hypothesis
+        modules = {name: hypothesis.new_module(self._kind(name), "?") for name in grammar.alternatives}
+        self._labels |= {NonTerminal(name): module for name, module in modules.items()}
+        for name, module in modules.items():
+            module.name = name
+            self._build(module, [rule.body for rule in grammar.alternatives[name]])
+            for rule in grammar.alternatives[name]:
+                if not rule.weight and rule.body and self._labels.get(rule.body[0]) in module.start.edges:
+                    hypothesis.set_lenient(module.start, self._labels[rule.body[0]])
+        self._build(hypothesis.root, [(NonTerminal(grammar.start),)])
+        self._find_texts(list(modules.values()))
+        hypothesis.trim()
+        for module in hypothesis.modules:
+            module.is_edited = False
+            for state in module.states:
+                state.access = state.prefix
 
-    def _describe(self) -> None:
-        """Tell open slots from closed ones, and leave alone what the user has left out of each."""
-        hypothesis, alphabet = self._hypothesis, self._hypothesis.alphabet
-        everything = (1 << len(hypothesis.phrases)) - 1
-        for phrase in hypothesis.compounds():
-            phrase.example, phrase.open = phrase.text, alphabet.is_open(phrase.text)
-        for slot in hypothesis.slots():
-            members = hypothesis.members(slot)
-            slot.open = any(member.open for member in members) or slot.owner is hypothesis.root
-            slot.clause = (
-                slot.optional
-                and bool(slot.index)
-                and all(m.text[0] not in alphabet.values and not hypothesis.accepts(m.text) for m in members)
-                and not is_one_of(slot.owner.slots[slot.index - 1].filler, alphabet.brackets)
+    def _kind(self, name: str) -> Kind:
+        alphabet = self._hypothesis.alphabet
+        ends = {
+            (self._labels.get(b[0]), self._labels.get(b[-1])) if b else (None, None)
+            for b in (r.body for r in self._grammar.alternatives[name])
+        }
+        (opener, closer), *others = ends
+        if (
+            not others
+            and isinstance(opener, str)
+            and isinstance(closer, str)
+            and opener in alphabet.openers
+            and closer in alphabet.closers
+        ):
+            return Kind.GROUP
+        repeated = (
+            s.item
+            for rule in self._grammar.rules
+            for s in walk(rule.body)
+            if isinstance(s, Repeat) and s.most is None
+        )
+        return Kind.ITEM if NonTerminal(name) in repeated else Kind.VALUE
+
+    def _closure(self, body: Body) -> dict[Rest, None]:
+        """The ways to go on with a body that each begin with a token or a name, and () if it may end here."""
+        found: dict[Rest, None] = {}
+        for rest in (waiting := [body]):
+            first, more = (rest[0] if rest else None), list[Rest]()
+            if isinstance(first, Group):
+                more = [option + rest[1:] for option in first.options]
+            elif isinstance(first, Repeat):
+                most = first.most and first.most - 1
+                again = (Repeat(first.item, max(first.least - 1, 0), most),) if most != 0 else ()
+                more = [(first.item, *again, *rest[1:])] + [rest[1:]] * (not first.least)
+            else:
+                found[rest] = None
+                more = [rest[1:]] if isinstance(first, NonTerminal) and first.name in self._nullable else []
+            waiting += (each for each in more if each not in waiting)
+        return found
+
+    def _build(self, module: Module, bodies: list[Body]) -> None:
+        hypothesis = self._hypothesis
+        module.start.zone, states = Zone.APART, {}
+        for rests, state in (
+            waiting := [({rest: None for body in bodies for rest in self._closure(body)}, module.start)]
+        ):
+            hypothesis.set_final(
+                state, () in rests and (state is not module.start or module is hypothesis.root)
             )
-            slot.needless, slot.given = everything, bool(members)
+            for symbol in dict.fromkeys(rest[0] for rest in rests if rest and rest[0] in self._labels):
+                onward = {
+                    more: None for rest in rests if rest[:1] == (symbol,) for more in self._closure(rest[1:])
+                }
+                if (key := frozenset(onward)) not in states:
+                    states[key] = hypothesis.new_state(module, "", "", Zone.APART)
+                    waiting.append((onward, states[key]))
+                hypothesis.link(state, self._labels[symbol], states[key])
 
-    def _is_nullable(self, symbol: Symbol) -> bool:
-        if isinstance(symbol, Repeat):
-            return not symbol.least or self._is_nullable(symbol.item)
-        if isinstance(symbol, Group):
-            return any(all(map(self._is_nullable, option)) for option in symbol.options)
-        return isinstance(symbol, NonTerminal) and symbol.name in self._nullable
-
-    def _phrases(self, symbol: Symbol, make: bool = True) -> list[Phrase]:
-        """Those that derive what the symbol does, but for the empty sentence."""
-        found: dict[Phrase, None] = {}
-        pending: list[Body] = [(symbol,)]
-        seen: set[Body] = set()
-        for body in pending:
-            if body in seen or not body:
-                continue
-            seen.add(body)
-            only = body[0] if len(body) == 1 else None
-            if isinstance(only, NonTerminal) and only.name in self._grammar.alternatives:
-                pending += (rule.body for rule in self._grammar.alternatives[only.name])
-            elif isinstance(only, Group):
-                pending += only.options
-            elif only in self._tokens:
-                found[self._tokens[only]] = None
-            elif body in self._sequences:
-                found[self._sequences[body]] = None
-            elif make:
-                found[phrase := self._hypothesis.new_phrase("", Context("", ""))] = None
-                self._sequences[body] = phrase
-                self._add_slots(phrase, body)
-        return list(found)
-
-    def _add_slots(self, phrase: Phrase, body: Body) -> None:
-        for symbol in body:
-            item, least, most = (
-                (symbol.item, symbol.least, symbol.most) if isinstance(symbol, Repeat) else (symbol, 1, 1)
-            )
-            count = max(least, 1) if most is None else most
-            for number in range(count):
-                slot = self._hypothesis.insert_slot(phrase, len(phrase.slots), "", open=True)
-                self._hypothesis.set_counts(
-                    slot, number >= least or self._is_nullable(item), most is None and number == count - 1
-                )
-                self._unfilled.append((slot, item))
+    def _find_texts(self, modules: list[Module]) -> None:
+        """A shortest word for each, by lowering them all from one that is too long."""
+        endless = chr(0) * 10_000
+        for module in modules:
+            self._hypothesis.set_text(module, endless)
+        while shorter := [m for m in modules if len(m.routes().suffixes.get(m.start, endless)) < len(m.text)]:
+            for module in shorter:
+                self._hypothesis.set_text(module, module.start.suffix)
+        for module in [module for module in modules if module.text is endless]:
+            for site in list(module.sites):
+                self._hypothesis.link(site, module, None)

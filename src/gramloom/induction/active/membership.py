@@ -76,15 +76,25 @@ class Membership:
             for pair in ngrams(sentence, 2) - self.bigrams
         )
 
-    def is_usual(self, sentence: str, model: str, name: str) -> bool:
+    def forgive(self) -> None:
+        """Give every pair of tokens another chance, for guesses of a new kind."""
+        self._rejections.clear()
+
+    def may_join(self, left: str, right: str) -> bool:
+        """False if the examples are many, and none has the end of one before the start of the other."""
+        if not (left and right and self._written):
+            return True
+        return (pair := left[-1] + right[0]) in self._written or pair in self._hopeful
+
+    def is_usual(self, sentence: str, model: str, name: str, keywords: Collection[str]) -> bool:
         """False if it has two tokens side by side that neither the model nor a large enough set of examples has.
 
-        A lax parser takes many such sentences, and nobody writes them. A `name` may stand anywhere.
+        A lax parser takes many such sentences, and nobody writes them. A `name` may stand beside any mark.
         """
         if self._written is None:
             return True
         return all(
-            name in pair or pair in model
+            (name in pair and pair.replace(name, "") not in keywords) or pair in model
             for pair in ngrams(sentence, 2) - self._written - self._hopeful - _ends(model)
         )
 

@@ -1,53 +1,57 @@
-"""Removing what other phrases derive anyway."""
+"""Removing the edges whose words other edges derive anyway."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
 
-from gramloom.induction.active.hypothesis import Phrase, Slot
-from gramloom.induction.active.trials import Trials
-from gramloom.induction.active.trimming import trim
+from gramloom.induction.active.generation import Generator
+from gramloom.induction.active.network import Label, Module, State, text_of
+from gramloom.induction.active.places import Places
 
-_FRAMES = 16  # random contexts in which a phrase must be needless too
+_RANDOM_WORDS = 12
 
 
-def prune(trials: Trials, lessons: Iterable[str], thorough: bool) -> int:
-    """Returns how many members went. The lessons that the hypothesis derives stay derived."""
-    hypothesis, removed = trials.hypothesis, 0
-    kept = [(lesson, frozenset(lesson)) for lesson in lessons if hypothesis.accepts(lesson)]
-
-    def is_needless(phrase: Phrase, places: list[Slot]) -> bool:
-        """Then it is taken from these places."""
-        if any(slot.members == phrase.bit and not slot.optional for slot in places):
-            return False
-        trials.tick()
-        mark = hypothesis.mark()
-        for slot in places:
-            hypothesis.forbid(slot, phrase)
-        needed = set(trials.fixed_tokens(phrase))
-        touched = (lesson for lesson, tokens in kept if needed <= tokens)
-        uses = (
-            use
-            for slot in places
-            if slot.owner is not phrase or len(places) == 1
-            for use in _uses(trials, slot, phrase)
-        )
-        if not all(map(hypothesis.accepts, chain(uses, touched))):
-            hypothesis.undo(mark)
-            return False
-        for slot in places:
-            slot.needless |= phrase.bit
-        return True
-
-    for phrase in hypothesis.compounds()[1:]:
-        removed += is_needless(phrase, list(phrase.places))
-    trim(hypothesis)
-    for slot in hypothesis.slots() if thorough else []:
-        removed += sum(is_needless(phrase, [slot]) for phrase in hypothesis.members(slot))
-    trim(hypothesis)
+def prune(places: Places, generator: Generator, tick: Callable[[], None]) -> int:
+    """Returns how many edges went."""
+    hypothesis, removed = places.hypothesis, 0
+    hypothesis.trim()
+    for module in list(hypothesis.modules):
+        tick()
+        for state in [] if module.is_view else list(module.states):
+            for label in sorted(state.edges, key=lambda each: each.width if isinstance(each, Module) else 0):
+                target = state.edges.get(label)
+                if not (target and state.is_live and target.is_live) or module.name:
+                    continue
+                first = state.prefix + text_of(label) + target.suffix
+                if not hypothesis.derives_without(state, label, [first]):
+                    continue
+                if hypothesis.derives_without(state, label, list(_words(places, generator, state, label))):
+                    hypothesis.link(state, label, None)
+                    hypothesis.trim_module(module)
+                    removed += 1
+    hypothesis.trim()
     return removed
 
 
-def _uses(trials: Trials, slot: Slot, phrase: Phrase) -> Iterator[str]:
-    yield from map(slot.context.around, trials.instances(phrase))
-    for frame in trials.frames(slot.owner, slot.index, slot.index + 1, _FRAMES):
-        yield frame.around(trials.instance(phrase))
+def _words(places: Places, generator: Generator, state: State, label: Label) -> Iterator[str]:
+    """Words that take the edge, with each way in and each way on."""
+    target, text, module = state.edges[label], text_of(label), state.module
+    yield from (word for word in module.words if places.hypothesis.derives(module, word))
+    for source, entry in state.entries():
+        yield source.prefix + text_of(entry) + text + target.suffix
+    for end in _ends(target):
+        yield state.prefix + text + end
+    if isinstance(label, Module):
+        for end in _ends(label.start):
+            yield state.prefix + end + target.suffix
+    for _ in range(_RANDOM_WORDS):
+        yield generator.word_through(state, label)
+
+
+def _ends(state: State) -> Iterator[str]:
+    """One through each edge that can be reached from the state."""
+    ways = {state: ""}
+    for source in (waiting := [state]):
+        for label, target in source.edges.items():
+            yield ways[source] + text_of(label) + target.suffix
+            if target not in ways:
+                ways[target] = ways[source] + text_of(label)
+                waiting.append(target)

@@ -1,194 +1,238 @@
-"""Counter-examples: random sentences that the oracle rejects, each shrunk and blamed on one bit of the hypothesis."""
+"""Learning from an invalid sentence that the hypothesis derives.
+
+As in Rivest and Schapire's method (1993), each beginning of the sentence is replaced by its state's own prefix. The
+edge at which the oracle's verdict turns is the one to blame: it leads to the wrong state, or calls too wide a module.
+"""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterable
-from itertools import pairwise
+from collections import Counter
 
-from gramloom.induction.active.hypothesis import Hypothesis, Phrase, Slot
-from gramloom.induction.active.splitting import part_from_places, part_from_siblings
-from gramloom.induction.active.substitution import Substitution
-from gramloom.induction.active.trials import Trials
-from gramloom.induction.active.trimming import trim
+from gramloom.induction.active.copies import drop_edges, is_crowded, narrowed
+from gramloom.induction.active.expressions import Expressions
+from gramloom.induction.active.network import Context, Kind, Module, State, Zone
+from gramloom.induction.active.paths import Paths, Step
+from gramloom.induction.active.places import MISFITS, Places
+from gramloom.induction.active.states import States
 from gramloom.induction.decomposition.reduction import Reducer
 
 log = logging.getLogger(__name__)
 
-# A member of a slot, or with None the slot's repetition.
-Feature = tuple[Slot, Phrase | None]
-
-_EXPANSIONS = 14  # the most phrases in a random sentence
 _WIDEST = 30  # parts of a level whose every span is tried: few of them parse, and only those are asked
-_MOST_DERIVATIONS = 4  # of one counter-example that are taken away
-_MANY_PLACES = 8  # that a keyword has if it is an expression
-
-
-def features(hypothesis: Hypothesis, sentence: str) -> list[Feature]:
-    """What one derivation of the sentence uses, from the root down."""
-    found: list[Feature] = []
-    for node in hypothesis.derivation(sentence):
-        found += node
-        found += [(slot, None) for (slot, _), (following, _) in pairwise(node) if slot is following]
-    return found
+_LONGEST = 30  # tokens; a counter-example that cannot be cut below this is beyond a context-free grammar
+_MOST_EDITS = 25  # for one counter-example
+_LONGEST_BARRED = 5  # steps; a longer way through a view is rarer than the edge that it would cost
+_DEEPEST = 20  # modules inside one another
+_RETURNS = 5  # of one counter-example, after which the examples are taken to need it
 
 
 class Repair:
-    def __init__(self, trials: Trials, substitution: Substitution, reducer: Reducer) -> None:
-        self._trials, self._substitution, self._reducer = trials, substitution, reducer
-        self._hypothesis, self._oracle = trials.hypothesis, trials.oracle
-        self._users = defaultdict[Feature, list[str]](list)
-        self.tolerated: set[str] = set()
-
-    def count_uses(self, sentences: Iterable[str]) -> None:
-        """Note the valid sentences, which no repair may lose."""
-        self._users.clear()
-        for sentence in sorted(sentences, key=len):
-            for feature in set(features(self._hypothesis, sentence)):
-                self._users[feature].append(sentence)
-
-    def random_sentence(self) -> str:
-        """Grown at random leaves, so that it is short and yet may be deep."""
-        rng, trials = self._trials.rng, self._trials
-        parts: list[Slot | str] = list(self._hypothesis.root.slots)
-        for _ in range(rng.randint(2, _EXPANSIONS)):
-            leaves = [at for at, part in enumerate(parts) if isinstance(part, Slot) and part.open]
-            if not leaves:
-                break
-            slot = parts[at := rng.choice(leaves)]
-            assert isinstance(slot, Slot)
-            members = [member for member in self._hypothesis.members(slot) if not member.lenient]
-            member = rng.choice(members) if members else None
-            grown: list[Slot | str] = [*member.slots] or [member.text] if member else [slot.filler]
-            again = [slot] if slot.repeated and rng.random() < 0.5 else []
-            parts[at : at + 1] = [*grown, *again]
-        return "".join(trials.filling(part) if isinstance(part, Slot) else part for part in parts)
+    def __init__(self, places: Places, reducer: Reducer, expressions: Expressions, states: States) -> None:
+        self._states = states
+        self._expressions = expressions
+        self._places, self._hypothesis, self._oracle = places, places.hypothesis, places.oracle
+        self._reducer = reducer
+        self._seen = Counter[str]()
+        self._blamed = 0
 
     def mend(self, sentence: str) -> bool:
-        """Make the hypothesis reject an invalid sentence, if that can be done near the cause and at no loss."""
-        mended = False
+        """Make the hypothesis reject an invalid sentence. It may lose valid ones by that."""
+        hypothesis, mended = self._hypothesis, False
         while self._is_wrong(sentence):
             negative = self._reducer.reduced(sentence, self._is_wrong, _WIDEST)
-            if negative in self.tolerated or not self._exclude(negative):
-                self.tolerated.add(negative)
+            self._seen[negative] += 1
+            if self._seen[negative] > _RETURNS or len(negative) > _LONGEST:
+                break
+            log.debug("excluding %s", hypothesis.alphabet.show(negative))
+            for _ in range(_MOST_EDITS):
+                self._blamed = 0
+                if not self._is_wrong(negative) or not self._blame(
+                    hypothesis.root, negative, Context("", "")
+                ):
+                    break
+                self._expressions.update()
+                hypothesis.trim()
+            if self._is_wrong(negative):
+                self._seen[negative] += _RETURNS
                 break
             mended = True
         return mended
 
     def _is_wrong(self, sentence: str) -> bool:
-        phrases = self._hypothesis.phrases
-        if any(
-            phrases[ord(token)].lenient and token != self._hypothesis.alphabet.optional for token in sentence
-        ):
+        hypothesis = self._hypothesis
+        if not hypothesis.derives(hypothesis.root, sentence) or self._oracle(sentence) is not False:
             return False
-        return self._hypothesis.accepts(sentence) and self._oracle(sentence) is False
-
-    def _exclude(self, negative: str) -> bool:
-        hypothesis, used = self._hypothesis, features(self._hypothesis, negative)
-        for slot, keyword in used:
-            if keyword and self._depends_on_distance(negative, slot, keyword, used):
-                self._make_lenient(keyword)
-                return True
-        mark = hypothesis.mark()
-        for _ in range(_MOST_DERIVATIONS):
-            if not (
-                self._drop_unneeded(negative, False)
-                or self._split(negative)
-                or self._drop_unneeded(negative, True)
-            ):
-                break
-            if not hypothesis.accepts(negative):
-                self._trials.add_negative(negative)
-                log.debug("excluded %s", hypothesis.alphabet.show(negative))
-                trim(hypothesis)
-                return True
-        hypothesis.undo(mark)
-        return False
-
-    def _depends_on_distance(self, negative: str, slot: Slot, keyword: Phrase, used: list[Feature]) -> bool:
-        """Whether a keyword that is a whole expression is the cause, though it fits all that is near it."""
-        literal, owner = self._hypothesis.alphabet.values[1:2], slot.owner
-        if keyword.open or keyword.slots or keyword.is_operator or not slot.open or not literal:
-            return False
-        places = [place for place, phrase in used if phrase is owner]
-        near = [
-            owner.between(slot.index, slot.index + 1, place.context).around(keyword.text) for place in places
-        ]
-        if len(keyword.places) < _MANY_PLACES or not near or not all(map(self._oracle, near)):
-            return False
-        return bool(self._oracle(negative.replace(keyword.text, literal))) and any(
-            self._users[place, keyword] for place in keyword.places
+        lenient = {label for state in hypothesis.states() for label in state.lenient}
+        return lenient.isdisjoint(sentence) or not any(
+            step.label in step.source.lenient for step, _ in self._steps(hypothesis.root, sentence, 0)
         )
 
-    def _keeps_users(self, features: Iterable[Feature]) -> bool:
-        users = {sentence: None for feature in features for sentence in self._users[feature]}
-        return all(map(self._hypothesis.accepts, sorted(users, key=len)))
+    def _steps(self, module: Module, word: str, depth: int) -> list[tuple[Step, int]]:
+        """Those of one derivation, with their depths in modules other than lists and their items."""
+        found = []
+        for step in Paths(self._hypothesis, module, word).derivation() or []:
+            found.append((step, depth))
+            if isinstance(step.label, Module) and depth < _DEEPEST:
+                deeper = depth + (step.label.kind is not Kind.ITEM)
+                inner = self._steps(step.label, word[step.begin : step.end], deeper)
+                found += [
+                    (s._replace(begin=s.begin + step.begin, end=s.end + step.begin), d) for s, d in inner
+                ]
+        return found
 
-    def _drop_unneeded(self, negative: str, at_a_loss: bool) -> bool:
-        """Clear a bit that no valid sentence needs: by choice one that adds nothing, or else the youngest."""
+    def _blame(self, module: Module, word: str, context: Context) -> bool:
+        """Make one edit against a word of the module that is invalid in this context, which is one of its places."""
         hypothesis = self._hypothesis
-        options: list[tuple[bool, int, int, Slot, Phrase | None]] = []
-        for slot, phrase in dict.fromkeys(features(hypothesis, negative)):
-            if phrase and (
-                (slot.members == phrase.bit and not slot.optional) or self._is_plain(slot, phrase)
-            ):
-                continue
-            mark, own = hypothesis.mark(), slot.context.around(phrase.text if phrase else "")
-            self._drop(slot, phrase)
-            if self._keeps_users([(slot, phrase)]):
-                loses = not phrase or (not hypothesis.accepts(own) and self._oracle(own) is not False)
-                if at_a_loss or not loses:
-                    options.append(
-                        (loses, -slot.born[phrase.number] if phrase else 0, len(options), slot, phrase)
-                    )
-            hypothesis.undo(mark)
-        if not options:
+        self._blamed += 1
+
+        def holds(text: str) -> bool:
+            return self._oracle(context.around(text)) is not False
+
+        way = Paths(hypothesis, module, word).derivation()
+        if way is None or self._blamed > _DEEPEST:
             return False
-        *_, slot, phrase = min(options)
-        log.debug("dropping %s from #%s[%s]", phrase and phrase.number, slot.owner.number, slot.index)
-        self._drop(slot, phrase)
-        if phrase is None:
-            self._substitution.forbid_repeating(slot)
-        else:
-            self._substitution.leads.append(slot.context.around(phrase.text))
+        if module.is_view:
+            return self._bar(way, word, context)
+        last = way[-1].target if way else module.start
+        if not holds(last.access):
+            hypothesis.set_final(last, False)
+            return True
+        step = next((s for s in reversed(way) if not holds(s.source.access + word[s.begin :])), None)
+        if step is None:
+            return False
+        source, label, inner, rest = step.source, step.label, word[step.begin : step.end], word[step.end :]
+        if holds(source.access + source.text(label) + rest):
+            if isinstance(label, str):
+                return False  # a soft keyword that is no name here
+            place = next(
+                (each for each in self._places.of(label) if self._oracle(each.around(inner)) is False), None
+            )
+            if place and (label is not module or len(inner) < len(word)):
+                return self._narrow(step, inner, None, place)
+            return self._narrow(
+                step, inner, rest, Context(context.left + source.access, rest + context.right)
+            )
+        return self._turn(step, rest)
+
+    def _turn(self, step: Step, rest: str) -> bool:
+        """Lead an edge to a state from which `rest` does not go on, or take it away if nothing does."""
+        source, label, wrong = step.source, step.label, step.target
+        valid = self._places.is_word(source.module, wrong.access + rest)
+        if wrong.zone is Zone.APART or not valid or (rest, True) in wrong.signature:
+            self._hypothesis.link(source, label, None)
+            if (
+                self._places.is_word(source.module, source.access + source.text(label) + wrong.suffix)
+                and rest != wrong.suffix
+            ):
+                self._states.add_edge(source, label, wrong.suffix)
+            return source.edges.get(label) is not wrong
+        twin = self._states.split(wrong, rest, source, label, wrong.suffix)
+        log.debug("  state %s from %s in #%s", twin and twin.number, wrong.number, source.module.number)
         return True
 
-    def _is_plain(self, slot: Slot, phrase: Phrase) -> bool:
-        """The shortest filling of a slot is there because something had to be, and is not the cause."""
-        return phrase.text in (self._hypothesis.alphabet.optional, slot.filler) and not phrase.home
+    def _bar(self, way: list[Step], word: str, context: Context) -> bool:
+        """Take from a view the first edge of a way after which no end is valid, or else its last but one."""
 
-    def _drop(self, slot: Slot, phrase: Phrase | None) -> None:
-        if phrase is None:
-            self._hypothesis.set_counts(slot, slot.optional, False)
-        else:
-            self._hypothesis.forbid(slot, phrase)
-            self._hypothesis.assign(slot, "refused", slot.refused | phrase.bit)
+        def holds(step: Step) -> bool:
+            return self._oracle(context.around(word[: step.end] + step.target.suffix)) is not False
 
-    def _split(self, negative: str) -> bool:
-        """Find two members that cannot go together, one inside or beside the other, and part them by a copy."""
-        hypothesis, nodes = self._hypothesis, self._hypothesis.derivation(negative)
-        used = [pair for node in nodes for pair in node]
-        for node in reversed(nodes):
-            owner = node[0][0].owner if node else hypothesis.root
-            for slot, member in node:
-                if (
-                    not owner.places
-                    or self._is_plain(slot, member)
-                    or (slot.members == member.bit and not slot.optional)
-                ):
-                    continue
-                mark = hypothesis.mark()
-                places = [place for place, phrase in used if phrase is owner]
-                parted = part_from_places(self._trials, slot, member, places) or part_from_siblings(
-                    self._trials, slot, member, node
+        if len(way) > _LONGEST_BARRED:
+            return False
+        step = next(step for step in way if not holds(step) or step is way[-1])
+        if (
+            step.source is not step.source.module.start
+            and word[step.begin] in self._hypothesis.alphabet.values
+        ):
+            step = way[way.index(step) - 1]
+        self._expressions.bar(step.source, step.label)
+        return True
+
+    def _narrow(self, step: Step, word: str, rest: str | None, context: Context) -> bool:
+        """The step's module derives a word that is invalid in this context. Without a `rest` it is the module's own."""
+        places, hypothesis, site, module = self._places, self._hypothesis, step.source, step.label
+        assert isinstance(module, Module)
+        main = self._expressions.main
+        if (
+            main
+            and self._hypothesis.is_expression(module)
+            and (
+                place := next(
+                    (each for each in places.of(main) if self._oracle(each.around(word)) is False), None
                 )
-                if parted and self._keeps_users([(slot, member), *((place, owner) for place in places)]):
-                    return True
-                hypothesis.undo(mark)
-        return False
+            )
+        ):
+            return self._blame(main, word, place)
+        taking = places.sites_taking(module, word)
+        if (taking or module.is_view) and self._make_lenient(module, word, context):
+            return True
+        if site in taking and rest is not None:
+            # The word fits the site, but not this way on from it.
+            if module.kind in (Kind.ITEM, Kind.LIST):
+                return False
+            if (
+                not self._hypothesis.is_expression(module)
+                or places.misfits(module, [context], MISFITS) is None
+            ):
+                if not self._hypothesis.is_expression(module):
+                    # Its other words keep the way on, by a call of their own.
+                    narrow = self._narrower(module, word, context, site)
+                    if not hypothesis.derives(narrow, word) and narrow.start.is_live:
+                        hypothesis.link(site, narrow, step.target)
+                site.samples[module] = word
+                return self._turn(step, rest)
+            site.rests.append(rest)
+        if self._hypothesis.is_expression(module):
+            if rest is None:
+                return self._blame(module, word, context)
+            self._expressions.distinguish(word)
+            return self._expressions.reconsider(site, module)
+        refusing = [each for each in module.sites if each not in taking] or [site]
+        outside = [each for each in taking if each.module is not module]
+        if outside and is_crowded(places, module):
+            return False
+        if not outside:
+            narrow = module
+        else:
+            narrow = self._narrower(module, word, context, site)
+            for each in refusing:
+                if module in each.edges:
+                    hypothesis.replace_call(each, module, narrow)
+            if not hypothesis.derives(narrow, word):
+                return True
+        is_new = context not in places.of(narrow)
+        if context not in places.of(narrow):
+            narrow.pinned.append((site, context))
+        return (is_new and drop_edges(places, narrow, context)) or self._blame(narrow, word, context)
 
-    def _make_lenient(self, keyword: Phrase) -> None:
-        keyword.lenient = True
-        for slot in self._hypothesis.slots():
-            slot.refused &= ~keyword.bit
-        for negative in [each for each in self._trials.negatives if keyword.text in each]:
-            del self._trials.negatives[negative]
+    def _narrower(self, module: Module, word: str, context: Context, site: State) -> Module:
+        """A known module that lacks the word and little else, or a copy with the edges that hold in the context."""
+        places, hypothesis = self._places, self._hypothesis
+        module.witnesses.append(word)
+        probes = [each for each in places.probes(module) if self._oracle(context.around(each))]
+        for other in hypothesis.kin(module.kind):
+            if other is not module and other not in site.edges and not hypothesis.derives(other, word):
+                covers = all(hypothesis.derives(other, each) for each in probes)
+                if (
+                    covers
+                    and other.is_kin(module)
+                    and 2 * other.width > module.width
+                    and places.misfits(other, [context]) is not None
+                ):
+                    return other
+        return narrowed(places, module, site, context)
+
+    def _make_lenient(self, module: Module, word: str, context: Context) -> bool:
+        """If a keyword that is a whole expression deep inside the word is the cause, as `...` is in Lua."""
+        alphabet = self._hypothesis.alphabet
+        for step, depth in self._steps(module, word, 0):
+            owner = step.source.module
+            is_constant = owner.kind is Kind.VALUE and isinstance(step.label, str) and step.target.final
+            if depth and is_constant and not alphabet.is_open(word[step.begin]):
+                literal = alphabet.values[1:2]
+                if step.source.edges.get(literal) and self._oracle(
+                    context.around(word[: step.begin] + literal + word[step.end :])
+                ):
+                    for state in self._hypothesis.states():
+                        if step.label in state.edges and literal in state.edges:
+                            self._hypothesis.set_lenient(state, step.label)
+                    return True
+        return False

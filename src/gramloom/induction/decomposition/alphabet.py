@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gramloom.grammar.model import Literal, NonTerminal
 
@@ -19,7 +20,7 @@ class Alphabet:
     One stands before `ends_line` even where no line ends.
     `brackets` are the `openers` that are marks or indentation, and not keywords. `separators` end or part the
     items of lists. `kin` has groups of tokens that tend to stand in each other's places, and
-    `guessed` those that no example holds.
+    `guessed` those that no example holds. A `tag` is a name that follows an opener, and again its closer.
     """
 
     symbols: tuple[Literal | NonTerminal, ...]
@@ -33,12 +34,17 @@ class Alphabet:
     separators: str = ""
     kin: tuple[str, ...] = ()
     guessed: str = ""
+    tag: str = ""
 
-    @property
+    @cached_property
+    def keywords(self) -> frozenset[str]:
+        return frozenset(filter(self.is_keyword, map(chr, range(len(self.symbols)))))
+
+    @cached_property
     def comma(self) -> str:
         return next((token for token in self.separators if self.name(token) == ","), "")
 
-    @property
+    @cached_property
     def semicolon(self) -> str:
         return next((token for token in self.separators if self.name(token) == ";"), "")
 
@@ -52,6 +58,12 @@ class Alphabet:
     def is_keyword(self, token: str) -> bool:
         symbol = self.symbols[ord(token)]
         return isinstance(symbol, Literal) and symbol.text[-1].isalnum()
+
+    def ends_statement(self, token: str) -> bool:
+        """Whether it is one that statements end with."""
+        return (
+            token != self.comma and token in self.separators + self.closers and self.name(token) not in ")]"
+        )
 
     def is_open(self, text: str) -> bool:
         """Whether it has more than keywords and marks."""

@@ -205,6 +205,7 @@ class Tokenised:
             "".join(self._token(Literal(mark)) for mark in usual.SEPARATORS) + self._token(NEWLINE),
             tuple(group for group in kin if len(group) > 1),
             "".join(self._token(Literal(text)) for text in sorted(conventions.guessed)),
+            self._tag,
         )
 
     def _closing_names_repeat(self) -> bool:

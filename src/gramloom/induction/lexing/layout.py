@@ -71,10 +71,16 @@ def find_layout(study: Study) -> None:
     )
     conventions.settings = replace(conventions.settings, layout=layout, brackets=brackets)
     if layout == "soft-lines":
-        last = [
-            site for site in study.sites(lambda token: token.text == ";") if site.neighbour(1).text == "}"
+        ends = [
+            site for site in study.sites(lambda token: token.text != "{") if site.neighbour(1).text == "}"
         ]
-        joined = [s.example.edited([(s.token.start, s.neighbour(1).start, " ")]) for s in last[:_GAPS:3]]
+        # Without semicolons, the statement before a brace is the last on its line.
+        last = [(s, s.token.start) for s in ends if s.token.text == ";"][:_GAPS:3] or [
+            (s, s.token.end)
+            for s in ends
+            if s.token.text == ")" and "\n" in s.example.text[s.token.end : s.neighbour(1).start]
+        ][:_GAPS:3]
+        joined = [s.example.edited([(start, s.neighbour(1).start, " ")]) for s, start in last]
         conventions.settings = replace(conventions.settings, ends_line=("}",) if study.mostly(joined) else ())
     if allows(" \\\n"):
         conventions.delimited.append(TokenRule("LINE_JOIN", (Literal("\\\n"),), "skip", joins_lines=True))

@@ -104,7 +104,6 @@ def find_open_operators(study: Study) -> None:
     conventions.settings = replace(conventions.settings, soft=tuple(soft))
     conventions.set_word(TokenRule(OPERATOR, pattern(f"[{chars}]+"), sample=(Literal(fresh),)))
     conventions.spellings[OPERATOR] = fresh
-    conventions.values.append(OPERATOR)
 
 
 def guess_operators(study: Study, dictionary: Sequence[str]) -> None:
@@ -123,7 +122,7 @@ def guess_operators(study: Study, dictionary: Sequence[str]) -> None:
             or any(char.isalnum() for char in guess)
         ):
             continue
-        if OPERATOR in conventions.values and guess not in dictionary and guess[0] not in ".:":
+        if OPERATOR in conventions.spellings and guess not in dictionary and guess[0] not in ".:":
             continue
         kin = [
             [site for text in group for site in sites.get(text, [])][:_SITES]

@@ -9,7 +9,7 @@ from gramloom.grammar.model import START_OF_TEXT, Literal, NonTerminal, TokenKin
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.conventions import MARK, NAME, Site, Study, culprits, either, grouped, pattern
 
-STRING, TEXT = "STRING", "TEXT"
+CHAR, STRING, TEXT = "CHAR", "STRING", "TEXT"
 _JUNK = "x,=;)y"
 _SITES = 5  # of a kind of quote, of which most must take junk
 _CONTEXTS = 25
@@ -66,7 +66,10 @@ class Strings:
         present = [mark for mark in usual.QUOTES if any(text.count(mark) > 1 for text in study.texts)]
         self.quotes = [Quote(mark, mark, f"{STRING}_{number}") for number, mark in enumerate(present)]
         self._publish()
-        self.quotes = [quote for quote in self.quotes if self._takes_junk(quote, self._sites(quote))]
+        refused = [quote for quote in self.quotes if not self._takes_junk(quote, self._sites(quote))]
+        self.quotes = [
+            quote for quote in self.quotes if quote not in refused or self._holds_one_character(quote)
+        ]
         self._publish()
         for opener, closer in usual.LONG_QUOTES:
             quote = Quote(opener, closer, f"{STRING}_{opener}", content=".*?")
@@ -226,6 +229,20 @@ class Strings:
         return self._study.mostly([site.holding(quote.around(_JUNK + inner)) for site in sites]) and not (
             self._study.mostly([site.holding(_JUNK) for site in sites])
         )
+
+    def _holds_one_character(self, quote: Quote) -> bool:
+        """Then it is given that content."""
+        sites = self._sites(quote)
+        if len(quote.opener) > 1 or not all(
+            self._study.mostly([site.holding(quote.around(mark)) for site in sites]) for mark in ";)"
+        ):
+            return False
+        quote.name, quote.content, quote.sample = (
+            CHAR,
+            rf"(\\.[0-9A-Fa-f{{}}]*|[^\\\n{quote.closer}])",
+            "[a-z0-9]",
+        )
+        return True
 
     def _spans(self, quote: Quote) -> list[tuple[Site, int]]:
         """Where a string of this kind might start, outside those known, and where it would end."""

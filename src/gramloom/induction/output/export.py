@@ -1,22 +1,20 @@
 """The grammar that users get: named rules with weights, and the lexer less what no rule uses."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from statistics import median
 
 from gramloom.errors import GramloomError
 from gramloom.grammar.model import Body, Grammar, Lexer, Literal, NonTerminal, Rule, Symbol, TokenKind, walk
-from gramloom.induction.active.hypothesis import Hypothesis, Phrase
-from gramloom.induction.active.trimming import trim
+from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.consistency import LISTED
 from gramloom.induction.decomposition.tokenised import TAG, Tokenised
 from gramloom.induction.output.algebra import rewrite, size
 from gramloom.induction.output.language_names import Namer
 from gramloom.induction.output.rules import Rules
-from gramloom.induction.output.simplification import reachable
 from gramloom.parsing.sampling import sample
 
 _CHARACTERS_WEIGHED = 200_000
@@ -30,13 +28,11 @@ def export(
     hypothesis: Hypothesis,
     tokenised: Tokenised,
     texts: Sequence[str],
-    names_given: Mapping[str, frozenset[Phrase]],
+    given: Grammar | None,
 ) -> Grammar:
     """The weights are those of `texts`. One that the hypothesis misses is spelled out, and never sampled."""
-    trim(hypothesis)
-    found = (
-        _named_rules(hypothesis, names_given) if any(slot.members for slot in hypothesis.root.slots) else []
-    )
+    hypothesis.trim()
+    found = _named_rules(hypothesis, given) if hypothesis.root.start.edges else []
     sentences = tokenised.sentences
     missed = [sentences[text] for text in texts if not hypothesis.accepts(sentences[text])]
     if missed:
@@ -57,9 +53,13 @@ def export(
     return Grammar((*listing, *found), lexer=lexer)
 
 
-def _named_rules(hypothesis: Hypothesis, names_given: Mapping[str, frozenset[Phrase]]) -> list[Rule]:
-    rules = Rules(hypothesis, names_given.values())
-    names = Namer(rules).names(names_given)
+def _named_rules(hypothesis: Hypothesis, given: Grammar | None) -> list[Rule]:
+    kept = {
+        name: [rule.body for rule in rules] for name, rules in (given.alternatives if given else {}).items()
+    }
+    rules = Rules(hypothesis, kept)
+    names = Namer(hypothesis, rules).names(kept)
+    unused = {(rule.head, rule.body) for rule in (given.rules if given else ()) if not rule.weight}
 
     def renamed(symbol: Symbol) -> Body:
         return (
@@ -67,8 +67,12 @@ def _named_rules(hypothesis: Hypothesis, names_given: Mapping[str, frozenset[Phr
         )
 
     return [
-        Rule(names[name], rewrite(body, renamed), float(not rules.is_lenient(body) or len(bodies) == 1))
-        for name, bodies in reachable(rules.definitions).items()
+        Rule(
+            names[name],
+            rewrite(body, renamed),
+            float((name, body) not in rules.lenient | unused or len(bodies) == 1),
+        )
+        for name, bodies in rules.definitions.items()
         for body in bodies
     ]
 

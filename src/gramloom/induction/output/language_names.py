@@ -2,213 +2,243 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Collection
 
-from gramloom.grammar.model import Literal
-from gramloom.induction.active.hypothesis import Phrase
-from gramloom.induction.active.sorts import is_list
-from gramloom.induction.output.algebra import names_in
-from gramloom.induction.output.classes import Choice, Part, phrases_of
+from gramloom.grammar.model import Body, Group, Literal, NonTerminal, Repeat, Symbol, walk
+from gramloom.induction.active.hypothesis import Hypothesis
+from gramloom.induction.active.network import Kind, Module
+from gramloom.induction.output.algebra import is_keyword, names_in, spread
 from gramloom.induction.output.rules import Rules
 
-_BRACKETED = {
+_MARKS = {
+    ".": "member",
+    "=": "assignment",
+    ":": "annotation",
+    ",": "more",
+    "*": "starred",
+    "**": "double_starred",
+    "...": "spread",
+    "@": "decorated",
+    "?": "conditional",
+    "<": "element",
     "(": "parens",
     "[": "array",
     "{": "braces",
-    "INDENT": "block",
-    "NEWLINE": "block",
-    "<": "element",
+    ";": "end",
 }
-_POSTFIX = {
-    "(": "call",
-    "[": "index",
-    ".": "member",
-    "?.": "member",
-    "->": "member",
-    "=": "assignment",
-    ":": "pair",
-}
-_PREFIX = {"*": "starred", "**": "double_starred", "...": "spread", "@": "decorated", ".": "dotted"}
-_LEVELS = ("expr", "operand", "term", "factor", "primary", "atom")
+_LEVELS = ("atom", "primary", "operand", "operation", "condition")
 
 
 class Namer:
-    def __init__(self, rules: Rules) -> None:
-        self._rules, self._hypothesis, self._alphabet = rules, rules.hypothesis, rules.hypothesis.alphabet
-        values = [self._hypothesis.phrases[ord(token)] for token in self._alphabet.values]
-        self._values = [value for value in values if value.places]
-        self._levels = self._expression_levels()
+    def __init__(self, hypothesis: Hypothesis, rules: Rules) -> None:
+        self._hypothesis, self._alphabet = hypothesis, hypothesis.alphabet
+        self._definitions, self._modules = rules.definitions, rules.modules
+        self._users: dict[str, str] = {}
+        for name, bodies in self._definitions.items():
+            for used in (used for body in bodies for used in names_in(body) if used != name):
+                self._users.setdefault(used, name)
+        self._stems: dict[str, str] = {}
 
-    def names(self, given: Mapping[str, frozenset[Phrase]]) -> dict[str, str]:
-        """A rule whose stem is taken is named after the rule that uses it too, and only then gets a number.
-
-        A `given` name goes to the smallest rule that has all of its phrases.
-        """
-        definitions = self._rules.definitions
-        users = {
-            used: name
-            for name in reversed(definitions)
-            for body in definitions[name]
-            for used in names_in(body)
-            if used != name
-        }
+    def names(self, kept: Collection[str]) -> dict[str, str]:
+        """A rule whose stem is taken is named after the rule that uses it too, and only then gets a number."""
+        definitions = self._definitions
         uses = Counter(used for bodies in definitions.values() for body in bodies for used in names_in(body))
-        start, *others = definitions
-        stems = {name: self._stem(self._rules.parts[name]) for name in definitions}
-        names = {start: stems[start] if uses[start] else "start"}
-        held = {name: phrases_of(self._rules.parts[name]) for name in definitions}
-        for kept, phrases in sorted(given.items(), key=lambda item: len(item[1])):
-            heirs = [name for name in others if phrases and phrases <= held[name] and name not in names]
-            if heirs and kept not in names.values():
-                names[min(heirs, key=lambda name: len(held[name]))] = kept
-        for name in sorted(set(others) - set(names), key=lambda name: (-uses[name], others.index(name))):
-            user = users.get(name, start)
-            place = re.sub(r"_(stmt|expr|clause|list|\d+)$", "", stems[user])
-            options = [stems[name]] if place in stems[name] else [stems[name], f"{place}_{stems[name]}"]
-            numbered = (f"{options[-1]}_{number}" for number in count(2))
-            free = [option for option in options if option not in names.values()]
-            names[name] = free[0] if free else next(each for each in numbered if each not in names.values())
+        start = next(iter(definitions))
+        names = {name: name for name in kept if name in definitions}
+        names.setdefault(start, "start")
+        for name in sorted(definitions, key=lambda name: (name not in self._modules, -uses[name])):
+            if name not in names:
+                stem, place = self._stem(name), self._place(name)
+                options = [stem] if not place or place in stem else [stem, f"{place}_{stem}"]
+                options += [f"{options[-1]}_{number}" for number in range(2, len(definitions) + 2)]
+                names[name] = next(option for option in options if option not in names.values())
         return names
 
-    def _expression_levels(self) -> dict[Part, str]:
-        """The choices that hold literals and no list or statement, from the most used down to the narrowest."""
-        rules = self._rules
-        uses = Counter(
-            used for bodies in rules.definitions.values() for body in bodies for used in names_in(body)
-        )
-        found = [
-            (uses[name], part)
-            for name, part in rules.parts.items()
-            if name in rules.definitions and isinstance(part, Choice) and self._holds_literals(part)
-        ]
-        if not found:
-            return {}
-        top = max(found, key=lambda entry: entry[0] * len(entry[1].phrases))[1]
-        if not any(self._is_operation(phrase) for phrase in top.phrases):
-            return {top: "value"}
-        below = sorted(
-            (part for _, part in found if part.phrases < top.phrases), key=lambda part: -len(part.phrases)
-        )
-        names = [*_LEVELS[1:-2][: max(len(below) - 2, 0)], *_LEVELS[-2:]]
-        levels: dict[Part, str] = {top: "expr"}
-        levels.update(zip(below[::-1], names[::-1]))
-        return levels
+    def _place(self, name: str) -> str:
+        """The keyword before its first use, or else the stem of the rule that has that."""
+        user = self._users.get(name, name)
+        for body in self._definitions[user]:
+            symbols = list(walk(body))
+            if NonTerminal(name) in symbols:
+                before = list(filter(is_keyword, symbols[: symbols.index(NonTerminal(name))]))
+                if before:
+                    return _word(before[-1])
+        return self._stem(user).split("_")[0]
 
-    def _holds_literals(self, part: Choice) -> bool:
-        return sum(value in part.phrases for value in self._values) >= min(2, len(self._values)) > 0
+    def _stem(self, name: str) -> str:
+        if name not in self._definitions:
+            return name.lower()
+        if name not in self._stems:
+            self._stems[name] = "part"  # for a rule that holds itself
+            module = self._modules.get(name)
+            self._stems[name] = (module and self._of_module(name, module)) or self._of_part(name)
+        return self._stems[name]
 
-    def _is_operation(self, phrase: Phrase) -> bool:
-        slots = phrase.slots
-        return len(slots) == 3 and slots[0].open and slots[2].open and not slots[1].open and not phrase.home
+    def _owner(self, name: str) -> Module | None:
+        """The module that a rule is a part of."""
+        seen = set()
+        while name not in self._modules and name in self._users and name not in seen:
+            seen.add(name)
+            name = self._users[name]
+        return self._modules.get(name)
 
-    def _stem(self, part: Part) -> str:
-        return self._levels.get(part) or (
-            self._of_choice(part) if isinstance(part, Choice) else self._of_phrase(part)
-        )
-
-    def _of_choice(self, part: Choice) -> str:
-        phrases = sorted(part.phrases, key=lambda phrase: phrase.number)
-        lists = [
-            phrase for phrase in phrases if phrase.home and phrase.home.members & sum(p.bit for p in phrases)
-        ]
-        if any(phrase in part.parts for phrase in lists):
-            return self._of_list(part, lists[0])
-        if not any(phrase.open for phrase in phrases):
-            return self._of_keywords(phrases)
-        stems = [self._of_phrase(phrase) for phrase in phrases if phrase.slots]
-        if sum(self._is_statement(phrase) for phrase in phrases) > len(
-            phrases
-        ) / 2 and not self._holds_literals(part):
-            return "suite" if "block" in stems and len(phrases) <= 3 else "stmt"
-        if any(stem.endswith("_stmt") for stem in stems):
-            return "simple_stmt"
-        if self._holds_literals(part):
-            return "expr" if "expr" in self._levels.values() else "value"
-        if self._values and self._values[0] in part.phrases:
-            callable_ = "call" in stems and "member" in stems
-            return "prefix_expr" if callable_ else "target" if "index" in stems else "name"
-        return stems[0] if len(set(stems)) == 1 else "item"
-
-    def _of_list(self, part: Choice, listing: Phrase) -> str:
-        assert listing.home
-        owner = listing.home.owner
-        bracketed = listing.context.left[-1:] and self._alphabet.name(listing.context.left[-1]) == "("
-        if bracketed and owner.slots and owner.slots[0].open and self._holds_literals(part):
-            return "args"
-        if (
-            bracketed
-            and owner.slots
-            and self._alphabet.is_keyword(owner.text[0])
-            and not self._holds_literals(part)
-        ):
-            return "params"
-        items = Choice(frozenset(phrase for phrase in part.phrases if not phrase.home))
-        if not items.phrases:
-            return "list"
-        only = next(iter(items.phrases))
-        return (self._of_choice(items) if len(items.phrases) > 1 else self._of_phrase(only)) + "_list"
-
-    def _of_keywords(self, phrases: list[Phrase]) -> str:
-        texts = [self._alphabet.name(phrase.text[0]) for phrase in phrases]
-        places = [
-            place
-            for place in phrases[0].places
-            if not place.open and all(place.members & p.bit for p in phrases)
-        ]
-        if not all(map(self._alphabet.is_keyword, (phrase.text[0] for phrase in phrases))):
-            if set(texts) <= {",", ";", "NEWLINE"}:
-                return "end" if "NEWLINE" in texts else "separator"
-            if all(text.endswith("=") for text in texts) and "==" not in texts:
-                return "assign_op"
-            return "unary_op" if places and places[0].index == 0 else "binary_op" if places else "mark"
-        if any(place.open for place in phrases[0].places) and not places:
-            return "constant" if len(phrases[0].places) > len(phrases) else "keyword"
-        return "_or_".join(texts).lower() if len(texts) == 2 else "keyword"
-
-    def _is_statement(self, phrase: Phrase) -> bool:
-        return any(
-            place.repeated and place.open and not place.clause for place in phrase.places
-        ) and self._hypothesis.accepts(phrase.text)
-
-    def _of_phrase(self, phrase: Phrase) -> str:
-        alphabet, slots = self._alphabet, phrase.slots
-        if not slots:
-            return re.sub(r"\W", "", alphabet.name(phrase.text)).lower() or "mark"
-        if is_list(phrase):
-            return "block"
-        if phrase.home:
-            return "list"
-        fixed = [slot.filler for slot in slots if not slot.open and len(slot.filler) == 1]
-        first = alphabet.name(fixed[0]) if fixed else ""
-        leads = bool(fixed) and phrase.text[0] == fixed[0]
-        symbol = alphabet.symbols[ord(fixed[0])] if fixed else None
-        if isinstance(symbol, Literal) and alphabet.is_keyword(fixed[0]):
-            word = re.sub(r"\W", "", first).lower()
-            if any(place.clause for place in phrase.places):
-                return f"{word}_clause"
-            in_values = (
-                sum(bool(place.members & self._values[0].bit) for place in phrase.places)
-                if self._values
-                else 0
+    def _of_module(self, name: str, module: Module) -> str:
+        hypothesis, alphabet = self._hypothesis, self._alphabet
+        labels = [label for state in module.states for label in state.edges]
+        texts = {alphabet.name(label if isinstance(label, str) else label.text[0]) for label in labels}
+        if module.name or module.kind is Kind.ROOT:
+            return module.name or "start"
+        if module.kind is Kind.GROUP:
+            return self._of_group(module)
+        if module.kind is Kind.VALUE:
+            if hypothesis.is_expression(module):
+                return "expr" if any(state.final and state.edges for state in module.states) else "value"
+            if any(map(hypothesis.is_expression, labels)):
+                return "argument"
+            keyworded = sum(
+                isinstance(label, str) and alphabet.is_keyword(label) for label in module.start.edges
             )
+            if "[" in texts or "<" in texts:
+                return (
+                    "type"
+                    if "<" in texts or not hypothesis.derives(hypothesis.kept, module.text) or keyworded > 5
+                    else "target"
+                )
+            return "dotted_name" if "." in texts else "name" if len(module.states) <= 2 else "pattern"
+        items = [label for label in labels if isinstance(label, Module) and label.kind is Kind.ITEM]
+        of_statements = hypothesis.accepts(module.text)
+        if module.kind is Kind.LIST:
+            return "block" if of_statements or not items else f"{self._of_module(name, items[0])}s"
+        if not of_statements:
+            first = alphabet.name(module.text[0]).lower()
             return (
-                f"{word}_expr"
-                if in_values > 3 or not leads
-                else f"{word}_stmt"
-                if self._is_whole(phrase)
-                else f"{word}_part"
+                f"{first}_clause"
+                if alphabet.is_keyword(module.text[0]) and len(module.start.edges) < 4
+                else "member"
             )
-        if leads:
-            return _BRACKETED.get(first) or _PREFIX.get(first) or re.sub(r"\W", "", first).lower() or "unary"
-        if first in (";", "NEWLINE"):
-            return "simple_line"
-        if first == "=" and not self._is_whole(phrase):
-            return "attribute" if not self._levels or "value" in self._levels.values() else "named"
-        return _POSTFIX.get(first) or ("operation" if self._is_operation(phrase) else "sequence")
+        if hypothesis.kept is hypothesis.root or not any(
+            alphabet.is_keyword(word[0]) for word in module.words
+        ):
+            return "entry"
+        return "stmt" if any(site.module.kind is Kind.LIST for site in module.sites) else "simple_stmt"
 
-    def _is_whole(self, phrase: Phrase) -> bool:
-        """Whether it is a statement, but for what ends one."""
-        return any(
-            self._hypothesis.accepts(phrase.text + end) for end in ["", *self._alphabet.separators[1:]]
-        )
+    def _of_group(self, module: Module) -> str:
+        hypothesis, opener = self._hypothesis, self._alphabet.name(module.text[0])
+        callees = [label for state in module.states for label, _ in state.calls]
+        in_values = [site for site in module.sites if hypothesis.is_expression(site.module)]
+        follows_value = any(site.final for site in in_values)
+        if self._alphabet.is_keyword(module.text[0]):
+            return f"{opener.lower()}_{'expr' if in_values else 'stmt'}"
+        if any(callee.kind is Kind.LIST for callee in callees):
+            return "body"
+        if opener == "(":
+            begins = any(site is site.module.start for site in module.sites)
+            return "args" if follows_value else "parens" if begins else "params"
+        if opener == "[":
+            return "index" if follows_value else "array"
+        return "object" if opener == "{" and in_values else _MARKS.get(opener, "group")
+
+    def _of_part(self, name: str) -> str:
+        bodies, owner = self._definitions[name], self._owner(name)
+        in_expression = bool(owner and self._hypothesis.is_expression(owner))
+        firsts = [_first(body) for body in bodies if body]
+        if not firsts:
+            return "nothing"
+        if name.startswith("rest of"):
+            return "rest"
+        if all(len(body) == 1 and self._is_fixed(body[0]) for body in bodies):
+            return self._of_tokens(name)
+        if len(bodies) == 1 and (item := _listed(bodies[0])):
+            return f"{self._of_symbol(item)}_list"
+        if in_expression and (level := self._level(name, set())) is not None:
+            return _LEVELS[min(level, len(_LEVELS) - 1)]
+        stems = list(dict.fromkeys(map(self._of_symbol, firsts)))
+        if {"member", "args", "index"} & set(stems) and len(stems) > 1:
+            return "suffix" if {"member", "index"} & set(stems) or not in_expression else "call_args"
+        if in_expression and any(stem.endswith("_op") for stem in stems):
+            return "operator"
+        is_whole = bool(owner and owner.kind is Kind.ITEM and self._is_alternative(name))
+        if {"newline", "end"} >= set(stems) and "body" not in self._inner(name):
+            return "end"
+        if "newline" in stems and (len(stems) == 2 or "body" in self._inner(name)):
+            return "suite"
+        if len(stems) > 2:
+            return "simple_stmt" if is_whole else "item" if owner and owner.kind is Kind.GROUP else "part"
+        if all(map(is_keyword, firsts)):
+            return f"{stems[0]}_{'stmt' if is_whole else 'expr' if in_expression else 'clause'}"
+        marks = [s.text for s in walk(bodies[0]) if isinstance(s, Literal) and not is_keyword(s)]
+        if "=" in marks and not isinstance(firsts[0], Literal):
+            return "assignment" if is_whole else "binding"
+        if is_whole:
+            return f"{stems[0]}_stmt"
+        return "item" if owner and owner.kind is Kind.GROUP and stems[0] in ("name", "expr") else stems[0]
+
+    def _inner(self, name: str) -> set[str]:
+        return {self._stem(used) for body in self._definitions[name] for used in names_in(body)}
+
+    def _is_alternative(self, name: str) -> bool:
+        """Whether it begins one of the alternatives of its module."""
+        user = self._users[name]
+        begins = any(body[:1] == (NonTerminal(name),) for body in self._definitions[user])
+        return begins and (user in self._modules or self._is_alternative(user))
+
+    def _level(self, name: str, seen: set[str]) -> int | None:
+        """How far above the names and literals a part of an expression is, or None if it is no whole one."""
+        if name not in self._definitions:
+            return -1 if name in map(self._alphabet.name, self._alphabet.values) else None
+        if name in seen or name in self._modules:
+            return None
+        levels = []
+        for body in self._definitions[name]:
+            needed = [symbol for symbol in body if not (isinstance(symbol, Repeat) and not symbol.least)]
+            inner = _first(tuple(needed)) if len(needed) == 1 else None
+            if (
+                isinstance(inner, NonTerminal)
+                and (level := self._level(inner.name, seen | {name})) is not None
+            ):
+                levels.append(max(level + (len(body) > 1), 0))
+        return max(levels, default=None)
+
+    def _is_fixed(self, symbol: Symbol) -> bool:
+        if isinstance(symbol, NonTerminal) and symbol.name in self._definitions:
+            return self._stem(symbol.name).endswith(("_op", "keyword", "constant"))
+        return isinstance(symbol, Literal) or symbol in (NonTerminal("NEWLINE"), NonTerminal("OPERATOR"))
+
+    def _of_tokens(self, name: str) -> str:
+        symbols = [body[0] for body in self._definitions[name]]
+        texts = [symbol.text for symbol in symbols if isinstance(symbol, Literal)]
+        if all(is_keyword(symbol) for symbol in symbols):
+            return (
+                "constant"
+                if {text.lower() for text in texts} & {"true", "nil", "null"} and len(texts) < 8
+                else "keyword"
+            )
+        if set(texts) <= {",", ";"} and texts:
+            return "separator"
+        if 2 * sum(text.endswith("=") and text not in ("==", "!=", "<=", ">=") for text in texts) > len(
+            texts
+        ):
+            return "assign_op"
+        is_binary = {"/", "==", "%", "<"} & set(texts) or len(texts) < len(symbols)
+        return "binary_op" if is_binary else "unary_op"
+
+    def _of_symbol(self, symbol: Symbol) -> str:
+        if isinstance(symbol, NonTerminal):
+            return self._stem(symbol.name)
+        return _word(symbol) or (_MARKS.get(symbol.text, "mark") if isinstance(symbol, Literal) else "part")
+
+
+def _word(symbol: Symbol) -> str:
+    return re.sub(r"[^a-z_]", "", symbol.text.lower()) if isinstance(symbol, Literal) else ""
+
+
+def _first(body: Body) -> Symbol:
+    """The first token or name in it."""
+    return next(symbol for symbol in walk(body) if not isinstance(symbol, Group | Repeat))
+
+
+def _listed(body: Body) -> Symbol | None:
+    """The item of `item ("," item)*`."""
+    if len(body) < 2 or not isinstance(body[1], Repeat) or body[1].most is not None:
+        return None
+    return _first(body) if spread(body[1].item) == (Literal(","), body[0]) else None

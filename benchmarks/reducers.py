@@ -124,7 +124,7 @@ def run_peer(line, text, test):
             threading.Thread(target=serve, daemon=True).start()
             if peer.wait() == 0:
                 asked.write_bytes(b"\0end")
-            assert test.verdicts, f"{words[0]} ran no test"
+            assert len(test.verdicts) > 1, f"{words[0]} failed to start reducing"
 
 
 def main():
@@ -134,6 +134,7 @@ def main():
     parser.add_argument("--peers", type=Path, help="a folder with the commands shrinkray and picire")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
+    os.environ["SHRINKRAY_LLM"] = "0"  # or Shrink Ray 26.7 downloads a language model
     peers = {
         "Shrink Ray": "shrinkray {test} {file} --parallelism 1 --ui basic --no-history --formatter none"
         " --input-type arg --timeout 60",

@@ -29,6 +29,7 @@ _HOMES = {
     "Grammar": "grammar.model",
     "Group": "grammar.model",
     "Lazy": "grammar.model",
+    "Learned": "induction.learned",
     "Lexer": "grammar.model",
     "LimitError": "errors",
     "Literal": "grammar.model",
@@ -42,6 +43,7 @@ _HOMES = {
     "NonTerminal": "grammar.model",
     "ParseError": "errors",
     "Parser": "parsing.parser",
+    "PassCounts": "induction.passes",
     "Place": "errors",
     "Point": "studies.trials",
     "Problem": "studies.problems",
@@ -51,6 +53,7 @@ _HOMES = {
     "Run": "studies.trials",
     "Sample": "formats.samples",
     "Samples": "formats.samples",
+    "SetAside": "induction.learned",
     "Settings": "evolution.settings",
     "Step": "evolution.result",
     "Study": "studies.outcome",
@@ -135,6 +138,9 @@ if TYPE_CHECKING:
     from gramloom.grammar.tree import Tree as Tree
     from gramloom.induction.api import learn as learn
     from gramloom.induction.fitting.api import fit_weights as fit_weights
+    from gramloom.induction.learned import Learned as Learned
+    from gramloom.induction.learned import SetAside as SetAside
+    from gramloom.induction.passes import PassCounts as PassCounts
     from gramloom.models.files import load_model as load_model
     from gramloom.models.files import save_model as save_model
     from gramloom.models.fit import Fitted as Fitted

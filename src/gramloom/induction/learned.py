@@ -16,7 +16,7 @@ _ENOUGH = 0.9  # recall
 
 
 class SetAside(NamedTuple):
-    """An example that the grammar contradicts, with the label that it was given."""
+    """An example's `text` that the grammar contradicts, with the `label` that it was given and its `place`."""
 
     text: str
     label: bool
@@ -31,6 +31,9 @@ class Learned:
     """A learned grammar, and how the search went. `positives` and `negatives` count distinct examples.
 
     Attributes:
+        grammar: What was learned.
+        stopped: Why the search ended, after so many `seconds` and `steps`.
+        set_aside: The examples that were taken for noise.
         recall: The share that the grammar accepted of the `held_out` examples, before it learned from them too.
             With none held out, it is Good and Turing's estimate.
         precision: The share of `sampled` sentences of `sample` that the oracle accepted.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 @dataclass
 class PassCounts:
-    """What a pass cost and what it found, apart from the passes that it called."""
+    """What the pass of this `name` cost in `queries` and `seconds`, and its `gain`, without the passes it called."""
 
     name: str
     queries: int = 0

@@ -60,13 +60,16 @@ class _Evolved(FrameEstimator):
 
     @property
     def formula_(self) -> str:
+        """The fitted model as Python."""
         return self.model_.formula
 
     def sympy(self) -> Any:
+        """The fitted model as a SymPy expression."""
         check_is_fitted(self)
         return self.model_.sympy()
 
     def latex(self) -> str:
+        """The fitted model as LaTeX."""
         check_is_fitted(self)
         return self.model_.latex()
 

@@ -57,6 +57,7 @@ class Cause:
 
     @property
     def quoted(self) -> str:
+        """The start of `example`, in quotes."""
         return quote(self.example[:_LONGEST_EXAMPLE]) + (
             "..." if len(self.example) > _LONGEST_EXAMPLE else ""
         )
@@ -83,6 +84,7 @@ class Findings:
 
     @property
     def accuracy(self) -> float:
+        """That of the whole classifier, cross-validated."""
         return self.validation.accuracy
 
     def to_json(self) -> dict[str, Any]:

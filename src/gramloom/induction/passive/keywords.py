@@ -40,6 +40,8 @@ def mark_keywords(files: Sequence[list[Node]]) -> Keywords:
     capitals = {word for word in words if word.isupper() and len(word) > 1}
     in_capitals = len(capitals.intersection(common[: 2 * _SEVERAL])) > _SEVERAL
     if in_capitals:
+        keys = Counter(node.text for node, place in places if place[1] == "=")
+        capitals = {word for word in capitals if keys[word] < words[word]}  # not the names of options
         found = _odd_words(seen, {*common, *capitals}, capitals) & capitals
     else:
         called = Counter(node.text for node, place in places if place[1] == "(")

@@ -55,7 +55,7 @@ def is_log(texts: Sequence[str]) -> bool:
     worded = sum(re.search(r"[A-Za-z]{2} [A-Za-z]+ \W?[A-Za-z]{2}", line) is not None for line in timed)
     separator = _separator(timed)
     has_messages = worded >= len(timed) / 10 or (len(timed) >= _MANY_LINES and separator != " ")
-    return has_messages and len(_header([_split(line, separator) for line in timed])) > 1
+    return has_messages and any(form.rigid for form in _header([_split(line, separator) for line in timed]))
 
 
 def log_grammar(texts: Sequence[str], with_samples: bool) -> Grammar:

@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, pairwise
 
 from gramloom.errors import GramloomError
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, walk
@@ -23,6 +23,7 @@ _SAMPLES, _MOST_CHARACTERS = 200, 30_000
 _LEAST_EXAMPLES = 10
 _SURPRISE = 3  # uses of what the examples never have in a place, that the grammar would lead one to expect
 _TOLERATED = 0.1  # of the samples may have such a thing
+_MOST_FIXED = 8  # values of an aspect, past which it is open
 _MOST_EXPANSIONS = 12
 _TOKEN = re.compile(r"\w+|\s+|.")
 _Place = tuple[str, ...]
@@ -38,11 +39,14 @@ class _Span:
     text: str = ""
     parts: "list[_Span | str]" = field(default_factory=list)
     place: _Place = ()
+    keyword: str = ""  # if one is its first word
 
     @property
     def sort(self) -> _Place:
         """Its place, and what its neighbours see of it."""
-        return (*self.place, _shape(self.text[:1]), _shape(self.text[-1:])) if self.parent else ()
+        return (
+            (*self.place, self.keyword, _shape(self.text[:1]), _shape(self.text[-1:])) if self.parent else ()
+        )
 
     def descendants(self) -> "Iterator[_Span]":
         pending = [self]
@@ -106,6 +110,7 @@ class _Reader:
                     _TOKEN.findall(text[at : at + 40]),
                 )
                 span.place = (span.head, span.parent, self._context(before[::-1]), self._context(after))
+                span.keyword = "".join(self._keywords.intersection(re.findall(r"^\W*(\w+)", span.text)))
                 span.parts = span.parts if any(isinstance(part, _Span) for part in span.parts) else []
             part = label if leaf else _Span(label, path[-1].head, at)
             path[-1].parts.append(part)
@@ -128,24 +133,17 @@ def _shape(text: str) -> str:
 
 
 def _features(span: _Span) -> set[tuple[str, str]]:
-    """What it is, coarsely. Its kinds of character and its marks are told apart, since either may be fixed."""
+    """Its aspects, any of which a place may fix, each with a value. Free text has none."""
     if span.parts:
-        return {
-            ("parts", " ".join(sorted({p.head if isinstance(p, _Span) else _shape(p) for p in span.parts})))
-        }
-    shape = _shape(span.text)
-    if " " in span.text.strip() or span.text[:1] in ("'", '"'):  # free text
+        labels = [part.head if isinstance(part, _Span) else _shape(part) for part in span.parts]
+        return {(f"after {left}", right) for left, right in pairwise(["", *labels, ""])}
+    if " " in span.text.strip() or span.text[:1] in ("'", '"'):
         return set()
+    text, shape = span.text, _shape(span.text)
     # A short value may be one of a few letters, or in a range.
-    lead = span.text[:1] * (len(span.text) == 1 or (len(span.text) == 2 and span.text.isdigit()))
-    return {
-        ("lead", lead),
-        ("first", shape[:1]),
-        ("last", shape[-1:]),
-        ("marks", re.sub(r"\w+", "w", shape)),
-        ("shape", shape),
-        *(("has", c) for c in shape),
-    }
+    lead = text[:1] * (len(text) == 1 or (len(text) == 2 and text.isdigit()))
+    aspects = {"lead": lead, "first": shape[:1], "last": shape[-1:], "shape": shape, "text": text}
+    return {*aspects.items(), ("marks", re.sub(r"\w+", "w", shape)), *(("has", char) for char in shape)}
 
 
 def _share_unlike(seen: Sequence[_Span], drawn: Sequence[_Span]) -> float:
@@ -173,6 +171,7 @@ def _share_unlike(seen: Sequence[_Span], drawn: Sequence[_Span]) -> float:
         (place, aspect)
         for (place, aspect), times in novel.items()
         if place not in free
+        and len(known[place, aspect]) <= _MOST_FIXED
         and not (aspect == "lead" and "" in known[place, aspect])
         and uses[place] * times / visits[place]
         >= _SURPRISE * (1 + list(known[place, aspect].values()).count(1))

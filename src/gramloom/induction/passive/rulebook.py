@@ -125,6 +125,7 @@ class Rulebook:
             runs = {a for path in paths for a, b in pairwise([*path, ("", 0)]) if a[1] > b[1]}
             lengths = Counter(key for key, _ in runs)
             any_number = any(run > _LONGEST_RUN or lengths[key] >= _LONGEST_RUN for key, run in runs)
+            is_triple = any(run == _LONGEST_RUN for _, run in runs)  # whose values' kinds are a file's habit
             if any_number:
                 paths = [tuple((key, min(run, 1)) for key, run in path) for path in paths]
             seen = defaultdict[_State, list[Part]](list)
@@ -139,7 +140,9 @@ class Rulebook:
                 elif any_number and any(other == key and length > 1 for other, length in runs):
                     labels[key, run] = _EXPRS
                 else:
-                    labels[key, run] = self._slot(parts, any_value and (len(seen) == 1 or key == ":"))
+                    labels[key, run] = self._slot(
+                        parts, is_triple or (any_value and (len(seen) == 1 or key == ":"))
+                    )
             head = family[0][0].key.lower() if family[0] and family[0][0].key.isalpha() else name
             found += local_expression(
                 dict.fromkeys(paths), labels, partial(self.define, f"{head}_rest"), self._check
@@ -156,7 +159,9 @@ class Rulebook:
         most_literals = int(not self._has_operators)
         is_called = any(form[0] == POSTFIX and form[1].startswith("(") for form in forms)
         is_varied = OPERATION in forms or literals > most_literals or (is_called and (NAME,) in forms)
-        is_varied |= any_value and (NAME,) not in forms
+        is_varied |= (any_value and (NAME,) not in forms) or any(
+            form[0].isalpha() for form in forms if form[0] != POSTFIX
+        )
         if is_varied or forms.total() * absent < SURPRISE * (1 + once):
             return _EXPRS if is_list else (NonTerminal(self._expr),)
         postfixes = choice(self.body(form[1:]) for form, _ in forms.most_common() if form[0] == POSTFIX)

@@ -39,7 +39,7 @@ _Outline = tuple[tuple[_Sort, bool], ...]  # each sort, and whether it repeats
 # Whether these are valid depends on what encloses them, at any distance.
 _NOT_ANYWHERE = frozenset(["break", "continue", "goto", "...", "yield", "await", "nonlocal"])
 _TAGS, _HEAD = (ELEMENT, EMPTY_ELEMENT), "head"
-_SPELLED = frozenset([NAME, "<NUMBER>", "<STRING>", "<KEY>", "<SCALAR>"])
+_SPELLED = frozenset([NAME, "<NUMBER>", "<STRING>", "<KEY>", "<SCALAR>", "<OPERATOR>"])
 _LONGEST_VALUE, _LONGEST_SHAPE, _LONGEST_OUTLINE = 300, 40, 8  # characters, tokens and items
 _WIDESPREAD = 0.25  # of the files have a word that is written out
 # This share of a place's items must have been seen in another, for its rule to serve both.
@@ -302,7 +302,7 @@ class _Writer:
         """The text to write out, or else the key."""
         # A capital often marks a kind of name, such as a class's.
         is_common = node.key == NAME and (node.text in self._common or node.text[0].isupper())
-        is_common |= node in self._odd or node.text in self._leaders
+        is_common |= node.key == "<OPERATOR>" or node in self._odd or node.text in self._leaders
         short = len(node.text) <= _LONGEST_VALUE and "\n" not in node.text
         if node.key in _SPELLED and (is_common or (group in self._literal and short)):
             return "\0" + node.text

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import takewhile
 
 import numpy as np
@@ -14,6 +15,7 @@ from gramloom.induction.mdl.judge import Hypothesis, Judge
 from gramloom.induction.mdl.moves import Move
 from gramloom.induction.mdl.negatives import Negatives
 from gramloom.induction.rules import START
+from gramloom.runtime.budget import BudgetSpentError
 
 GAIN = 0.5  # nats; anything less may be an error of the fit
 WRONG_LABEL = 12.0  # nats, for each negative that is taken to be noise
@@ -82,15 +84,15 @@ class Descent:
     def broadened(self, current: Hypothesis, doubt: float, total: float = math.inf) -> Hypothesis:
         """Put non-terminals for what they derive wherever that costs under `doubt`, and `total` in all."""
         ceiling = current.nats + total
-        for _ in range(_BROADENINGS):  # a rule may have several such places
-            before, found = current, proposals.reductions(current.rules, current.rules)
-            for change, move in self.rank(current, (move for move in found if move.edit is moves.add)):
-                if change < doubt and (
-                    wider := self.after(current, move, min(current.nats + doubt, ceiling))
-                ):
-                    current = wider if len(wider.rules) <= len(current.rules) else current
-            if current is before:
-                break
+        with suppress(BudgetSpentError):  # at a limit, what is done so far is kept
+            for _ in range(_BROADENINGS):  # a rule may have several such places
+                before, found = current, proposals.reductions(current.rules, current.rules)
+                for change, move in self.rank(current, (move for move in found if move.edit is moves.add)):
+                    bar = min(current.nats + doubt, ceiling)
+                    if change < doubt and (wider := self.after(current, move, bar)):
+                        current = wider if len(wider.rules) <= len(current.rules) else current
+                if current is before:
+                    break
         return current
 
     def rank(self, current: Hypothesis, proposed: Iterable[Move]) -> Ranking:

@@ -15,7 +15,7 @@ from gramloom.runtime.budget import Budget
 from gramloom.runtime.parallel.threads import Threads
 
 _LARGE_VOCABULARY = 60
-_OVERTIME = 0.03  # of the time spent
+_OVERTIME = 0.05  # of the time spent
 
 
 def search(

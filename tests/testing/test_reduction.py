@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from reference.formats import BRACES, CASES, DATA
 
-from gramloom import GramloomError, Parser, reduce, save_grammar
+from gramloom import GramloomError, Parser, read_grammar, reduce, save_grammar
 
 
 def reduced(grammar, text, pattern):
@@ -68,3 +68,8 @@ def test_the_command_keeps_every_byte_and_never_its_input(command):
     assert command(*line, "-o", "out.txt")[0] == 0 and Path("out.txt").read_bytes() == b"\xff\r"
     status, _, errors = command(*line, "-o", "in.txt")
     assert status == 2 and "also an input" in errors
+
+
+def test_a_long_token_gives_way_to_a_short_one_of_another_kind():
+    grammar = read_grammar('call ::= "f" "(" value ")"\nvalue ::= "..." | NUMBER\n%token NUMBER ::= [0-9]+')
+    assert reduce(grammar, "f(...)", lambda text: True) == "f(0)"

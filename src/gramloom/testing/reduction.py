@@ -109,6 +109,7 @@ class Reducer:
             self._rename,
             self._delete_runs,
             self._delete_characters,
+            self._shorten_tokens,
         ]
         while True:
             start = self.text
@@ -281,6 +282,14 @@ class Reducer:
             if len(word) > 1 and (count > 1 or self._speller):
                 for name in sorted(set(ascii_lowercase).difference(_WORD.findall(self.text)))[:1]:
                     self._try(re.sub(rf"\b{word}\b", name, self.text))
+
+    def _shorten_tokens(self) -> None:
+        """A name or a digit in place of a longer token, since a symbol's shortest text is counted in tokens."""
+        if self._speller and self._parser.parses(self.text):
+            tokens = self._parser.scan(self.text)
+            for start, end in zip(tokens.starts.tolist()[::-1], tokens.ends.tolist()[::-1]):
+                before, after = self.text[:start], self.text[end:]
+                self._try(*(before + word + after for word in ("0", "a", " 0", " a")), sentence=True)
 
     def _delete_bracketed(self) -> None:
         """For a text with no tree: what is inside each pair of brackets, the outermost first, or else the pair."""

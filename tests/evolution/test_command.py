@@ -82,6 +82,6 @@ def test_the_numbers_of_sorted_rows_do_not_give_the_target_away(label, command):
     line = "evolve", "--data", "t.csv", "--population", 50, "--generations", 2, "--json"
     _, output, remarks = command(*line, "--ignore", "LEAK")
     assert json.loads(output)["fitness"] > 0.1
-    assert "only labels the rows" in remarks and "both 'red' and 'Red'" in remarks
+    assert "only labels the rows" in remarks and "'Red' and 'red' are read as one value" in remarks
     assert json.loads(command(*line)[1])["fitness"] == 0
     assert "no column 'z' to ignore" in command(*line, "--ignore", "z")[2]

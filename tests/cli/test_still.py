@@ -32,6 +32,12 @@ def test_fit_predict_and_explain(command, tmp_path):
     assert "no example named 't100'" in err
 
 
+def test_fit_needs_no_file_to_print_its_clauses(command, tmp_path):
+    status, out, err = command("still", "fit", TRAINS)
+    assert (status, list(tmp_path.iterdir())) == (0, [])
+    assert "% covers 30 of the 30 in class east" in out and "-o FILE" in err
+
+
 def test_the_sources_method_and_balanced_classes(command):
     assert command("still", "fit", TRAINS, "-o", "m.json", "--paper", "--balanced", "--json")[0] == 0
     found = json.loads(command("still", "explain", "m.json", TRAINS, "t1", "--json")[1])

@@ -128,21 +128,22 @@ def cv(
 @still.command
 def fit(
     *data: Data,
-    output: Annotated[str, OUTPUT, Parameter(help="The model file to write.")],
+    output: Annotated[str | None, OUTPUT, Parameter(help="The model file to write.")] = None,
     learning: Learning = _DEFAULTS,
     json: Json = False,
     encoding: Encoding = None,
     quiet: Quiet = False,
 ) -> None:
-    """Learn a model, save it, and print a few clauses that describe each class."""
+    """Learn a model, and print a few clauses that describe each class."""
     from gramloom import relational
     from gramloom.formats.text import check_output
 
-    check_output(output)
     given = relational.load_data(*data, target=learning.target, roles=learning.roles)
-    check_output(output, given.files)
+    if output:
+        check_output(output, given.files)
     model = relational.fit(given, **learning.keywords())
-    model.save(output)
+    if output:
+        model.save(output)
     rules = model.rules()
     if json:
         roles = model.vocabulary.roles()
@@ -156,7 +157,10 @@ def fit(
                 line += f", of {each['settings']} settings that vote"
             print(line)
         print(f"\n{rules}")
-    log.info("Wrote %s. It holds the training examples.", output)
+    if output:
+        log.info("Wrote %s. It holds the training examples.", output)
+    else:
+        log.info("The model is not kept; -o FILE saves it.")
 
 
 @still.command

@@ -1,5 +1,6 @@
 """Tables as spreadsheets, ledgers and other keyboards write them."""
 
+import openpyxl
 import pytest
 
 from gramloom import GramloomError
@@ -28,6 +29,15 @@ def test_what_is_not_data_is_named(row, message, tmp_path):
 
 def test_a_category_called_total_is_data(tmp_path):
     assert columns("kind,size\na,1.5\nb,2\ntotal,9\n", tmp_path)[1].numbers.tolist() == [1.5, 2, 9]
+
+
+def test_a_workbook_with_decimal_commas_may_have_points_for_thousands(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("price", "count"), ("1,5", "1.385"), ("20,25", "294")]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(GramloomError, match=r"line 2: '1\.385' in column 'count' may be 1\.385 or 1385"):
+        read_columns(read_table(tmp_path / "t.xlsx"))
 
 
 def one_column(cells, folder):

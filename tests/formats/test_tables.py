@@ -154,16 +154,25 @@ def test_text_is_never_a_formula_and_numbers_stay_numbers():
         ("s.csv", ["id,text,is_valid", "0,ab,yes", "1,ba,no"]),
         ("s.csv", ["text,outcome,count", "ab,accepted,1", "ba,rejected,1"]),
         ("s.jsonl", ['{"text": "ab", "Accepted": true, "n": 5}', '{"text": "ba", "accepted": false}']),
+        ("s.jsonl", ['{"text": "ab", "meta": {"valid": true}}', '{"text": "ba", "meta": {"valid": false}}']),
     ],
 )
 def test_a_column_that_plainly_holds_labels_is_used(name, lines, saved):
     assert load_samples(saved(lines, name)).labels == [True, False]
 
 
-@pytest.mark.parametrize("title", ["broken", "y"])
-def test_a_column_that_may_hold_labels_is_named(title, saved):
+@pytest.mark.parametrize(
+    ("title", "good", "bad"),
+    [("broken", 1, 0), ("y", 1, 0), ("run", "OK", "Timeout"), ("exit_code", 0, 2), ("error", "", "no a")],
+)
+def test_a_column_that_may_hold_labels_is_named(title, good, bad, saved):
     with pytest.raises(GramloomError, match=f"the column '{title}' may say which samples are valid"):
-        load_samples(saved([f"text,{title}", "ab,1", "ba,0"]))
+        load_samples(saved([f"text,{title}", f"ab,{good}", f"ba,{bad}"]))
+
+
+def test_other_columns_beside_samples_are_passed_over(saved):
+    lines = ["text,note,status", *(f"a{n},{'ok' if n == 3 else f'from {n}'},200" for n in range(9))]
+    assert load_samples(saved(lines)).labels == [None] * 9
 
 
 def test_comments_above_the_header_are_passed_over(saved):

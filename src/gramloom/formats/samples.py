@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from gramloom.errors import NOWHERE, GramloomError, Place
 from gramloom.formats.tables import binary
 from gramloom.formats.tables.numbers import any_number
-from gramloom.formats.tables.row_numbers import is_label_name
+from gramloom.formats.tables.row_numbers import is_identifier_name
 from gramloom.formats.tables.table import read_table
 from gramloom.formats.text import (
     STANDARD_INPUT,
@@ -40,6 +41,11 @@ _LABELS = {
 _LABEL_NAME = re.compile(
     r"(is[ _-]?)?(labels?|valid|accept(ed|able)?|ok|positive|correct|grammatical|member|pass(ed)?)"
 )
+# Names of a column that reports how a program took each sample, in words or codes of its own.
+_OUTCOME_NAME = re.compile(
+    r"status|result|outcome|verdict|errors?([ _-]?message)?|exception|stderr|(exit|return)[ _-]?(code|status)"
+)
+_SHARE_OF_VERDICTS = 0.2  # a column of free remarks may say "ok" now and then
 _FORMATS = ("text", "whole", "abbadingo", "pautomac", "jsonl", "csv")
 _TITLES = {
     "jsonl": "JSON Lines",
@@ -232,7 +238,9 @@ def _read_jsonl(lines: list[str], source: str) -> Iterable[Sample]:
         fields = {key.casefold(): value for key, value in row.items()} if isinstance(row, dict) else {}
         if not isinstance(fields.get("text"), str):
             raise GramloomError(f'no "text" that is a string; {advice}', place)
-        rows.append(fields)
+        groups = [group for group in fields.values() if isinstance(group, dict)]
+        inner = {key.casefold(): value for group in groups for key, value in group.items()}
+        rows.append({key: inner[key] for key in filter(_LABEL_NAME.fullmatch, inner)} | fields)
         places.append(place)
     names = dict.fromkeys(name for row in rows for name in row if name != "text")
     others = {name: ["" if row.get(name) is None else str(row[name]) for row in rows] for name in names}
@@ -258,14 +266,11 @@ def _labels(columns: Mapping[str, list[str]], places: list[Place]) -> list[bool 
     """From the column `label`, or else from the one that plainly holds labels. One that may do so is refused."""
     plain, doubtful = [], []
     for name, cells in columns.items():
-        values = {cell.strip().casefold() for cell in set(cells)} - {""}
+        counts = Counter(cell.strip().casefold() for cell in cells)
+        values = counts.keys() - {""}
         if values and (_LABEL_NAME.fullmatch(name) or values <= _VERDICTS.keys()):
             plain.append(name)
-        elif (
-            values <= _LABELS.keys()
-            and not all(_LABELS[value] for value in values)
-            and not is_label_name(name)
-        ):
+        elif _may_hold_labels(name, counts):
             doubtful.append(name)
     if "label" in columns or len(plain) == 1:
         cells = [cell.strip() for cell in columns["label" if "label" in columns else plain[0]]]
@@ -279,6 +284,15 @@ def _labels(columns: Mapping[str, list[str]], places: list[Place]) -> list[bool 
         advice = "if so, rename it to label, with 1 for valid and 0 for invalid; if not, delete it"
         raise GramloomError(f"{message}; {advice}", Place(places[0].source))
     return [None] * len(places)
+
+
+def _may_hold_labels(name: str, counts: Counter[str]) -> bool:
+    """Whether a column with these counts of values may tell valid samples from invalid ones."""
+    if _OUTCOME_NAME.fullmatch(name) and len(counts) > 1:
+        return True
+    if counts.keys() <= _LABELS.keys():
+        return not is_identifier_name(name) and not all(_LABELS[value] for value in counts if value)
+    return sum(counts[word] for word in _VERDICTS) >= _SHARE_OF_VERDICTS * counts.total()
 
 
 def _label(value: str, place: Place) -> bool | None:

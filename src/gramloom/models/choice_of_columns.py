@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gramloom.formats.tables.row_numbers import is_label_name, numbers_rows
+from gramloom.formats.tables.row_numbers import is_identifier_name, numbers_rows
 from gramloom.models.dataset import Dataset
 from gramloom.models.features import remark_on_texts
 from gramloom.models.vm import bytecode as b
@@ -14,7 +14,7 @@ from gramloom.models.vm import bytecode as b
 log = logging.getLogger(__name__)
 
 _MOST_REPEATS = 1_000  # rows. More would slow the search, and weigh as much as weights do
-_LABEL_NAME_OF_0_2 = re.compile(r"|(?i:unnamed: 0|rownames|(.*[ _.])?id)|.*[a-z]I[dD]")
+_IDENTIFIER_NAME_OF_0_2 = re.compile(r"|(?i:unnamed: 0|rownames|(.*[ _.])?id)|.*[a-z]I[dD]")
 
 
 def candidate_tables(data: Dataset, prune: bool, small: int) -> Iterator[Dataset]:
@@ -29,7 +29,7 @@ def candidate_tables(data: Dataset, prune: bool, small: int) -> Iterator[Dataset
         labels = row_labels(data)
     yield _in_order(unified.without(labels), small)
     earlier = data.with_dates_as_text()
-    named = [name for name in labels if _LABEL_NAME_OF_0_2.fullmatch(name)]
+    named = [name for name in labels if _IDENTIFIER_NAME_OF_0_2.fullmatch(name)]
     yield earlier.without(named)
     if named:
         yield earlier
@@ -58,8 +58,10 @@ def row_labels(data: Dataset) -> list[str]:
         is_date = name in data.typed and data.typed[name].kind == "date"
         if kind == b.NUMBER and not is_date and numbers_rows(name, cells):
             steps = np.diff(data.target[np.argsort(cells)])
-            if is_label_name(name) or len(data.classes) or (steps >= 0).all() or (steps <= 0).all():
+            if is_identifier_name(name) or len(data.classes) or (steps >= 0).all() or (steps <= 0).all():
                 labels.append(name)
+            else:
+                log.info("Keeping %r, which counts like a row number; --ignore leaves it out.", name)
     if len(labels) == len(data.names):
         return []
     for name in labels:

@@ -130,11 +130,13 @@ class _Reader:
             return Column(self.name, self.kind, self.written, point, self.unit)
         row = int(differing[0])
         cell = cleaned(self.written[row])
-        if not self.table.delimiter and "," not in cell:
+        # In a workbook, 1.385 is a stored number, unless other columns hold their numbers as text with commas.
+        maybe_stored = not self.table.delimiter and "," not in cell
+        if maybe_stored and "," not in proven:
             return Column(self.name, self.kind, self.written, point, self.unit)
         # 950 beside 1.200 looks like thousands, and semicolons come from where the decimal mark is a comma.
         doubtful = "," in cell or self.table.delimiter == ";" or _straddle_a_thousand(point, differing)
-        if len(proven) > 1 or (doubtful and not proven):
+        if maybe_stored or len(proven) > 1 or (doubtful and not proven):
             message = f"{cell!r} in column {self.name!r} may be {point[row]:g} or {comma[row]:g}"
             advice = "drop the thousands separators, or add a last 0 to one decimal"
             raise GramloomError(f"{message}; {advice}", self.table.place(row))

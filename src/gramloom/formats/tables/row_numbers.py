@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 _IDENTIFIER_NAME = re.compile(
-    r"|#|\.\.\.1|.*[a-z]I[dD]|(?i:unnamed: \d+|row[ _.]?(names?|num(ber)?)?|index|idx|key|serial|(.*[ _.])?(id|n[or]\.?)"
-    r"|obs(ervation)?|record|case|subject|patient|sample)"
+    r"|#|\.\.\.1|.*[a-z]I[dD]|(?i:unnamed: \d+|row[ _.]?(names?|num(ber)?)?|index|idx|key|serial"
+    r"|(.*[ _.])?(id|n[or]\.?)|obs(ervation)?|record|case|subject|patient|sample)"
 )
 # Rows may well be numbered by these, and a target may well depend on them.
 _QUANTITY_NAME = re.compile(

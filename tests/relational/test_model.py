@@ -249,6 +249,18 @@ def test_a_record_shares_its_variable_with_the_object_that_it_names(tmp_path):
 
 
 @needs_prolog
+def test_a_flag_is_false_in_prolog_too_where_its_lookup_finds_nothing(tmp_path):
+    makers = {f"m{n}": f"land{n % 6}" for n in range(12)}  # twelve more makers have no known land
+    facts = [("land", *pair) for pair in makers.items()] + [("far", f"land{n}") for n in (0, 1, 2)]
+    facts += [("made_by", f"p{n}", f"m{n % 24}") for n in range(96)]
+    data = from_facts(facts, {f"p{n}": n % 24 < 12 and n % 6 < 3 for n in range(96)})
+    rules = fit(data).rules()
+    assert any("\\+ (land(" in rule.clause for rule in rules)
+    for rule in rules:
+        assert prolog_coverage(data, rule, tmp_path) == rule.covered, rule.clause
+
+
+@needs_prolog
 def test_clauses_on_lists_run_in_prolog(tmp_path):
     rng = random.Random(0)
     lists = {tuple(rng.sample(range(12), 4)): None for _ in range(60)}

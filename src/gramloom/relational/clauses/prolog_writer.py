@@ -211,21 +211,26 @@ class ClauseWriter:
         self._goals.append(ways[0] if len(ways) == 1 else f"({' ; '.join(ways)})")
 
     def _value(self, thing: _Thing, number: int) -> str:
-        """A variable for the attribute; for a flag that is looked up, the value that it is about."""
+        """A variable for the attribute."""
         if number >= len(self.vocabulary.attributes):
             return self._summed(self.derived[number - len(self.vocabulary.attributes)])  # type: ignore[arg-type]
-        attribute = self.vocabulary.attributes[number]
+        goals, value = self._lookups(thing, self.vocabulary.attributes[number])
+        self._goals += goals
+        return value
+
+    def _lookups(self, thing: _Thing, attribute: Attribute) -> tuple[list[tuple[str, list[str]]], str]:
+        """The goals that look the attribute up in facts about values, and the variable for the last value."""
         if attribute.relation.startswith(VALUE):
             value = thing.name if thing.kind else self._heads[0]
         else:
             value = self._literal(thing, attribute.relation)[attribute.position]
+        goals = []
         for relation, position in attribute.via:
+            shape = self.vocabulary.shapes[relation]
+            goals.append((shape.name, [value, *self._arguments(shape, ())[1:]]))
             if position != FLAG:
-                shape = self.vocabulary.shapes[relation]
-                arguments = [value, *self._arguments(shape, ())[1:]]
-                self._goals.append((shape.name, arguments))
-                value = arguments[position]
-        return value
+                value = goals[-1][1][position]
+        return goals, value
 
     def _summed(self, summary: Summary) -> str:
         goals, identity, value = self._body(summary_pattern(summary), summary.attribute)
@@ -269,8 +274,11 @@ class ClauseWriter:
         elif attribute.ring:
             self._ring(thing, attribute, bool(test.value))
         elif attribute.via:
-            goal = f"{shapes[attribute.via[-1][0]].name}({self._value(thing, test.attribute)})"
-            self._goals.append(goal) if test.value else self._checks.append(f"\\+ {goal}")
+            goals = list(map(_text, self._lookups(thing, attribute)[0]))
+            if test.value:
+                self._goals += goals
+            else:  # the flag is also false where an earlier lookup finds nothing
+                self._checks.append(f"\\+ ({', '.join(goals)})" if goals[1:] else f"\\+ {goals[0]}")
         elif test.value:
             self._literal(thing, attribute.relation)
         else:

@@ -24,4 +24,6 @@ reference: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[all,test]"
+# fuzzingbook's grammar fuzzer needs only graphviz and markdown, of some thirty requirements.
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --no-deps fuzzingbook
 	touch $@

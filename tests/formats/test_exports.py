@@ -97,6 +97,13 @@ def test_gbnf_in_llguidance(name, tmp_path):
     assert Parser(load_grammar(tmp_path / "g.gbnf")).accepts_all(texts) == expected
 
 
+def test_gbnf_in_xgrammar(tmp_path):
+    for name in CASES:
+        grammar, texts, expected = case(name)
+        save_grammar(grammar, tmp_path / "g.gbnf")
+        assert exports.xgrammar_verdicts(tmp_path / "g.gbnf", texts) == expected, name
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_gbnf_has_no_left_recursion_and_repeats_nothing_empty(seed, tmp_path):
     """With plain names GBNF is `.gram`. A repetition of something empty is a rule that can derive just itself."""

@@ -75,6 +75,13 @@ def llguidance_verdicts(path, texts):
     ]
 
 
+def xgrammar_verdicts(path, texts):
+    xgrammar = pytest.importorskip("xgrammar")
+    compiled = xgrammar.GrammarCompiler(xgrammar.TokenizerInfo([])).compile_grammar(path.read_text("utf-8"))
+    matchers = [xgrammar.GrammarMatcher(compiled, terminate_without_stop_token=True) for _ in texts]
+    return [matcher.accept_string(text) and matcher.is_terminated() for matcher, text in zip(matchers, texts)]
+
+
 def antlr_verdicts(cases):
     """For each pair of a file and texts, ANTLR's number of complaints, a space, and its verdicts as digits."""
     jar = os.environ.get("ANTLR_JAR")

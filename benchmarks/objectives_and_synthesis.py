@@ -41,7 +41,7 @@ def fronts() -> None:
 
 def synthesis(checkout: Path, names: list[str], seconds: float) -> None:
     for name in names:
-        grammar = gramloom.load_grammar(checkout / "grammars/progsys" / f"{name}.bnf", dialect="ponyge2")
+        grammar = gramloom.load_grammar(checkout / "grammars/progsys" / f"{name}.bnf")
         train, test = (
             gramloom.CaseFitness(checkout / "datasets/progsys" / name / f"{part}.txt")
             for part in ("Train", "Test")

@@ -88,7 +88,7 @@ def test_each_non_terminal_may_have_its_own_limit(method):
         gramloom.evolve(grammar, len, method, recursion_of={"s": 1})
 
 
-LOOPS = """# gramloom dialect: ponyge2
+LOOPS = """
 <program> ::= 'res0 = 0\\n'<loop>
 <loop> ::= 'loopBreak% = 0\\nwhile '<test>':{:\\n'<body>'\\nif loopBreak% > loopBreakConst or stop.value:{:\\nbreak\\n:}loopBreak% += 1\\n:}'
 <body> ::= <step>'\\nin0 -= 1'|'for forCounter% in saveRange(0, 1):{:\\n'<step>'\\n:}in0 -= 1'

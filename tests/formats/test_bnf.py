@@ -36,6 +36,9 @@ def language(text, dialect=None, **settings):
         (None, '<s> ::= "<b>"', {"<b>"}),
         (None, '# gramloom dialect: classic\n<s> ::= "a" "b|c"', {"ab|c"}),
         (None, "<s> ::= GE_RANGE:3", {"0", "1", "2"}),
+        (None, "<s> ::= 'a = 0'\n'b = '<t>\n<t> ::= '1'", {"a = 0\nb = 1"}),
+        (None, "<s> ::= 'a'\n  'b' <t>\n<t> ::= '1'", {"ab1"}),
+        (None, "<s> ::= 'loopBreak% | 1'\n'b'", {"loopBreak% | 1\nb"}),
     ],
 )
 def test_each_dialect(dialect, text, expected):
@@ -143,6 +146,11 @@ def test_the_command_takes_a_dialect(command, tmp_path):
     assert command("parse", tmp_path / "g.bnf", "ab", "--dialect", "classic")[0] == 0
     assert command("convert", tmp_path / "g.bnf", "-o", tmp_path / "h.bnf", "--dialect", "ponyge2")[0] == 0
     assert command("parse", tmp_path / "h.bnf", "a b")[0] == 0
+
+
+def test_blocks_in_quotes_are_ponyge2s():
+    grammar = read_grammar("<s> ::= 'if x:{:'<t>':}'\n<t> ::= 'y = 1'", "bnf")
+    assert finish_text(sample(grammar, 1)[0], grammar) == "if x:\n  y = 1"
 
 
 def test_the_grammars_of_other_tools_load(shared_data, tmp_path):

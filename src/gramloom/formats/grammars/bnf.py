@@ -21,7 +21,7 @@ _DIALECT_COMMENT = re.compile(r"^# gramloom dialect: (\w+)\s*$", re.MULTILINE)
 _MARKS_COMMENT = re.compile(r"^# gramloom marks:(.*)$", re.MULTILINE)
 # Notation that only one tool has. The others would take it for text, which nobody means.
 _SIGNATURES = {
-    "ponyge2": re.compile(r"(?:::=|\||^)[ \t]*GE_(?:RANGE|GENERATE):", re.MULTILINE),
+    "ponyge2": re.compile(r"(?:::=|\||^)[ \t]*GE_(?:RANGE|GENERATE):|loopBreak%|forCounter%", re.MULTILINE),
     "sge": re.compile(r"\\eb_div_\\eb"),
 }
 
@@ -37,7 +37,7 @@ def read_bnf(text: str, source: str, dialect: str | None, sizes: DataSizes, pyth
         dialect, rules = _agreed(text, source, sizes, python)
     if dialect != "classic":
         _remark_on_repetition(rules, source)
-    texts = "\0".join(s.text for rule in rules for s in rule.body if isinstance(s, Literal))
+    texts = _texts(rules)
     # Some tools indent whatever the file is called. There a block is known by the colon before it.
     blocks = "{:" in texts if python else dialect in ("ponyge2", "sge") and ":{:" in texts and ":}" in texts
     marks = [mark for mark, used in zip(MARKS, [blocks, dialect == "sge" and DIVISION in texts]) if used]
@@ -83,13 +83,25 @@ def _agreed(text: str, source: str, sizes: DataSizes, python: bool) -> tuple[str
     differ = len(set(map(_reading, complete.values()))) > 1
     quoted = "classic" in complete and not python and re.search("[\"']", text)
     if differ and quoted and len(set(map(len, complete.values()))) == 1:  # no bar stands inside quotes
+        is_program = "ponyge2" in complete and _spells_programs(complete["ponyge2"], complete["classic"])
+        dialect = "ponyge2" if is_program else "classic"
         log.info(
-            "%s: all its text is in quotes, so it is read as classic BNF; --dialect chooses another", source
+            "%s: all its text is in quotes; read as %s BNF, and --dialect chooses another", source, dialect
         )
-        return "classic", complete["classic"]
+        return dialect, complete[dialect]
     if differ:
         raise _disagreement(complete, text, source)
     return next(iter((complete or readings).items()))
+
+
+def _spells_programs(ponyge2: list[Rule], classic: list[Rule]) -> bool:
+    """Whether the text has PonyGE2's blocks, or has line breaks between its symbols and never a space."""
+    kept, dropped = _texts(ponyge2), _texts(classic)
+    return ":{:" in kept or (kept.count("\n") > dropped.count("\n") and kept.count(" ") == dropped.count(" "))
+
+
+def _texts(rules: list[Rule]) -> str:
+    return "\0".join(s.text for rule in rules for s in rule.body if isinstance(s, Literal))
 
 
 def _is_complete(rules: list[Rule]) -> bool:

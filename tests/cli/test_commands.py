@@ -87,3 +87,9 @@ def test_any_rule_or_token_can_be_the_start(command):
     assert command("parse", "g.gram", "x = let", "--start", "b")[0] == 1
     assert command("sample", "g.gram", "--start", "N", "-n", 1)[1].strip().isalpha()
     assert "<bb> is not defined; did you mean <b>?" in command("show", "g.gram", "--start", "bb")[2]
+    Path("s.txt").write_text("x = y\n")
+    assert "<bb> is not defined" in command("learn", "s.txt", "--from", "g.gram", "--start", "bb")[2]
+    assert (
+        "<bb> is not defined"
+        in command("study", "--grammar", "g.gram", "--command", "wc", "--start", "bb")[2]
+    )

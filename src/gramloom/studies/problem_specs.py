@@ -34,7 +34,7 @@ TEST_SHARE = 0.3
 SETTINGS = (*(field.name for field in fields(Settings) if field.name != "objectives"), "time_limit", "goal")
 _PATH = str | os.PathLike
 _KINDS: dict[str, tuple[Any, str]] = {
-    **dict.fromkeys(["problem", "target", "task", "dialect", "method"], (str, "a name in quotes")),
+    **dict.fromkeys(["problem", "target", "task", "start", "dialect", "method"], (str, "a name in quotes")),
     **dict.fromkeys(["maximize", "network", "paper", "cache", "codon_for_single"], (bool, "true or false")),
     **dict.fromkeys(["test_share", "timeout", "time_limit", "goal"], (Real, "a number")),
     "grammar": (_PATH | Grammar, "a grammar's file"),
@@ -46,6 +46,7 @@ _TABLE_KEYS = ("target", "task", "network", "test_share", "folds")
 _KEYS = (
     "problem",
     "grammar",
+    "start",
     "dialect",
     "data",
     *_TABLE_KEYS,
@@ -134,7 +135,9 @@ def read_problem(name: str, given: Mapping[str, Any], earlier: bool = False) -> 
         problem(builtin, data)
     grammar = get("grammar")
     if isinstance(grammar, _PATH):
-        grammar = load_grammar(grammar, dialect=get("dialect"), variables=data.sizes if data else None)
+        grammar = load_grammar(
+            grammar, start=get("start"), dialect=get("dialect"), variables=data.sizes if data else None
+        )
     if not (grammar or builtin or get("network")):
         raise GramloomError("there is no grammar to search; name its file")
     return ProblemSpec(

@@ -32,6 +32,7 @@ def learn(
     output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
     negative: list[str] | None = None,
     start_from: Annotated[str | None, Parameter(name="--from")] = None,
+    start: Annotated[str | None, Parameter(help="The rule of the --from grammar to start from.")] = None,
     dictionary: str | None = None,
     oracle: str | None = None,
     oracle_python: str | None = None,
@@ -85,7 +86,9 @@ def learn(
     if checkpoint:
         check_output(checkpoint, inputs)
     judge = named_code("oracle", oracle, oracle_python, workdir)
-    kept = gramloom.load_grammar(start_from) if start_from else None
+    if start and not start_from:
+        raise GramloomError("--start names a rule of a grammar to extend; give that grammar with --from")
+    kept = gramloom.load_grammar(start_from, start=start) if start_from else None
     words = read_dictionary(dictionary) if dictionary else []
     given = gramloom.load_samples(*samples, format=format)
     if not given.items:

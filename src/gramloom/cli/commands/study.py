@@ -76,6 +76,7 @@ def compare(
     population: int | None = None,
     generations: int | None = None,
     time_limit: float | None = None,
+    start: Start = None,
     dialect: Dialect = None,
     output: Folder = "study",
     overwrite: Overwrite = False,
@@ -105,8 +106,8 @@ def compare(
     """
     from gramloom.studies.plan import amended, load_plan
 
-    own = _given(grammar=grammar, data=data, target=target, test_share=test_share, dialect=dialect)
-    own |= _given(fitness=fitness, command=command, maximize=maximize)
+    own = _given(grammar=grammar, start=start, dialect=dialect, data=data, target=target)
+    own |= _given(test_share=test_share, fitness=fitness, command=command, maximize=maximize)
     given = amended(load_plan(plan, allow_code) if plan else {}, _names(methods), _names(problems), own)
     for problem in given["problems"].values():
         if workdir and isinstance(problem, dict):

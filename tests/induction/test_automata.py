@@ -12,7 +12,12 @@ from gramloom.induction.automata.sample import Sample
 from gramloom.induction.automata.splitting import Trainer
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.mdl import contest, regular
+from gramloom.induction.mdl.judge import Judge
+from gramloom.induction.rules import spelled_out
+from gramloom.induction.run import Run
 from gramloom.parsing.inside_outside import InsideOutside
+from gramloom.runtime.budget import Budget
+from gramloom.runtime.parallel.threads import Threads
 
 
 def strings(longest, alphabet="ab"):
@@ -89,6 +94,18 @@ def test_a_small_labelled_sample_gives_its_regular_language(impatient):
     negatives = [text for text in given if not valid(text)]
     grammar = gramloom.learn(filter(valid, given), negatives, max_steps=5_000).grammar
     assert gramloom.Parser(grammar).accepts_all(strings(11)) == list(map(valid, strings(11)))
+
+
+def test_a_search_that_only_memorises_gives_way_to_the_automaton(impatient):
+    given = random.Random(0).sample(strings(12), 800)
+    corpus = Corpus(
+        *([text for text in given if (text.count("a") % 3 == 0) == side] for side in (True, False))
+    )
+    judge = Judge(Threads(1), Budget())
+    automaton = regular.Regular(corpus, judge, Run(judge.budget))
+    automaton.merge_states()
+    listing = judge.score(spelled_out({}, corpus.positives[:40]), corpus.whole_evidence())
+    assert automaton.outlasts(listing, 1.0)
 
 
 def test_a_distribution_keeps_states_that_differ_only_in_weights(impatient):

@@ -174,8 +174,10 @@ class Regular:
         parsed, lengths = scored.score.parsed * self._repeats, self._corpus.lengths[self._scored]
         hits, totals = np.bincount(lengths, parsed), np.bincount(lengths, self._repeats)
         choice = hits[hits > 0] @ np.log(totals[hits > 0] / hits[hits > 0])
+        # Memorised strings are predicted well too, so it pays for its rules beyond its share of the automaton's size.
+        rules = max(0.0, rival.size - self._best.size * parsed.sum() / self._repeats.sum()) / self._stride
         return self._nests(rival) or bool(
-            scored.nats - scored.size + choice < _PROMISE * (parsed @ self._best.data)
+            scored.nats - scored.size + choice + rules < _PROMISE * (parsed @ self._best.data)
         )
 
     def _nests(self, rival: Hypothesis) -> bool:

@@ -67,7 +67,8 @@ def fit_weights(
         message = "the grammar accepts none of the examples; `gramloom check` says where they fail"
         raise GramloomError(message, Place(grammar.source))
     if places:
-        log.warning("%s: left out, with %d more, as the grammar rejects it", places[0], len(places) - 1)
+        others = f", with {len(places) - 1:,} more," if places[1:] else ","
+        log.warning("%s: left out%s as the grammar rejects it", places[0], others)
     return fitted
 
 

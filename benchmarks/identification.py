@@ -7,6 +7,7 @@ its strings.
 
 import random
 import statistics
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -210,17 +211,19 @@ def run(part, options):
     seeded = {"first_seed": options.first_seed} if part in ("fresh", "textbook") else {}
     settings = {"time_limit": options.time_limit or (600 if part == "large" else 60), "jobs": options.jobs}
     settings |= {"noise": NOISE} if part == "noise" else {}
-    header(part, "errors", "passed", "alternatives", "seconds", "note")
+    header(part, "errors", "passed", "alternatives", "CPU seconds", "note")
     passed, seconds = [], []
     for name, positives, negatives, check in PARTS[part](options.data, options.only, **seeded):
+        began = time.process_time()
         result = gramloom.learn(positives, negatives, **settings)
+        spent = time.process_time() - began
         verdict = check(result.grammar, result.set_aside) if part == "noise" else check(result.grammar)
         errors = f"{verdict.errors} of {verdict.total:,}" if verdict.total else "-"
         outcome = ("yes" if verdict.passed else "NO") if verdict.total else "-"
-        row(name, errors, outcome, len(result.grammar.rules), f"{result.seconds:.1f}", verdict.note)
+        row(name, errors, outcome, len(result.grammar.rules), f"{spent:.1f}", verdict.note)
         # In `stability`, whole files give the time and subsets the agreement.
         timed = part != "stability" or name.endswith(".whole")
-        seconds += [result.seconds] * timed
+        seconds += [spent] * timed
         passed += [verdict.passed] * bool(verdict.total and (part != "stability" or not timed))
         if options.quick:
             break
@@ -238,6 +241,7 @@ def main():
     options = parser.parse_intermixed_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"no part is called {min(unknown)}; choose from {', '.join(PARTS)}")
+    gramloom.learn(["ab", "aabb"])  # compiles the kernels
     for part in options.parts or PARTS:
         run(part, options)
     print(f"\nPeak memory: {peak_megabytes():.0f} MB")

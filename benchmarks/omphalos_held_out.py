@@ -1,12 +1,14 @@
-"""The competition's training files, with a fifth held out: problems 1-6 in 30 s each, 7 and 9 in 600 s."""
+"""The competition's training files, with a fifth held out: problems 1-6 in 30 s each, 7 and 9 in 60 s."""
 
 import random
+import time
 
 from common import arguments, header, one_edit, peak_megabytes, row
 
 import gramloom
 
-LIMITS = {1: 30, 2: 30, 3: 30, 4: 30, 5: 30, 6: 30, 7: 600, 9: 600}
+LIMITS = {1: 30, 2: 30, 3: 30, 4: 30, 5: 30, 6: 30, 7: 60, 9: 60}
+TIMED_STEPS = 120_000  # more than problems 1 to 6 take, and about 20 s of problem 7
 
 
 def held_out(items, rng):
@@ -17,7 +19,9 @@ def held_out(items, rng):
 def measure(samples, problem, settings):
     rng = random.Random(problem)
     positives, unseen = held_out(samples.positives, rng)
+    began = time.process_time()
     result = gramloom.learn(positives, held_out(samples.negatives, rng)[0], **settings)
+    seconds = f"{result.seconds:.1f}", f"{time.process_time() - began:.1f}"
     alphabet = sorted({token for text in positives for token in text})
     edits = [one_edit(text, alphabet, rng) for text in samples.positives for _ in range(4)]
     parser = gramloom.Parser(result.grammar)
@@ -27,7 +31,7 @@ def measure(samples, problem, settings):
         f"{invalid} of {len(samples.negatives)}",
         f"{edited / len(edits):.1%}",
     )
-    row(problem, *counts, len(result.grammar.rules), f"{result.seconds:.1f}")
+    row(problem, *counts, len(result.grammar.rules), *seconds, result.stopped)
 
 
 def agreement(samples, test, problem, settings):
@@ -48,15 +52,25 @@ def agreement(samples, test, problem, settings):
     row(problem, f"{len(test):,}", *(f"{sum(each):,}" for each in verdicts), f"{same / len(test):.2%}")
 
 
+def speed_up(samples, problem):
+    """By the wall clock, so it needs an idle machine. The steps, and so the grammar, are the same on any cores."""
+    one, two = (gramloom.learn(samples, max_steps=TIMED_STEPS, jobs=jobs).seconds for jobs in (1, 2))
+    row(problem, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}")
+
+
 def main():
     parser = arguments(__doc__, data=True)
     parser.add_argument("problems", nargs="*", type=int, help="1 to 6 by default")
     parser.add_argument("--agreement", action="store_true", help="compare two 90%% subsets on the test file")
+    parser.add_argument("--speed-up", action="store_true", help="time the whole files on one core and on two")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--time-limit", type=float)
     options = parser.parse_intermixed_args()
+    gramloom.learn(["ab", "aabb"])  # compiles the kernels
     if options.agreement:
         header("problem", "test strings", "one accepts", "the other accepts", "agreement")
+    elif options.speed_up:
+        header("problem", "one core, s", "two cores, s", "speed-up")
     else:
         header(
             "problem",
@@ -65,6 +79,8 @@ def main():
             "edits accepted",
             "alternatives",
             "seconds",
+            "CPU seconds",
+            "stopped",
         )
     for problem in [3] if options.quick else options.problems or range(1, 7):
         samples = gramloom.load_samples(options.data / "omphalos" / f"train.{problem}")
@@ -72,6 +88,8 @@ def main():
         if options.agreement:
             (test,) = (options.data / "omphalos").glob(f"test.{problem}*")
             agreement(samples, gramloom.load_samples(test), problem, settings)
+        elif options.speed_up:
+            speed_up(samples, problem)
         else:
             measure(samples, problem, settings)
     print(f"\nPeak memory: {peak_megabytes():.0f} MB")

@@ -7,6 +7,7 @@ rycolab/flare. The random automata follow Abbadingo One (Lang, Pearlmutter and P
 import logging
 import math
 import random
+import signal
 import time
 
 from common import arguments, header, row
@@ -22,12 +23,10 @@ FLARE = (
     "dyck-2-3",
     "first",
 )
-DENSEST = {
-    16: 700,
-    32: 1_800,
-    64: 4_456,
-}  # training strings; the last is Abbadingo's, and the others are in proportion
+# Training strings. The last is Abbadingo's, and the others are in proportion.
+DENSEST = {16: 700, 32: 1_800, 64: 4_456}
 TESTS = 1_800
+PEER_SECONDS = 20  # of CPU time; RPNI mostly takes under 3, and minutes once it has made a wrong merge
 
 
 def tomita(options):
@@ -78,9 +77,21 @@ def abbadingo(options):
 
 
 def aalpy_accuracy(train, test, algorithm):
+    """None if it runs out of time."""
     from aalpy.learning_algs import run_EDSM, run_RPNI
 
-    dfa = {"rpni": run_RPNI, "edsm": run_EDSM}[algorithm](list(dict(train).items()), "dfa", print_info=False)
+    def give_up(*_):
+        raise TimeoutError
+
+    learn = {"rpni": run_RPNI, "edsm": run_EDSM}[algorithm]
+    signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, PEER_SECONDS)
+    try:
+        dfa = learn(list(dict(train).items()), "dfa", print_info=False)
+    except TimeoutError:
+        return None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
     def accepts(text):
         state = dfa.initial_state
@@ -98,7 +109,7 @@ def main():
     parser.add_argument("parts", nargs="*", help=f"{', '.join(parts)}; all by default")
     parser.add_argument("--only", default="", help="run the problems whose names hold this")
     parser.add_argument(
-        "--peers", nargs="*", default=["rpni"], choices=["rpni", "edsm"], help="AALpy's algorithms"
+        "--peers", nargs="*", default=["rpni", "edsm"], choices=["rpni", "edsm"], help="AALpy's algorithms"
     )
     parser.add_argument("--automata", type=int, default=4, help="random automata of each size")
     parser.add_argument("--first-seed", type=int, default=0)
@@ -119,9 +130,10 @@ def main():
             verdicts = gramloom.Parser(grammar).accepts_all([text for text, _ in test], options.jobs)
             accuracy = sum(verdict == label for verdict, (_, label) in zip(verdicts, test)) / len(test)
             peers = [aalpy_accuracy(train, test, algorithm) for algorithm in options.peers]
-            passed = "yes" if accuracy >= max([goal, *peers]) else "NO"
+            passed = "yes" if accuracy >= max([goal, *filter(None, peers)]) else "NO"
             figures = f"{accuracy:.4f}", passed, len(grammar.rules), f"{seconds:.1f}"
-            row(name, f"{len(train):,}", *figures, *(f"{peer:.4f}" for peer in peers))
+            others = (f"over {PEER_SECONDS} s" if peer is None else f"{peer:.4f}" for peer in peers)
+            row(name, f"{len(train):,}", *figures, *others)
             if options.show:
                 print(f"{grammar!s:.1500}")
             if options.quick:

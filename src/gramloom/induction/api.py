@@ -31,7 +31,7 @@ from gramloom.induction.mdl.negatives import tolerated
 from gramloom.induction.mdl.procedure import search
 from gramloom.induction.oracles.asking import Judging, Oracle
 from gramloom.induction.passes import Passes
-from gramloom.induction.passive.learner import learn_files
+from gramloom.induction.passive.learner import Outcome, learn_files
 from gramloom.induction.passive.refinement import with_refinement
 from gramloom.induction.passive.typical import TYPICAL
 from gramloom.induction.pipeline import learn_language, may_be_language
@@ -46,6 +46,8 @@ from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT
 
 _LONGEST_SPELLED = 200  # characters; on longer examples a search over characters cannot compete
 _CHANCE = 0.1  # by which two figures for recall may differ
+_GOOD = 0.9  # recall or precision
+_UNAIDED = 0.98  # of the queries and the time may be gone after a trial without them
 _PART, _ROUNDS = 400_000, 4  # characters learned from at first, and how often that part may grow
 
 
@@ -172,6 +174,8 @@ def _learn_asking(
     outcome = None
     if given.lexer if given else dictionary or may_be_language(trusted):
         outcome = learn_language(trusted, asked, run, passes, dictionary, given)
+        if not (given or dictionary):
+            outcome = _unless_unaided_is_better(outcome, trusted, asked, run, passes)
     if outcome:
         grammar = enforced(outcome.grammar, trusted)
     else:
@@ -197,6 +201,27 @@ def _learn_asking(
     if leak:
         result = replace(result, leak=leak[0] / leak[1], damaged=leak[1])
     return result if run.budget.interrupted else replace(result, stopped=cut_short or result.stopped)
+
+
+def _unless_unaided_is_better(
+    outcome: Outcome | None, examples: Examples, oracle: Oracle, run: Run, passes: Passes
+) -> Outcome | None:
+    """Where queries have not found the language, the grammar from the files alone, if the oracle bears it out."""
+    if "files alone" in passes.disabled or (outcome and (outcome.recall >= _GOOD or not outcome.held_out)):
+        return outcome
+    with oracle.stage(_UNAIDED), passes.run("files alone") as counts:
+        unaided = learn_files(examples.valid_texts, run)
+        least = outcome.recall + _CHANCE if outcome else 0
+        if unaided and unaided.is_final and unaided.recall > least:
+            precision = measured_precision(unaided.grammar, oracle, run.seed + 1)
+            accepted, damaged = measured_leak(
+                unaided.grammar, examples.valid_texts, oracle, run.seed + 1
+            ) or (1, 1)
+            is_precise = precision and precision.accepted >= _GOOD * precision.asked
+            if is_precise and accepted / damaged <= min(1 - _GOOD, unaided.recall - least):
+                counts.gain = 1
+                return unaided
+    return outcome
 
 
 def _extended(given: Grammar | None, examples: Examples, oracle: Oracle | None, run: Run) -> Grammar:

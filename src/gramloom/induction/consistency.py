@@ -84,9 +84,10 @@ def with_listed(grammar: Grammar | None, missed: Sequence[str], examples: Exampl
             grammar = replace(grammar, lexer=_reading_whole(grammar.lexer, unread))
         weight = 0
     spelled = (Rule(LISTED, body, weight) for body in bodies)
-    return replace(
-        grammar, rules=(Rule(LISTED, (NonTerminal(grammar.start),)), *spelled, *grammar.rules), start=LISTED
-    )
+    if grammar.start == LISTED:
+        return replace(grammar, rules=(*grammar.rules, *spelled))
+    general = Rule(LISTED, (NonTerminal(grammar.start),))
+    return replace(grammar, rules=(general, *spelled, *grammar.rules), start=LISTED)
 
 
 def _reading_whole(lexer: Lexer, texts: Sequence[str]) -> Lexer:

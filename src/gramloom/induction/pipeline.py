@@ -1,9 +1,10 @@
 """Learning a language with an oracle: examples, lexer, token trees, fragments, hypothesis, grammar."""
 
+import logging
 import random
+import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from gramloom.errors import GramloomError
 from gramloom.grammar.model import Grammar
@@ -11,7 +12,8 @@ from gramloom.induction.active import exploration
 from gramloom.induction.active.hypothesis import HypothesisFullError
 from gramloom.induction.active.learner import ActiveLearner
 from gramloom.induction.active.membership import Membership
-from gramloom.induction.decomposition.fragments import fragments
+from gramloom.induction.active.token_classes import TokenClasses
+from gramloom.induction.decomposition.fragments import fragments, statement_breaks
 from gramloom.induction.decomposition.tokenised import Tokenised
 from gramloom.induction.examples import Examples
 from gramloom.induction.lexing import usual
@@ -20,15 +22,28 @@ from gramloom.induction.lexing.inference import infer_conventions
 from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.output.export import export
 from gramloom.induction.passes import Passes
+from gramloom.induction.passive.learner import Outcome
 from gramloom.induction.run import Run
 from gramloom.parsing.lexing.scanner import Scanner
 from gramloom.parsing.sampling import sample
 
+log = logging.getLogger(__name__)
+
 # The share of the queries and of the time that may be gone by the end of each stage. The rest is for the report.
-_LEXER, _EXAMPLES, _GUESSES, _REPAIRS, _HELD_OUT = 0.5, 0.75, 0.8, 0.9, 0.94
+_LEXER, _EXAMPLES, _GUESSES, _OWN_USES, _REPAIRS, _HELD_OUT, _LOST, _POLISHED = (
+    0.5,
+    0.7,
+    0.6,
+    0.65,
+    0.78,
+    0.86,
+    0.9,
+    0.97,
+)
 _LEAST_CHARACTERS = (
     4_000  # below this, examples with no comment are a format's values and not a language's files
 )
+_BLOCK_OR_PREFIX = re.compile(r"\w .*:\n[ \t]+\w|\b(\w{1,20}:) [^\n]*\n(?s:.*)\b\1\w")
 _CHARACTERS_STUDIED = 1_000_000  # that the lexer is found from
 _RESPELLED, _MOST_RESPELLED = (
     0.7,
@@ -37,25 +52,21 @@ _RESPELLED, _MOST_RESPELLED = (
 _HELD_OUT_SHARE, _LEAST_TO_HOLD_OUT = 0.1, 20
 _TESTS, _ROUNDS, _GOOD_ENOUGH = 150, 8, 0.005  # sentences of each kind in a round of repairs
 _TEST_LENGTHS = (10, 80)
+_GUESSING_ROUNDS = 2  # the second builds on what the first found; a third finds next to nothing
 _GROWTH = 2  # by guesses, at most: a lax parser has oddities without end
 
 
-class Outcome(NamedTuple):
-    """`held_out` examples were kept from the syntax until the end, and the grammar then accepted `foreseen` of them."""
-
-    grammar: Grammar
-    held_out: int
-    foreseen: int
-
-
 def may_be_language(examples: Examples) -> bool:
-    """Whether the examples are long enough, or have comments, so that a lexer is worth its queries."""
+    """Whether a lexer is worth its queries: the examples are long, or have comments, blocks or declared prefixes."""
     texts = examples.valid_texts
     openers = [f"{opener} " for opener in usual.LINE_COMMENTS[:3]] + [
         opener for opener, _ in usual.BLOCK_COMMENTS[:2]
     ]
     commented = sum(any(opener in text for opener in openers) and "\n" in text for text in texts)
-    return examples.tokens == "chars" and (sum(map(len, texts)) >= _LEAST_CHARACTERS or commented > 1)
+    structured = sum(bool(_BLOCK_OR_PREFIX.search(text[:_LEAST_CHARACTERS])) for text in texts)
+    return examples.tokens == "chars" and (
+        sum(map(len, texts)) >= _LEAST_CHARACTERS or max(commented, structured) > 1
+    )
 
 
 def learn_language(
@@ -74,9 +85,11 @@ def learn_language(
     held_out = random.Random(run.seed).sample(
         texts, int(_HELD_OUT_SHARE * len(texts)) * (len(texts) >= _LEAST_TO_HOLD_OUT)
     )
-    stages = _Stages(tokenised, [text for text in texts if text not in held_out], oracle, run, passes)
-    stages.negatives = list(filter(None, map(tokenised.sentence, examples.invalid_texts)))
     has_rules = given is not None and any(rule.body for rule in given.rules)
+    stages = _Stages(
+        tokenised, [text for text in texts if text not in held_out], oracle, run, passes, not has_rules
+    )
+    stages.negatives = list(filter(None, map(tokenised.sentence, examples.invalid_texts)))
     if given and has_rules:
         stages.start_from(given)
     with suppress(HypothesisFullError):
@@ -84,12 +97,22 @@ def learn_language(
             stages.explain(from_fragments=not has_rules)
         with oracle.stage(_GUESSES):
             stages.guess(everything=not has_rules)
+    stages.untie()
+    with suppress(HypothesisFullError):
+        with oracle.stage(_OWN_USES):
+            stages.guess_own_uses()
         with oracle.stage(_REPAIRS):
             if not has_rules:
                 stages.repair()
     foreseen = sum(stages.learner.hypothesis.accepts(tokenised.sentences[text]) for text in held_out)
-    with suppress(HypothesisFullError), oracle.stage(_HELD_OUT):
-        stages.add(held_out, repair=not has_rules)
+    with suppress(HypothesisFullError):
+        with oracle.stage(_HELD_OUT):
+            stages.add(held_out, repair=not has_rules)
+        with oracle.stage(_LOST):
+            stages.learner.keep_examples()
+        with oracle.stage(_POLISHED):
+            if not has_rules:
+                stages.polish()
     return Outcome(stages.grammar(texts), len(held_out), foreseen)
 
 
@@ -113,8 +136,17 @@ def _tokenised(
         )
     if conventions is None:
         return None
-    has_comments = bool(conventions.openers) and conventions.settings.layout == "free"
-    if not (given or dictionary or has_comments or sum(map(len, texts)) >= _LEAST_CHARACTERS):
+    settings = conventions.settings
+    has_comments = bool(conventions.openers) and settings.layout == "free"
+    has_blocks = settings.layout == "indentation" and any(text.isalpha() for text in conventions.literals)
+    if not (
+        given
+        or dictionary
+        or has_comments
+        or has_blocks
+        or settings.preamble
+        or sum(map(len, texts)) >= _LEAST_CHARACTERS
+    ):
         return None
     scanner = Scanner(conventions.lexer(), conventions.literals)
     for text in texts:
@@ -144,7 +176,7 @@ def _tokenised(
 
 class _Stages:
     def __init__(
-        self, tokenised: Tokenised, texts: Sequence[str], oracle: Oracle, run: Run, passes: Passes
+        self, tokenised: Tokenised, texts: Sequence[str], oracle: Oracle, run: Run, passes: Passes, tied: bool
     ) -> None:
         self._tokenised, self._texts, self._oracle, self._run, self._passes = (
             tokenised,
@@ -161,11 +193,23 @@ class _Stages:
             if alphabet.optional:
                 tokenised.find_sentinel(fragments(alphabet, sentences, tokenised.line_breaks), oracle.accepts)
                 sentences = self._plain(texts)
-        membership = Membership(
-            tokenised.query, oracle.verdicts, sentences, tokenised.line_breaks, oracle.is_command
+        valid, ends = Membership(tokenised.query, oracle.verdicts, ()), tokenised.line_breaks
+        with oracle.stage(_LEXER), passes.run("line ends"):
+            ends = statement_breaks(alphabet, fragments(alphabet, sentences, ends), ends, valid)
+        classes = TokenClasses(alphabet, sentences, valid)
+        with oracle.stage(_LEXER), passes.run("token classes") as counts:
+            if tied and counts.name not in passes.disabled:
+                classes.find()
+        counts.gain, self._sentences, leaders = len(classes.leaders), sentences, classes.leaders
+        log.debug("classes %s", sorted((alphabet.name(v), alphabet.name(chr(k))) for k, v in leaders.items()))
+        plain = [sentence.translate(leaders) for sentence in sentences]
+        breaks, ends = (
+            pairs | {pair.translate(leaders) for pair in pairs} for pairs in (tokenised.line_breaks, ends)
         )
-        self._membership = membership
-        self.learner = ActiveLearner(alphabet, sentences, tokenised.line_breaks, membership, run, passes)
+        self._membership = Membership(
+            tokenised.query, oracle.verdicts, plain, ends, alphabet.values, oracle.is_command
+        )
+        self.learner = ActiveLearner(alphabet, plain, breaks, leaders, self._membership, run, passes)
 
     def start_from(self, given: Grammar) -> None:
         self._given = given
@@ -183,16 +227,29 @@ class _Stages:
         most, name = int(hypothesis.size() * _GROWTH) + 30, hypothesis.alphabet.values[:1]
         learner.prune()
         learner.explore("guessed tokens", exploration.guessed_tokens(hypothesis), most)
-        for _ in range(2 * everything):
+        for _ in range(_GUESSING_ROUNDS if everything else 0):
             learner.verify()
             learner.explore("borrowed words", exploration.borrowed_words(learner.places), most)
             learner.explore("replacements", exploration.replacements(hypothesis), most, likely=True)
             learner.explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle), most)
             learner.explore("analogies", exploration.analogies(hypothesis, oracle), most)
-        learner.explore("other keywords", exploration.other_keywords(hypothesis), most)
-        learner.explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle), most)
+        if everything:
+            learner.explore("other keywords", exploration.other_keywords(hypothesis), most)
+            learner.explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle), most)
         texts = [token + rest for token in hypothesis.alphabet.guessed for rest in ("", name)]
         learner.explore("guessed insertions", exploration.insertions(hypothesis, texts), most)
+
+    def untie(self) -> None:
+        self.learner.untie(self._sentences)
+
+    def guess_own_uses(self) -> None:
+        """Those that a token has beyond the uses of its class."""
+        learner, hypothesis = self.learner, self.learner.hypothesis
+        learner.check_classes()
+        learner.explain_examples()
+        most = int(hypothesis.size() * _GROWTH) + 30
+        learner.explore("guessed tokens", exploration.guessed_tokens(hypothesis), most)
+        learner.explore("replacements", exploration.replacements(hypothesis), most, likely=True)
 
     def repair(self, rounds: int = _ROUNDS) -> None:
         learner = self.learner
@@ -201,7 +258,18 @@ class _Stages:
             wrong = learner.test(learner.random_sentences(2 * _TESTS) + self._samples() + self.negatives)
             wrong += learner.test(learner.tours())
             learner.explain_examples()
+            learner.cut()
             if wrong <= _GOOD_ENOUGH:
+                break
+
+    def polish(self) -> None:
+        """Cut what makes `sample` write invalid sentences. Unlike a repair, this never loses an example."""
+        for _ in range(_ROUNDS):
+            samples = self._samples()
+            self._membership.ask(samples)
+            wrong = [each for each in samples if self._membership(each) is False]
+            self.learner.cut(wrong)
+            if len(wrong) <= _GOOD_ENOUGH * len(samples):
                 break
 
     def add(self, texts: Sequence[str], repair: bool) -> None:

@@ -155,29 +155,29 @@ def other_keywords(hypothesis: Hypothesis) -> Iterator[Guess]:
 
 
 def guessed_tokens(hypothesis: Hypothesis) -> Iterator[Guess]:
-    """Each token that no example has, for each keyword or mark of its own sort, and as a whole value or statement."""
+    """A value in each kind of bracket, and each token that no example has: alone, for its like, and among operators."""
     alphabet = hypothesis.alphabet
+    if hypothesis.kept is not hypothesis.root:
+        yield from (
+            (hypothesis.kept, a + hypothesis.kept.text + b)
+            for a, b in zip(alphabet.brackets, alphabet.closers)
+        )
     for token in alphabet.guessed:
-        for module in [
-            hypothesis.kept,
-            *hypothesis.kin(Kind.VALUE),
-            *hypothesis.kin(Kind.ITEM),
-        ] * alphabet.is_keyword(token):
-            if module.kind is Kind.VALUE and not any(
-                map(alphabet.is_keyword, (w for w in module.words if len(w) == 1))
-            ):
-                continue
-            yield module, token + (module.text[-1:] if module.text[-1:] in alphabet.separators else "")
+        if token in alphabet.keywords:
+            types = [
+                each for each in hypothesis.kin(Kind.VALUE) if not alphabet.keywords.isdisjoint(each.words)
+            ]
+            yield from ((module, token) for module in [hypothesis.kept, *types])
+            for module in hypothesis.kin(Kind.ITEM):
+                yield module, token + module.text[-1] * (module.text[-1] in alphabet.separators)
         for state in _open(hypothesis):
-            for target, labels in list(state.bundles().items()):
-                old = labels[0]
+            for target, (old, *others) in list(state.bundles().items()):
                 if (
-                    isinstance(old, str)
-                    and not alphabet.is_open(old)
-                    and old not in alphabet.closers + alphabet.separators
-                ) and (
-                    alphabet.is_keyword(old) == alphabet.is_keyword(token)
-                    and state.is_live
-                    and target.is_live
+                    isinstance(old, Module)
+                    or alphabet.is_open(old)
+                    or old in alphabet.closers + alphabet.separators
                 ):
+                    continue
+                is_like = (old in alphabet.keywords) == (token in alphabet.keywords) or len(others) > 1
+                if is_like and state.is_live and target.is_live:
                     yield state.module, state.access + token + target.suffix

@@ -43,7 +43,7 @@ class Expressions:
         hypothesis.set_final(end, True)
         for value in values:
             hypothesis.link(main.start, value, end)
-        self._place_main([*self._panel, *contexts])
+        self._place_main([*self._panel] or contexts)
         names = {
             hypothesis.alphabet.name(token): token
             for token in hypothesis.alphabet.openers + hypothesis.alphabet.closers
@@ -70,7 +70,7 @@ class Expressions:
             return None
         unexplained = [word for word in refused if self._hypothesis.derives(self._view(contexts), word)]
         for word in unexplained[:1]:
-            self.distinguish(word)
+            self.distinguish(word, contexts)
         return self._view(contexts)
 
     def distinguish(self, word: str, more: Sequence[Context] = ()) -> bool:
@@ -84,6 +84,13 @@ class Expressions:
         calls = [(site, m) for m in [main, *self._views.values()] for site in m.sites if is_placed(site)]
         contexts = [places.at(site, module) for site, module in calls]
         self._oracle.ask_ahead(each[0].around(word) for each in contexts)
+        literal = self._hypothesis.alphabet.values[1:2]
+        is_constant = word in main.start.edges and not self._hypothesis.alphabet.is_open(word)
+        if is_constant and any(
+            places.hold(c, literal) and not places.hold(c, word) for c in [*contexts, more]
+        ):
+            self.make_lenient(word)
+            return True
         main.witnesses.append(word)
         if not self._place_main([*self._panel, *more, *(each[0] for each in contexts)]):
             main.witnesses.pop()
@@ -96,6 +103,13 @@ class Expressions:
                 self._hypothesis.replace_call(site, module, view)
         log.debug("  views part by %s", self._hypothesis.alphabet.show(word))
         return True
+
+    def make_lenient(self, constant: str) -> None:
+        """For one that is refused where a literal is not, as Lua's `...` is, and so depends on something far away."""
+        for state in self._hypothesis.states():
+            if constant in state.edges and self._hypothesis.alphabet.values[1:2] in state.edges:
+                self._hypothesis.set_lenient(state, constant)
+        self._hypothesis.kept.words.pop(constant, None)
 
     def reconsider(self, site: State, module: Module) -> bool:
         """Let a site call the view that suits it now. Returns whether that is no longer this module."""

@@ -1,6 +1,7 @@
 """The working grammar of the active learner: a transition network that is edited in place, and its recogniser."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -85,15 +86,31 @@ class Hypothesis:
 
     def derives_without(self, state: State, label: Label, words: Iterable[str]) -> bool:
         """Whether the state's module would derive these words without that edge."""
+        with self._without(state, label):
+            return all(self.derives(state.module, word) for word in words)
+
+    def needing(self, state: State, label: Label, sentences: Iterable[str]) -> Iterator[bool]:
+        """For each of these sentences, whether it would be none without that edge."""
+        for sentence in sentences:
+            with self._without(state, label):
+                is_lost = not self.accepts(sentence)
+            yield is_lost
+
+    @contextmanager
+    def _without(self, state: State, label: Label) -> Iterator[None]:
         if isinstance(label, str):
             table, at = self._tables.shifts, (state.number, ord(label))
         else:
             callees = [callee for callee, _ in state.calls]
             table, at = self._tables.calls[..., earley.TARGET], (state.number, callees.index(label))
+        line_end = self._tables.states[state.number, earley.LINE_END]
         target, table[at] = table[at], -1
-        found = all(self.derives(state.module, word) for word in words)
-        table[at] = target
-        return found
+        if label == self.alphabet.semicolon:
+            self._tables.states[state.number, earley.LINE_END] = -1
+        try:
+            yield
+        finally:
+            table[at], self._tables.states[state.number, earley.LINE_END] = target, line_end
 
     def spans(self, text: str) -> list[dict[Module, list[int]]]:
         """For each position, where the words of each module that begin there end, the nearest first."""

@@ -49,7 +49,8 @@ class Labels:
             view = self._expressions.fitting(contexts)
             if view and view not in state.edges:
                 return view, at + 1
-            return self.new_module(Kind.VALUE, state, word[at], word[at + 1 :]), at + 1
+            if not self._places.oracle.is_strict:  # a lax oracle cannot tell a type from a run of words
+                return self.new_module(Kind.VALUE, state, word[at], word[at + 1 :]), at + 1
         if (closer := alphabet.groups(word).get(at)) is not None:
             group, rest = word[at : closer + 1], word[closer + 1 :]
             found = self._fitting(self._hypothesis.kin(Kind.GROUP, word[at]), state, rest)
@@ -92,18 +93,23 @@ class Labels:
         if kind is Kind.LIST and module.kind is not Kind.ROOT and not rest:
             return None  # it could not be told from the items that follow
         candidates = [each for each in paths.deriving(at, end, kind) if each.sites]
-        nests = module.kind is Kind.ITEM and places.goes_on(state, paths.text + rest)
+        is_modifier = all(token in self._alphabet.keywords for token in state.access)
+        nests = module.kind is Kind.ITEM and not is_modifier and places.goes_on(state, paths.text + rest)
         for items in sorted(candidates, key=lambda each: -each.width):
             words = sorted(items.words, key=len, reverse=True)
             led = sorted(
                 {each[0]: each for each in words if each[0] in self._alphabet.keywords}.values(), key=len
             )
             valid = (each for each in led[:_LED] if places.goes_on(state, each + rest))
-            if not (nests or items.name or module.kind is Kind.ROOT or len(list(islice(valid, 2))) == 2):
+            enough = max(2, len(led[:_LED]) // 2 + 1)
+            if not (
+                nests or items.name or module.kind is Kind.ROOT or len(list(islice(valid, enough))) == enough
+            ):
                 continue
-            if items is module and not nests:
+            if items is module and not places.goes_on(state, paths.text + rest):
                 other = self._fitting([each for each in candidates if each is not module], state, rest)
-                return other or narrowed(places, module, state, places.inside(state, rest)[0])
+                other = other or narrowed(places, module, state, places.inside(state, rest)[0])
+                return other if self._hypothesis.derives(other, paths.text[at:end]) else None
             if self._fitting([items], state, rest):
                 return items
         return None
@@ -131,8 +137,10 @@ class Labels:
         in_group, levels = module.kind is Kind.GROUP, alphabet.levels(word)
         if not (in_group or module.kind is Kind.ROOT) or word[at] in alphabet.separators:
             return 0
+        if at and not in_group and not alphabet.ends_statement(word[at - 1]):
+            return 0  # a loop does for the options of a command
         for end in range(at + 1 + in_group, len(word) + 1):
-            is_whole = not in_group and end == len(word)
+            is_whole = not in_group and end == len(word) and not alphabet.is_label(word)
             if levels[end] != levels[at] or not (is_whole or alphabet.ends_statement(word[end - 1])):
                 continue
             ends_in_list = any(end in paths.ends(inner, Kind.LIST) for inner in range(at + 1, end))

@@ -2,10 +2,10 @@
 
 import logging
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, filterfalse
 
 from gramloom.grammar.model import Grammar
 from gramloom.induction.active.distribution import Distribution
@@ -15,13 +15,14 @@ from gramloom.induction.active.generation import Generator
 from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.active.loading import Loader
 from gramloom.induction.active.membership import Membership
-from gramloom.induction.active.network import Context, Kind, Module, Zone
+from gramloom.induction.active.network import Kind, Module, State, Zone
 from gramloom.induction.active.phrases import Phrases
 from gramloom.induction.active.places import Places
 from gramloom.induction.active.pruning import prune
 from gramloom.induction.active.repair import Repair
 from gramloom.induction.active.states import States
 from gramloom.induction.active.teaching import Teacher
+from gramloom.induction.active.usage import Usage
 from gramloom.induction.active.widening import widen_calls
 from gramloom.induction.decomposition.alphabet import Alphabet, is_one_of
 from gramloom.induction.decomposition.fragments import fragments
@@ -34,6 +35,8 @@ log = logging.getLogger(__name__)
 _LONGEST_LESSON = 120  # tokens; a sentence that cannot be cut below this teaches nothing
 _RETURNS = 3  # of one lesson, which a repair may undo
 _SPOT_CHECKS = 2  # random sentences through each new edge
+_ALLOWANCE = 1_500  # queries for one lesson or repair, which is thirty times the usual cost
+_SPOKESMEN = 2  # members of a token class that are tried on each edge
 _PRUNE_EVERY = 25  # lessons
 
 
@@ -45,6 +48,7 @@ class ActiveLearner:
         alphabet: Alphabet,
         examples: Sequence[str],
         line_breaks: set[str],
+        leaders: dict[int, str],
         oracle: Membership,
         run: Run,
         passes: Passes,
@@ -65,14 +69,14 @@ class ActiveLearner:
         self._repair = Repair(self.places, self._reducer, self._expressions, self._states)
         self._hopeless: set[str] = set()
         self._only_adds = False
+        self._leaders, self._is_tied = leaders, True
+        self._usage = Usage(alphabet, oracle, leaders)
         self._guessed: dict[str, None] = {}
 
     def start_from(self, given: Grammar) -> None:
         """Add to these rules, but take nothing from them."""
         self._only_adds = True
         Loader(given, self.hypothesis).load()
-        for module in self.hypothesis.modules:
-            module.places = module.places or [(None, Context("", ""))]
         for module in self.hypothesis.callers_first():
             self.places.of(module)
 
@@ -81,6 +85,41 @@ class ActiveLearner:
             texts = [*self.fragments, *self.examples]
             self._distribution.collect(texts, self._line_breaks, self._reducer)
             counts.gain = len(self._distribution.contexts)
+        with self._passes.run("lax keywords") as counts:
+            if counts.name not in self._passes.disabled and self._usage.is_needed(
+                self._distribution.open, self._oracle
+            ):
+                self._oracle.be_strict(self._usage.with_names)
+                counts.gain = 1
+
+    def untie(self, examples: Sequence[str]) -> None:
+        """Give each token the edges of its class's leader. From now on the examples are these, as they were written."""
+        self.examples, self._is_tied = sorted(dict.fromkeys(examples), key=len), False
+        for state in self.hypothesis.states():
+            for member, leader in self._leaders.items():
+                if leader in state.edges and chr(member) not in state.edges:
+                    self.hypothesis.link(state, chr(member), state.edges[leader])
+                    if leader in state.lenient:
+                        self.hypothesis.set_lenient(state, chr(member))
+
+    def check_classes(self) -> None:
+        """Take away the edges that only a leader has, such as a sign's. Its rarest members speak for the others."""
+        members = defaultdict[str, list[str]](list)
+        for member, leader in self._leaders.items():
+            members[leader].append(chr(member))
+        with self._passes.run("token classes"):
+            for state in self.hypothesis.states():
+                for label, target in list(state.edges.items()):
+                    if isinstance(label, str) and label not in state.lenient and not state.module.is_view:
+                        tokens = [token for token in members[label] if state.edges.get(token) is target]
+                        is_valid = partial(self._takes, state, target)
+                        if state.is_live and target.is_live and not all(map(is_valid, tokens[-_SPOKESMEN:])):
+                            for token in filterfalse(is_valid, tokens):
+                                self.hypothesis.link(state, token, None)
+            self._expressions.update()
+
+    def _takes(self, state: State, target: State, token: str) -> bool:
+        return self.places.goes_on(state, token + target.suffix)
 
     def explain_fragments(self) -> None:
         with self._passes.run("fragments") as counts:
@@ -91,6 +130,10 @@ class ActiveLearner:
 
     def explain_examples(self, *more: str) -> None:
         self.examples += sorted(more, key=len)
+        for example in more:
+            self._usage.add(example)
+        if more:
+            self._oracle.forget_rejections()
         self._hopeless.clear()
         with self._passes.run("examples"):
             self._recall_lessons()
@@ -98,6 +141,11 @@ class ActiveLearner:
                 if not self.hypothesis.accepts(example) and self._oracle(example):
                     self._teach(example)
                 self._report("growing", parsed=f"{number + 1}/{len(self.examples)}")
+
+    def keep_examples(self) -> None:
+        """Explain those that a repair has lost, with no more repairs."""
+        self._only_adds = True
+        self.explain_examples()
 
     def explore(self, name: str, guesses: Iterable[Guess], most: int, likely: bool = False) -> None:
         """Learn from the guesses that are valid, until the hypothesis has `most` states."""
@@ -112,7 +160,7 @@ class ActiveLearner:
                     if self.hypothesis.size() >= most:
                         break
                     log.debug("%s: #%s %s", name, module.number, self.hypothesis.alphabet.show(word))
-                    with self._passes.run("generalisation"):
+                    with self._passes.run("generalisation"), self._oracle.allowance(_ALLOWANCE):
                         if self._teacher.teach_guess(module, word):
                             counts.gain += 1
                             self._guessed[self.places.main(module).around(word)] = None
@@ -153,8 +201,24 @@ class ActiveLearner:
             suspects, self.places.suspects = self.places.suspects, []
             for sentence in sorted({*wrong, *suspects}, key=lambda s: (len(s), s)):
                 self._run.budget.check()
-                counts.gain += self._repair.mend(sentence)
+                with self._oracle.allowance(_ALLOWANCE):
+                    counts.gain += self._repair.mend(sentence)
         return len(wrong) / max(len(sentences), 1)
+
+    def cut(self, sentences: Sequence[str] = ()) -> None:
+        """Exclude the counter-examples that repairs have left, and these, at no cost to the examples."""
+        hypothesis, repair = self.hypothesis, self._repair
+        with self._passes.run("cuts") as counts:
+            examples = list(filter(hypothesis.accepts, self.examples))
+            waiting, repair.unmended = [*repair.unmended, *sentences], {}
+            for negative in sorted(waiting, key=len) if counts.name not in self._passes.disabled else ():
+                self._run.budget.check()
+                lessons = list(filter(hypothesis.accepts, [*self.lessons, *self._guessed]))
+                if repair.cut(repair.reduced(negative), examples, lessons):
+                    counts.gain += 1
+                    for lost in filterfalse(hypothesis.accepts, lessons):
+                        self.lessons.pop(lost, None)
+                        self._guessed.pop(lost, None)
 
     def prune(self) -> None:
         if self._only_adds:
@@ -183,6 +247,8 @@ class ActiveLearner:
         """Whether a guess is a word that adds to the language, wherever the module is called."""
         hypothesis, places = self.hypothesis, self.places
         if not (word and module in hypothesis.modules) or module.is_view or hypothesis.derives(module, word):
+            return False
+        if self._is_tied and word != word.translate(self._leaders):
             return False
         if module.kind is Kind.GROUP and (word[0], hypothesis.alphabet.groups(word).get(0)) != (
             module.text[0],
@@ -291,12 +357,23 @@ class ActiveLearner:
             sentence, model, self.hypothesis.alphabet.values[:1], self.hypothesis.alphabet.keywords
         )
         likely = likely and self._blocks(sentence) <= self._blocks(model)
-        return likely and not self.hypothesis.accepts(sentence) and bool(oracle(sentence))
+        is_lacking = likely and not self.hypothesis.accepts(sentence) and bool(oracle(sentence))
+        return is_lacking and not (oracle.is_strict and self._makes_a_name(sentence, model))
+
+    def _makes_a_name(self, sentence: str, model: str) -> bool:
+        """Whether a keyword of the model has become a name to a lax oracle, as in `( a ) return ;` from an `if`."""
+        name, oracle = self.hypothesis.alphabet.values[:1], self._oracle
+        keywords = sorted(self._usage.leading.intersection(sentence.translate(self._leaders)) & set(sentence))
+        return any(
+            oracle(sentence.replace(each, name)) and not oracle(model.replace(each, name))
+            for each in keywords
+        )
 
     def _learn(self, lesson: str, keep: bool = True) -> bool:
         if len(lesson) > _LONGEST_LESSON:
             return False
-        with self._passes.run("generalisation") as counts:
+        learned = False
+        with self._passes.run("generalisation") as counts, self._oracle.allowance(_ALLOWANCE):
             log.debug("lesson %s", self.hypothesis.alphabet.show(lesson))
             learned = self._teacher.teach(self.hypothesis.root, lesson)
             counts.gain += learned

@@ -1,7 +1,10 @@
 """Membership queries on sentences of tokens, with an n-gram oracle that saves the hopeless ones."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import product
 
 EDGE = "\U0010ffff"  # stands before and after each sentence
 # Rejections after which two tokens that no valid sentence has side by side are not tried together again.
@@ -12,6 +15,10 @@ _NOVELTY = 0.01
 def ngrams(sentence: str, n: int) -> set[str]:
     padded = EDGE + sentence + EDGE
     return {padded[at : at + n] for at in range(len(padded) - n + 1)}
+
+
+class TooDearError(Exception):
+    """An edit has used up its allowance of queries."""
 
 
 class Membership:
@@ -26,13 +33,17 @@ class Membership:
         verdicts: Callable[[Sequence[str]], list[bool]],
         examples: Collection[str],
         line_breaks: Collection[str] = (),
+        values: str = "",
         is_slow: bool = False,
     ) -> None:
+        self._values = values
         self._spell, self._verdicts, self._is_slow = spell, verdicts, is_slow
         self.answers: dict[str, bool | None] = {}
         self.bigrams: set[str] = set()
         self.trigrams: set[str] = set()
-        self._rejections = Counter[str]()
+        self._most = math.inf
+        self._rejections, self.is_strict = Counter[str](), False
+        self._with_names: Callable[[str], Iterable[str]] = lambda _: ()
         for example in examples:
             self.bigrams |= ngrams(example, 2)
             self.trigrams |= ngrams(example, 3)
@@ -42,7 +53,9 @@ class Membership:
         self._written = frozenset(self.bigrams) if complete else None
         # What begins or ends a statement may well begin or end a sentence, or stand beside any other statement.
         lasts, firsts = ({EDGE, *(pair[at] for pair in line_breaks)} for at in (0, 1))
+        self.statement_ends, self.statement_starts = lasts, firsts
         self._hopeful = {last + first for last in lasts for first in firsts}
+        self._seen = frozenset(self.bigrams)
 
     def __call__(self, sentence: str) -> bool | None:
         """None if the sentence cannot be written."""
@@ -50,18 +63,44 @@ class Membership:
             self.ask([sentence])
         return self.answers[sentence]
 
+    def be_strict(self, with_names: Callable[[str], Iterable[str]]) -> None:
+        """From now on a sentence is invalid if the oracle accepts one of those that `with_names` makes of it."""
+        self._with_names, self.is_strict = with_names, True
+        self.answers.clear()
+        self.bigrams &= self._seen
+
+    @contextmanager
+    def allowance(self, queries: int) -> Iterator[None]:
+        """A block that ends quietly once it has asked about so many new sentences."""
+        outer, self._most = self._most, min(self._most, len(self.answers) + queries)
+        try:
+            with suppress(TooDearError):
+                yield
+        finally:
+            self._most = outer
+
+    def forget_rejections(self) -> None:
+        """Call this once `with_names` has become more tolerant."""
+        self.answers = {sentence: answer for sentence, answer in self.answers.items() if answer is not False}
+
     def ask(self, sentences: Iterable[str]) -> None:
         """Get the answers to all of these at once."""
+        if len(self.answers) > self._most:
+            raise TooDearError
         texts = {each: self._spell(each) for each in sentences if each not in self.answers}
         verdicts = iter(self._verdicts([text for text in texts.values() if text is not None]))
         for sentence, text in texts.items():
-            self.answers[sentence] = None if text is None else next(verdicts)
+            self.answers[sentence] = None if text is None else next(verdicts) and not self._is_lax(sentence)
             unseen = ngrams(sentence, 2) - self.bigrams
             if self.answers[sentence]:
                 self.bigrams |= unseen
             elif unseen:
                 # One pair takes the blame, so that a harmless one beside it is not given up.
                 self._rejections[max(sorted(unseen), key=self._rejections.__getitem__)] += 1
+
+    def _is_lax(self, sentence: str) -> bool:
+        texts = filter(None, map(self._spell, self._with_names(sentence)))
+        return any(self._verdicts([text])[0] for text in texts)
 
     def ask_ahead(self, sentences: Iterable[str]) -> None:
         """Keep a parallel oracle busy with guesses that are about to be made one by one."""
@@ -84,7 +123,10 @@ class Membership:
         """False if the examples are many, and none has the end of one before the start of the other."""
         if not (left and right and self._written):
             return True
-        return (pair := left[-1] + right[0]) in self._written or pair in self._hopeful
+        lasts, firsts = (self._values if token in self._values else token for token in (left[-1], right[0]))
+        return any(
+            pair in self._written or pair in self._hopeful for pair in map("".join, product(lasts, firsts))
+        )
 
     def is_usual(self, sentence: str, model: str, name: str, keywords: Collection[str]) -> bool:
         """False if it has two tokens side by side that neither the model nor a large enough set of examples has.
@@ -93,6 +135,12 @@ class Membership:
         """
         if self._written is None:
             return True
+        if self.is_strict and not all(
+            name not in triple[::2] or name != triple[1]
+            for triple in ngrams(sentence, 3) - self.trigrams - ngrams(model, 3)
+            if EDGE not in triple
+        ):
+            return False
         return all(
             (name in pair and pair.replace(name, "") not in keywords) or pair in model
             for pair in ngrams(sentence, 2) - self._written - self._hopeful - _ends(model)

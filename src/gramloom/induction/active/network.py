@@ -137,8 +137,11 @@ class Module:
     @property
     def width(self) -> int:
         """How much it holds, by which the wider of two modules is tried first."""
-        items = [m for m, _ in self.start.calls if m.kind is Kind.ITEM]
-        return sum(len(state.edges) for module in [self, *items] for state in module.states)
+        parts = [self]
+        for module in parts:
+            inner = (callee for callee, _ in module.start.calls if callee.kind is Kind.ITEM or callee.name)
+            parts += (callee for callee in inner if callee not in parts)
+        return sum(len(state.edges) for module in parts for state in module.states)
 
     def is_kin(self, other: "Module") -> bool:
         return self.kind is other.kind and (self.kind is not Kind.GROUP or self.text[0] == other.text[0])

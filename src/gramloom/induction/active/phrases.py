@@ -23,7 +23,7 @@ class Phrases:
         """Whether it is one item, and may follow itself in a list."""
         lists = [site.module for site in module.sites if site.module.kind is Kind.LIST]
         contexts = (self._places.of(each)[:1] for each in lists or self._hypothesis.kin(Kind.LIST))
-        if self._places.is_list(module, word):
+        if self._places.is_list(module, word) or (self._alphabet.is_label(word) and not module.name):
             return False
         return bool(module.name) or any(self._places.hold(each, 2 * word) for each in contexts)
 
@@ -32,6 +32,8 @@ class Phrases:
         alphabet, main = self._alphabet, self._expressions.main
         if len(word) == 1 and word in alphabet.values:
             return True
+        if module.name and any(callee.kind is Kind.ITEM for callee, _ in module.start.calls):
+            return True  # a user's rule for a run of statements
         spans = self._hypothesis.spans(word)
         outer = {at: token for at, (token, level) in enumerate(zip(word, alphabet.levels(word))) if level < 0}
         for at, token in outer.items():

@@ -30,7 +30,11 @@ class Places:
             return self.overrides[module]
         if module.sites_changed:
             module.sites_changed = False
-            outside = [site for site in module.sites if site.module is not module and is_placed(site)]
+            outside = [
+                site
+                for site in module.sites
+                if site.module is not module and site.module.places and is_placed(site)
+            ]
             found = [(site, context) for site in outside for context in self.at(site, module, fresh=False)]
             found.sort(key=lambda place: (len(place[1].around("")), place[0].number))
             if found:

@@ -6,6 +6,7 @@ edge at which the oracle's verdict turns is the one to blame: it leads to the wr
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 
 from gramloom.induction.active.copies import drop_edges, is_crowded, narrowed
 from gramloom.induction.active.expressions import Expressions
@@ -22,10 +23,13 @@ _LONGEST = 30  # tokens; a counter-example that cannot be cut below this is beyo
 _MOST_EDITS = 25  # for one counter-example
 _LONGEST_BARRED = 5  # steps; a longer way through a view is rarer than the edge that it would cost
 _DEEPEST = 20  # modules inside one another
+_RARE = 3  # lessons that may need an edge which is no longer generated
 _RETURNS = 5  # of one counter-example, after which the examples are taken to need it
 
 
 class Repair:
+    """`unmended` has the short counter-examples that no edit has excluded for good."""
+
     def __init__(self, places: Places, reducer: Reducer, expressions: Expressions, states: States) -> None:
         self._states = states
         self._expressions = expressions
@@ -33,14 +37,16 @@ class Repair:
         self._reducer = reducer
         self._seen = Counter[str]()
         self._blamed = 0
+        self.unmended: dict[str, None] = {}
 
     def mend(self, sentence: str) -> bool:
         """Make the hypothesis reject an invalid sentence. It may lose valid ones by that."""
         hypothesis, mended = self._hypothesis, False
         while self._is_wrong(sentence):
-            negative = self._reducer.reduced(sentence, self._is_wrong, _WIDEST)
+            negative = self.reduced(sentence)
             self._seen[negative] += 1
             if self._seen[negative] > _RETURNS or len(negative) > _LONGEST:
+                self.unmended[negative] = None
                 break
             log.debug("excluding %s", hypothesis.alphabet.show(negative))
             for _ in range(_MOST_EDITS):
@@ -53,9 +59,46 @@ class Repair:
                 hypothesis.trim()
             if self._is_wrong(negative):
                 self._seen[negative] += _RETURNS
+                self.unmended[negative] = None
                 break
             mended = True
         return mended
+
+    def reduced(self, sentence: str) -> str:
+        return (
+            self._reducer.reduced(sentence, self._is_wrong, _WIDEST) if self._is_wrong(sentence) else sentence
+        )
+
+    def cut(self, negative: str, examples: Sequence[str], lessons: Sequence[str]) -> bool:
+        """The last resort: take away an edge of its derivation that no example needs, and as few lessons as can be.
+
+        If the examples need them all, the rarest that reads a token is no longer generated.
+        """
+        hypothesis, done = self._hypothesis, False
+        while self._is_wrong(negative):
+            steps = reversed(self._steps(hypothesis.root, negative, 0))
+            edges = list(dict.fromkeys((step.source, step.label) for step, _ in steps))
+            lost = {edge: sum(hypothesis.needing(*edge, lessons)) for edge in edges}
+            edges.sort(key=lost.__getitem__)
+            state, label = next((e for e in edges if not any(hypothesis.needing(*e, examples))), (None, ""))
+            if state and state.module.is_view:
+                self._expressions.bar(state, label)
+            elif state:
+                hypothesis.link(state, label, None)
+            elif rare := [
+                e for e in edges if isinstance(e[1], str) and len(e[0].edges) > 1 and lost[e] <= _RARE
+            ]:
+                state, label = rare[0]
+                hypothesis.set_lenient(state, label)
+            else:
+                break
+            log.debug(
+                "  cut %s at %s", hypothesis.alphabet.show(negative), (state.number, label in state.lenient)
+            )
+            self._expressions.update()
+            hypothesis.trim()
+            done = True
+        return done
 
     def _is_wrong(self, sentence: str) -> bool:
         hypothesis = self._hypothesis
@@ -85,7 +128,8 @@ class Repair:
         self._blamed += 1
 
         def holds(text: str) -> bool:
-            return self._oracle(context.around(text)) is not False
+            is_list = module.kind is Kind.ITEM and self._places.is_list(module, text)
+            return not is_list and self._oracle(context.around(text)) is not False
 
         way = Paths(hypothesis, module, word).derivation()
         if way is None or self._blamed > _DEEPEST:
@@ -231,8 +275,6 @@ class Repair:
                 if step.source.edges.get(literal) and self._oracle(
                     context.around(word[: step.begin] + literal + word[step.end :])
                 ):
-                    for state in self._hypothesis.states():
-                        if step.label in state.edges and literal in state.edges:
-                            self._hypothesis.set_lenient(state, step.label)
+                    self._expressions.make_lenient(word[step.begin])
                     return True
         return False

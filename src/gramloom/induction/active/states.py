@@ -21,7 +21,10 @@ class States:
 
     def add_edge(self, source: State, label: Label, rest: str) -> State:
         """Returns its target, from which `rest` is valid but may not be known yet."""
-        module, access = source.module, source.access + source.text(label)
+        module = source.module
+        if isinstance(label, Module) and label.kind is Kind.GROUP and label not in source.samples:
+            self._choose_sample(source, label, rest)
+        access = source.access + source.text(label)
         zone = _zone(module, label, rest)
         target, signature = self._sifted(module, zone, access)
         if target:
@@ -83,6 +86,16 @@ class States:
                         self.added.append((source, label))
                         moved += 1
         return moved
+
+    def _choose_sample(self, source: State, group: Module, rest: str) -> None:
+        """A group with a literal in it, if it may have one: `( )` can be assigned to, but `( 1 )` cannot."""
+        name, literal = self._hypothesis.alphabet.values[:1], self._hypothesis.alphabet.values[1:2]
+        filled = (
+            word.replace(name, literal) for word in sorted(group.words, key=len) if literal and name in word
+        )
+        word = next((word for word in filled if self._hypothesis.derives(group, word)), None)
+        if word and self._ends(source.module, source.access + word, rest):
+            source.samples[group] = word
 
     def _link(self, source: State, label: Label, target: State) -> None:
         if label not in source.edges:

@@ -6,10 +6,12 @@ is a known one if the oracle takes the same ends after both.
 
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import product
 
 from gramloom.induction.active.copies import is_crowded, split
 from gramloom.induction.active.expressions import Expressions
+from gramloom.induction.active.generation import ends_from
 from gramloom.induction.active.labels import Labels
 from gramloom.induction.active.network import Context, Kind, Module, State, Zone
 from gramloom.induction.active.paths import Paths, Point, Step
@@ -43,6 +45,8 @@ class Teacher:
                 if self._hypothesis.derives(module, word):
                     return True
                 paths = Paths(self._hypothesis, module, word)
+                if module.name and self._add_alternative(paths):
+                    continue
                 if not (self._descend(paths, refused) or self._call_instead(paths) or self._extend(paths)):
                     break
             log.debug("  #%s cannot take %s", module.number, self._alphabet.show(word))
@@ -61,7 +65,14 @@ class Teacher:
     # Passing a part on to an inner module
 
     def _descend(self, paths: Paths, refused: set[tuple[State, Module, int, int]]) -> bool:
-        for hole in sorted(self._holes(paths), key=lambda hole: (hole[3] - hole[2], -hole[1].width)):
+        def rank(hole: tuple[State, Module, int, int]) -> tuple[bool, int, int]:
+            _, callee, begin, end = hole
+            is_minor = callee.kind is Kind.VALUE and not (
+                callee.name or self._hypothesis.is_expression(callee)
+            )
+            return is_minor, end - begin, -callee.width
+
+        for hole in sorted(self._holes(paths), key=rank):
             site, callee, begin, end = hole
             if hole not in refused and callee in site.edges and site.is_live:
                 refused.add(hole)
@@ -79,6 +90,22 @@ class Teacher:
                 if fits and (found := self._labels.value(paths, state, at, end)):
                     self._hypothesis.link(state, found, target)
                     self._states.added.append((state, found))
+                    return True
+        return False
+
+    def _add_alternative(self, paths: Paths) -> bool:
+        """In a user's rule, put a token beside another if that is all it takes, as with a new operator."""
+        word, places = paths.text, self._places
+        for state, at in paths.reached:
+            token = word[at : at + 1]
+            for target, labels in state.bundles().items() if token and token not in state.edges else ():
+                is_like = isinstance(labels[0], str) and not self._alphabet.is_open(labels[0] + token)
+                if (
+                    is_like
+                    and paths.finishes(target, at + 1)
+                    and all(places.goes_on(state, token + end) for end in ends_from(target))
+                ):
+                    self._hypothesis.link(state, token, target)
                     return True
         return False
 
@@ -135,13 +162,16 @@ class Teacher:
         if (wider := self._wider(callee, word, contexts)) and wider is not site.module:
             hypothesis.replace_call(site, callee, wider)
             return True
-        if self._cautious:
+        if self._cautious or callee.name:
             return False
         if callee.kind in (Kind.ITEM, Kind.LIST):
             in_list = site.module.kind is Kind.LIST or callee.kind is Kind.LIST
             ended = self._alphabet.ends_statement(word[-1]) or not contexts[0].around("")
-            if not (in_list and ended and places.hold(contexts[:1], 2 * word)) or is_crowded(places, callee):
+            if not (in_list and ended and places.hold(contexts[:1], 2 * word)):
                 return False
+            if is_crowded(places, callee):
+                with self._placed(callee, contexts):
+                    return self._learn(callee, word)
         return self._learn(split(places, callee, taking, word), word)
 
     def _learn(self, module: Module, word: str) -> bool:
@@ -201,17 +231,26 @@ class Teacher:
         return bool(refusing) and not self._oracle(word) and any(map(self._oracle.guess, nested))
 
     def _teach_leniently(self, callee: Module, word: str, contexts: list[Context]) -> bool:
-        items = [inner for inner, _ in callee.start.calls if inner.kind is Kind.ITEM]
-        moved, known = {callee, *items} - self._places.overrides.keys(), len(self._states.added)
-        self._places.overrides |= dict.fromkeys(moved, contexts)
+        known = len(self._states.added)
         try:
-            return self.teach(callee, word)
+            with self._placed(callee, contexts):
+                return self.teach(callee, word)
         finally:
-            for module in moved:
-                del self._places.overrides[module]
             for state, label in self._states.added[known:]:
                 if label == word[0]:
                     self._hypothesis.set_lenient(state, label)
+
+    @contextmanager
+    def _placed(self, callee: Module, contexts: list[Context]) -> Iterator[None]:
+        """A block in which a module of items, or a list and its items, is asked about in these contexts alone."""
+        items = [inner for inner, _ in callee.start.calls if inner.kind is Kind.ITEM]
+        moved = {callee, *items} - self._places.overrides.keys()
+        self._places.overrides |= dict.fromkeys(moved, contexts)
+        try:
+            yield
+        finally:
+            for module in moved:
+                del self._places.overrides[module]
 
     # A new path
 

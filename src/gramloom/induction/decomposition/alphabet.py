@@ -55,6 +55,9 @@ class Alphabet:
     def show(self, sentence: str) -> str:
         return " ".join(map(self.name, sentence))
 
+    def is_literal(self, token: str) -> bool:
+        return isinstance(self.symbols[ord(token)], Literal)
+
     def is_keyword(self, token: str) -> bool:
         symbol = self.symbols[ord(token)]
         return isinstance(symbol, Literal) and symbol.text[-1].isalnum()
@@ -64,6 +67,10 @@ class Alphabet:
         return (
             token != self.comma and token in self.separators + self.closers and self.name(token) not in ")]"
         )
+
+    def is_label(self, text: str) -> bool:
+        """Whether it ends as `default :` does, which is only the start of a statement."""
+        return self.name(text[-1]) == ":"
 
     def is_open(self, text: str) -> bool:
         """Whether it has more than keywords and marks."""

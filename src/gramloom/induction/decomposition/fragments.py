@@ -1,13 +1,14 @@
 """Fragments of the examples that may be sentences of their own: their short statements, at any depth."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from gramloom.induction.decomposition.alphabet import Alphabet
 
 _LONGEST = 12  # tokens
 _MOST = 1_500
+_ENDINGS_TRIED = 4  # fragments that end with one token
 
 
 def fragments(alphabet: Alphabet, examples: Iterable[str], line_breaks: set[str]) -> list[str]:
@@ -22,3 +23,21 @@ def fragments(alphabet: Alphabet, examples: Iterable[str], line_breaks: set[str]
             cuts = [places[0], *inner, places[-1]]
             found.update(example[begin:end] for begin, end in pairwise(cuts) if 0 < end - begin <= _LONGEST)
     return sorted((text for text, _ in found.most_common(_MOST)), key=lambda text: (len(text), -found[text]))
+
+
+def statement_breaks(
+    alphabet: Alphabet, candidates: Sequence[str], line_breaks: set[str], valid: Callable[[str], object]
+) -> set[str]:
+    """Without the line breaks inside statements: those after a token that no valid fragment ends with."""
+
+    def may_end(token: str) -> bool:
+        if token in alphabet.separators + alphabet.openers + alphabet.closers:
+            return token != alphabet.comma and alphabet.name(token) not in ("(", "[")
+        if token in alphabet.keywords and sum(token + each in line_breaks for each in alphabet.keywords) > 1:
+            return True  # such as `else`
+        return any(
+            map(valid, [each for each in candidates if each[-1] == token and each[1:]][:_ENDINGS_TRIED])
+        )
+
+    ends = set(filter(may_end, sorted({pair[0] for pair in line_breaks})))
+    return {pair for pair in line_breaks if pair[0] in ends}

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from gramloom.grammar.model import Literal, Lookaround, TokenRule
 from gramloom.induction.lexing import usual
-from gramloom.induction.lexing.conventions import Study, grouped, pattern, whole_word
+from gramloom.induction.lexing.conventions import Study, either, grouped, pattern, whole_word
 
 JUNK = "x ) ] , = \" y ' ( ["
 DECLARATION, DIRECTIVE = "DECLARATION", "DIRECTIVE"
 _OPENERS_TRIED = 6  # of those that lines begin with in the examples
 _FIRST_WORDS = 14
+_REST_OF_LINE = r"(\\\n|/\*.*?\*/|[^\n])"
 
 
 def find_comments(study: Study, guess: bool) -> None:
@@ -37,7 +38,7 @@ def find_comments(study: Study, guess: bool) -> None:
         if new and accepts(f"{opener}{JUNK}") and not accepts(f"{opener}{JUNK}\n{JUNK}"):
             lines.append(opener)
             conventions.openers.add(opener)
-            conventions.delimited.append(TokenRule("COMMENT", pattern(re.escape(opener) + r"[^\n]*"), "skip"))
+            conventions.delimited.append(_line_comment(opener))
     for opener, closer in usual.BLOCK_COMMENTS:
         if occurs(opener, closer) and accepts(f"{opener}{JUNK}\n{JUNK} {closer}"):
             body = pattern(f"{re.escape(opener)}.*?{re.escape(closer)}")
@@ -64,7 +65,7 @@ def _hosts(study: Study) -> list[tuple[str, str]]:
 
 
 def find_directives(study: Study) -> None:
-    """A line that looks like a comment, but whose first word can forbid junk, as `#if` does, is made of tokens."""
+    """Lines that look like comments, but whose first word can forbid junk as `#if` does, keep the shapes seen."""
     conventions = study.conventions
     comments = (
         (example, token, found)
@@ -72,26 +73,32 @@ def find_directives(study: Study) -> None:
         for token in example.skipped
         if "\n" not in token.text and (found := re.match(r"([^\w\s])[ \t]*([A-Za-z]+)", token.text))
     )
-    strict: dict[str, list[str]] = {}
-    for (example, token, found), *_ in grouped(comments, lambda each: each[2].groups())[:_FIRST_WORDS]:
-        rule = TokenRule("COMMENT", pattern(re.escape(found[1]) + r"[^\n]*"), "skip")
+    strict: dict[str, dict[str, list[str]]] = {}
+    for group in grouped(comments, lambda each: each[2].groups())[:_FIRST_WORDS]:
+        example, token, found = group[0]
         junk = example.edited([(token.start + found.end(), token.end, f" {JUNK}")])
-        if rule in conventions.delimited and not study.accepts(junk):
-            strict.setdefault(found[1], []).append(found[2])
-    for mark, words in strict.items():
-        if len(words) < 2:  # one alone is a comment with a meaning, such as a file's encoding
+        if _line_comment(found[1]) in conventions.delimited and not study.accepts(junk):
+            strict.setdefault(found[1], {})[found[2]] = [t.text[f.end() :].strip() for _, t, f in group]
+    for mark, arguments in strict.items():
+        if len(arguments) < 2:  # one alone is a comment with a meaning, such as a file's encoding
             continue
-        opener = re.escape(mark) + r"[ \t]*"
-        conventions.delimited.remove(TokenRule("COMMENT", pattern(re.escape(mark) + r"[^\n]*"), "skip"))
-        for word in words:
-            name = f"{DIRECTIVE}_{word.upper()}"
-            body, sample = whole_word(pattern(opener + word)), pattern(re.escape(mark) + word)
-            conventions.delimited.append(TokenRule(name, body, sample=sample, priority=1))
-            conventions.spellings[name] = mark + word
-        body = pattern(opener + r"[A-Za-z](\\\n|/\*.*?\*/|[^\n])*")
-        sample = pattern(re.escape(mark) + "q[a-z]+ [a-z]+")
-        conventions.delimited.append(TokenRule(DIRECTIVE, body, sample=sample))
-        conventions.spellings[DIRECTIVE] = mark + "{} x"
+        conventions.delimited.remove(_line_comment(mark))
+        opener, whole = re.escape(mark) + r"[ \t]*", r"(?![A-Za-z0-9_])"
+        bodies = [rf"{word}{whole}[ \t]*{_arguments(texts)}" for word, texts in arguments.items()]
+        bodies.append(rf"(?!{either(arguments)}{whole})[A-Za-z]{_REST_OF_LINE}*")
+        conventions.delimited += (TokenRule(DIRECTIVE, pattern(opener + body), "skip") for body in bodies)
+
+
+def _line_comment(opener: str) -> TokenRule:
+    return TokenRule("COMMENT", pattern(re.escape(opener) + r"[^\n]*"), "skip")
+
+
+def _arguments(texts: list[str]) -> str:
+    """The narrowest pattern for what follows a directive's word: nothing, one name or quoted text, or anything."""
+    for shape in ("", r"[A-Za-z_][A-Za-z0-9_]*", r"""("[^"\n]*"|<[^<>\n]*>|[A-Z_]+)"""):
+        if all(re.fullmatch(shape + r"\s*(/[/*].*)?", text) for text in texts):
+            return shape
+    return _REST_OF_LINE + "+"
 
 
 def find_declarations(study: Study) -> None:

@@ -65,6 +65,7 @@ def infer_conventions(
                     counts.gain += abs(gain)
                 study.read()
     study.conventions.literals.update(
-        site.token.text for site in study.sites(lambda token: token.kind == MARK)
+        site.token.text
+        for site in study.sites(lambda token: token.kind == MARK and not token.text.isidentifier())
     )
     return study.conventions

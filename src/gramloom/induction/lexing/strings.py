@@ -87,6 +87,9 @@ class Strings:
                 if opener not in known and opener[0] != "<" and self._takes_junk(quote, sites):
                     self.quotes.append(quote)
             self._publish()
+        for opener in {quote.opener for quote in self.quotes} & {opener for opener, _ in usual.LONG_QUOTES}:
+            self._conventions.literals.add(opener)  # so that one left open is not read as two brackets
+            self._conventions.openers.add(opener)
 
     def find_ambiguous_quotes(self) -> None:
         """Such as the slashes of a regular expression, which divide when they follow a value."""

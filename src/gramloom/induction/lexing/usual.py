@@ -44,14 +44,27 @@ NUMBER_SUFFIXES = (
 SEPARATORS = (",", ";")
 BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
-CONSTANTS = ("true", "false", "nil", "null", "none", "undefined", "True", "False", "None", "NaN", "Infinity")
+CONSTANTS = (
+    "true",
+    "false",
+    "nil",
+    "null",
+    "NULL",
+    "none",
+    "undefined",
+    "True",
+    "False",
+    "None",
+    "NaN",
+    "Infinity",
+)
 # Tokens that tend to stand in each other's places.
 KIN = tuple(
     group.split()
     for group in (
         "+ - * / % ** // & | ^ << >> >>> .. ~ @ && || ?? == != < > <= >= <> ~= === !== <=> =~ and or xor in is",
         "= += -= *= /= %= **= //= &= |= ^= <<= >>= >>>= &&= ||= ??= @= .= :=",
-        "- + ! ~ # & * ++ -- not typeof void delete await sizeof",
+        "- + ! ~ # & * ++ -- not typeof void delete await",
         ". ?. -> :: :",
         "-> -- => <-",
         ", ;",
@@ -63,6 +76,7 @@ KIN = tuple(
         "graph digraph",
     )
 )
+SMALL_KIN = (("==", "!=", "<", "<=", ">", ">="), ("+", "-", "*", "/"))  # for formats, where queries are few
 KEYWORDS = """
     abstract as assert async await bool boolean break byte case catch char class const continue debugger def default
     defer del delete do double elif else elseif elsif end enum except export extends extern final finally float fn for

@@ -20,18 +20,27 @@ from gramloom.induction.lexing.conventions import (
 
 INTEGER, PREFIX, PREFIXED_NAME = "INTEGER", "PREFIX", "PREFIXED_NAME"
 _JOINERS = "-:.$'?!/"  # marks that some languages have inside names
+_FIRST, _REST = "A-Za-z_\xaa-\U0010ffff", "A-Za-z0-9_\xaa-\U0010ffff"  # characters of a name, until probed
 _SITES = 6
 
 
 def find_name_pattern(study: Study) -> None:
     """A mark belongs to names if the space around it that any operator allows is refused."""
     joiners = "".join(mark for mark in _JOINERS if _joins(study, mark))
-    _set_names(study, "A-Za-z_\xaa-\U0010ffff", "A-Za-z0-9_\xaa-\U0010ffff", joiners)
+    _set_names(study, _FIRST, _REST, joiners)
     study.read()
+    first, rest = _name_characters(study, joiners)
+    _set_names(study, first, rest, joiners)
+    for mark in joiners:
+        _find_prefixes(study, mark, f"[{first}][{rest}{re.escape(joiners.replace(mark, ''))}]*")
+
+
+def _name_characters(study: Study, joiners: str) -> tuple[str, str]:
+    """Those that a name may begin with, and those that it may go on with."""
     candidates = study.varied_sites(lambda token: token.kind == NAME, 4 * _SITES)
     sites = [site for site in candidates if study.fits([site], "qz")][:2]
     if not sites:
-        return
+        return _FIRST, _REST
     seen = {site.token.text for site in study.sites(lambda token: token.kind == NAME)}
     first, rest = "a-z", "a-z"
     for chars, char in [
@@ -51,9 +60,7 @@ def find_name_pattern(study: Study) -> None:
                 any(map(among.match, seen)) or (not apart and study.fits(sites, f"{char}qz"))
             ):
                 first += chars
-    _set_names(study, first, rest, joiners)
-    for mark in joiners:
-        _find_prefixes(study, mark, f"[{first}][{rest}{re.escape(joiners.replace(mark, ''))}]*")
+    return first, rest
 
 
 def _set_names(study: Study, first: str, rest: str, joiners: str) -> None:

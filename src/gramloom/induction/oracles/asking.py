@@ -61,6 +61,7 @@ class Oracle:
         self._recalled: set[str] = set()
         self._answered: dict[bool, list[str]] = {True: [], False: []}
         self._random, self._seconds_a_call = random.Random(0), math.inf
+        self._expansion: tuple[str, str] | None = None
         self._convention: Convention | None = None  # until `check` has found it
         self.is_command = isinstance(code, Command)
         self._in_scratch = runs_in_scratch(code)
@@ -93,13 +94,22 @@ class Oracle:
             self.cut_short = self.cut_short or budget.spent
             self._ceiling, (budget.time_limit, budget.max_steps) = self._limit, limits
 
+    @contextmanager
+    def expanding(self, mark: str, text: str) -> Iterator[None]:
+        """A block in whose queries the mark stands for this text."""
+        self._expansion = mark, text
+        try:
+            yield
+        finally:
+            self._expansion = None
+
     def accepts(self, text: str) -> bool:
-        verdict = self.answers.get(text)
+        verdict = None if self._expansion else self.answers.get(text)
         return self.verdicts([text])[0] if verdict is None else verdict
 
     def accepts_all(self, texts: Sequence[str]) -> bool:
         """In growing batches, so that few queries follow a rejection, and as many on any number of cores."""
-        if not all(self.answers.get(text, True) for text in texts):
+        if not self._expansion and not all(self.answers.get(text, True) for text in texts):
             return False
         done = 0
         while done < len(texts):
@@ -111,6 +121,8 @@ class Oracle:
 
     def verdicts(self, texts: Sequence[str]) -> list[bool]:
         """The verdict on each text. New texts are asked on all cores, unless the oracle is too quick to gain."""
+        if self._expansion:
+            texts = [text.replace(*self._expansion) for text in texts]
         if new := [text for text in dict.fromkeys(texts) if text not in self.answers]:
             self._budget.check()
             if self._convention is None:

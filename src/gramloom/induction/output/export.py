@@ -15,6 +15,7 @@ from gramloom.induction.decomposition.tokenised import TAG, Tokenised
 from gramloom.induction.output.algebra import rewrite, size
 from gramloom.induction.output.language_names import Namer
 from gramloom.induction.output.rules import Rules
+from gramloom.induction.output.simplification import reachable
 from gramloom.parsing.sampling import sample
 
 _CHARACTERS_WEIGHED = 200_000
@@ -66,13 +67,17 @@ def _named_rules(hypothesis: Hypothesis, given: Grammar | None) -> list[Rule]:
             NonTerminal(names.get(symbol.name, symbol.name)) if isinstance(symbol, NonTerminal) else symbol,
         )
 
+    definitions = rules.definitions
+    start = next((module for module in hypothesis.modules if given and module.name == given.start), None)
+    if start and not (start.is_edited or hypothesis.root.is_edited):
+        definitions = reachable({start.name: definitions[start.name]} | definitions)
     return [
         Rule(
             names[name],
             rewrite(body, renamed),
             float((name, body) not in rules.lenient | unused or len(bodies) == 1),
         )
-        for name, bodies in rules.definitions.items()
+        for name, bodies in definitions.items()
         for body in bodies
     ]
 

@@ -168,10 +168,9 @@ class Rules:
     def _named(self, options: Iterable[Body]) -> Body:
         """The same alternatives get the same name."""
         bodies = list(options)
-        if (key := frozenset(bodies)) not in self._names:
-            self._names[key] = f"rule {len(self._names)}"
-            self.definitions[self._names[key]] = bodies
-        return (NonTerminal(self._names[key]),)
+        name = self._names.setdefault(frozenset(bodies), f"rule {len(self._names)}")
+        self.definitions.setdefault(name, bodies)
+        return (NonTerminal(name),)
 
     def _plain(self, body: Body) -> Body:
         def plain(symbol: Symbol) -> Body:

@@ -5,11 +5,12 @@ from collections import Counter
 
 from gramloom.grammar.model import Grammar
 from gramloom.induction.corpus import Corpus
-from gramloom.induction.examples import Examples
+from gramloom.induction.examples import Examples, gather
 from gramloom.induction.lexical.assembly import accepted, lay_out, narrow
 from gramloom.induction.lexical.dressing import dress
 from gramloom.induction.lexical.evidence import may_have_tokens
 from gramloom.induction.lexical.tokens import WORD, Reading, Token, TokenClass
+from gramloom.induction.lexing import usual
 from gramloom.induction.mdl.procedure import search
 from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.presentation import present
@@ -17,6 +18,7 @@ from gramloom.induction.rules import START, Rules, spelled_out
 from gramloom.induction.run import Run
 from gramloom.induction.scannerless.classes import KIN, NUMERALS, POSITIVE
 from gramloom.induction.scannerless.draft import Draft
+from gramloom.induction.scannerless.escapes import DIGITS, escape_mark, with_escapes, without_digits
 from gramloom.induction.scannerless.grower import Grower
 from gramloom.induction.scannerless.likeness import GUESSED_RULES, Likeness
 from gramloom.induction.scannerless.namesakes import Namesakes
@@ -34,6 +36,17 @@ _NEATENING_STEPS = 15_000
 
 
 def learn_aided(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
+    mark = ""
+    with oracle.stage(_TOKENS):
+        mark = escape_mark(examples.valid_texts, oracle) if examples.tokens == "chars" else ""
+    if not mark:
+        return _learn(examples, oracle, run)
+    with oracle.expanding(mark, mark + DIGITS):
+        plain = gather([without_digits(text, mark) for text in examples.valid_texts], (), "chars")
+        return with_escapes(_learn(plain, oracle, run), mark)
+
+
+def _learn(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
     texts = examples.valid_texts
     undivided = all(map(str.isalnum, filter(None, texts)))
     if examples.tokens == "words" or (undivided and not may_have_tokens(texts)):
@@ -97,6 +110,10 @@ def _from_tokens(examples: Examples, oracle: Oracle, run: Run) -> Grammar | None
         for token, others in KIN.items()
         if decimal or token in uses
     }
+    for group in usual.SMALL_KIN:
+        used = [mark for mark in group if mark in uses]
+        if len(used) > 1 or any(len(mark) > 1 for mark in used):  # one alone may be a bracket or a dash
+            kin |= {mark: [(other,) for other in group if other not in uses] for mark in used}
     values = [t for t in uses if t in (WORD, POSITIVE) or (isinstance(t, TokenClass) and t.kind == "string")]
     for token in values[:_MOST_VALUES]:
         kin[token] = kin.get(token, []) + [(other,) for other in values[:_MOST_VALUES] if other != token]

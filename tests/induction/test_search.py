@@ -1,5 +1,6 @@
 import math
 import random
+from collections import Counter
 
 from reference.grammars import all_strings
 from reference.induction import as_grammar, language
@@ -57,3 +58,14 @@ def test_a_large_vocabulary_is_learned_through_its_classes_even_when_cut_short()
     unseen = [sentence() for _ in range(50)]
     assert accepted(found(corpus, effort=math.inf), [*unseen, [("N", 0), ("E", 0)]]) == [True] * 50 + [False]
     assert all(accepted(found(corpus, max_steps=30), [map(corpus.token, text) for text in corpus.positives]))
+
+
+def test_a_sample_that_repeats_a_few_lengths_gets_no_needless_recursion():
+    target = read_grammar(
+        'S ::= P V P @3 | P "i"\nP ::= D N\nD ::= "a" @5 | "t"\nN ::= "c" @8 | "d" @2 | "e"\nV ::= "s" @9 | "b"'
+    )
+    given = sample(target, 900, weighted=True)
+    corpus = Corpus(given, counts=Counter(given))
+    learned = as_grammar(found(corpus, max_steps=6_000), corpus)
+    assert all(Parser(target).accepts_all(sample(learned, 200, weighted=True)))
+    assert all(Parser(learned).accepts_all(sample(target, 200, 1, weighted=True)))

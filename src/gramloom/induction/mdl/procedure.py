@@ -16,6 +16,8 @@ from gramloom.runtime.parallel.threads import Threads
 
 _LARGE_VOCABULARY = 60
 _OVERTIME = 0.05  # of the time spent
+_FEW_LENGTHS = 3  # with more, the sample may well be of a recursion that was cut off at some length
+_AMPLE = 50  # examples, in which a recursion would have shown more lengths
 
 
 def search(
@@ -27,6 +29,8 @@ def search(
     examples may be contradicted. With `effort` it makes one attempt, of about so many seconds' work.
     A `trusted` start is only mended where the examples contradict it.
     """
+    if _shows_its_lengths(corpus):
+        corpus.prior = corpus.prior._replace(lengths_given=False)
     with Threads(run.jobs) as threads:
         budget, judge = run.budget, Judge(threads, run.budget, run.journal)
         wrong = tolerated(len(corpus.positives) + len(corpus.negatives), run.noise)
@@ -63,6 +67,12 @@ def search(
         best = negatives.repaired(best)
         left = np.flatnonzero(~(fine | judge.accepted(best, corpus.batch)))
         return spelled_out(best.rules, (corpus.positives[index] for index in left))
+
+
+def _shows_its_lengths(corpus: Corpus) -> bool:
+    """Whether it keeps repeating strings of a few lengths. With those given, a needless recursion would be free."""
+    ample = corpus.counts.sum() >= max(_AMPLE, 2 * len(corpus.counts))
+    return bool(ample) and not corpus.negatives and len(np.unique(corpus.lengths)) <= _FEW_LENGTHS
 
 
 def _class_corpus(corpus: Corpus, budget: Budget) -> tuple[Corpus, dict[int, int]] | None:

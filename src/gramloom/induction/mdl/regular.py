@@ -48,7 +48,7 @@ _PATIENCE = {"closed": 4 * SECOND, "distribution": 6 * SECOND, "open": 12 * SECO
 class _Candidate:
     uses: Automaton
     size: float  # nats
-    data: np.ndarray  # what each scored string costs, given its length
+    data: np.ndarray  # what each scored string costs, given its length where the prior says so
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -261,11 +261,12 @@ class Regular:
         free = np.count_nonzero(dfa.uses, axis=1) - 1
         even = Automaton(*(np.sign(part) / np.float32(self._sample.symbols) for part in uses))
         fitted = self._candidate(uses, uses.normalised(), size + free @ np.log1p(dfa.uses.sum(axis=1)) / 2)
-        return [fitted, self._candidate(uses, even, size)]
+        return [fitted, self._candidate(uses, even, size)] if self._corpus.prior.lengths_given else [fitted]
 
     def _candidate(self, uses: Automaton, weights: Automaton, size: float) -> _Candidate:
         logs, lengths = self._logs(weights), self._corpus.lengths[self._scored]
-        data = weights.log_totals(lengths.max(initial=0))[lengths] - logs
+        given = self._corpus.prior.lengths_given
+        data = (weights.log_totals(lengths.max(initial=0))[lengths] if given else 0) - logs
         spelled = lengths * math.log(self._sample.symbols) + math.log(self._corpus.counts.sum())
         return _Candidate(uses, size, np.where(logs > -math.inf, data, spelled))
 

@@ -9,7 +9,6 @@ from gramloom.grammar.analysis import checked, longest
 from gramloom.grammar.model import CharClass, Grammar, Literal
 from gramloom.grammar.plain import PlainGrammar
 from gramloom.parsing.limits import MAX_CHOSEN_LENGTH, require_short_sentence
-from gramloom.parsing.spelling import Speller
 
 _SPARE = 10  # times as many sentences are listed if some have no text that reads back as them
 
@@ -29,6 +28,8 @@ def shortest(grammar: Grammar, n: int, max_length: int | None = None) -> list[st
     if n < 0:
         raise GramloomError(f"cannot list {n} sentences; ask for 0 or more")
     if grammar.lexer:
+        from gramloom.parsing.spelling import Speller  # it imports Numba, which `show` need not wait for
+
         speller = Speller(grammar)
         for tried in (n, n * _SPARE + _SPARE):
             sentences = shortest(speller.over_kinds, tried, max_length)

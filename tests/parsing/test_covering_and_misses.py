@@ -10,7 +10,7 @@ from gramloom import GramloomError, Parser, cover, near_misses, read_grammar
 from gramloom.errors import LimitError
 from gramloom.grammar.analysis import checked
 from gramloom.parsing.covering import shortest_uses
-from gramloom.parsing.variants import through_rule
+from gramloom.parsing.through_rule import through_rule
 
 LISTS = r"""
 value ::= number | "[" (value ("," value)*)? "]" | "'" [^']* "'" | "\n"

@@ -14,7 +14,7 @@ from gramloom.parsing.covering import Tokens, shortest_uses
 from gramloom.parsing.enumeration import shortest
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
-from gramloom.parsing.variants import through_rule
+from gramloom.parsing.through_rule import through_rule
 
 log = logging.getLogger(__name__)
 

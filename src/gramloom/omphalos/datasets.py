@@ -12,7 +12,7 @@ from gramloom.parsing.covering import Tokens
 from gramloom.parsing.near_misses import alphabet, misses_near
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
-from gramloom.parsing.variants import through_rule
+from gramloom.parsing.through_rule import through_rule
 
 _TRAINING_MARGIN = 4  # past the longest characteristic string
 _TEST_MARGINS = (20, 50, 200, 1_000)  # past the training limit: the first that has enough sentences

@@ -13,7 +13,7 @@ from gramloom.formats.text import PathLike
 from gramloom.grammar.model import Grammar
 from gramloom.models.dataset import Dataset
 from gramloom.models.formulas.fitness import TableFitness
-from gramloom.models.shapes import shaped
+from gramloom.models.shorthand import shaped
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.studies.santa_fe_ant import AntFitness
 

@@ -24,12 +24,12 @@ from gramloom.evolution.selection import ranking
 from gramloom.evolution.work_stealing import ALONE, Schedule, Stop
 from gramloom.formats.text import PathLike
 from gramloom.models.dataset import Dataset, Task
-from gramloom.models.formulas import fitting, printing
-from gramloom.models.formulas.fitting import DataMatrix, Fit
+from gramloom.models.formulas import printing, variable_projection
 from gramloom.models.formulas.macros import Macros
 from gramloom.models.formulas.model_text import model_text
 from gramloom.models.formulas.names import resolve
 from gramloom.models.formulas.search_rows import make_matrix, many_probes
+from gramloom.models.formulas.variable_projection import DataMatrix, Fit
 from gramloom.models.vm import bit_parallel
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.compiler import Batch, Workspace
@@ -157,7 +157,9 @@ class TableFitness(Evaluator):
             starts = _MANY_STARTS if self._few_programs else _STARTS
             starts = min(starts, starts * _ROWS_FOR_ALL_STARTS // len(self._matrix.target))
             room = self._scratch.machine(self.language.workspace().height), self._scratch.fit
-            fitting.fit_from_starts(code, self._matrix, *room, _LAST_STEPS * self._refining, starts)
+            variable_projection.fit_from_starts(
+                code, self._matrix, *room, _LAST_STEPS * self._refining, starts
+            )
             text = model_text(code, self._scratch.fit, self.data, self._matrix, self._on_matrix)
         else:
             text = printing.phrase(code, self.data, self.data.references(code["op"].tolist())).text
@@ -180,7 +182,7 @@ class TableFitness(Evaluator):
                 many_probes(self.data),
                 self._scratch.machine(self.language.workspace().height),
             )
-            risks = [fitting.risk_on(code, self._matrix, probes, machine) for code in codes]
+            risks = [variable_projection.risk_on(code, self._matrix, probes, machine) for code in codes]
             nats = np.maximum(self.data.rows - np.array(constants), 0) * np.log(errors * risks)
         return int(np.argmin(nats + self.nats_a_node * np.array(list(map(len, codes)))))
 
@@ -232,7 +234,7 @@ class TableFitness(Evaluator):
     ) -> np.ndarray:
         def work(batch: Batch, workspace: Workspace) -> None:
             room = self._scratch.machine(workspace.height), self._scratch.fit
-            fitting.score(
+            variable_projection.score(
                 batch, workspace, self._matrix, *room, steps, scores.fitness, scores.loss, scores.cases
             )
 

@@ -8,7 +8,7 @@ from gramloom.grammar.model import Grammar
 from gramloom.models.dataset import Dataset
 from gramloom.models.features import Feature
 from gramloom.models.formulas.macros import Macros
-from gramloom.models.shapes import shaped
+from gramloom.models.shorthand import shaped
 from gramloom.models.vm.tokens import rounded
 
 _COMBINATIONS = "<formula> + <formula> @4 | <formula> * <formula> @3 | <column> @6"

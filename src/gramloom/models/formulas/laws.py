@@ -15,7 +15,7 @@ from gramloom.models.formulas import algebra
 from gramloom.models.formulas.algebra import Sum
 from gramloom.models.formulas.macros import Macros
 from gramloom.models.formulas.simplification import Rows
-from gramloom.models.shapes import shaped
+from gramloom.models.shorthand import shaped
 from gramloom.models.vm import bytecode as b
 
 MAX_COLUMNS = 16  # a law has few variables, and each takes one of a formula's 24 terms

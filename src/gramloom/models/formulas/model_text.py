@@ -6,9 +6,9 @@ import numpy as np
 
 from gramloom.evolution.evaluators.base import EXACT
 from gramloom.models.dataset import Dataset
-from gramloom.models.formulas import fitting, printing
-from gramloom.models.formulas.fitting import DataMatrix, Fit
+from gramloom.models.formulas import printing, variable_projection
 from gramloom.models.formulas.printing import Phrase
+from gramloom.models.formulas.variable_projection import DataMatrix, Fit
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.tokens import rounded
 
@@ -22,7 +22,7 @@ def model_text(
     """Fitted code, written with few digits."""
     reading, count = fit.form.tolist()
     names, rows = data.references(code["op"].tolist()), len(matrix.target)
-    if reading != fitting.SCALED:
+    if reading != variable_projection.SCALED:
         return _labelled(printing.phrase(code, data, names), reading, data)
     deviation = np.sqrt(matrix.spread / rows)
     used = np.flatnonzero(fit.weights[:count])
@@ -60,10 +60,10 @@ def _size(values: np.ndarray) -> np.ndarray:
 
 
 def _labelled(model: Phrase, reading: int, data: Dataset) -> str:
-    if reading == fitting.DIRECT or not len(data.classes):
+    if reading == variable_projection.DIRECT or not len(data.classes):
         return model.text
     condition = model.within(b.P_OR) if model.truth else f"{model.within(b.P_BIT_OR)} > 0"
     if data.classes.tolist() == [0, 1]:
         return condition
-    low, high = data.labels()[:: -1 if reading == fitting.NOT_POSITIVE else 1]
+    low, high = data.labels()[:: -1 if reading == variable_projection.NOT_POSITIVE else 1]
     return f"{high} if {condition} else {low}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from gramloom.errors import GramloomError
 from gramloom.models.dataset import Dataset
-from gramloom.models.formulas.fitting import DataMatrix
+from gramloom.models.formulas.variable_projection import DataMatrix
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.interpreter import LANES, aligned
 from gramloom.runtime.seeds import generator

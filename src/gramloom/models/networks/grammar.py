@@ -2,7 +2,7 @@
 
 from gramloom.errors import GramloomError
 from gramloom.grammar.model import Grammar
-from gramloom.models.shapes import shaped
+from gramloom.models.shorthand import shaped
 
 _WIDTH = 12  # h1 to h12 reach each node of a layer of up to 12 nodes
 

@@ -170,6 +170,62 @@ def test_each_element_keeps_its_attributes_in_samples():
     assert found == {("page",), ("layer", "id"), ("dot", "x", "y"), ("note",)}
 
 
+def test_short_documents_get_matching_tags_and_whole_entities():
+    def memo(rng):
+        return (
+            f'<memo note="{name(rng)}">\n<note>{prose(rng)} &amp; so on</note>\n<to>{name(rng)}</to>\n</memo>'
+        )
+
+    result = learn(made(memo, 60))
+    valid = ['<memo to="a"><cc>b &#38; c</cc><to>d</to></memo>']
+    invalid = ["<memo><to>a</note></memo>", "<memo><cc>a</to></memo>", "<memo><to>a & b</to></memo>"]
+    assert accepted(result.grammar, valid + invalid) == accepted(result.language, valid + invalid) == valid
+    assert all(ElementTree.fromstring(text).tag == "memo" for text in drawn(result.grammar))
+
+
+def test_settings_may_go_on_in_indented_lines():
+    def settings(rng):
+        values = [name(rng), "".join(f"\n    {name(rng)}/*: {prose(rng)}" for _ in range(3))]
+        return "".join(f"[{name(rng)}]\n{name(rng)} = {rng.choice(values)}\n" for _ in range(6))
+
+    grammar = learn(made(settings, 20)).grammar
+    valid = ["[a]\nb = c & d\n  e? <f\n\n\t'g\n"]
+    assert accepted(grammar, [*valid, "[a]\nb\n", "[a\nb = c\n"]) == valid
+
+
+def test_modifiers_that_stand_in_one_place_share_their_other_places():
+    def command(rng):
+        tail = rng.choice(["LOUD NOW", "SOFT NOW", "LOUD TWICE", "SOFT"])
+        lines = [f"PLAY TRACK {name(rng)}({name(rng)}, track) WITH {name(rng)} {tail};", f"STOP {name(rng)};"]
+        return "\n".join(rng.choices(lines, k=20)) + f"\nQUEUE {name(rng)}(track, track) WITH track;"
+
+    grammar = learn(made(command, 30)).grammar
+    valid = ["PLAY TRACK a(b) WITH c SOFT TWICE;", "PLAY TRACK track() WITH c LOUD;", "STOP track;"]
+    assert accepted(grammar, [*valid, "PLAY TRACK a(b) WITH c NOW LOUD;", "STOP a LOUD;"]) == valid
+
+
+def test_values_side_by_side_keep_their_annotations():
+    def facts(rng):
+        def value():
+            plain = rng.choice([f'"{name(rng)}"', f'"{name(rng)}"~{name(rng)}', "7", name(rng)])
+            return plain if rng.random() < 0.8 else f"( {plain} )"
+
+        return "".join(f"{name(rng)} {name(rng)} {value()} .\n" for _ in range(20))
+
+    grammar = learn(made(facts, 20)).grammar
+    valid = ['a b ( "c"~d 7 e ) .']
+    assert accepted(grammar, [*valid, 'a b "c"~ .', "a b ."]) == valid
+
+
+def test_names_from_a_small_vocabulary_are_not_keywords():
+    words = [first + second for first, second in product(WORDS[:6], WORDS)]
+
+    def recipe(rng):
+        return "".join(f"{rng.choice(words)}: {' '.join(rng.choices(words, k=3))} $(v)\n" for _ in range(12))
+
+    assert len(learn(made(recipe, 40)).language.rules) < 20
+
+
 def test_keys_and_free_text_nest_by_indentation():
     def settings(rng, indent=""):
         def entry():

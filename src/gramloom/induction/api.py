@@ -48,6 +48,7 @@ _LONGEST_SPELLED = 200  # characters; on longer examples a search over character
 _CHANCE = 0.1  # by which two figures for recall may differ
 _GOOD = 0.9  # recall or precision
 _UNAIDED = 0.98  # of the queries and the time may be gone after a trial without them
+_RIVAL_STEPS = 150_000  # for a search that has a good grammar to beat; those that win take far fewer
 _PART, _ROUNDS = 400_000, 4  # characters learned from at first, and how often that part may grow
 
 
@@ -139,9 +140,10 @@ def _learn_alone(examples: Examples, run: Run, given: Grammar | None, with_sampl
     is_text = not given and examples.tokens == "chars" and may_have_tokens(texts)
     outcome = learn_files(texts, run, with_samples) if is_text else None
     if not (outcome and outcome.is_final):
-        grammar = _extended(given, examples, None, run)
-        result = _result(grammar if grammar is given else refitted(grammar, examples, run), examples, run)
-        if not outcome or result.recall >= outcome.recall - _CHANCE:
+        with run.limited(_RIVAL_STEPS if outcome and outcome.recall >= _GOOD else math.inf):
+            grammar = _extended(given, examples, None, run)
+            result = _result(grammar if grammar is given else refitted(grammar, examples, run), examples, run)
+        if not outcome or result.recall > outcome.recall - _CHANCE * (result.stopped == "converged"):
             return _refined(result, examples, run) if is_text and with_samples else result
     grammar = _consistent(outcome.grammar, examples, run)
     return _result(grammar, examples, run, (outcome.foreseen, outcome.held_out) if outcome.held_out else None)

@@ -29,6 +29,8 @@ def general_rules(phrases: Phrases, cutter: Cutter, check: Callable[[], None]) -
 class _Writer:
     def __init__(self, phrases: Phrases, cutter: Cutter, check: Callable[[], None]) -> None:
         self.book, self._levels, self._cutter = Rulebook(phrases, check), phrases.levels, cutter
+        # With no operators, brackets have nothing to group but a list.
+        self._lists_need_no_marks = phrases.juxtaposed and not phrases.infixes
         self._simple: list[Body] = []  # the statements that have a terminator
         self._tails = defaultdict[str, list[list[Part]]](list)
 
@@ -88,8 +90,10 @@ class _Writer:
         body = self._named(
             _ITEM_NAMES.get(name, f"{name}_item"), [*map(self._with_clauses, items)], role == ATOM
         )
+        if role == ATOM and not marks and self._lists_need_no_marks:
+            body = repeat(body)
         body += repeat(separator + body) * several + repeat(separator, 0, 1) * trailing
-        may_be_empty = not all(levels) or (several and role != POSTFIX and key[0] != "(")
+        may_be_empty = not all(levels) or (several and (role == POSTFIX) == (key[0] == "("))
         self.book.rules[name].append(enclosed(key, repeat(body, int(not may_be_empty), 1)))
 
     def write_blocks(self, kinds: Sequence[str]) -> None:

@@ -14,7 +14,7 @@ CONSTANTS = frozenset([*usual.CONSTANTS, "this", "super"]) - {"none", "NaN", "In
 
 _MOST_CANDIDATES = 120
 _ROUNDS = 6
-_SEVERAL = 6
+_SEVERAL, _FEW = 6, 30
 _OPEN = 3  # distinct names, which show that a place takes any
 _RESERVED = 20  # uses, none of them as a name, after which a keyword is taken to be no name
 _AFTER_NAMES = frozenset([",", ")", "]", "&&", "||"])
@@ -49,10 +49,17 @@ def mark_keywords(files: Sequence[list[Node]]) -> Keywords:
         several = len(USUAL_WORDS.intersection(common)) >= _SEVERAL
         expected = {word for word in USUAL_WORDS & words.keys() if several or users[word] > 2}
         found = _odd_words(seen, expected | {w for w in common if called[w] < words[w] / 2}, USUAL_WORDS)
+        if len(found - USUAL_WORDS) > max(_FEW, len(words) / 3):  # names that come from a small vocabulary
+            found &= USUAL_WORDS
     found |= CONSTANTS & words.keys()
-    variants = {word: word.upper() for word in words if in_capitals and word.upper() in found}
-    spelling = {word: word for word in found} | variants
-    names, soft = _Names(seen, spelling, spelling), set[str]()
+    variants = {word: word.upper() for word in words.keys() - found if in_capitals and word.upper() in found}
+    # Where keywords are in capitals, a word that is mostly in small letters is a name there.
+    soft = {upper for word, upper in variants.items() if words[word] > words[upper]}
+    spelling = {word: word for word in found} | {
+        w: upper for w, upper in variants.items() if upper not in soft
+    }
+    names = _Names(seen, spelling, spelling)
+    as_small = {(variants[word], place[0]) for word, place in seen if variants.get(word) in soft}
     like_names = Counter(
         node.text for node, place in places if node.text in spelling and names.is_open(place)
     )
@@ -61,6 +68,7 @@ def mark_keywords(files: Sequence[list[Node]]) -> Keywords:
             # A reserved word such as `end` may stand before a comma too, so there it takes more evidence.
             is_often = place[1] in _AFTER_NAMES and like_names[node.text] >= words[node.text] / 10
             is_name = names.is_open(place) and (is_often or place[1] in (":", "=") or node.text != word)
+            is_name |= (word, place[0]) in as_small
             if word not in CONSTANTS and (is_name or names.is_member(place)):
                 soft.add(word)
             else:

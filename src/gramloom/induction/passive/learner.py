@@ -7,24 +7,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from gramloom.grammar.model import Grammar, Rule
+from gramloom.grammar.model import Grammar, Literal, Rule, walk
 from gramloom.induction.consistency import rejected
 from gramloom.induction.lexing.conventions import Conventions
 from gramloom.induction.passive.general import general_rules
 from gramloom.induction.passive.keywords import Keywords, mark_keywords
-from gramloom.induction.passive.lexicon import find_conventions
+from gramloom.induction.passive.lexicon import OPERATOR, find_conventions
 from gramloom.induction.passive.logs import is_log, log_grammar
 from gramloom.induction.passive.phrases import find_phrases
 from gramloom.induction.passive.spelling import finished_lexer
 from gramloom.induction.passive.statements import Cutter
+from gramloom.induction.passive.tags import common_tags, with_matching_tags
 from gramloom.induction.passive.trees import nest, read_tokens
-from gramloom.induction.passive.typical import typical_rules, with_typical
+from gramloom.induction.passive.typical import typical_rules, with_typical, without_typical
 from gramloom.induction.run import Run
 
 _FOR_LEXER, _FOR_SYNTAX = 400_000, 1_500_000  # characters studied
 _FOR_TRIALS = 1_000_000  # characters learned from, in all, to measure recall
 _LEAST_CHARACTERS, _LONG = 4_000, 300  # in all, and in a mean example
-_OPEN_ENDED = (0.4, 0.9)  # recall
+_POOR = 0.4  # recall, below which the search is always tried
+_NOVEL = 0.05  # of the examples
 _FOLDS = 5
 _ROUNDS = 3
 _READABLE = 0.7  # of the examples must make trees, or they are no language of tokens
@@ -61,9 +63,19 @@ def learn_files(texts: Sequence[str], run: Run, with_samples: bool = True) -> Ou
         found = _in_rounds(
             texts, lambda some, final: _grammar(some, conventions, final and with_samples, run), run
         )
-        # Where new constructs keep coming, the search would only memorise them.
-        return found and found._replace(is_final=is_long or _OPEN_ENDED[0] <= found.recall < _OPEN_ENDED[1])
+        if not found or is_long or "</" in conventions.literals:
+            return found
+        return found._replace(is_final=found.recall >= _POOR and _keywords_keep_coming(found.grammar, texts))
     return None
+
+
+def _keywords_keep_coming(grammar: Grammar, texts: Sequence[str]) -> bool:
+    """Whether many examples have a keyword of their own, which the search could only memorise."""
+    symbols = {each for rule in without_typical(grammar).rules for each in walk(rule.body)}
+    keywords = {each.text for each in symbols if isinstance(each, Literal)}
+    used = [keywords.intersection(re.findall(r"\w+", text)) for text in texts]
+    users = Counter(word for words in used for word in words)
+    return sum(any(users[word] == 1 for word in words) for words in used) >= _NOVEL * len(texts)
 
 
 def _is_table(texts: Sequence[str]) -> bool:
@@ -128,6 +140,8 @@ def _grammar(texts: Sequence[str], conventions: Conventions, with_samples: bool,
     files = read_tokens(texts, conventions)
     tokens = list(files.values())
     keywords = Keywords(set(), set(), False) if "</" in conventions.literals else mark_keywords(tokens)
+    if any(rule.name == OPERATOR for rule in conventions.words):
+        keywords.soft.add("=")
     run.check()
     trees = list(nest(files, keywords.words).values())
     if len(trees) < _READABLE * len(texts) or not any(tree.inner for tree in trees):
@@ -135,15 +149,13 @@ def _grammar(texts: Sequence[str], conventions: Conventions, with_samples: bool,
     phrases = find_phrases(trees)
     run.check()
     cutter = Cutter(phrases, conventions.settings.has_lines)
-    rules = [
-        Rule(name, body)
-        for name, bodies in general_rules(phrases, cutter, run.budget.check).items()
-        for body in bodies
-    ]
+    tags = common_tags(trees)
+    general = with_matching_tags(general_rules(phrases, cutter, run.budget.check), tags)
+    rules = [Rule(name, body) for name, bodies in general.items() for body in bodies]
     if with_samples:
         run.check()
         typical, spelled = typical_rules(trees, phrases, cutter)
-        keywords.soft.update(spelled)
+        keywords.soft.update(spelled.difference(tags))
         rules = with_typical(rules, typical)
     lexer = (
         conventions.lexer(),

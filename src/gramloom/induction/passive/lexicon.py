@@ -27,6 +27,7 @@ _NUMERAL = "[0-9][A-Za-z0-9_]*"
 _OPERATOR_MARKS = r"-+*/<>=~!@#%^&|?"
 _MAJORITY = 0.9
 _DEEPEST_TEXT = 24  # columns of indentation, as a pattern needs an alternative for each
+_SECTION, _SETTING = re.compile(r"^\[[^\]\n]+\]\s*$", re.MULTILINE), re.compile(r"\s*[\w.\[\]@-]+ *=")
 _LEAST_LISTED_OPERATORS = 4
 _PREFIXES_DECLARED = 4  # in a sample
 
@@ -172,12 +173,18 @@ def _markup(texts: Sequence[str]) -> Conventions:
     if len(re.findall(instruction, whole)) < whole.count("<?"):
         instruction = r"<\?.*?\?>"
     after = (Literal(">"), Literal("/>"), NonTerminal(TEXT))
+    # An ampersand begins an entity, unless the examples have one that does not.
+    entity = "&#?[A-Za-z0-9_.-]+;"
+    bare = re.sub(rf"(?s){entity}|<!\[CDATA\[.*?\]\]>|<[^>]*>", "", re.sub("(?s)<!--.*?-->", "", whole))
+    entity = "&" if "&" in bare else entity
     rules = [
         TokenRule(COMMENT, pattern("<!--.*?-->"), "skip"),
         TokenRule(DECLARATION, pattern(instruction)),
         TokenRule("DOCTYPE", pattern(r"<![A-Za-z][^<>\[]*(\[[^\]]*\][ \t\n]*)?>")),
         TokenRule(TEXT, pattern(r"<!\[CDATA\[.*?\]\]>"), after=after),
-        TokenRule(TEXT, pattern(r"[ \t\r\n]*[^< \t\r\n][^<]*"), after=after, priority=1),
+        TokenRule(
+            TEXT, pattern(rf"[ \t\r\n]*([^<& \t\r\n]|{entity})([^<&]|{entity})*"), after=after, priority=1
+        ),
         TokenRule(STRING, pattern(value)),
     ]
     return Conventions(delimited=rules, words=[TokenRule(NAME, pattern(name))], literals={*TAG_MARKS, "="})
@@ -188,17 +195,25 @@ def _text_separator(texts: Sequence[str]) -> str:
     lines = [
         line for text in texts for line in text.split("\n") if line.strip() and line.lstrip()[0] not in "#;"
     ]
+    has_sections = sum(_SECTION.search(text) is not None for text in texts) >= _MAJORITY * len(texts)
+    if has_sections:
+        lines = [line for line in lines if not _SECTION.match(line) and not _is_continuation(line)]
     for separator, start in (
         (":", r"\s*(?:- +(?:[\w.-]+:(?: |$))?|[\w.-]+:(?: |$))"),
-        ("=", r"[\w.\[\]@-]+ *="),
+        ("=", _SETTING.pattern),
     ):
         values = [line[found.end() :].strip() for line in lines if (found := re.match(start, line))]
         ended = sum(value.endswith((";", ",", "{")) for value in values)
         free = sum(re.match(r"[^\"'\[{(]*([A-Za-z] [A-Za-z]|/\w)", value) is not None for value in values)
+        free += has_sections * sum(value[:1].isalpha() and value not in usual.CONSTANTS for value in values)
         is_free = free >= len(values) / 20 or (separator == ":" and any(line[0] in " -" for line in lines))
         if len(values) > len(lines) / 2 and ended < len(values) / 10 and is_free:
             return separator
     return ""
+
+
+def _is_continuation(line: str) -> bool:
+    return line[:1] in (" ", "\t") and line.strip()[:1] not in "#;" and not _SETTING.match(line)
 
 
 def _keys_and_text(texts: Sequence[str], separator: str) -> Conventions:
@@ -210,6 +225,8 @@ def _keys_and_text(texts: Sequence[str], separator: str) -> Conventions:
             TokenRule("SECTION", pattern(r"\[[^\]\n]+\]")),
             TokenRule(KEY, pattern(r"[^ \t\n=#;\[]([^=\n]*[^= \t\n])?")),
         ]
+        if any(_is_continuation(line) for text in texts for line in text.split("\n")):
+            rules.append(TokenRule("MORE_TEXT", pattern(r"(?<![^\n])[ \t]+[^ \t\n#;][^\n]*")))
         return Conventions(delimited=rules, words=[], literals={"="}, settings=Lexer(layout="lines"))
     end = r"(?![^ \t\n])"
     inner = r"(:*[^ \t\n:]|[ \t]+(:+[^ \t\n:]|[^ \t\n:#]))*"

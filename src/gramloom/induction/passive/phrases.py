@@ -67,6 +67,7 @@ class Phrases:
     postfixes: Counter[Form] = field(default_factory=Counter)
     prefixes: Counter[Form] = field(default_factory=Counter)
     infixes: Counter[Form] = field(default_factory=Counter)
+    juxtaposed: bool = False  # values often stand side by side
 
 
 def kind_of(group: Node, role: str) -> str:
@@ -100,9 +101,12 @@ def _guess_operators(infixes: Counter[Form]) -> None:
 
 
 def _guess_constants(atoms: Counter[Form]) -> None:
-    """Data that has no names but `true` or `false` is sure to have the other, and most likely `null`."""
-    if (NAME,) not in atoms and atoms.keys() & {("true",), ("false",), ("null",)}:
-        atoms.update(dict.fromkeys([("true",), ("false",), *[("null",)] * (("nil",) not in atoms)], 0))
+    """Data with strings and numbers but no names has truth values. If it shows one, it most likely has `null` too."""
+    shown = atoms.keys() & {("true",), ("false",), ("null",)}
+    is_typed = atoms.keys() >= {("<STRING>",), ("<NUMBER>",)}
+    if (NAME,) not in atoms and (shown or is_typed):
+        nulls = [("null",)] * (bool(shown) and ("nil",) not in atoms)
+        atoms.update(dict.fromkeys([("true",), ("false",), *nulls], 0))
 
 
 def _neighbours(groups: Iterable[Node]) -> Iterator[tuple[str, Node]]:
@@ -181,11 +185,13 @@ class _Finder:
             key for key in attached if touching[key] >= attached[key] / 5 and key[0] in "([{"
         }
         side_by_side = sum(count for (a, b), count in pairs.items() if a in _VALUES and b in _VALUES)
-        self._juxtaposed = (
+        self.found.juxtaposed = (
             side_by_side > sum(count for (_, key), count in pairs.items() if key in _VALUES) / 4
         )
         words = {key for _, key in pairs if key.isalpha()}
-        if self._juxtaposed and len(words) <= 2:  # a lone keyword among values side by side is one of them
+        if (
+            self.found.juxtaposed and len(words) <= 2
+        ):  # a lone keyword among values side by side is one of them
             self._values |= words - USUAL_WORDS
             self._before_values |= words
         self._strings_follow = self._how_strings_follow(pairs)
@@ -195,7 +201,7 @@ class _Finder:
 
     def _find_sigils(self, groups: Sequence[Node]) -> None:
         """Marks that cling to the value after them, as in `#id`, or to the one before, as in `50%`."""
-        uses, before, after, inside = (Counter[str]() for _ in range(4))
+        uses, before, after, inside, joining = (Counter[str]() for _ in range(5))
         for group in groups:
             inner = group.inner or []
             for left, node, right in zip([None, *inner], inner, [*inner[1:], None]):
@@ -205,6 +211,10 @@ class _Finder:
                     before[node.key] += clings
                     inside[node.key] += clings and left is not None and left.key in (",", ":")
                     after[node.key] += node.tight and not clings and left is not None and left.key in _VALUES
+                    if left is not None and left.key in _VALUES and not node.broken:
+                        joining[node.key] += 1 if node.tight and clings else -len(groups)
+        # Where values stand side by side, a mark that always touches two of them makes them one.
+        self._annotations = set(+joining) if self.found.juxtaposed else set()
         self._sigils = {key for key, n in uses.items() if before[key] >= 0.95 * n and inside[key] >= n / 50}
         self._units = {key for key, n in uses.items() if after[key] >= _MAJORITY * n and key not in ".>"} | {
             "++",
@@ -214,7 +224,7 @@ class _Finder:
     def _how_strings_follow(self, pairs: Counter[tuple[str, str]]) -> str:
         """A few strings with nothing before them are joined to a string, or are the argument of a name."""
         strings = sum(count for (_, key), count in pairs.items() if key == "<STRING>")
-        if not self._postfix_groups or not self._members or self._juxtaposed:
+        if not self._postfix_groups or not self._members or self.found.juxtaposed:
             return ""
         return next((left for left in (NAME, "<STRING>") if pairs[left, "<STRING>"] > strings / 100), "")
 
@@ -230,6 +240,8 @@ class _Finder:
             if after_operand:
                 if node.key in self._members and at < len(inner) and inner[at].key == NAME:
                     form, at = (node.key, NAME), at + 1
+                elif node.key in self._annotations and node.tight and at < len(inner):
+                    form, at = (node.key, NAME if inner[at].key == NAME else SLOT), at + 1
                 elif node.key in self._postfix_groups and not node.is_block and not node.broken:
                     form = (self._kind(node, POSTFIX),)
                 elif node.key == "<STRING>" == left == self._strings_follow:
@@ -250,7 +262,9 @@ class _Finder:
             if node.inner is not None and kind_of(node, ATOM) in self._value_groups:
                 # A group that is a block too is a statement at the start of a line.
                 is_value = (
-                    self._juxtaposed if after_operand and not node.broken else left in self._before_values
+                    self.found.juxtaposed
+                    if after_operand and not node.broken
+                    else left in self._before_values
                 )
                 is_value &= (
                     not node.is_block or left in _PUNCTUATION - {";"} or left[0] in "([{" or not node.broken

@@ -116,12 +116,13 @@ class Rulebook:
             operator = self.named("operator", bodies(phrases.infixes))
             self.rules[self._expr].append(operand + repeat(operator and operator + operand))
 
-    def alternatives(self, items: Iterable[Sequence[Part]], name: str, any_value: bool = False) -> list[Body]:
+    def alternatives(self, items: Sequence[Sequence[Part]], name: str, any_value: bool = False) -> list[Body]:
         """A local automaton for each family of items. With `any_value`, an element or a key's value may be any."""
         found: list[Body] = []
+        kin = _substitutable(map(_path, items))
         for family in _families(items):
             family += _shortened(family)
-            paths = [_path(parts) for parts in family]
+            paths = [tuple((kin.get(key, [key])[0], run) for key, run in _path(parts)) for parts in family]
             runs = {a for path in paths for a, b in pairwise([*path, ("", 0)]) if a[1] > b[1]}
             lengths = Counter(key for key, _ in runs)
             any_number = any(run > _LONGEST_RUN or lengths[key] >= _LONGEST_RUN for key, run in runs)
@@ -134,7 +135,9 @@ class Rulebook:
                     seen[state].append(part)
             labels: dict[_State, Body] = {}
             for (key, run), parts in seen.items():
-                if not run:
+                if not run and key in kin:
+                    labels[key, run] = choice(self.body([word]) for word in kin[key])
+                elif not run:
                     keys = {part.key for part in parts}
                     labels[key, run] = self.body(keys) if len(keys) == 1 else (NonTerminal("assign"),)
                 elif any_number and any(other == key and length > 1 for other, length in runs):
@@ -199,6 +202,21 @@ def _path(parts: Sequence[Part]) -> tuple[_State, ...]:
         key, run = (key, run + 1) if part.key == SLOT else (class_of(part.key), 0)
         path.append((key, run))
     return tuple(path)
+
+
+def _substitutable(paths: Iterable[Sequence[_State]]) -> dict[str, list[str]]:
+    """Classes of modifiers: keywords that take no expression, and have stood between the same neighbours."""
+    between, governing = defaultdict[tuple[_State, _State], set[str]](set), set[str]()
+    for path in paths:
+        governing.update(key for key, run in path if run)
+        for before, (key, _), after in zip(path, path[1:], [*path[2:], ("", 0)]):
+            if key.isalpha() and (after[0].isalpha() or before[0].isalpha()):
+                between[before, after].add(key)
+    classes: dict[str, list[str]] = {}
+    for words in between.values():
+        joined = sorted(words.union(*(classes.get(word, ()) for word in words)) - governing)
+        classes |= dict.fromkeys(joined, joined) if len(joined) > 1 else {}
+    return classes
 
 
 def _shortened(family: Sequence[Sequence[Part]]) -> list[Sequence[Part]]:

@@ -1,5 +1,6 @@
 import json
 import random
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -46,6 +47,14 @@ def test_figures_that_can_be_worked_out(paper):
 def test_a_grammar_with_no_choice_never_changes():
     found = gramloom.locality(gramloom.read_grammar('s ::= "a"'), mutations=2, programs=3)
     assert {(drift.unchanged, drift.invalid, drift.mean) for drift in found} == {(1, 0, 0)}
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_name_can_be_drawn(tmp_path):
+    pytest.importorskip("matplotlib")
+    drifts = gramloom.locality(gramloom.read_grammar("s ::= [a-c]+"), mutations=2, programs=3)
+    gramloom.save_locality({"文法\x1b": drifts}, tmp_path)
+    assert "文法\ufffd" in "".join(ElementTree.parse(tmp_path / "locality.svg").getroot().itertext())
 
 
 def test_the_command_writes_a_table_and_a_page(command, tmp_path):

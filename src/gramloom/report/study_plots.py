@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
@@ -15,6 +16,7 @@ from gramloom.studies.locality import Drift
 from gramloom.studies.statistics import Measure, band, grids, measures, values
 from gramloom.studies.trials import Run
 
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _DASHES = ("-", "--", ":", "-.")
 _STYLE = {
     "text.parse_math": False,
@@ -141,8 +143,12 @@ def _figure(rows: int, columns: int, shrink: float = 1, **layout: Any) -> Iterat
 
 def _svg(figure: Any) -> str:
     text = io.StringIO()
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    svg = text.getvalue()[text.getvalue().index("<svg") :]
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing"
+        )  # text stays text, so the viewer's fonts draw it
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    svg = _NOT_XML.sub("\ufffd", text.getvalue()[text.getvalue().index("<svg") :])
     return re.sub(r' (?:d|x|y)="[^"]*"', lambda found: _shortened(found[0]), svg)
 
 

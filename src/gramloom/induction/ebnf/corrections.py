@@ -3,13 +3,11 @@
 import math
 from collections.abc import Callable, Iterable
 from copy import copy
-from functools import partial
 
-from gramloom.grammar.model import Literal
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.ebnf.depths import deepened, own_starts
 from gramloom.induction.ebnf.forms import as_shown, plain_rules, shaped
-from gramloom.induction.ebnf.lists import Edit, edited, evened, filled, rolled
+from gramloom.induction.ebnf.lists import Edit, edited, evened, filled
 from gramloom.induction.mdl.judge import Hypothesis, Judge
 from gramloom.induction.mdl.languages import Languages
 from gramloom.induction.mdl.negatives import Negatives
@@ -26,8 +24,7 @@ def corrected(rules: Rules, corpus: Corpus) -> Rules:
     corrector = _Corrector(corpus, corpus.prior.lengths_given)
     if not (found := corrector.score(rules)).score.parsed.all():
         return rules
-    doubt, commas = max(_DOUBT, _DOUBTED_SHARE * found.nats), set(map(Literal, corpus.spell_all([","])))
-    rules = corrector.with_lists(rules, partial(rolled, commas), doubt)
+    doubt = max(_DOUBT, _DOUBTED_SHARE * found.nats)
     rules = corrector.with_lists(rules, evened, doubt)
     # With lengths given, sentences of a length that no example has cost nothing.
     narrower = _Corrector(corpus, lengths_given=False)

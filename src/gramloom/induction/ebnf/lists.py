@@ -1,17 +1,15 @@
 """Edits of a grammar's lists that the score gets wrong, since it knows no lists."""
 
-from collections.abc import Callable, Collection, Iterator
-from functools import partial
-from itertools import chain
+from collections.abc import Callable, Iterator
 
-from gramloom.grammar.model import Body, Group, Literal, NonTerminal, Repeat, Symbol, sequence
+from gramloom.grammar.model import Body, Group, Literal, Repeat, Symbol, sequence
 from gramloom.induction.output.algebra import Definitions, spread
 
 # The bodies that may replace one of the rules' bodies, given the place of a list or an option in it.
-Edit = Callable[[Definitions, Body, int, Repeat], Iterator[Body]]
+Edit = Callable[[Body, int, Repeat], Iterator[Body]]
 
 
-def evened(rules: Definitions, body: Body, at: int, items: Repeat) -> Iterator[Body]:
+def evened(body: Body, at: int, items: Repeat) -> Iterator[Body]:
     """Items like the one beside the list. Small examples suggest many uneven lists, and real formats have few."""
     item = spread(items.item)
     for place, beside in [] if items.most else [(len(item) - 1, at - 1), (0, at + 1)]:
@@ -21,37 +19,20 @@ def evened(rules: Definitions, body: Body, at: int, items: Repeat) -> Iterator[B
                 yield _with(body, beside, item[place])
 
 
-def filled(rules: Definitions, body: Body, at: int, items: Repeat) -> Iterator[Body]:
+def filled(body: Body, at: int, items: Repeat) -> Iterator[Body]:
     """At least one item."""
     if not (items.least or items.most):
         yield _with(body, at, Repeat(items.item, 1))
-
-
-def rolled(
-    commas: Collection[Symbol], rules: Definitions, body: Body, at: int, option: Repeat
-) -> Iterator[Body]:
-    """`(x x?)?` or `x? x?` as a list, where x holds a comma."""
-    item = spread(option.item)
-    named = (body for s in item if isinstance(s, NonTerminal) for body in rules[s.name])
-    if option.most and any(symbol in commas for symbol in chain(item, *named)):
-        if body[at + 1 : at + 2] == (option,):
-            yield (*body[:at], Repeat(option.item), *body[at + 2 :])
-        for inner, rest in [(item[-1], item[:-1]), (item[0], item[1:])]:
-            if isinstance(inner, Repeat) and spread(inner.item) == rest:
-                yield _with(body, at, Repeat(inner.item))
 
 
 def edited(rules: Definitions, edit: Edit) -> Iterator[Definitions]:
     """`rules` with one edit of one list."""
     for name, bodies in rules.items():
         for number, body in enumerate(bodies):
-            yield from (
-                rules | {name: list(_with(tuple(bodies), number, new))}
-                for new in _edits(body, partial(edit, rules))
-            )
+            yield from (rules | {name: list(_with(tuple(bodies), number, new))} for new in _edits(body, edit))
 
 
-def _edits(body: Body, edit: Callable[[Body, int, Repeat], Iterator[Body]]) -> Iterator[Body]:
+def _edits(body: Body, edit: Edit) -> Iterator[Body]:
     for at, symbol in enumerate(body):
         inner: list[Symbol] = []
         if isinstance(symbol, Repeat):

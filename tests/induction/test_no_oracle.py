@@ -10,11 +10,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gramloom import Grammar, Literal, Parser, Rule, learn, load_grammar, load_samples, sample
+from gramloom import Grammar, Literal, Parser, Rule, learn, load_grammar, load_samples, read_grammar, sample
 from gramloom.formats.grammars.gram import write_gram
 from gramloom.induction.passive import learner, trees
 from gramloom.induction.passive.automata import local_expression
 from gramloom.induction.passive.delimiters import find_delimiters
+from gramloom.induction.passive.refinement import with_refinement
 
 WORDS = ["alder", "birch", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine", "rowan", "yew"]
 
@@ -221,9 +222,10 @@ def test_names_from_a_small_vocabulary_are_not_keywords():
     words = [first + second for first, second in product(WORDS[:6], WORDS)]
 
     def recipe(rng):
-        return "".join(f"{rng.choice(words)}: {' '.join(rng.choices(words, k=3))} $(v)\n" for _ in range(12))
+        lines = (" ".join(rng.choices(words, k=rng.randint(1, 4))) for _ in range(12))
+        return "".join(f"{line}: [{name(rng)}]\n" for line in lines)
 
-    assert len(learn(made(recipe, 40)).language.rules) < 20
+    assert set(re.findall(r"\w+", str(learn(made(recipe, 40)).language))).isdisjoint(words)
 
 
 def test_keys_and_free_text_nest_by_indentation():
@@ -380,6 +382,21 @@ def test_a_file_of_words_is_read_as_words(command, tmp_path, content, reading, s
 def test_repeats_count():
     grammar = learn(["cat"] * 990 + ["dog"] * 10).grammar
     assert 0.98 < sample(grammar, 2_000, weighted=True).count("cat") / 2_000 < 1
+
+
+def test_samples_of_short_examples_keep_a_habit_that_no_single_place_shows():
+    def dose(rng):
+        return rng.choice(["{0}", "x{0}", "{1}x{0}", "{1}x{0}y{2}", "x{0}y{2}"]).format(
+            *(rng.randrange(1, 10 ** rng.randint(1, 3)) for _ in range(3))
+        )
+
+    def course(rng, depth=0):
+        parts = (f"({course(rng, 1)})" if rng.random() < 0.2 > depth else dose(rng) for _ in range(3))
+        return rng.choice([" + ", " - "]).join(list(parts)[: rng.randint(1, 3)])
+
+    wide = read_grammar('sum ::= term (" " [+\\-] " " term)*\nterm ::= dose | "(" sum ")"\ndose ::= [0-9xy]+')
+    words = re.findall(r"\w+", " ".join(sample(with_refinement(wide, made(course, 30), [], 0), 100)))
+    assert all(re.fullmatch(r"\d+|\d*x\d+(y\d+)?", word) for word in words)
 
 
 def test_short_examples_get_rules_for_samples_only_where_the_language_is_too_wide():

@@ -8,11 +8,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count, pairwise
+from itertools import count, pairwise, product
 
 from gramloom.errors import GramloomError
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, walk
 from gramloom.induction.bounded import bounded_parser
+from gramloom.induction.lexical.patterns import is_closed
 from gramloom.induction.output.algebra import substitute
 from gramloom.induction.passive.templates import RUN, joined, templates
 from gramloom.induction.passive.typical import TYPICAL, compacted, with_typical
@@ -47,6 +48,11 @@ class _Span:
         return (
             (*self.place, self.keyword, _shape(self.text[:1]), _shape(self.text[-1:])) if self.parent else ()
         )
+
+    @property
+    def places(self) -> list[_Place]:
+        """Its place, and coarser ones, in which few examples are enough to show a habit."""
+        return [self.place, self.place[:3], self.place[:2]]
 
     def descendants(self) -> "Iterator[_Span]":
         pending = [self]
@@ -151,20 +157,20 @@ def _share_unlike(seen: Sequence[_Span], drawn: Sequence[_Span]) -> float:
     known, uses = defaultdict[tuple[_Place, str], Counter[str]](Counter), Counter[_Place]()
     free = set[_Place]()
     for span in (span for tree in seen for span in tree.descendants()):
-        uses[span.place] += 1
-        free |= set() if _features(span) else {span.place}
-        for aspect, value in _features(span):
-            known[span.place, aspect][value] += 1
+        uses.update(span.places)
+        free.update(() if _features(span) else span.places)
+        for place, (aspect, value) in product(span.places, _features(span)):
+            known[place, aspect][value] += 1
 
     def novelties(span: _Span) -> set[tuple[_Place, str]]:
         return {
-            (span.place, aspect)
-            for aspect, value in _features(span)
-            if value not in known[span.place, aspect]
+            (place, aspect)
+            for place, (aspect, value) in product(span.places, _features(span))
+            if value not in known[place, aspect]
         }
 
     spans = [list(tree.descendants()) for tree in drawn]
-    visits = Counter(span.place for each in spans for span in each)
+    visits = Counter(place for each in spans for span in each for place in span.places)
     novel = Counter(novelty for each in spans for span in each for novelty in novelties(span))
     # Where the examples have things of their own, so may the samples.
     surprising = {
@@ -180,13 +186,18 @@ def _share_unlike(seen: Sequence[_Span], drawn: Sequence[_Span]) -> float:
 
 
 def _rules(trees: Sequence[_Span]) -> list[Rule]:
-    by_sort = defaultdict[_Place, list[_Span]](list)
+    by_sort, by_parent = defaultdict[_Place, list[_Span]](list), defaultdict[_Place, Counter[str]](Counter)
     for span in (span for tree in trees for span in tree.descendants()):
         by_sort[span.sort].append(span)
+        by_parent[span.place[:2]][span.text] += 1
     numbers = defaultdict[str, count](lambda: count(1))
     names = {sort: f"{TYPICAL}_{sort[0]}_{next(numbers[sort[0]])}" if sort else TYPICAL for sort in by_sort}
     found: dict[str, Counter[Body]] = {}
     for sort, spans in by_sort.items():
+        if is_closed(by_parent[spans[0].place[:2]]):
+            texts = Counter(span.text for span in spans)
+            found[names[sort]] = Counter({joined([Literal(text)]): uses for text, uses in texts.items()})
+            continue
         bodies = templates([span.text for span in spans if not span.parts], RUN, _MOST_EXPANSIONS)
         expansions = Counter(
             joined(

@@ -62,7 +62,7 @@ def _typical(run: Sequence[str]) -> Body:
     usual = sorted(value for value in counts if len(value) == width)
     if len(usual) <= _FEW or not is_number(run) or (width == 1 and not is_decimal):
         return exactly(value for value, _ in counts.most_common(_MOST_VALUES))
-    if width <= 3 and is_decimal:
+    if width <= 4 and is_decimal:
         return number_range(int(usual[0]), int(usual[-1]), width)
     if width in (6, 8) and len(widths) == 1 and is_decimal:  # as a date or a time with no marks is
         pairs = ([int(value[at : at + 2]) for value in usual] for at in range(0, width, 2))

@@ -2,15 +2,23 @@ import math
 import random
 from collections import Counter
 
+import numpy as np
+import pytest
 from reference.grammars import all_strings
 from reference.induction import as_grammar, language
 
 from gramloom import Parser, read_grammar, sample
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.mdl.attempt import Grown, Setting
+from gramloom.induction.mdl.growth import Pace
+from gramloom.induction.mdl.judge import Judge
+from gramloom.induction.mdl.local_search import LocalSearch
+from gramloom.induction.mdl.negatives import Negatives
 from gramloom.induction.mdl.procedure import search
 from gramloom.induction.rules import START
 from gramloom.induction.run import Run
 from gramloom.runtime.budget import Budget
+from gramloom.runtime.parallel.threads import Threads
 
 
 def found(corpus, max_steps=None, noise=0, **options):
@@ -69,3 +77,18 @@ def test_a_sample_that_repeats_a_few_lengths_gets_no_needless_recursion():
     learned = as_grammar(found(corpus, max_steps=6_000), corpus)
     assert all(Parser(target).accepts_all(sample(learned, 200, weighted=True)))
     assert all(Parser(learned).accepts_all(sample(target, 200, 1, weighted=True)))
+
+
+def test_an_ambiguous_rule_with_no_terminal_is_learned_again():
+    corpus = Corpus(["x" * n + "y" for n in range(100)] + ["a" * n + "b" * n for n in range(1, 5)])
+    judge, everything = Judge(Threads(1), Budget()), np.ones(len(corpus.positives), bool)
+    setting = Setting(corpus, judge, Negatives([], judge), np.random.default_rng(0), lambda _: None)
+    names = {ord(char): corpus.spell(char) for char in "abxy"} | {ord("S"): START, ord("X"): 1, ord("A"): 2}
+    rules = {rule.translate(names): 1.0 for rule in ["SX", "SA", "XxX", "Xy", "AAA", "Aa", "Ab"]}
+    attempt = LocalSearch(setting, {}, Pace(40, 0.0))
+    attempt._heed(setting.negatives)
+    steps = attempt._relearned(Grown(judge.score(rules, corpus.whole_evidence()), everything, ~everything))
+    with pytest.raises(StopIteration) as end:
+        while True:
+            next(steps)
+    assert language(end.value.value.hypothesis.rules, corpus, all_strings(6)[1:]) == ["ab", "aabb", "aaabbb"]

@@ -15,7 +15,7 @@ from gramloom.induction.mdl.judge import SECOND, Hypothesis
 from gramloom.induction.mdl.languages import Languages
 from gramloom.induction.mdl.moves import Move
 from gramloom.induction.mdl.negatives import Negatives
-from gramloom.induction.rules import Rules
+from gramloom.induction.rules import Rules, is_terminal
 
 Step = TypeVar("Step")
 
@@ -24,6 +24,8 @@ _KICKS = 40
 _AGREEMENTS = 40
 _LAYERINGS_RANKED, _LAYERINGS = 150, 3
 _RARE = (1.5, 4.5)  # rules used less often than these are thrown out and learned again
+_AMBIGUOUS = 0.5  # nats; about one string with two readings
+_MOST_RELEARNED = 0.25  # uses a string; without a commoner rule, growth would begin all over again
 
 
 class LocalSearch(Attempt):
@@ -99,7 +101,30 @@ class LocalSearch(Attempt):
                         yield state
             small_gain = before.nats - state.hypothesis.nats < 0.02 * before.nats
             if state.hypothesis is before or (small_gain and languages.agree(before, state.hypothesis)):
-                return state
+                if not (relearned := (yield from self._relearned(state))):
+                    return state
+                yield (state := relearned)
+
+    def _relearned(self, state: Grown) -> Generator[None, None, Grown | None]:
+        """A better grammar, grown again without one rule of non-terminals alone, if there is one.
+
+        No terminal holds such a rule in place, so where the grammar is ambiguous it may join the wrong parts.
+        """
+        if self._corpus.prior.designed or state.hypothesis.score.ambiguity < _AMBIGUOUS:
+            return None
+        rules, end = state.hypothesis.rules, self._judge.work + max(SECOND, self.growth_work / 2)
+        for rule in sorted(rules, key=rules.__getitem__):
+            if rules[rule] > _MOST_RELEARNED * state.active.sum():
+                break
+            if rule[1:] and not any(map(is_terminal, rule)):
+                kept = moves.delete(rules, rule) or {}
+                for regrown in self._growth.grow(state, kept, Examined(kept)):  # noqa: B007
+                    yield None
+                    if self._judge.work > end:
+                        return None
+                if self._is_better(regrown, state):
+                    return regrown
+        return None
 
     def _kick(self, start: Hypothesis) -> Generator[None, None, Hypothesis]:
         """Make moves that do not help by themselves, and keep those that lead on to something better."""

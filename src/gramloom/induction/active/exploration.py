@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import islice, permutations
 
+from gramloom.induction.active.generation import ends_from
 from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.active.membership import Membership
 from gramloom.induction.active.network import Kind, Module, State, text_of
@@ -11,6 +12,7 @@ from gramloom.induction.active.places import Places
 
 _MISFITS = 0.6  # of its probes may be invalid in a module that borrows its words
 _LONGEST_WAY, _MOST_WAYS = 3, 40  # edges; and ways of one length from one state
+_WAYS_IN, _ENDS = 4, 150  # tried before a comma and after one
 
 Guess = tuple[Module, str]
 
@@ -70,6 +72,24 @@ def borrowed_edges(hypothesis: Hypothesis, oracle: Membership) -> Iterator[Guess
                     (module, prefix + e)
                     for e, first in ends.items()
                     if e in near or oracle.may_join(prefix, first)
+                )
+
+
+def longer_lists(hypothesis: Hypothesis) -> Iterator[Guess]:
+    """After each comma, the ways to begin its module. After each way to an item's end, one more item.
+
+    A state that is wrongly shared, as by `for i = 1, 2, 3` and `for k in a, b`, hides these from `borrowed_edges`.
+    """
+    comma = hypothesis.alphabet.comma
+    for state in _open(hypothesis):
+        module = state.module
+        if (after := state.edges.get(comma)) and after.is_live and module.kind is not Kind.GROUP:
+            ways = {source.prefix + text_of(label): None for source, label in state.entries()[:_WAYS_IN]}
+            for item in [text_of(labels[0]) for labels in after.bundles().values()]:
+                yield from ((module, way + (comma + item) * 3 + state.suffix) for way in ways)
+            if len(state.prefix) == 1:
+                yield from (
+                    (module, state.prefix + comma + end) for end in islice(ends_from(module.start), _ENDS)
                 )
 
 

@@ -18,10 +18,13 @@ class HypothesisFullError(Exception):
 
 
 class Hypothesis:
-    """Only the root derives the empty text."""
+    """Only the root derives the empty text.
+
+    If it `has_minor_values`, then types, targets and the like get modules, as expressions do.
+    """
 
     def __init__(self, alphabet: Alphabet) -> None:
-        self.alphabet = alphabet
+        self.alphabet, self.has_minor_values = alphabet, True
         self.modules: list[Module] = []
         self._numbered: list[Module] = []
         self._count = 0

@@ -49,7 +49,7 @@ class Labels:
             view = self._expressions.fitting(contexts)
             if view and view not in state.edges:
                 return view, at + 1
-            if not self._places.oracle.is_strict:  # a lax oracle cannot tell a type from a run of words
+            if self._hypothesis.has_minor_values:
                 return self.new_module(Kind.VALUE, state, word[at], word[at + 1 :]), at + 1
         if (closer := alphabet.groups(word).get(at)) is not None:
             group, rest = word[at : closer + 1], word[closer + 1 :]
@@ -151,7 +151,8 @@ class Labels:
         return 0
 
     def _new_list(self, state: State, word: str, rest: str) -> Module:
-        items = self._fitting(self._hypothesis.kin(Kind.ITEM), state, word + rest)
+        taking = [each for each in self._hypothesis.kin(Kind.ITEM) if self._places.is_word(each, word)]
+        items = self._fitting(taking, state, word + rest)
         listing = self._hypothesis.new_list(items or self.new_module(Kind.ITEM, state, word, rest))
         listing.places = [(state, context) for context in self._places.inside(state, rest)]
         return listing

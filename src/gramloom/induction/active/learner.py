@@ -37,7 +37,12 @@ _RETURNS = 3  # of one lesson, which a repair may undo
 _SPOT_CHECKS = 2  # random sentences through each new edge
 _ALLOWANCE = 1_500  # queries for one lesson or repair, which is thirty times the usual cost
 _SPOKESMEN = 2  # members of a token class that are tried on each edge
+_MOST_MINOR_VALUES = 24  # Python needs 11 and Go 19
 _PRUNE_EVERY = 25  # lessons
+
+
+class TangledError(Exception):
+    """Modules of minor values have been copied so often that they hide the phrases."""
 
 
 class ActiveLearner:
@@ -68,7 +73,7 @@ class ActiveLearner:
         self._teacher = Teacher(self.places, self._phrases, self._expressions, self._states)
         self._repair = Repair(self.places, self._reducer, self._expressions, self._states)
         self._hopeless: set[str] = set()
-        self._only_adds = False
+        self._only_adds = self._is_explaining = False
         self._leaders, self._is_tied = leaders, True
         self._usage = Usage(alphabet, oracle, leaders)
         self._guessed: dict[str, None] = {}
@@ -90,6 +95,7 @@ class ActiveLearner:
                 self._distribution.open, self._oracle
             ):
                 self._oracle.be_strict(self._usage.with_names)
+                self.hypothesis.has_minor_values = False  # it cannot tell a type from a run of words
                 counts.gain = 1
 
     def untie(self, examples: Sequence[str]) -> None:
@@ -121,7 +127,16 @@ class ActiveLearner:
     def _takes(self, state: State, target: State, token: str) -> bool:
         return self.places.goes_on(state, token + target.suffix)
 
-    def explain_fragments(self) -> None:
+    def explain(self) -> None:
+        """The fragments and then the examples, for the first time."""
+        self._is_explaining = self.hypothesis.has_minor_values
+        try:
+            self._explain_fragments()
+            self.explain_examples()
+        finally:
+            self._is_explaining = False
+
+    def _explain_fragments(self) -> None:
         with self._passes.run("fragments") as counts:
             for fragment in self.fragments if "fragments" not in self._passes.disabled else ():
                 if not self.hypothesis.accepts(fragment) and self._oracle.guess(fragment):
@@ -142,10 +157,8 @@ class ActiveLearner:
                     self._teach(example)
                 self._report("growing", parsed=f"{number + 1}/{len(self.examples)}")
 
-    def keep_examples(self) -> None:
-        """Explain those that a repair has lost, with no more repairs."""
+    def stop_repairing(self) -> None:
         self._only_adds = True
-        self.explain_examples()
 
     def explore(self, name: str, guesses: Iterable[Guess], most: int, likely: bool = False) -> None:
         """Learn from the guesses that are valid, until the hypothesis has `most` states."""
@@ -391,6 +404,8 @@ class ActiveLearner:
         hypothesis = self.hypothesis
         self._expressions.update()
         hypothesis.trim()
+        if self._is_explaining and len(hypothesis.kin(Kind.VALUE)) > _MOST_MINOR_VALUES:
+            raise TangledError
         self._find_line_ends()
         added, self._states.added = self._states.added, []
         edges = [

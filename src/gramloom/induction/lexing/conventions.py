@@ -51,7 +51,7 @@ class Conventions:
     literals: set[str] = field(default_factory=set)
     guessed: set[str] = field(default_factory=set)
     openers: set[str] = field(default_factory=set)
-    spellings: dict[str, str] = field(default_factory=lambda: {NAME: "{}", NUMBER: "1"})
+    spellings: dict[str, str] = field(default_factory=lambda: {NAME: "{}", NUMBER: "12"})
     values: list[str] = field(default_factory=lambda: [NAME, NUMBER])
     no_space_after: set[TokenKind] = field(default_factory=set)
     settings: Lexer = field(default_factory=Lexer)

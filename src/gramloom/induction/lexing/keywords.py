@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count, product
+from itertools import count, islice, product
 from string import ascii_lowercase
 
 from gramloom.induction.lexing import usual
@@ -11,6 +11,8 @@ from gramloom.induction.lexing.conventions import NAME, Example, Site, Study, cu
 
 _COMMON_WORDS = 60  # are tried alone, since two keywords that need each other can be renamed together
 _HOSTS = 3
+_NAME_SITES = 7
+_MOST_SOFT = 0.3  # of the keywords
 _LONGEST_HOST = 3_000  # characters
 
 
@@ -70,6 +72,7 @@ def find_reserved_words(study: Study, dictionary: Sequence[str]) -> None:
 
     keywords = sorted(text for text in conventions.literals if text.isidentifier())
     soft = list(filter(is_name, keywords))
+    soft += _mostly_names(study, [word for word in keywords if word not in soft])
     uses = Counter(word for example in study.examples for word in _words(example))
     common = [word for word, _ in uses.most_common(_COMMON_WORDS)]
     known = set(map(folded, keywords))
@@ -82,6 +85,14 @@ def find_reserved_words(study: Study, dictionary: Sequence[str]) -> None:
             conventions.guessed.update([] if word in uses else [word])
             soft += [word] if named else []
     conventions.settings = replace(conventions.settings, soft=(*conventions.settings.soft, *soft))
+
+
+def _mostly_names(study: Study, keywords: list[str]) -> list[str]:
+    """Those that fit most of the places that take only a name, as Java's `var` does. If many do, the oracle is lax."""
+    sites = study.varied_sites(lambda token: token.kind == NAME, 2 * _NAME_SITES)
+    sites = list(islice((site for site in sites if not study.fits([site], "12")), _NAME_SITES))
+    found = [word for word in keywords if study.mostly([site.holding(word) for site in sites])]
+    return found if len(found) <= _MOST_SOFT * len(keywords) else []
 
 
 def guess_constants(study: Study, dictionary: Sequence[str]) -> None:

@@ -168,7 +168,7 @@ def find_number_pattern(study: Study) -> None:
     if real and len(real) < len(sites):
         conventions.set_word(rule(NUMBER, fractions, drawn_fractions))
         conventions.set_word(rule(INTEGER, forms, drawn))
-        conventions.spellings |= {INTEGER: "1", NUMBER: "1.5"}
+        conventions.spellings |= {INTEGER: "12", NUMBER: "1.5"}
         conventions.values.insert(conventions.values.index(NUMBER), INTEGER)
         conventions.delimited = [
             replace(each, not_after=(*each.not_after, NonTerminal(INTEGER))) if each.not_after else each

@@ -31,6 +31,7 @@ from gramloom.induction.scannerless.tokenising import Tokens
 _TOKENS, _SEARCH, _RULES, _NEATENING, _PATTERNS = 0.35, 0.55, 0.75, 0.8, 0.92
 _MOST_VALUES = 4  # kinds of value that are tried in each other's places
 _MOST_HOSTS = 2_000
+_FRESH_WORD = "qzjw"  # no formal language over a few letters has it
 _MOST_KIN = 12
 _NEATENING_STEPS = 15_000
 
@@ -49,7 +50,10 @@ def learn_aided(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
 def _learn(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
     texts = examples.valid_texts
     undivided = all(map(str.isalnum, filter(None, texts)))
-    if examples.tokens == "words" or (undivided and not may_have_tokens(texts)):
+    is_formal = undivided and not may_have_tokens(texts)
+    with oracle.stage(_TOKENS):
+        is_formal = is_formal and not (examples.tokens == "chars" and oracle.accepts(_FRESH_WORD))
+    if examples.tokens == "words" or is_formal:
         return _from_symbols(examples, oracle, run)
     return _from_tokens(examples, oracle, run) or _from_symbols(examples, oracle, run)
 

@@ -1,0 +1,186 @@
+"""The stages by which the active learner goes from sentences of tokens to a grammar. Each may be cut short."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import filterfalse
+
+from gramloom.errors import GramloomError
+from gramloom.grammar.model import Grammar
+from gramloom.induction.active import exploration
+from gramloom.induction.active.learner import ActiveLearner, TangledError
+from gramloom.induction.active.membership import Membership
+from gramloom.induction.active.token_classes import TokenClasses
+from gramloom.induction.decomposition.fragments import fragments, statement_breaks
+from gramloom.induction.decomposition.tokenised import Tokenised
+from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.output.export import export
+from gramloom.induction.passes import Passes
+from gramloom.induction.run import Run
+from gramloom.parsing.sampling import sample
+
+_PREPARED = 0.6  # of the queries and of the time may be gone before the first rule is learned
+_TESTS = 150  # sentences of each kind in a round of repairs
+_TEST_LENGTHS = (10, 80)
+_ROUNDS = 8
+_GOOD_ENOUGH = 0.005  # of a round's sentences may be invalid
+_WEIGHED = 30  # examples that give the weights by which a round's sentences are drawn
+_GUESSING_ROUNDS = 2  # the second builds on what the first found; a third finds next to nothing
+_GROWTH, _ROOM = 2, 30  # a factor and some states more, by guesses: a lax parser has oddities without end
+
+
+class Stages:
+    """`texts` are the examples to begin with. Rules that are `given` are only added to."""
+
+    def __init__(
+        self,
+        tokenised: Tokenised,
+        texts: Sequence[str],
+        given: Grammar | None,
+        oracle: Oracle,
+        run: Run,
+        passes: Passes,
+    ) -> None:
+        self._tokenised, self._texts, self._given = tokenised, texts, given
+        self._oracle, self._run, self._passes = oracle, run, passes
+        self._rounds = 0
+        self.negatives: list[str] = []
+        alphabet, breaks = tokenised.alphabet, tokenised.line_breaks
+        self._sentences, ends = [tokenised.sentences[text] for text in texts], breaks
+        valid = Membership(tokenised.query, oracle.verdicts, ())
+        with oracle.stage(_PREPARED), passes.run("line ends"):
+            if alphabet.optional:
+                tokenised.find_sentinel(fragments(alphabet, self._sentences, breaks), oracle.accepts)
+                self._sentences = self._plain(texts)
+            ends = statement_breaks(alphabet, fragments(alphabet, self._sentences, breaks), breaks, valid)
+        classes = TokenClasses(alphabet, self._sentences, valid)
+        with oracle.stage(_PREPARED), passes.run("token classes") as counts:
+            if not given and counts.name not in passes.disabled:
+                classes.find()
+        counts.gain, leaders = len(classes.leaders), classes.leaders
+        plain = [sentence.translate(leaders) for sentence in self._sentences]
+        breaks, ends = (pairs | {pair.translate(leaders) for pair in pairs} for pairs in (breaks, ends))
+        self._membership = Membership(
+            tokenised.query, oracle.verdicts, plain, ends, alphabet.values, oracle.is_command
+        )
+        self._new_learner = partial(
+            ActiveLearner, alphabet, plain, breaks, leaders, self._membership, run, passes
+        )
+        self.learner = self._new_learner()
+        if given:
+            self.learner.start_from(given)
+
+    def explain(self) -> None:
+        self.learner.survey()
+        if self._given:
+            self.learner.explain_examples()
+            return
+        try:
+            self.learner.explain()
+        except TangledError:  # a second attempt costs few queries, as the answers are kept
+            self.learner = self._new_learner()
+            self.learner.hypothesis.has_minor_values = False
+            self.learner.survey()
+            self.learner.explain()
+
+    def guess(self) -> None:
+        """What the examples lack. Given rules gain only tokens."""
+        learner, hypothesis, oracle = self.learner, self.learner.hypothesis, self._membership
+        explore = partial(learner.explore, most=hypothesis.size() * _GROWTH + _ROOM)
+        learner.prune()
+        explore("guessed tokens", exploration.guessed_tokens(hypothesis))
+        if not self._given:
+            for _ in range(_GUESSING_ROUNDS):
+                learner.verify()
+                explore("borrowed words", exploration.borrowed_words(learner.places))
+                explore("replacements", exploration.replacements(hypothesis), likely=True)
+                explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle))
+                explore("analogies", exploration.analogies(hypothesis, oracle))
+            explore("longer lists", exploration.longer_lists(hypothesis))
+            explore("other keywords", exploration.other_keywords(hypothesis))
+            explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle))
+        texts = [
+            token + rest
+            for token in hypothesis.alphabet.guessed
+            for rest in ("", hypothesis.alphabet.values[:1])
+        ]
+        explore("guessed insertions", exploration.insertions(hypothesis, texts))
+
+    def untie(self) -> None:
+        self.learner.untie(self._sentences)
+
+    def guess_own_uses(self) -> None:
+        """Those that a token has beyond the uses of its class."""
+        learner, hypothesis = self.learner, self.learner.hypothesis
+        learner.check_classes()
+        learner.explain_examples()
+        explore = partial(learner.explore, most=hypothesis.size() * _GROWTH + _ROOM)
+        explore("guessed tokens", exploration.guessed_tokens(hypothesis))
+        explore("replacements", exploration.replacements(hypothesis), likely=True)
+
+    def repair(self, rounds: int = _ROUNDS) -> None:
+        learner = self.learner
+        for _ in range(0 if self._given or "repair" in self._passes.disabled else rounds):
+            learner.prune()
+            wrong = learner.test(learner.random_sentences(2 * _TESTS) + self._samples() + self.negatives)
+            wrong += learner.test(learner.tours())
+            learner.explain_examples()
+            learner.cut()
+            if wrong <= _GOOD_ENOUGH:
+                break
+
+    def add(self, texts: Sequence[str]) -> None:
+        """Learn from these examples too."""
+        learner, lessons = self.learner, len(self.learner.lessons)
+        learner.explain_examples(*self._plain(texts))
+        if not self._given:
+            self.repair(rounds=2 * (len(learner.lessons) > lessons))
+            learner.prune()
+            learner.explain_examples()
+            learner.share_items()
+
+    def keep_examples(self) -> None:
+        """Explain those that a repair has lost. A line end that no semicolon's edge admits is learned as it stands."""
+        self.learner.stop_repairing()
+        self.learner.explain_examples(
+            *filterfalse(self.learner.hypothesis.accepts, self._tokenised.sentences.values())
+        )
+
+    def polish(self) -> None:
+        """Cut what makes `sample` write invalid sentences. Unlike a repair, this never loses an example."""
+        for _ in range(0 if self._given else _ROUNDS):
+            samples = self._samples()
+            self._membership.ask(samples)
+            wrong = [each for each in samples if self._membership(each) is False]
+            self.learner.cut(wrong)
+            if len(wrong) <= _GOOD_ENOUGH * len(samples):
+                break
+
+    def grammar(self, texts: Sequence[str]) -> Grammar:
+        with self._passes.run("output"):
+            return export(self.learner.hypothesis, self._tokenised, texts, self._given)
+
+    def _plain(self, texts: Sequence[str]) -> list[str]:
+        sentences = sorted((self._tokenised.sentences[text] for text in texts), key=len)
+        return [
+            self._tokenised.without_soft_line_ends(sentence, self._oracle.accepts) for sentence in sentences
+        ]
+
+    def _samples(self) -> list[str]:
+        """What `sample` would print now, by weight and by length."""
+        hypothesis, tokenised = self.learner.hypothesis, self._tokenised
+        parsed = [text for text in self._texts[:_WEIGHED] if hypothesis.accepts(tokenised.sentences[text])]
+        if not parsed:
+            return []
+        self._rounds += 1
+        grammar, seed = self.grammar(parsed), self._run.seed + self._rounds
+        texts = sample(grammar, _TESTS, seed, weighted=True)
+        with suppress(GramloomError):  # it may have no sentence of such a length
+            texts += sample(grammar, _TESTS, seed, length=_TEST_LENGTHS)
+        preamble, line_end = tokenised.scanner.lexer.preamble, hypothesis.alphabet.optional
+        sentences = filter(None, (tokenised.sentence(text.removeprefix(preamble)) for text in texts))
+        plain = (
+            each.replace(line_end, hypothesis.alphabet.semicolon or line_end) if line_end else each
+            for each in sentences
+        )
+        return [each for each in plain if hypothesis.derives(hypothesis.root, each)]

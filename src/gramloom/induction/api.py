@@ -30,7 +30,7 @@ from gramloom.induction.lexical.unaided import Unaided, studied
 from gramloom.induction.mdl.negatives import tolerated
 from gramloom.induction.mdl.procedure import search
 from gramloom.induction.oracles.asking import Judging, Oracle
-from gramloom.induction.passes import Passes
+from gramloom.induction.passes import Passes, check_optional
 from gramloom.induction.passive.learner import Outcome, learn_files
 from gramloom.induction.passive.refinement import with_refinement
 from gramloom.induction.passive.typical import TYPICAL
@@ -106,7 +106,8 @@ def learn(
         raise GramloomError(f"the query limit is {max_queries}; give 0 or more")
     run = Run(Budget(time_limit, max_steps), seed, jobs, progress, noise, executor=executor)
     examples = gather(positives, negatives, tokens, noisy=noise > 0)
-    dictionary = list(dictionary)
+    dictionary, without = list(dictionary), list(without)
+    check_optional(without)
     if dictionary and oracle is None:
         raise GramloomError(
             "only an oracle can confirm a dictionary's words; give one, or leave the dictionary out"

@@ -5,6 +5,30 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from gramloom.errors import GramloomError
+
+OPTIONAL = (
+    *("token classes", "lax keywords", "fragments", "verification", "repair", "tours", "cuts", "files alone"),
+    *("reserved words", "guessed constants", "guessed operators", "guessed tokens", "guessed insertions"),
+    *(
+        "borrowed words",
+        "borrowed edges",
+        "replacements",
+        "analogies",
+        "longer lists",
+        "other keywords",
+        "typical",
+    ),
+)
+
+
+def check_optional(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in OPTIONAL:
+            raise GramloomError(
+                f"no pass named {name!r} can be switched off; choose among: {', '.join(OPTIONAL)}"
+            )
+
 
 @dataclass
 class PassCounts:

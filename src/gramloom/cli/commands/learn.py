@@ -34,6 +34,7 @@ def learn(
     start_from: Annotated[str | None, Parameter(name="--from")] = None,
     start: Annotated[str | None, Parameter(help="The rule of the --from grammar to start from.")] = None,
     dictionary: str | None = None,
+    without: list[str] | None = None,
     oracle: str | None = None,
     oracle_python: str | None = None,
     max_queries: int = 100_000,
@@ -62,6 +63,7 @@ def learn(
         negative: A file or folder of invalid strings. May be given more than once.
         start_from: A grammar to keep and extend, or one with an empty rule whose lexer is to be used.
         dictionary: A file of keywords and operators that the examples may lack, for the oracle to confirm.
+        without: A pass to switch off, as --verbose names it. May be given more than once.
         verbose: Show the queries, time and gain of each of the learner's passes.
         oracle: A command that exits with 0 on valid text, given on standard input or in a file named where {} stands.
         oracle_python: FILE.py:FUNCTION, a function that raises, or returns False or no match, on invalid text.
@@ -109,6 +111,7 @@ def learn(
             tokens=tokens,
             start_from=kept,
             dictionary=words,
+            without=without or (),
             jobs=jobs,
             executor=executor,
             progress=progress,

@@ -51,6 +51,16 @@ def borrowed_words(places: Places) -> Iterator[Guess]:
             )
 
 
+def chained_statements(hypothesis: Hypothesis) -> Iterator[Guess]:
+    """A statement that a keyword leads, after each semicolon that joins two. A lesson has only an expression there."""
+    alphabet = hypothesis.alphabet
+    for module in hypothesis.kin(Kind.ITEM):
+        led = min((word for word in module.words if word[0] in alphabet.keywords), key=len, default="")
+        for state in list(module.states):
+            if led and state.is_live and (target := state.edges.get(alphabet.semicolon)) and not target.final:
+                yield module, state.access + alphabet.semicolon + led
+
+
 def borrowed_edges(hypothesis: Hypothesis, oracle: Membership) -> Iterator[Guess]:
     """After each state, the ways on from the other states of its module. This finds loops and optional parts."""
     for module in list(hypothesis.modules):

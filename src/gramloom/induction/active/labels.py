@@ -7,7 +7,7 @@ any may. This is where they are widened again.
 from collections.abc import Callable
 from itertools import islice
 
-from gramloom.induction.active.copies import narrowed
+from gramloom.induction.active.copies import is_crowded, narrowed
 from gramloom.induction.active.expressions import Expressions
 from gramloom.induction.active.network import Kind, Label, Module, State
 from gramloom.induction.active.paths import Paths
@@ -102,16 +102,18 @@ class Labels:
             )
             valid = (each for each in led[:_LED] if places.goes_on(state, each + rest))
             enough = max(2, len(led[:_LED]) // 2 + 1)
-            if not (
-                nests or items.name or module.kind is Kind.ROOT or len(list(islice(valid, enough))) == enough
-            ):
+            is_led = len(list(islice(valid, enough))) == enough
+            if not (is_led or nests or items.name or module.kind is Kind.ROOT):
                 continue
-            if items is module and not places.goes_on(state, paths.text + rest):
-                other = self._fitting([each for each in candidates if each is not module], state, rest)
-                other = other or narrowed(places, module, state, places.inside(state, rest)[0])
-                return other if self._hypothesis.derives(other, paths.text[at:end]) else None
-            if self._fitting([items], state, rest):
+            if (items is not module or places.goes_on(state, paths.text + rest)) and self._fitting(
+                [items], state, rest
+            ):
                 return items
+            if items is module and is_led:
+                other = self._fitting([each for each in candidates if each is not module], state, rest)
+                if not (other or is_crowded(places, module)):
+                    other = narrowed(places, module, state, places.inside(state, rest)[0])
+                return other if other and self._hypothesis.derives(other, paths.text[at:end]) else None
         return None
 
     def _fitting(self, candidates: list[Module], state: State, rest: str) -> Module | None:

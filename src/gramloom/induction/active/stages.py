@@ -90,6 +90,7 @@ class Stages:
         learner.prune()
         explore("guessed tokens", exploration.guessed_tokens(hypothesis))
         if not self._given:
+            explore("borrowed words", exploration.chained_statements(hypothesis))
             for _ in range(_GUESSING_ROUNDS):
                 learner.verify()
                 explore("borrowed words", exploration.borrowed_words(learner.places))

@@ -40,4 +40,5 @@ def statement_breaks(
         )
 
     ends = set(filter(may_end, sorted({pair[0] for pair in line_breaks})))
-    return {pair for pair in line_breaks if pair[0] in ends}
+    found = {pair for pair in line_breaks if pair[0] in ends}
+    return found | {semicolon + pair[1] for pair in found for semicolon in alphabet.semicolon}

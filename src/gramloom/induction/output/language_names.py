@@ -26,6 +26,16 @@ _MARKS = {
     "{": "braces",
     ";": "end",
 }
+_TRAITS = {
+    ",": "list",
+    "=": "default",
+    "*": "star",
+    "**": "stars",
+    ":": "typed",
+    ".": "dotted",
+    ":=": "named",
+}
+_VAGUE = ("part", "more", "mark", "item", "rest")  # stems that say too little alone
 _LEVELS = ("atom", "primary", "operand", "operation", "condition")
 
 
@@ -50,9 +60,19 @@ class Namer:
             if name not in names:
                 stem, place = self._stem(name), self._place(name)
                 options = [stem] if not place or place in stem else [stem, f"{place}_{stem}"]
-                options += [f"{options[-1]}_{number}" for number in range(2, len(definitions) + 2)]
+                options = options[-1:] if stem in _VAGUE else options
+                options += [f"{options[-1]}_{word}" for word in self._marks(name) if word not in options[-1]]
+                options += [f"{options[0]}_{number}" for number in range(2, len(definitions) + 2)]
                 names[name] = next(option for option in options if option not in names.values())
         return names
+
+    def _marks(self, name: str) -> list[str]:
+        """Words for the keywords and marks in it, which may tell it from a rule of the same stem."""
+        symbols = (
+            symbol for body in self._definitions[name] for symbol in walk(body) if isinstance(symbol, Literal)
+        )
+        words = (_word(symbol) or _TRAITS.get(symbol.text, "") for symbol in symbols)
+        return list(dict.fromkeys(filter(None, words)))
 
     def _place(self, name: str) -> str:
         """The keyword before its first use, or else the stem of the rule that has that."""
@@ -63,6 +83,11 @@ class Namer:
                 before = list(filter(is_keyword, symbols[: symbols.index(NonTerminal(name))]))
                 if before:
                     return _word(before[-1])
+        owner = self._owner(name)
+        if self._stem(user) in _VAGUE and (
+            whole := next((n for n, m in self._modules.items() if m is owner), "")
+        ):
+            user = whole if whole in self._definitions else user
         return self._stem(user).split("_")[0]
 
     def _stem(self, name: str) -> str:
@@ -162,10 +187,17 @@ class Namer:
             return "end"
         if "newline" in stems and (len(stems) == 2 or "body" in self._inner(name)):
             return "suite"
+        if len(stems) > 2 and not is_whole and "name" in stems and owner and owner.kind is Kind.ITEM:
+            return "target"
         if len(stems) > 2:
             return "simple_stmt" if is_whole else "item" if owner and owner.kind is Kind.GROUP else "part"
         if all(map(is_keyword, firsts)):
             return f"{stems[0]}_{'stmt' if is_whole else 'expr' if in_expression else 'clause'}"
+        if len(bodies) == 1 and not is_whole and self._inner(name) & {"suite", "block"} and not in_expression:
+            return "branch"
+        inner = [s for body in bodies for s in body if is_keyword(s)]
+        if len(inner) == len(bodies) and len(set(inner)) == 1 and not is_whole:
+            return f"{_word(inner[0])}_clause"
         marks = [s.text for s in walk(bodies[0]) if isinstance(s, Literal) and not is_keyword(s)]
         if "=" in marks and not isinstance(firsts[0], Literal):
             return "assignment" if is_whole else "binding"

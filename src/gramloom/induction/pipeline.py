@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from gramloom.grammar.model import Grammar
 from gramloom.induction.active.hypothesis import HypothesisFullError
-from gramloom.induction.active.stages import Stages
 from gramloom.induction.decomposition.tokenised import Tokenised
 from gramloom.induction.examples import Examples
 from gramloom.induction.lexing import usual
@@ -17,6 +16,7 @@ from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.passes import Passes
 from gramloom.induction.passive.learner import Outcome
 from gramloom.induction.run import Run
+from gramloom.induction.stages import Stages
 from gramloom.parsing.lexing.scanner import Scanner
 
 # The share of the queries and of the time that may be gone by the end of each stage. The rest is for the report.

@@ -259,6 +259,8 @@ class Hypothesis:
 
     def trim(self) -> None:
         """Take away the states and modules that no sentence needs, and see that each module derives its text."""
+        if not all(self.derives(module, module.text) for module in self.modules[1:]):
+            self._drop_endless()
         while any([self.trim_module(module) for module in self.modules]):  # noqa: C419 (each must be trimmed)
             pass
         reached = set(self.callers_first())
@@ -272,6 +274,24 @@ class Hypothesis:
             if not self.derives(module, module.text):
                 words = (word for word in sorted(module.words, key=len) if self.derives(module, word))
                 self.set_text(module, next(words, module.start.suffix))
+
+    def _drop_endless(self) -> None:
+        """Take away the calls of each module that has no word, as its every way leads to such a call."""
+        endless = set(self.modules)
+
+        def can_end(module: Module) -> bool:
+            for state in (reached := [module.start]):
+                reached += {
+                    t: None for label, t in state.edges.items() if label not in endless and t not in reached
+                }
+            return any(state.final for state in reached)
+
+        while ending := set(filter(can_end, endless)):
+            endless -= ending
+        for state in self.states() if endless else ():
+            for callee, _ in state.calls:
+                if callee in endless:
+                    self.link(state, callee, None)
 
     def trim_module(self, module: Module) -> bool:
         """Returns whether another module has lost an edge by it."""

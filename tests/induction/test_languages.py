@@ -2,12 +2,14 @@
 
 import ast
 import json
+import random
 import re
 import time
 import warnings
 from functools import cache
 
 import pytest
+import yaml
 
 import gramloom
 from gramloom.grammar.model import Literal, walk
@@ -184,3 +186,61 @@ def test_the_command_shows_its_passes(command, tmp_path):
     _, printed, remarks = command(*line.split())
     assert {"comments", "generalisation"} <= {each["name"] for each in json.loads(printed)["passes"]}
     assert re.search(r"generalisation +[\d,]+ +[\d.]+ +\d+", remarks)
+
+
+def gains(result):
+    return {each.name: each.gain for each in result.passes}
+
+
+def test_operators_that_stand_for_each_other_share_their_queries(tmp_path):
+    oracle = language(tmp_path, '| ">=" | "%" | "/" | "!="')
+    tied, apart = learn(PROGRAMS, oracle), learn(PROGRAMS, oracle, without=["token classes"])
+    assert gains(tied)["token classes"] >= 5 > gains(apart)["token classes"]
+    for result in (tied, apart):
+        accepts = gramloom.Parser(result.grammar).accepts
+        assert accepts("return a / b != -c % 2;") and not accepts("return % a;")
+
+
+def test_a_lax_parser_does_not_make_names_of_keywords(tmp_path):
+    (tmp_path / "lax.gram").write_text(RULES.replace("MORE", "") + '%soft "if" "else" "while" "return"\n')
+    lax = gramloom.Parser(gramloom.load_grammar(tmp_path / "lax.gram")).accepts
+
+    def oracle(text):
+        return lax(text) and not re.search(r"let\s+(if|else|while|return)\b", text)
+
+    assert oracle("let x = while + if;")
+    result = learn(PROGRAMS, oracle)
+    accepts = gramloom.Parser(result.grammar).accepts
+    assert gains(result)["lax keywords"] == 1
+    assert accepts("while a < 1 { return f(a); }") and not accepts("let x = while + if;")
+
+
+def test_files_with_no_free_lexer_get_the_grammar_that_the_oracle_bears_out():
+    def task(rng):
+        pairs = (
+            f"    {key}: {rng.choice(marks).join(rng.sample(words, 2))}\n" for key in rng.sample(words, 3)
+        )
+        return f"- name: {' '.join(rng.sample(words, 4))}\n  {rng.choice(words)}:\n{''.join(pairs)}"
+
+    def document(rng):
+        return "".join(task(rng) for _ in range(4))
+
+    def oracle(text):
+        return isinstance(yaml.safe_load(text), list | dict)
+
+    marks = [" ", "'s ", " (", "] ", " = ", ", ", "/", " & "]
+    words = ["user", "host", "port", "group", "path", "mode", "size", "kind", "owner", "level"]
+    texts = [document(random.Random(seed)) for seed in range(40)]
+    result = learn(texts[:30], oracle, max_queries=5_000)
+    assert gains(result)["files alone"] == 1 and result.precision >= 0.9
+    assert all(map(gramloom.Parser(result.grammar).accepts, texts[30:]))
+
+
+def test_a_few_words_are_not_taken_for_a_formal_language():
+    grammar = learn(["ab", "keep", "cd"], re.compile("[a-z]+").fullmatch).grammar
+    assert gramloom.Parser(grammar).accepts("wyvern")
+
+
+def test_an_unknown_pass_is_refused():
+    with pytest.raises(gramloom.GramloomError, match=r"no pass named 'tour'.*tours"):
+        learn(PROGRAMS, is_python, without=["tour"])

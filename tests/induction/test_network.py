@@ -85,3 +85,30 @@ def test_the_rules_have_the_language_of_the_network_and_load_as_it_again(seed):
     assert list(map(loaded.accepts, WORDS)) == expected
     names = Namer(hypothesis, Rules(hypothesis, {})).names(())
     assert len(set(names.values())) == len(grammar.alternatives)
+
+
+def test_a_module_that_can_never_end_is_dropped():
+    hypothesis = Hypothesis(ALPHABET)
+    endless = hypothesis.new_module(Kind.VALUE, "\1")
+    middle, end, last = (
+        hypothesis.new_state(each, "", "", Zone.APART) for each in (endless, endless, hypothesis.root)
+    )
+    hypothesis.link(endless.start, "\1", middle)
+    hypothesis.link(middle, endless, end)
+    for label in ("\0", endless):
+        hypothesis.link(hypothesis.root.start, label, last)
+    for state in (end, last):
+        hypothesis.set_final(state, True)
+    hypothesis.trim()
+    assert hypothesis.modules == [hypothesis.root] and hypothesis.accepts("\0")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_sentences_that_need_an_edge_are_those_lost_with_it(seed):
+    hypothesis = random_network(seed)
+    state = random.Random(seed).choice([state for state in hypothesis.states() if state.edges])
+    label, sentences = next(iter(state.edges)), list(filter(hypothesis.accepts, WORDS))
+    needing = list(hypothesis.needing(state, label, sentences))
+    assert all(map(hypothesis.accepts, sentences))
+    hypothesis.link(state, label, None)
+    assert needing == [not hypothesis.accepts(sentence) for sentence in sentences]

@@ -141,11 +141,12 @@ def find_number_pattern(study: Study) -> None:
     )
     integer = "[0-9]+" if not has("009") and has("007") else integer
     forms, drawn = [integer], ["0|[1-9][0-9]{0,3}"]
+    uses_hex = any(study.sites(lambda token: token.kind == NUMBER and token.text.startswith("0x")))
     for letter, chars in [("x", "0-9A-Fa-f"), ("o", "0-7"), ("b", "01")]:
         if has(f"0{letter}1", f"0 {letter}1"):
             letters = f"[{letter}{letter.upper()}]" if has(f"0{letter.upper()}1") else letter
             forms.append(f"0{letters}[{chars}{'_' if '_' in digits else ''}]+")
-            drawn.append(f"0{letter}[{chars}]{{1,2}}")
+            drawn += [f"0x[{chars}]{{1,2}}"] * (letter == "x" and uses_hex)
     fractions, drawn_fractions = [], []
     if real:
         exponent = rf"[eE][-+]?{digits}" if has("1e-5", "1 e-5") else ""

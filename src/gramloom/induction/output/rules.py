@@ -25,7 +25,7 @@ from gramloom.induction.output.simplification import reachable
 
 _LONGEST_INLINED = 6  # symbols of a rule that is written where it is used
 _LONGEST_OPTION = 9  # symbols of a choice inside an alternative
-_LENIENT = "lenient "  # begins the name of a token that is accepted, but not generated
+_LENIENT = "lenient "  # begins the name of some tokens that are accepted, but not generated
 
 
 class Rules:
@@ -149,7 +149,10 @@ class Rules:
                 if isinstance(label, Module) and list(target.edges) == [alphabet.tag]:
                     symbol, target = self._with_closing_tag(symbol, target)
                 if label in state.lenient and isinstance(label, str):
-                    symbol = NonTerminal(_LENIENT + label)
+                    alike = (each for each in state.lenient if state.edges.get(each) is target)
+                    symbol = NonTerminal(
+                        _LENIENT + "".join(sorted(each for each in alike if isinstance(each, str)))
+                    )
                 edges[symbol] = self._classes[target]
                 if label == alphabet.semicolon and state.ends_line:
                     edges.setdefault(alphabet.symbols[ord(alphabet.optional)], self._classes[target])
@@ -174,8 +177,10 @@ class Rules:
 
     def _plain(self, body: Body) -> Body:
         def plain(symbol: Symbol) -> Body:
-            lenient = isinstance(symbol, NonTerminal) and symbol.name.startswith(_LENIENT)
-            return (self._hypothesis.alphabet.symbols[ord(symbol.name[-1])] if lenient else symbol,)  # type: ignore[union-attr]
+            if not (isinstance(symbol, NonTerminal) and symbol.name.startswith(_LENIENT)):
+                return (symbol,)
+            symbols = self._hypothesis.alphabet.symbols
+            return choice((symbols[ord(token)],) for token in symbol.name.removeprefix(_LENIENT))
 
         return rewrite(body, plain)
 
@@ -197,7 +202,10 @@ class Rules:
         found: Body = ()
         for symbol in body:
             if isinstance(symbol, Repeat):
-                found += repeat(self._flat((symbol.item,)), symbol.least, symbol.most)
+                item = self._flat((symbol.item,))
+                whole = repeat(item, symbol.least, symbol.most)
+                is_rare = not symbol.least and any(map(_is_lenient, options_of(item)))
+                found += self._named([(), item if symbol.most == 1 else item + whole]) if is_rare else whole
             elif isinstance(symbol, Group):
                 options = [self._flat(option) for option in symbol.options]
                 long = len(options) > 1 and size(choice(options)) > _LONGEST_OPTION

@@ -223,7 +223,7 @@ def test_names_from_a_small_vocabulary_are_not_keywords():
 
     def recipe(rng):
         lines = (" ".join(rng.choices(words, k=rng.randint(1, 4))) for _ in range(12))
-        return "".join(f"{line}: [{name(rng)}]\n" for line in lines)
+        return "".join(f"{line} -{rng.choice('abc')}\n" for line in lines)
 
     assert set(re.findall(r"\w+", str(learn(made(recipe, 40)).language))).isdisjoint(words)
 
@@ -395,7 +395,7 @@ def test_samples_of_short_examples_keep_a_habit_that_no_single_place_shows():
         return rng.choice([" + ", " - "]).join(list(parts)[: rng.randint(1, 3)])
 
     wide = read_grammar('sum ::= term (" " [+\\-] " " term)*\nterm ::= dose | "(" sum ")"\ndose ::= [0-9xy]+')
-    words = re.findall(r"\w+", " ".join(sample(with_refinement(wide, made(course, 30), [], 0), 100)))
+    words = re.findall(r"\w+", " ".join(sample(with_refinement(wide, made(course, 20), [], 0), 100)))
     assert all(re.fullmatch(r"\d+|\d*x\d+(y\d+)?", word) for word in words)
 
 

@@ -104,6 +104,16 @@ def test_a_dictionary_gives_the_words_that_the_oracle_confirms(tmp_path):
     assert not {"unless", "|||"} & found
 
 
+def test_a_word_of_the_dictionary_may_be_a_modifier(tmp_path):
+    (tmp_path / "toy.gram").write_text(
+        RULES.replace("MORE", "").replace('"let" NAME', '"let" "mutable"? NAME')
+    )
+    oracle = gramloom.Parser(gramloom.load_grammar(tmp_path / "toy.gram")).accepts
+    for without, found in [([], True), (["modifiers"], False)]:
+        grammar = learn(PROGRAMS, oracle, dictionary=["mutable"], without=without).grammar
+        assert gramloom.Parser(grammar).accepts("let mutable x = 1;") == found
+
+
 def test_a_given_grammar_is_kept_and_extended(tmp_path):
     oracle = language(tmp_path)
     narrow = RULES.replace("MORE", "").replace(' | "while" sum block', "").replace(' | "*"', "")
@@ -242,5 +252,5 @@ def test_a_few_words_are_not_taken_for_a_formal_language():
 
 
 def test_an_unknown_pass_is_refused():
-    with pytest.raises(gramloom.GramloomError, match=r"no pass named 'tour'.*tours"):
-        learn(PROGRAMS, is_python, without=["tour"])
+    with pytest.raises(gramloom.GramloomError, match=r"no pass named 'cut'.*cuts"):
+        learn(PROGRAMS, is_python, without=["cut"])

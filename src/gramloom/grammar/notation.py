@@ -25,6 +25,7 @@ from gramloom.grammar.symbols import (
     Symbol,
 )
 
+_NAME_CHARS = 70  # of ASCII, at most
 BARE_NAME = r"[^\W\d]\w*"
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": "\\\\"}
 LINE_WIDTH = 100
@@ -61,7 +62,11 @@ class Notation:
 
     def char_class(self, chars: CharClass) -> str:
         others = chars.complement()
-        negated = 0 < len(others) < len(chars) or not chars.ranges
+        # The letters of a name read better listed, even with all those beyond ASCII.
+        most_of_ascii = (
+            sum(min(last, 127) - first + 1 for first, last in chars.ranges if first < 128) > _NAME_CHARS
+        )
+        negated = (0 < len(others) < len(chars) and most_of_ascii) or not chars.ranges
         return f"[{'^' * negated}{''.join(map(self.span, (others if negated else chars).ranges))}]"
 
     def span(self, span: tuple[int, int]) -> str:

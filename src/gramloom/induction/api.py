@@ -213,6 +213,7 @@ def _unless_unaided_is_better(
     if "files alone" in passes.disabled or (outcome and (outcome.recall >= _GOOD or not outcome.held_out)):
         return outcome
     with oracle.stage(_UNAIDED), passes.run("files alone") as counts:
+        run.budget.check()
         unaided = learn_files(examples.valid_texts, run)
         least = outcome.recall + _CHANCE if outcome else 0
         if unaided and unaided.is_final and unaided.recall > least:
@@ -305,6 +306,8 @@ def _shortest_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Gr
 def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[Grammar]:
     """A grammar over tokens, one over characters, or both where the examples leave it in doubt."""
     if oracle:
+        if sum(map(len, examples.valid_texts)) > _PART // _ROUNDS:
+            run.budget.check()  # only to read so much takes seconds
         yield enforced(learn_aided(examples, oracle, replace(run, noise=0)), examples)
         return
     if examples.tokens == "chars" and may_have_tokens(examples.valid_texts):

@@ -7,19 +7,18 @@ from dataclasses import dataclass
 
 from gramloom.errors import GramloomError
 
-OPTIONAL = (
-    *("token classes", "lax keywords", "fragments", "verification", "repair", "tours", "cuts", "files alone"),
-    *("reserved words", "guessed constants", "guessed operators", "guessed tokens", "guessed insertions"),
-    *(
-        "borrowed words",
-        "borrowed edges",
-        "replacements",
-        "analogies",
-        "longer lists",
-        "other keywords",
-        "typical",
-    ),
-)
+OPTIONAL = [
+    *[
+        "reserved words",
+        "guessed constants",
+        "guessed operators",
+        "token classes",
+        "lax keywords",
+        "fragments",
+    ],
+    *["guessed tokens", "modifiers", "chained statements", "borrowed edges", "replacements", "analogies"],
+    *["longer lists", "verification", "repair", "cuts", "files alone", "typical"],
+]
 
 
 def check_optional(names: Iterable[str]) -> None:

@@ -23,6 +23,7 @@ from gramloom.parsing.lexing.scanner import Scanner
 # The examples matter more than guesses, so they may take the guesses' share.
 _LEXER, _EXAMPLES, _GUESSES, _OWN_USES = 0.5, 0.7, 0.6, 0.65
 _REPAIRS, _HELD_OUT, _LOST, _POLISHED = 0.78, 0.86, 0.9, 0.97
+_FOR_OUTPUT, _MOST_RESERVED = 2, 0.25  # seconds that a short run keeps for writing its rules, and their share
 
 _LEAST_CHARACTERS = 4_000  # below this, examples with no comment are a format's values and not files
 _BLOCK_OR_PREFIX = re.compile(r"\w .*:\n[ \t]+\w|\b(\w{1,20}:) [^\n]*\n(?s:.*)\b\1\w")
@@ -66,7 +67,9 @@ def learn_language(
     stages.negatives = list(filter(None, map(tokenised.sentence, examples.invalid_texts)))
 
     def within(share: float, stage: Callable[[], None]) -> None:
-        with suppress(HypothesisFullError), oracle.stage(share):
+        reserve = min(_MOST_RESERVED, _FOR_OUTPUT / max(run.budget.time_limit, _FOR_OUTPUT))
+        with suppress(HypothesisFullError), oracle.stage(share * (1 - reserve)):
+            run.budget.check()
             stage()
 
     within(_EXAMPLES, stages.explain)

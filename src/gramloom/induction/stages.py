@@ -90,22 +90,15 @@ class Stages:
         learner.prune()
         explore("guessed tokens", exploration.guessed_tokens(hypothesis))
         if not self._given:
-            explore("borrowed words", exploration.chained_statements(hypothesis))
+            explore("chained statements", exploration.chained_statements(hypothesis))
             for _ in range(_GUESSING_ROUNDS):
                 learner.verify()
-                explore("borrowed words", exploration.borrowed_words(learner.places))
                 explore("replacements", exploration.replacements(hypothesis), likely=True)
                 explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle))
                 explore("analogies", exploration.analogies(hypothesis, oracle))
             explore("longer lists", exploration.longer_lists(hypothesis))
-            explore("other keywords", exploration.other_keywords(hypothesis))
             explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle))
-        texts = [
-            token + rest
-            for token in hypothesis.alphabet.guessed
-            for rest in ("", hypothesis.alphabet.values[:1])
-        ]
-        explore("guessed insertions", exploration.insertions(hypothesis, texts))
+        explore("modifiers", exploration.modifiers(hypothesis), likely=True)
 
     def untie(self) -> None:
         self.learner.untie(self._sentences)
@@ -124,7 +117,6 @@ class Stages:
         for _ in range(0 if self._given or "repair" in self._passes.disabled else rounds):
             learner.prune()
             wrong = learner.test(learner.random_sentences(2 * _TESTS) + self._samples() + self.negatives)
-            wrong += learner.test(learner.tours())
             learner.explain_examples()
             learner.cut()
             if wrong <= _GOOD_ENOUGH:

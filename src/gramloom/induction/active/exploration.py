@@ -8,9 +8,7 @@ from gramloom.induction.active.generation import ends_from
 from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.active.membership import Membership
 from gramloom.induction.active.network import Kind, Module, State, text_of
-from gramloom.induction.active.places import Places
 
-_MISFITS = 0.6  # of its probes may be invalid in a module that borrows its words
 _LONGEST_WAY, _MOST_WAYS = 3, 40  # edges; and ways of one length from one state
 _WAYS_IN, _ENDS = 4, 150  # tried before a comma and after one
 
@@ -35,20 +33,6 @@ def _edges(state: State) -> list[tuple[str, str, State]]:
     """The first token of each edge, a shortest end through it, and its target."""
     found = [(label, target) for label, target in state.edges.items() if label not in state.lenient]
     return [(text_of(label)[0], text_of(label) + target.suffix, target) for label, target in found]
-
-
-def borrowed_words(places: Places) -> Iterator[Guess]:
-    """Each word of a module, in the others of its kind that take most of its words."""
-    modules = [module for module in places.hypothesis.modules if not module.is_view]
-    keywords = places.hypothesis.alphabet.keywords
-    for module, other in permutations(modules, 2):
-        if module.kind is Kind.LIST or not other.is_kin(module) or module not in places.hypothesis.modules:
-            continue
-        if places.misfits(other, places.of(module), _MISFITS, with_text=False) is not None:
-            has_keywords = not keywords.isdisjoint(module.words)
-            yield from (
-                (module, w) for w in sorted(other.words, key=len) if has_keywords or w not in keywords
-            )
 
 
 def chained_statements(hypothesis: Hypothesis) -> Iterator[Guess]:
@@ -103,12 +87,14 @@ def longer_lists(hypothesis: Hypothesis) -> Iterator[Guess]:
                 )
 
 
-def insertions(hypothesis: Hypothesis, texts: list[str]) -> Iterator[Guess]:
-    """Each of these texts after each state."""
-    for state in _open(hypothesis):
-        module, prefix, suffix = state.module, state.access, state.suffix
-        if module.kind is not Kind.GROUP or (prefix and suffix):
-            yield from ((module, prefix + text + suffix) for text in texts)
+def modifiers(hypothesis: Hypothesis) -> Iterator[Guess]:
+    """Each keyword that no rule has yet, before a statement and after its first keyword."""
+    alphabet = hypothesis.alphabet
+    used = {label for state in hypothesis.states() for label in state.edges}
+    unused = [token for token in alphabet.guessed if token in alphabet.keywords and token not in used]
+    for module in hypothesis.kin(Kind.ITEM)[:1]:
+        for end in dict.fromkeys(end for first, end, _ in _edges(module.start) if first in alphabet.keywords):
+            yield from ((module, end[:at] + token + end[at:]) for token in unused for at in (0, 1))
 
 
 def analogies(hypothesis: Hypothesis, oracle: Membership) -> Iterator[Guess]:
@@ -167,21 +153,6 @@ def replacements(hypothesis: Hypothesis) -> Iterator[Guess]:
                 yield from (
                     (state.module, prefix + token + suffix) for token in tokens if token != alphabet.optional
                 )
-
-
-def other_keywords(hypothesis: Hypothesis) -> Iterator[Guess]:
-    """Each keyword in the place of each other, before each way on from that. This finds what few examples lack."""
-    alphabet = hypothesis.alphabet
-    keywords = sorted(alphabet.keywords)
-    for state in _live(hypothesis):
-        led = [
-            t for t, labels in state.bundles().items() if isinstance(labels[0], str) and labels[0] in keywords
-        ]
-        if state.module.kind is not Kind.VALUE and len(led) > 1:
-            prefix, ends = state.access, {end: None for target in led for _, end, _ in _edges(target)}
-            for keyword in keywords:
-                if keyword not in state.edges and keyword not in alphabet.openers + alphabet.closers:
-                    yield from ((state.module, prefix + keyword + end) for end in ends)
 
 
 def guessed_tokens(hypothesis: Hypothesis) -> Iterator[Guess]:

@@ -8,7 +8,7 @@ from gramloom.induction.active.network import Kind, Label, Module, State, text_o
 from gramloom.induction.active.places import Places
 
 _STEPS = 3  # the most that are taken at random, before and after the edge under test
-_NEAR, _TOUR = 6, 16  # edges that are tested after a new one, and after each in the end
+_NEAR = 6  # edges that are tested after a new one
 _FRAMES = 2  # the most sites around it that are chosen at random
 
 
@@ -34,24 +34,13 @@ class Generator:
         chosen = self._rng.choices(edges, k=count) if edges else []
         return [self.through(state, self._rng.choice(labels)) for state, labels in chosen]
 
-    def tours(self) -> Iterator[str]:
-        """For each way into a state that has several, a sentence through each of the nearest edges after it.
-
-        This is Chow's conformance test (1978). A wrong merger of two states shows in one of them.
-        """
-        for state in self._hypothesis.states():
-            if state.is_live and not state.module.is_view:
-                ways = {source: label for source, label in state.entries() if label not in source.lenient}
-                for source, label in ways.items():
-                    yield from self.onward(source, label, _TOUR)
-
-    def onward(self, source: State, label: Label, count: int = _NEAR) -> list[str]:
+    def onward(self, source: State, label: Label) -> list[str]:
         """Sentences through an edge and each of the nearest edges after it, unless it is the usual way there."""
         target, way = source.edges[label], source.prefix + text_of(label)
-        if way == target.access or (count == _NEAR and len(source.bundles()[target]) > 1):
+        if way == target.access or len(source.bundles()[target]) > 1:
             return []
         context = self._places.main(source.module)
-        return [context.around(way + end) for end in islice(ends_from(target), count)]
+        return [context.around(way + end) for end in islice(ends_from(target), _NEAR)]
 
     def through(self, state: State, label: Label) -> str:
         """A sentence that takes this edge."""

@@ -13,13 +13,15 @@ from gramloom.induction.active.exploration import Guess
 from gramloom.induction.active.expressions import Expressions
 from gramloom.induction.active.generation import Generator
 from gramloom.induction.active.hypothesis import Hypothesis
+from gramloom.induction.active.lessons import Shortener
 from gramloom.induction.active.loading import Loader
 from gramloom.induction.active.membership import Membership
-from gramloom.induction.active.network import Kind, Module, State, Zone
+from gramloom.induction.active.network import Kind, State, Zone
 from gramloom.induction.active.phrases import Phrases
 from gramloom.induction.active.places import Places
 from gramloom.induction.active.pruning import prune
 from gramloom.induction.active.repair import Repair
+from gramloom.induction.active.screening import Screen
 from gramloom.induction.active.states import States
 from gramloom.induction.active.teaching import Teacher
 from gramloom.induction.active.usage import Usage
@@ -74,8 +76,10 @@ class ActiveLearner:
         self._repair = Repair(self.places, self._reducer, self._expressions, self._states)
         self._hopeless: set[str] = set()
         self._only_adds = self._is_explaining = False
-        self._leaders, self._is_tied = leaders, True
+        self._leaders = leaders
         self._usage = Usage(alphabet, oracle, leaders)
+        self._screen = Screen(self.places, self._phrases, leaders, run.budget.check)
+        self._shortener = Shortener(self.hypothesis, oracle, self._reducer, self._usage)
         self._guessed: dict[str, None] = {}
 
     def start_from(self, given: Grammar) -> None:
@@ -100,7 +104,7 @@ class ActiveLearner:
 
     def untie(self, examples: Sequence[str]) -> None:
         """Give each token the edges of its class's leader. From now on the examples are these, as they were written."""
-        self.examples, self._is_tied = sorted(dict.fromkeys(examples), key=len), False
+        self.examples, self._screen.leaders = sorted(dict.fromkeys(examples), key=len), {}
         for state in self.hypothesis.states():
             for member, leader in self._leaders.items():
                 if leader in state.edges and chr(member) not in state.edges:
@@ -166,10 +170,10 @@ class ActiveLearner:
             return
         with self._passes.run(name) as counts:
             self._oracle.forgive()
-            for module, word in guesses:
+            for module, word in self._screen.asked_ahead(guesses):
                 if likely:
                     self._oracle.forgive()
-                if self._is_new(module, word):
+                if self._screen.is_new(module, word):
                     if self.hypothesis.size() >= most:
                         break
                     log.debug("%s: #%s %s", name, module.number, self.hypothesis.alphabet.show(word))
@@ -202,9 +206,6 @@ class ActiveLearner:
                 hypothesis.link(outer.start, inner, end)
         prune(self.places, self._generator, self._run.budget.check)
         self._expressions.update()
-
-    def tours(self) -> list[str]:
-        return [] if "tours" in self._passes.disabled else list(dict.fromkeys(self._generator.tours()))
 
     def test(self, sentences: Sequence[str]) -> float:
         """Repair the hypothesis where the oracle rejects these sentences of it. Returns the share that it did."""
@@ -256,131 +257,25 @@ class ActiveLearner:
                 del self._guessed[guess]  # one that is lost twice is not worth its faults
                 self._learn(guess, keep=False)
 
-    def _is_new(self, module: Module, word: str) -> bool:
-        """Whether a guess is a word that adds to the language, wherever the module is called."""
-        hypothesis, places = self.hypothesis, self.places
-        if not (word and module in hypothesis.modules) or module.is_view or hypothesis.derives(module, word):
-            return False
-        if self._is_tied and word != word.translate(self._leaders):
-            return False
-        if module.kind is Kind.GROUP and (word[0], hypothesis.alphabet.groups(word).get(0)) != (
-            module.text[0],
-            len(word) - 1,
-        ):
-            return False
-        self._run.budget.check()
-        if not self._has_usual_keywords(module, word):
-            return False
-        known = [hypothesis.accepts(context.around(word)) for context in places.of(module)]
-        if all(known) if hypothesis.is_expression(module) else any(known):
-            return False
-        if not places.may_be_word(module, word):
-            return False
-        if module.kind is Kind.ITEM and not self._phrases.is_item(module, word):
-            return False
-        if self._is_recombination(module, word):
-            return True
-        if module.kind is Kind.VALUE and not self._phrases.is_phrase(module, word, places.main(module)):
-            return False
-        return places.is_taken_everywhere(module, word)
-
-    def _has_usual_keywords(self, module: Module, word: str) -> bool:
-        """False if a keyword of the examples is to stand for a name, and beside a token that it never stands beside."""
-        alphabet, oracle = self.hypothesis.alphabet, self._oracle
-        if module is self.hypothesis.kept and word[0] in module.start.edges and len(word) == 1:
-            return True
-        left, right = self.places.main(module)
-        sentence = left + word + right
-        for at, token in enumerate(word, len(left)):
-            if token in alphabet.keywords and token not in alphabet.guessed:
-                is_usual = oracle.may_join(sentence[:at], token) and oracle.may_join(
-                    token, sentence[at + 1 :]
-                )
-                is_constant = token in self.hypothesis.kept.start.edges and module is self.hypothesis.kept
-                if not (is_usual or is_constant) and self.hypothesis.accepts(
-                    sentence[:at] + alphabet.values[:1] + sentence[at + 1 :]
-                ):
-                    return False
-        return True
-
-    def _is_recombination(self, module: Module, word: str) -> bool:
-        """Whether it is an expression of known tokens only, and so as much one as the others."""
-        alphabet = self.hypothesis.alphabet
-        known = {label for state in module.states for label in state.edges}
-        outer = (token for token, level in zip(word, alphabet.levels(word)) if level < 0)
-        return self.hypothesis.is_expression(module) and all(
-            token in alphabet.openers or (token in known and token not in alphabet.separators)
-            for token in outer
-        )
-
     def _teach(self, sentence: str) -> None:
         hypothesis = self.hypothesis
         taught = Counter[str]()
         while (at := hypothesis.progress(sentence)) <= len(sentence):
             self._run.budget.check()
             with self._passes.run("reduction"):
-                part = (
-                    self._reducer.isolated(sentence, at, hypothesis.progress, self._oracle.guess)
-                    if sentence
-                    else ""
-                )
-                part = part if self._blocks(part) <= self._blocks(sentence) else sentence
+                part = self._shortener.part(sentence, at)
             if part != sentence and len(part) < len(sentence) // 2:
                 self._teach(part)
                 if hypothesis.accepts(part):
                     continue
             with self._passes.run("reduction"):
-                lesson = self._reducer.reduced(part, partial(self._is_lacking, model=part))
-            lesson = self._terminated(lesson)
+                lesson = self._shortener.lesson(part)
             taught[lesson] += 1
             if taught[lesson] > _RETURNS:
                 return
             if lesson in self._hopeless or not self._learn(lesson):
                 self._hopeless.add(lesson)
                 return
-
-    def _terminated(self, lesson: str) -> str:
-        """With a separator wherever a closing brace ends a statement in its stead, since that is the general form."""
-        alphabet = self.hypothesis.alphabet
-        for at in reversed(range(1, len(lesson))):
-            if (
-                lesson[at] == alphabet.ends_line
-                and lesson[at - 1] not in alphabet.separators + alphabet.brackets
-            ):
-                ended = lesson[:at] + alphabet.semicolon + lesson[at:]
-                needed = lesson[at - 1] != alphabet.ends_line or not self._oracle.guess(
-                    lesson[:at] + alphabet.values[0] + lesson[at:]
-                )
-                if needed and self._oracle.guess(ended) and not self.hypothesis.accepts(ended):
-                    lesson = ended
-        return lesson
-
-    def _blocks(self, sentence: str) -> int:
-        """How many braces begin a statement. One that is moved there stops being an object's."""
-        alphabet = self.hypothesis.alphabet
-        if not alphabet.ends_line:
-            return 0
-        brace = alphabet.brackets[alphabet.closers.index(alphabet.ends_line)]
-        befores = alphabet.semicolon + alphabet.ends_line + brace
-        return sentence.startswith(brace) + sum(sentence.count(before + brace) for before in befores)
-
-    def _is_lacking(self, sentence: str, model: str) -> bool:
-        oracle = self._oracle
-        likely = oracle.is_plausible(sentence) and oracle.is_usual(
-            sentence, model, self.hypothesis.alphabet.values[:1], self.hypothesis.alphabet.keywords
-        )
-        likely = likely and self._blocks(sentence) <= self._blocks(model)
-        is_lacking = likely and not self.hypothesis.accepts(sentence) and bool(oracle(sentence))
-        return is_lacking and not (oracle.is_strict and self._makes_a_name(sentence, model))
-
-    def _makes_a_name(self, sentence: str, model: str) -> bool:
-        """Whether a keyword of the model has become a name to a lax oracle, as in `( a ) return ;` from an `if`."""
-        name, oracle = self.hypothesis.alphabet.values[:1], self._oracle
-        keywords = sorted(self._usage.leading.intersection(sentence.translate(self._leaders)) & set(sentence))
-        return any(
-            oracle(sentence.replace(each, name)) and not oracle(model.replace(each, name))
-            for each in keywords
-        )
 
     def _learn(self, lesson: str, keep: bool = True) -> bool:
         if len(lesson) > _LONGEST_LESSON:

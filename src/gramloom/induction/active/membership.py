@@ -37,7 +37,7 @@ class Membership:
         is_slow: bool = False,
     ) -> None:
         self._values = values
-        self._spell, self._verdicts, self._is_slow = spell, verdicts, is_slow
+        self._spell, self._verdicts, self.is_slow = spell, verdicts, is_slow
         self.answers: dict[str, bool | None] = {}
         self.bigrams: set[str] = set()
         self.trigrams: set[str] = set()
@@ -104,7 +104,7 @@ class Membership:
 
     def ask_ahead(self, sentences: Iterable[str]) -> None:
         """Keep a parallel oracle busy with guesses that are about to be made one by one."""
-        if self._is_slow:
+        if self.is_slow:
             self.ask([sentence for sentence in sentences if self.is_plausible(sentence)])
 
     def is_plausible(self, sentence: str) -> bool:

@@ -105,14 +105,13 @@ class Places:
         contexts: Sequence[Context],
         share: float = 0,
         witnesses: bool = True,
-        with_text: bool = True,
     ) -> list[str] | None:
         """The probes that are invalid in these contexts. None if they are more than that share, or its own text."""
         probes, found = self.probes(module, witnesses), []
         for word in probes:
             if not all(self.oracle.guess(context.around(word)) for context in contexts):
                 found.append(word)
-                if (with_text and word == module.text) or len(found) > share * len(probes):
+                if word == module.text or len(found) > share * len(probes):
                     return None
         return found if probes else None
 

@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 _WIDEST = 30  # parts of a level whose every span is tried: few of them parse, and only those are asked
 _LONGEST = 30  # tokens; a counter-example that cannot be cut below this is beyond a context-free grammar
 _MOST_EDITS = 25  # for one counter-example
-_LONGEST_BARRED = 5  # steps; a longer way through a view is rarer than the edge that it would cost
 _DEEPEST = 20  # modules inside one another
 _RARE = 3  # lessons that may need an edge which is no longer generated
 _RETURNS = 5  # of one counter-example, after which the examples are taken to need it
@@ -174,21 +173,17 @@ class Repair:
         return True
 
     def _bar(self, way: list[Step], word: str, context: Context) -> bool:
-        """Take from a view the first edge of a way after which no end is valid, or else its last but one."""
-
-        def holds(step: Step) -> bool:
-            return self._oracle(context.around(word[: step.end] + step.target.suffix)) is not False
-
-        if len(way) > _LONGEST_BARRED:
-            return False
-        step = next(step for step in way if not holds(step) or step is way[-1])
-        if (
-            step.source is not step.source.module.start
-            and word[step.begin] in self._hypothesis.alphabet.values
-        ):
-            step = way[way.index(step) - 1]
-        self._expressions.bar(step.source, step.label)
-        return True
+        """Take from a view the first edge of a way whose own shortest word is invalid there."""
+        for step in way:
+            if (
+                self._oracle(
+                    context.around(step.source.prefix + word[step.begin : step.end] + step.target.suffix)
+                )
+                is False
+            ):
+                self._expressions.bar(step.source, step.label)
+                return True
+        return False
 
     def _narrow(self, step: Step, word: str, rest: str | None, context: Context) -> bool:
         """The step's module derives a word that is invalid in this context. Without a `rest` it is the module's own."""

@@ -55,7 +55,7 @@ def main():
 
     def cell(recall, precision, queries, seconds):
         return (
-            f"{recall:.2f} / {precision:.2f}, "
+            f"{recall:.3f} / {precision:.3f}, "
             + f"{queries:,.0f} queries, " * bool(queries)
             + f"{seconds:.1f} s"
         )

@@ -23,7 +23,7 @@ PUBLISHED = ["lua", "c", "java"]
 
 
 def learn(*options):
-    """What `learn --json` prints, with the peak memory of the command."""
+    """What `learn --json` prints, with the CPU time and the peak memory of the command."""
     command = [sys.executable, "-m", "gramloom", "learn", "--json", "--quiet", *map(str, options)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         printed = child.stdout.read()
@@ -31,7 +31,7 @@ def learn(*options):
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         raise SystemExit(f"`{shlex.join(command)}` ended with status {child.returncode}")
-    return json.loads(printed) | {"MB": megabytes(usage)}
+    return json.loads(printed) | {"MB": megabytes(usage), "CPU": usage.ru_utime + usage.ru_stime}
 
 
 def checking_speed(grammar, folder):
@@ -77,6 +77,7 @@ def measure(name, grammar):
         run["alternatives"],
         f"{run['queries']:,}",
         f"{run['seconds']:.0f}",
+        f"{run['CPU']:.0f}",
         f"{run['MB']:,.0f}",
         checking_speed(grammar, test),
     )
@@ -96,7 +97,9 @@ if __name__ == "__main__":
     sys.path.append(str(options.tools))
     score = runpy.run_path(str(options.tools / "score.py"))["score"]
     every = sorted(path.parent.name for path in options.files.glob("*/train")) or PUBLISHED
-    header("set", "recall", "precision", "leak", "alternatives", "queries", "s", "MB", "checks, MB/s")
+    header(
+        "set", "recall", "precision", "leak", "alternatives", "queries", "s", "CPU s", "MB", "checks, MB/s"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.only or (QUICK if options.quick else every):
             measure(name, Path(options.keep or scratch, f"{name}.gram"))

@@ -141,6 +141,13 @@ class Module:
         for module in parts:
             inner = (callee for callee, _ in module.start.calls if callee.kind is Kind.ITEM or callee.name)
             parts += (callee for callee in inner if callee not in parts)
+        if self.kind is Kind.GROUP:  # one that holds expressions is wider than one that holds names
+            parts += {
+                callee: None
+                for state in self.states
+                for callee, _ in state.calls
+                if callee.kind is Kind.VALUE
+            }
         return sum(len(state.edges) for module in parts for state in module.states)
 
     def is_kin(self, other: "Module") -> bool:

@@ -13,7 +13,7 @@ from gramloom.induction.output.rules import Rules
 _MARKS = {
     ".": "member",
     "=": "assignment",
-    ":": "annotation",
+    ":": "colon",
     ",": "more",
     "*": "starred",
     "**": "double_starred",
@@ -35,7 +35,7 @@ _TRAITS = {
     ".": "dotted",
     ":=": "named",
 }
-_VAGUE = ("part", "more", "mark", "item", "rest")  # stems that say too little alone
+_VAGUE = ("colon", "part", "more", "mark", "item", "rest")  # stems that say too little alone
 _LEVELS = ("atom", "primary", "operand", "operation", "condition")
 
 
@@ -61,6 +61,7 @@ class Namer:
                 stem, place = self._stem(name), self._place(name)
                 options = [stem] if not place or place in stem else [stem, f"{place}_{stem}"]
                 options = options[-1:] if stem in _VAGUE else options
+                options += ["literal"] * (stem == "atom" and not self._inner(name) & {"parens", "expr"})
                 options += [f"{options[-1]}_{word}" for word in self._marks(name) if word not in options[-1]]
                 options += [f"{options[0]}_{number}" for number in range(2, len(definitions) + 2)]
                 names[name] = next(option for option in options if option not in names.values())
@@ -81,7 +82,7 @@ class Namer:
             symbols = list(walk(body))
             if NonTerminal(name) in symbols:
                 before = list(filter(is_keyword, symbols[: symbols.index(NonTerminal(name))]))
-                if before:
+                if before and _word(before[-1]) not in ("not", "and", "or", "await"):
                     return _word(before[-1])
         owner = self._owner(name)
         if self._stem(user) in _VAGUE and (
@@ -178,6 +179,10 @@ class Namer:
         if in_expression and (level := self._level(name, set())) is not None:
             return _LEVELS[min(level, len(_LEVELS) - 1)]
         stems = list(dict.fromkeys(map(self._of_symbol, firsts)))
+        if "args" in self._inner(name) and "string" in stems and not in_expression:
+            return "arguments"
+        if "args" in self._inner(name) and len(stems) > 2:
+            return "arguments" if "index" not in stems else "suffix"
         if {"member", "args", "index"} & set(stems) and len(stems) > 1:
             return "suffix" if {"member", "index"} & set(stems) or not in_expression else "call_args"
         if in_expression and any(stem.endswith("_op") for stem in stems):
@@ -202,7 +207,7 @@ class Namer:
         if "=" in marks and not isinstance(firsts[0], Literal):
             return "assignment" if is_whole else "binding"
         if is_whole:
-            return f"{stems[0]}_stmt"
+            return "expr_stmt" if stems[0] == "name" else f"{stems[0]}_stmt"
         return "item" if owner and owner.kind is Kind.GROUP and stems[0] in ("name", "expr") else stems[0]
 
     def _inner(self, name: str) -> set[str]:

@@ -261,6 +261,44 @@ def test_a_flag_is_false_in_prolog_too_where_its_lookup_finds_nothing(tmp_path):
 
 
 @needs_prolog
+def test_no_clause_is_counted_as_if_a_hub_had_no_links(tmp_path):
+    towns = {f"p{n}": f"t{n // 4}" if n < 120 else "city" for n in range(180)}
+    facts = [("lives", *pair) for pair in towns.items()] + [("mayor", f"p{n}") for n in range(0, 124, 4)]
+    facts += [("knows", "p0", "p1")]
+    data = from_facts(facts, {person: town != "city" for person, town in towns.items()})
+    model = fit(data, roles={"lives.2": "object"})
+    for rule in [*model.rules(), model.explain(data, "p1").rule]:
+        assert prolog_coverage(data, rule, tmp_path) == rule.covered, rule.clause
+
+
+@needs_prolog
+def test_no_clause_is_counted_as_if_a_chain_ended_with_the_surroundings(tmp_path):
+    rng = random.Random(0)
+    facts = [
+        ("knows", f"p{n}", f"p{m}") for n in range(150) for m in rng.sample(range(150), rng.randint(0, 2))
+    ]
+    facts += [("rich", f"p{n}") for n in range(0, 150, 3)]
+    for seed in range(4):
+        data = from_facts(facts, {f"p{n}": random.Random(seed * 150 + n).random() < 0.5 for n in range(150)})
+        model = fit(data)
+        for rule in [model.explain(data, name).rule for name in data.names[:3]]:
+            assert prolog_coverage(data, rule, tmp_path) == rule.covered, rule.clause
+
+
+@needs_prolog
+def test_rules_are_applied_to_the_terms_that_they_make(tmp_path):
+    rng = random.Random(0)
+    (tmp_path / "bk.pl").write_text("rest([_|T], T). first([H|_], H). even(X) :- X mod 2 =:= 0.")
+    bias = "type(f,(list,)). type(rest,(list,list)). type(first,(list,item)). type(even,(item,))."
+    (tmp_path / "bias.pl").write_text(bias)
+    lists = [rng.sample(range(20), 4) for _ in range(60)]
+    (tmp_path / "exs.pl").write_text("".join(f"{'neg' if e[1] % 2 else 'pos'}(f({e})).\n" for e in lists))
+    [rule] = [rule for rule in fit(load_data(tmp_path)).rules() if rule.label == "positive"]
+    assert rule.clause == "f(A) :- rest(A, B), first(B, C), even(C)."
+    assert rule.covered == {"negative": 0, "positive": sum(each[1] % 2 == 0 for each in lists)}
+
+
+@needs_prolog
 def test_clauses_on_lists_run_in_prolog(tmp_path):
     rng = random.Random(0)
     lists = {tuple(rng.sample(range(12), 4)): None for _ in range(60)}

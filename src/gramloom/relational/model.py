@@ -115,7 +115,8 @@ class Model:
             raise GramloomError(message, Place(data.source))
         graphs, classes, vocabulary = self.classifier.examples
         added = np.array([self.labels.index(str(label)) for label in data.labels], np.int64)
-        examples = Examples(joined(graphs, self._graphs(data)), np.append(classes, added), vocabulary)
+        graphs, vocabulary = joined(graphs, self._graphs(data)), vocabulary.with_crowds(data.relations)
+        examples = Examples(graphs, np.append(classes, added), vocabulary)
         with Threads(jobs) as threads:
             return Model(
                 Classifier(examples, self.classifier.settings, threads), self.labels, self.names + data.names

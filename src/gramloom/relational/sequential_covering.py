@@ -48,8 +48,8 @@ class Reasoner:
                 tests += priced(each, n, language)
             elif len(each) > 1:
                 tests.append(([Test(n, "=", 0)], 1.0))
-        self._search = Search(language, tests, _BEAM_WIDTH)
         self._writer = ClauseWriter(language, self.derived)
+        self._search = Search(language, tests, _BEAM_WIDTH, self._writer.is_exact)
 
     def _indexed(self, graphs: Graphs) -> Index:
         index = self._features.index(graphs)

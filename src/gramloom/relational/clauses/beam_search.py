@@ -49,10 +49,19 @@ _Option = tuple[Found, int, list[float]]  # a clause, one of its variables, and 
 
 
 class Search:
-    """`derived` has more tests on the example itself, each group with the cost of what it stands for."""
+    """`derived` has more tests on the example itself, each group with the cost of what it stands for.
 
-    def __init__(self, language: Language, derived: list[tuple[Group, float]], width: int) -> None:
-        self.index, self.width = language.index, width
+    Only clauses that are `allowed` are found.
+    """
+
+    def __init__(
+        self,
+        language: Language,
+        derived: list[tuple[Group, float]],
+        width: int,
+        allowed: Callable[[Pattern], bool] = lambda _: True,
+    ) -> None:
+        self.index, self.width, self._allowed = language.index, width, allowed
         self.steps = language.steps
         self.tests: list[list[Test | None]] = []
         self.costs: dict[tuple | None, float] = {None: 0.0}
@@ -137,7 +146,7 @@ class Search:
         most = float(self._gain(np.diag(totals[:-1]), totals[:-1]).max(initial=0))
         beam, misses = [Found(0.0, 0.0, ANYTHING)], 0
         seen: set[tuple] = set()
-        for start in map(self._priced, [*known, *self._sorts]):
+        for start in map(self._priced, filter(self._allowed, [*known, *self._sorts])):
             beam.append(start)
             covered = classes[self.index.covers(start.pattern) & (classes >= 0)]
             inside = np.bincount(covered, minlength=count + 1)
@@ -150,9 +159,10 @@ class Search:
                 if merit is not None:
                     steps, tests = rows[:, [STEP, TEST]].T.astype(int)
                     worths = merit(counts[steps, tests, :-1]) - (rows[:, GAIN] - rows[:, WORTH]) - parent.cost
-                    if (most_worth := worths.max()) > best.worth:
-                        child = self._child(parent, at, rows[worths.argmax()].tolist())
-                        best = child._replace(worth=most_worth)
+                    while worths[n := worths.argmax()] > best.worth:
+                        if self._allowed((child := self._child(parent, at, rows[n].tolist())).pattern):
+                            best = child._replace(worth=worths[n])
+                        worths[n] = -np.inf
                 sites.append((parent, at))
                 tops.append(rows[np.argsort(-rows[:, WORTH], kind="stable")[: 4 * self.width]])
             width = self.width * (1 if length else 3)
@@ -222,7 +232,7 @@ class Search:
                 # Clauses with the same tests and the same coverage are nearly always one clause in two orders.
                 tests = frozenset(test for node in child.pattern for test in node.tests)
                 key = tests, row[COVERED], round(row[GAIN], 6)
-                if key not in seen:
+                if key not in seen and self._allowed(child.pattern):
                     seen.add(key)
                     beam.append(child)
                     room[label] -= 1
@@ -247,7 +257,7 @@ class Search:
         while shorter := [
             (own + saved, own, saved, candidate)
             for candidate, saved in self._shortenings(pattern)
-            if (own := scored(candidate)) + saved >= score
+            if (own := scored(candidate)) + saved >= score and self._allowed(candidate)
         ]:
             _, score, saved, pattern = max(shorter)
             cost -= saved

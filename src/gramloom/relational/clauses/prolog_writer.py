@@ -5,7 +5,10 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
+
+import numpy as np
 
 from gramloom.relational.clauses.anchors import PART_OF, Path, anchors, part_of_definition
 from gramloom.relational.clauses.language import Language
@@ -32,11 +35,15 @@ def summary_pattern(summary: Summary) -> Pattern:
 
 @dataclass
 class _Thing:
-    """One object of the clause, with the arguments of each literal that describes it."""
+    """One object of the clause, with the arguments of each literal that describes it.
+
+    A chain of at most `hops` facts joins it to the target's arguments.
+    """
 
     kind: int
     name: str
     literals: dict[str, list[str]] = field(default_factory=dict)
+    hops: int = 0
 
 
 def _text(goal: tuple[str, list[str]] | str) -> str:
@@ -57,6 +64,22 @@ class ClauseWriter:
         self._goals: list[tuple[str, list[str]] | str] = []
         self._checks: list[str] = []
         self._aliases: dict[str, str] = {}
+        self._strays = False
+
+    def is_exact(self, pattern: Pattern) -> bool:
+        """Whether the clause keeps to facts that saturation takes, so that Prolog proves it of just those it covers."""
+        self._strays = False
+        if self.vocabulary.network:
+            self._body(pattern)
+        return not self._strays
+
+    @cached_property
+    def _all_is_whole(self) -> bool:
+        """Whether every example holds all that any chain of facts joins to its arguments."""
+        vocabulary, index = self.vocabulary, self._index
+        own = [index.values(n) == 1 for n, each in enumerate(vocabulary.attributes) if each.relation == HEAD]
+        alone = np.any(own, 0)[np.isin(index.graphs.kinds, self._head_kinds)].all() if own else True
+        return bool(alone) and all(each[:2] in vocabulary.closed for each in vocabulary.crowds)
 
     def clause(self, pattern: Pattern, label: str) -> str:
         name, arguments = self.vocabulary.head.name, self._heads
@@ -147,6 +170,8 @@ class ClauseWriter:
         way = self._anchors[thing.kind]
         if way is None:
             self._goals.append(f"{PART_OF}({thing.name}, [{', '.join(self._heads)}])")
+            self._strays |= not self._all_is_whole
+            thing.hops = 1
         elif way == HEAD:
             self._goals.append(f"member({thing.name}, [{', '.join(self._heads)}])")
         elif isinstance(way, str):
@@ -194,6 +219,7 @@ class ClauseWriter:
     def _link(self, source: _Thing, target: _Thing, step: Step) -> None:
         link = self.vocabulary.links[step.links[0]]
         shape = self.vocabulary.shapes[link.relation]
+        self._note_reach(source, target, step)
         first, second = (target, source) if step.direction < 0 else (source, target)
         if shape.layout == "record":
             argument = self._literal(first, link.relation)[link.position]
@@ -209,6 +235,20 @@ class ClauseWriter:
                 arguments[n] = show(value)
             ways.append(f"{shape.name}({', '.join(arguments)})")
         self._goals.append(ways[0] if len(ways) == 1 else f"({' ; '.join(ways)})")
+
+    def _note_reach(self, source: _Thing, target: _Thing, step: Step) -> None:
+        """A link is among an example's facts if saturation takes it from either end."""
+        vocabulary = self.vocabulary
+        link, is_head = vocabulary.links[step.links[0]], target.name in self._heads
+        is_anchored = is_head or (self._is_membership(step) and step.direction > 0)
+        self._strays |= not all(
+            vocabulary.is_whole(link, way, source.hops)
+            or (is_anchored and vocabulary.is_whole(link, -way, target.hops))
+            for way in ([step.direction] if step.direction else [1, -1])
+        )
+        if not is_anchored:
+            is_record = vocabulary.kinds[target.kind] == link.relation
+            target.hops = max(target.hops, source.hops + (not is_record))
 
     def _value(self, thing: _Thing, number: int) -> str:
         """A variable for the attribute."""

@@ -12,11 +12,10 @@ import numpy as np
 from gramloom.errors import LimitError, Place
 from gramloom.relational.data.dataset import Dataset
 from gramloom.relational.data.terms import Constant
-from gramloom.relational.data.vocabulary import MEMBER, OWN_HUB, Vocabulary
+from gramloom.relational.data.vocabulary import MEMBER, NETWORK_RADIUS, OWN_HUB, Vocabulary
 from gramloom.runtime.jit import jit_bare
 
 MAX_OBJECTS = 20_000  # in one example
-NETWORK_RADIUS = 2  # reaches a grandparent; any further, and most examples are the whole network
 _NONE = -1
 _ALWAYS, _FROM_ORIGIN, _NEVER = range(3)
 # A fact's columns: its record's kind or 0, how many things it has, and those.

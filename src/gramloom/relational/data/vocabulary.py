@@ -1,7 +1,7 @@
 """How each relation shows in an example's graph: as attributes of an object, as links, or as objects."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
@@ -24,6 +24,7 @@ FLAG = -1
 MEMBER, VALUE = "member of ", "value of "
 _HUB = 50  # facts of one predicate; through something with more, such as a city, most of a network is near
 OWN_HUB = 20  # an example's own argument is a hub only with this many times as many
+NETWORK_RADIUS = 2  # reaches a grandparent; any further, and most examples are the whole network
 _MOST_LINK_LABELS = 16  # each label is a step of the clause search; with more, a link becomes an object
 _DEEPEST_LOOKUP = 2  # the attributes multiply with each further level
 
@@ -86,6 +87,7 @@ class Vocabulary:
     comparable: tuple[int, ...] | None = None  # the attributes to compare with each other, if not all
     hub: int = 0  # saturation stops at an object with more facts of one predicate, unless this is 0
     closed: tuple[tuple[str, int], ...] = ()  # the arguments from which a relation is never followed
+    crowds: tuple[tuple[str, int, int], ...] = ()  # the arguments with hubs, and the most facts that one has
     bias: ClassVar[Bias] = Bias()
 
     @property
@@ -97,10 +99,39 @@ class Vocabulary:
 
     def may_follow(self, link: Link, direction: int) -> bool:
         """Forwards is from a link's first object, or from a record."""
+        return (link.relation, self._source(link, direction)) not in self.closed
+
+    def is_whole(self, link: Link, direction: int, hops: int) -> bool:
+        """Whether saturation takes all such links of any object that is `hops` facts from the target's arguments."""
+        shape, source = self.shapes[link.relation], self._source(link, direction)
+        if not self.network or source is None:
+            return True
+        most = max((each[2] for each in self.crowds if each[:2] == (link.relation, source)), default=0)
+        others = {shape.arguments[n].type for n in shape.positions("object") if n != source}
+        return (
+            self.may_follow(link, direction)
+            and most <= self.hub * (1 if hops else OWN_HUB)
+            and (hops < NETWORK_RADIUS or others.isdisjoint(each.type for each in self.head.arguments))
+        )
+
+    def _source(self, link: Link, direction: int) -> int | None:
+        """The argument that the link is followed from, or None for a record."""
         shape = self.shapes[link.relation]
         if shape.layout == "record":
-            return direction > 0 or (link.relation, link.position) not in self.closed
-        return (link.relation, shape.positions("object")[0 if direction > 0 else -1]) not in self.closed
+            return None if direction > 0 else link.position
+        return shape.positions("object")[0 if direction > 0 else -1]
+
+    def with_crowds(self, relations: Mapping[str, Relation]) -> "Vocabulary":
+        """With the hubs of these facts noted too."""
+        found = [
+            (signature, n, most)
+            for signature, shape in self.shapes.items()
+            if self.hub and signature in relations and not signature.startswith(MEMBER)
+            for n in shape.positions("object")
+            if (most := max(Counter(relations[signature].column(n)).values(), default=0)) > self.hub
+            and len(shape.positions("object")) > 1
+        ]
+        return replace(self, crowds=tuple(dict.fromkeys([*self.crowds, *found])))
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -168,7 +199,7 @@ def build_vocabulary(data: Dataset) -> Vocabulary:
     if not vocabulary.network:
         return vocabulary
     closed = ((signature, n) for signature, shape in shapes.items() for n in _closed(signature, shape, data))
-    return replace(vocabulary, hub=_HUB, closed=tuple(closed))
+    return replace(vocabulary, hub=_HUB, closed=tuple(closed)).with_crowds(data.relations)
 
 
 def _closed(signature: str, shape: Shape, data: Dataset) -> list[int]:

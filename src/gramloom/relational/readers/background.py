@@ -27,6 +27,8 @@ from gramloom.relational.readers.rules import Predicate, Query, derive
 log = logging.getLogger(__name__)
 
 _STRAY = 20  # facts of one name and another arity are a slip if they are this many times fewer
+_RULE_ROUNDS = 7  # in which rules are applied to their own answers, as a clause has no more steps
+_MOST_NEW_TERMS = 100_000  # in one round; rules that branch make exponentially many
 _CONSULTS = ("consult", "reconsult", "ensure_loaded", "include", "use_module")
 _UNDERSTOOD = ("mode", "determination", "[", "op(", "dynamic", "table", *_CONSULTS)
 _changes_clauses = re.compile(r"\b(assert[az]?|retract(all)?|abolish|load_files)\(|^\s*if\(").search
@@ -37,6 +39,8 @@ _TABLING_MODES = (
     "last",
     "sum",
 )  # the others would call a predicate outside the sandbox
+
+_Facts = dict[Predicate, list[tuple]]
 
 
 @dataclass
@@ -177,9 +181,24 @@ class Background:
         wanted = [each for each in self.rules if each[1] and (each in self.used or not self.used)]
         if not wanted:
             return {}
+        queries = self._queries(wanted, target, {})
+        facts, faults = derive(self.facts, self.rules, self.for_prolog, queries)
+        self._apply_to_answers([query for query in queries if query.predicate not in faults], target, facts)
+        for name, arity in [each for each in faults if not self._looks_at_examples(each, target)]:
+            log.info(
+                "Left out %s/%d, a test on values alone: its rules %s.",
+                name,
+                arity,
+                faults.pop((name, arity)),
+            )
+        self.facts |= facts
+        return faults
+
+    def _queries(self, wanted: list[Predicate], target: Relation, derived: _Facts) -> list[Query]:
+        """Each predicate with the constants of its input's type, or with all where the type is unknown."""
         domains: dict[str | None, dict] = defaultdict(dict)
         typed: list[tuple[tuple[Argument, ...], Sequence[tuple]]] = [(target.arguments, target.rows)]
-        for (name, arity), rows in self.facts.items():
+        for (name, arity), rows in [*self.facts.items(), *derived.items()]:
             # A fact such as mol(m1) lists a constant of the type mol.
             itself = (Argument("", name),) if arity == 1 else numbered(name, arity)
             typed.append((self.declared.get((name, arity)) or itself, rows))
@@ -192,16 +211,32 @@ class Background:
             kind = self.declared[each][bound].type if each in self.declared else None
             own = list(domains[kind]) if kind else []
             queries.append(Query(each, bound, own or everything, bool(own)))
-        facts, faults = derive(self.facts, self.rules, self.for_prolog, queries)
-        for name, arity in [each for each in faults if not self._looks_at_examples(each, target)]:
-            log.info(
-                "Left out %s/%d, a test on values alone: its rules %s.",
-                name,
-                arity,
-                faults.pop((name, arity)),
-            )
-        self.facts |= facts
-        return faults
+        return queries
+
+    def _apply_to_answers(self, queries: list[Query], target: Relation, derived: _Facts) -> None:
+        """Add to `derived` what the rules say of the terms that they have made, such as the tail of a tail."""
+        asked = {query.predicate: set(query.inputs) for query in queries}
+        for _ in range(_RULE_ROUNDS):
+            queries = [
+                query._replace(inputs=new)
+                for query in self._queries(list(asked), target, derived)
+                if (new := [each for each in query.inputs if each not in asked[query.predicate]])
+            ]
+            if not queries:
+                return
+            if max(len(query.inputs) for query in queries) > _MOST_NEW_TERMS:
+                log.warning(
+                    "the rules make over %s new terms, which they are not applied to in turn; "
+                    "Prolog may prove a clause of more examples than it is said to cover",
+                    f"{_MOST_NEW_TERMS:,}",
+                )
+                return
+            more, faults = derive(self.facts, self.rules, self.for_prolog, queries)
+            for predicate, rows in more.items():
+                derived[predicate] = list(dict.fromkeys([*derived.get(predicate, ()), *rows]))
+            for query in queries:
+                asked[query.predicate].update(query.inputs)
+            asked = {predicate: inputs for predicate, inputs in asked.items() if predicate not in faults}
 
     def _looks_at_examples(self, predicate: Predicate, target: Relation) -> bool:
         """Whether it takes an example, has facts or calls any. A comparison such as gteq/2 does not."""

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import warnings
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -63,7 +64,19 @@ def texts_in(folder):
     return [path.read_bytes().decode("utf-8", "replace") for path in sorted(folder.iterdir())]
 
 
-def atheris_main(kind, corpus, runs):
+def custom_mutator(grammar, corpus):
+    import atheris
+
+    import gramloom
+
+    mutator = gramloom.Mutator(gramloom.load_grammar(grammar), texts_in(Path(corpus)))
+    ways = [mutator.mutate_bytes, mutator.damage_bytes] * 2 + [
+        lambda data, size, _: atheris.Mutate(data, size)
+    ]
+    return lambda data, size, seed: ways[seed % len(ways)](data, size, seed)
+
+
+def atheris_main(kind, corpus, runs, grammar=None):
     import atheris
 
     with atheris.instrument_imports(include=[PARSERS[kind][0]]):
@@ -72,16 +85,17 @@ def atheris_main(kind, corpus, runs):
     atheris.Setup(
         ["", corpus, f"-runs={runs}", "-seed=1"],
         lambda data: quietly(target, [data.decode("utf-8", "replace")]),
+        **({"custom_mutator": custom_mutator(grammar, corpus)} if grammar else {}),
     )
     atheris.Fuzz()
 
 
-def by_atheris(kind, seeds, runs, folder):
-    """Its corpus, which holds each input that reached something new."""
+def by_atheris(kind, seeds, runs, folder, *grammar):
+    """Its corpus, which holds each input that reached something new. With a grammar's file, it uses `Mutator`."""
     import gramloom
 
-    corpus = gramloom.save_texts(seeds, folder / "corpus")
-    line = [sys.executable, __file__, "atheris", kind, corpus, str(runs)]
+    corpus = gramloom.save_texts(seeds, folder / f"corpus{len(grammar)}")
+    line = [sys.executable, __file__, "atheris", kind, corpus, str(runs), *grammar]
     subprocess.run(line, cwd=folder, capture_output=True, check=True)
     return texts_in(corpus)
 
@@ -95,21 +109,23 @@ def by_grammarinator(grammar, runs, folder):
     for tool, words in [("process", "G.g4 -o . --no-actions"), ("generate", generate)]:
         line = [sys.executable, "-m", f"grammarinator.{tool}", *words.split()]
         subprocess.run(line, cwd=folder, capture_output=True, check=True)
-    return [text for text in texts_in(folder / "out") if len(text) <= LONGEST]
+    return [text for text in dict.fromkeys(texts_in(folder / "out")) if len(text) <= LONGEST]
 
 
 def compare(kind, files, grammars, runs):
     import gramloom
 
-    grammar, target = gramloom.load_grammar(grammars / f"{kind}.gram"), target_of(kind)
+    path = (grammars / f"{kind}.gram").resolve()
+    grammar, target = gramloom.load_grammar(path), target_of(kind)
     seeds = sorted(texts_in(files / kind / "train"), key=len)[:SEEDS]
     quietly(target, seeds)  # so that imports and caches count for no tool
     own = branches(kind, lambda: quietly(target, seeds))
     options = {"runs": runs, "rejects": [Exception], "near_misses": True, "explain": False, "timeout": 60}
     found = [branches(kind, lambda: gramloom.fuzz(grammar, target, seeds, **options))]
     with tempfile.TemporaryDirectory() as folder:
-        corpus = by_atheris(kind, seeds, runs, Path(folder))
-        found.append(branches(kind, lambda: quietly(target, corpus)))
+        for given in ([path], []):
+            corpus = by_atheris(kind, seeds, runs, Path(folder), *given)
+            found.append(branches(kind, partial(quietly, target, corpus)))
         with suppress(gramloom.GramloomError, subprocess.CalledProcessError):
             generated = by_grammarinator(grammar, runs, Path(folder))
             found.append(branches(kind, lambda: quietly(target, generated)))
@@ -117,7 +133,7 @@ def compare(kind, files, grammars, runs):
         PARSERS[kind][0],
         len(own),
         *(len(each - own) for each in found),
-        *["cannot load it"] * (3 - len(found)),
+        *["cannot load it"] * (4 - len(found)),
     )
 
 
@@ -127,7 +143,8 @@ def main():
     parser.add_argument("grammars", type=Path)
     parser.add_argument("--only", choices=PARSERS, nargs="+", default=PARSERS)
     options = parser.parse_args()
-    header("parser", "the seeds' branches", "`fuzz --near-misses`", "Atheris", "Grammarinator")
+    tools = "`fuzz --near-misses`", "Atheris with `Mutator`", "Atheris", "Grammarinator"
+    header("parser", "the seeds' branches", *tools)
     for kind in options.only:
         compare(kind, options.files, options.grammars, 1_500 if options.quick else 20_000)
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import gramloom
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 JSON = r"""
 value ::= "{" (pair ("," pair)*)? "}" | "[" (value ("," value)*)? "]" | STRING | NUMBER | "true" | "false" | "null"
@@ -24,6 +26,15 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(EXAMPLES / "documents", "corpus")
     Path("json.gram").write_text(JSON)
+
+
+def test_damage_builds_on_an_input_that_does_not_parse():
+    mutator = gramloom.Mutator(gramloom.load_grammar("json.gram"), ['{"key": 1}'])
+    broken = b"[[[[ 1 2 3 4 5 6 7 8 \xff"
+    found = [mutator.damage_bytes(broken, 30, seed) for seed in range(200)]
+    assert found == [mutator.damage_bytes(broken, 30, seed) for seed in range(200)]
+    assert max(map(len, found)) == 30 and sum(each.startswith(b"[[[[") for each in found) > 80
+    assert any(b"key" in each for each in found) and any(b"null" in each for each in found)
 
 
 def test_atheris_finds_a_fault_with_our_mutator():

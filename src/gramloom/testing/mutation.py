@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from random import Random
 from typing import NamedTuple, TypeAlias
 
@@ -19,6 +19,7 @@ from gramloom.parsing.lexing.unlexer import Unlexer
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 from gramloom.parsing.spelling import Speller
+from gramloom.testing.havoc import WORD, damaged
 from gramloom.testing.spans import SpanParser, SpanTree
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ _MOST_ADDED = 2_000  # characters, by repeating a recursion
 # The chances of an edit's kinds, added up: a seed's subtree, a generated one, and a deletion. The rest wrap.
 _SWAP, _GENERATE, _DELETE = 0.3, 0.55, 0.7
 _ANOTHER_EDIT, _REPEAT = 0.45, 0.15
+_WORD_CHARS = 10_000  # of each seed, whose words damage may put in
 
 # A text, as `SpanTree.marked` and `SpanTree.kinds` hold it.
 Piece: TypeAlias = tuple[str, str]
@@ -118,6 +120,19 @@ class Mutator:
             if len(encoded := mutant.encode("utf-8", "replace")) <= max_size:
                 return encoded
         return bytes(data[:max_size])
+
+    def damage_bytes(self, data: bytes, max_size: int, seed: int) -> bytes:
+        """Like `mutate_bytes`, but by a few edits of words or characters, so the result is seldom a sentence."""
+        random = Random(seed)
+        donors = [random.choice(texts) for texts in (self.seeds, self.sentences) if texts]
+        text = damaged(bytes(data).decode("utf-8", "replace"), self.words, donors, random)
+        return text.encode("utf-8", "replace")[:max_size]
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The grammar's literals and the seeds' words."""
+        seen = (word for text in self.seeds for word in WORD.findall(text[:_WORD_CHARS]))
+        return sorted({*self.parser.plain.literal_tokens, *seen})
 
     def _collect(self, texts: list[str], pool: dict[int, list[Source]]) -> None:
         seen = set()

@@ -26,7 +26,7 @@ from gramloom.runtime.seeds import kernel_seed
 from gramloom.runtime.user_code.commands import Command
 from gramloom.runtime.user_code.functions import wrapped
 from gramloom.runtime.user_code.workers import Workers
-from gramloom.testing.havoc import WORD, damaged
+from gramloom.testing.havoc import damaged
 from gramloom.testing.mutation import Mutator
 from gramloom.testing.reduction import Reducer
 from gramloom.testing.triage import Verdict, observe, verdict_on
@@ -144,8 +144,6 @@ class _Campaign:
     ) -> None:
         self._mutator, self._workers, self._budget = mutator, workers, budget
         self._checkpoint, self._progress, self._timeout = checkpoint, progress, workers.timeout
-        seen = (word for text in mutator.seeds for word in WORD.findall(text[:_LONGEST_PARENT]))
-        self._words = sorted({*mutator.parser.plain.literal_tokens, *seen})
         self.faults: dict[str, Fault] = {}
         self.rejected, self.stopped, seconds = 0, budget.spent, 0.0
         self._parents: list[tuple[int, str]] = []  # each with the number of its run
@@ -195,7 +193,7 @@ class _Campaign:
             inputs += near_misses_of(grammar, _NEAR_MISSES, seed)
             whole = list(islice(mutator.mutants(seed + 2), _DAMAGED))
             whole += random.choices(parents, k=_DAMAGED) if parents else ()
-            inputs += (damaged(text, self._words, whole, random) for text in whole)
+            inputs += (damaged(text, mutator.words, whole, random) for text in whole)
         left = _ROUND - len(inputs)
         inputs += islice(mutator.mutants(seed + 1, parents), left // 2 if parents else 0)
         return inputs + list(islice(mutator.mutants(seed), _ROUND - len(inputs)))

@@ -13,7 +13,7 @@ from gramloom.induction.automata.splitting import Trainer
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.mdl import contest, regular
 from gramloom.induction.mdl.judge import Judge
-from gramloom.induction.rules import spelled_out
+from gramloom.induction.rules import START, spelled_out
 from gramloom.induction.run import Run
 from gramloom.parsing.inside_outside import InsideOutside
 from gramloom.runtime.budget import Budget
@@ -106,6 +106,20 @@ def test_a_search_that_only_memorises_gives_way_to_the_automaton(impatient):
     automaton.merge_states()
     listing = judge.score(spelled_out({}, corpus.positives[:40]), corpus.whole_evidence())
     assert automaton.outlasts(listing, 1.0)
+
+
+def test_a_small_ambiguous_grammar_is_kept_where_an_automaton_only_counts_so_far():
+    rng, halves = random.Random(0), [n for n in range(1, 9) for _ in range(60)]
+    valid = ["".join(rng.sample("ab" * n, 2 * n)) for n in halves]
+    drawn = ("".join(rng.choices("ab", [rng.random(), rng.random()], k=2 * n)) for n in halves * 2)
+    corpus = Corpus(valid, [text for text in drawn if text.count("a") != text.count("b")])
+    judge = Judge(Threads(1), Budget())
+    automaton = regular.Regular(corpus, judge, Run(judge.budget))
+    automaton.merge_states()
+    names = {ord(char): corpus.spell(char) for char in "ab"} | {ord("S"): START}
+    rules = {rule.translate(names): 1.0 for rule in ["SSS", "SaSb", "SbSa", "Sab", "Sba"]}
+    assert automaton.preferred_to(None, True)
+    assert automaton.preferred_to(judge.score(rules, corpus.whole_evidence()), True) is None
 
 
 def test_a_distribution_keeps_states_that_differ_only_in_weights(impatient):

@@ -134,6 +134,11 @@ class Regular:
         # An automaton could only count the levels of nesting that the sample happens to have.
         if complete and self._distribution and self._nests(rival):
             return False
+        # An ambiguous grammar scores badly even if it is right. Where many labels bear it out, its size decides.
+        ambiguous = rival.score.ambiguity > rival.evidence.repeats.sum() / 4
+        borne_out = complete and len(self._corpus.negatives) >= _FEW_STRINGS
+        if ambiguous and borne_out and 2 * rival.size < best.size:
+            return False
         if complete and not self._distribution and len(self._corpus.positives) >= _FEW_STRINGS:
             own, languages = self._as_hypothesis(best), Languages(self._corpus, self._judge)
             most = _CLOSE * len(self._corpus.positives)

@@ -7,6 +7,7 @@ import re
 import time
 import warnings
 from functools import cache
+from xml.etree import ElementTree
 
 import pytest
 import yaml
@@ -254,3 +255,10 @@ def test_a_few_words_are_not_taken_for_a_formal_language():
 def test_an_unknown_pass_is_refused():
     with pytest.raises(gramloom.GramloomError, match=r"no pass named 'cut'.*cuts"):
         learn(PROGRAMS, is_python, without=["cut"])
+
+
+def test_markup_with_text_is_sampled_at_any_length():
+    examples = [f'<a k="{n}"><!-- note --><b>one {n}</b> and <c/>two</a>\n' for n in range(100)]
+    grammar = learn(examples, lambda text: ElementTree.fromstring(text) is not None).grammar
+    texts = gramloom.sample(grammar, 20, length=60)
+    assert grammar.lexer and all(ElementTree.fromstring(text) is not None for text in texts)

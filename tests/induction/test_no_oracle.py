@@ -409,3 +409,16 @@ def test_short_examples_get_rules_for_samples_only_where_the_language_is_too_wid
     assert accepted(result.language, made(station, 60)) == made(station, 60)
     sums = learn(made(lambda rng: "+".join(str(rng.randrange(1, 999)) for _ in range(rng.randint(1, 4))), 30))
     assert sums.language == sums.grammar
+
+
+def test_a_repeated_line_of_a_log_weighs_more_in_samples():
+    rare, common = (
+        [f"2024-03-{day:02} 10:11:12 INFO {words}" for day in range(1, 29)]
+        for words in ("disk full", "all well")
+    )
+    texts = sample(learn(rare + common * 25).grammar, 300)
+    assert sum("all well" in text for text in texts) > 2 * sum("disk full" in text for text in texts) > 0
+
+
+def test_repeated_examples_count_in_the_estimate_of_recall():
+    assert learn(["cat"] * 990 + ["dog"] * 10).recall == 1

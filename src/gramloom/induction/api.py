@@ -139,7 +139,7 @@ def _learn_alone(examples: Examples, run: Run, given: Grammar | None, with_sampl
     """Files and logs are learned from token trees. The search takes what is left, and may try short examples too."""
     texts = examples.valid_texts
     is_text = not given and examples.tokens == "chars" and may_have_tokens(texts)
-    outcome = learn_files(texts, run, with_samples) if is_text else None
+    outcome = learn_files(examples.counts_by_text, run, with_samples) if is_text else None
     if not (outcome and outcome.is_final):
         with run.limited(_RIVAL_STEPS if outcome and outcome.recall >= _GOOD else math.inf):
             grammar = _extended(given, examples, None, run)
@@ -214,7 +214,7 @@ def _unless_unaided_is_better(
         return outcome
     with oracle.stage(_UNAIDED), passes.run("files alone") as counts:
         run.budget.check()
-        unaided = learn_files(examples.valid_texts, run)
+        unaided = learn_files(examples.counts_by_text, run)
         least = outcome.recall + _CHANCE if outcome else 0
         if unaided and unaided.is_final and unaided.recall > least:
             precision = measured_precision(unaided.grammar, oracle, run.seed + 1)
@@ -341,7 +341,9 @@ def _result(
         if held_out:
             recall = held_out[0] / held_out[1]
         elif general:
-            recall = estimated_recall(general, examples.valid_texts)
+            recall = estimated_recall(general, examples.counts_by_text)
+        elif times := list(examples.counts_by_text.values()):
+            recall = 1 - times.count(1) / sum(times)
     return Learned(
         grammar,
         budget.spent or "converged",

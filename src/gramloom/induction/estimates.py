@@ -4,7 +4,7 @@ import math
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gramloom.errors import GramloomError, LimitError
@@ -28,10 +28,14 @@ class Precision(NamedTuple):
     counterexample: str | None
 
 
+def _spread(texts: Sequence[str]) -> Sequence[str]:
+    return texts[:: 1 + 10 * sum(map(len, texts)) // _STEPS_PARSED]
+
+
 def derivations(parser: Parser, texts: Sequence[str]) -> Iterator[list[int]]:
     """Those of an even spread of `texts`, as many as are quick to find. A text with none has an empty one."""
     spent = 0
-    for text in texts[:: 1 + 10 * sum(map(len, texts)) // _STEPS_PARSED]:
+    for text in _spread(texts):
         try:
             yield parser.derivation(text)
         except LimitError:
@@ -43,17 +47,24 @@ def derivations(parser: Parser, texts: Sequence[str]) -> Iterator[list[int]]:
             return
 
 
-def estimated_recall(grammar: Grammar, texts: Sequence[str]) -> float:
+def estimated_recall(grammar: Grammar, counts: Mapping[str, int]) -> float:
     """The share of the examples that need no alternative of their own, which is Good and Turing's estimate."""
+    texts = list(counts)
     parser = bounded_parser(grammar, texts)
     rules = parser.plain.rules
     # How often something repeats is no novelty.
     repeats = {r.head for r in rules if r.head >= parser.plain.named and r.body[:1] == (r.head,)}
-    used = [set(derivation) for derivation in derivations(parser, texts)]
-    users = Counter(number for numbers in used for number in numbers)
-    return sum(bool(ns) and all(users[n] > 1 or rules[n].head in repeats for n in ns) for ns in used) / len(
-        used
+    used = [
+        (set(derivation), counts[text])
+        for text, derivation in zip(_spread(texts), derivations(parser, texts))
+    ]
+    users = Counter[int]()
+    for numbers, count in used:
+        users.update(dict.fromkeys(numbers, count))
+    foreseen = (
+        count for ns, count in used if ns and all(users[n] > 1 or rules[n].head in repeats for n in ns)
     )
+    return sum(foreseen) / sum(count for _, count in used)
 
 
 def description_length(grammar: Grammar, texts: Sequence[str], rule_price: float = 1.0) -> float:

@@ -126,7 +126,10 @@ def _tokenised(
             conventions.literals.add(text[at])
             scanner = Scanner(conventions.lexer(), conventions.literals)
     tokenised = Tokenised(conventions, texts)
-    if len(tokenised.sentences) < len(texts):
+    has_values = any(
+        not set(tokenised.alphabet.values).isdisjoint(each) for each in tokenised.sentences.values()
+    )
+    if len(tokenised.sentences) < len(texts) or not (has_values or given):
         return None
     free = has_comments  # if the queries run out, comments are evidence enough
     with oracle.stage(_EXAMPLES), passes.run("respelling"):

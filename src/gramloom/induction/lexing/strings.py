@@ -38,6 +38,7 @@ class Quote:
     suffix: str = ""
     after: tuple[TokenKind, ...] = ()
     not_after: tuple[TokenKind, ...] = ()
+    model: "Quote | None" = None  # that is sampled in its stead, as no example shows where this one may stand
 
     def around(self, content: str) -> str:
         return self.opener + content + self.closer
@@ -45,7 +46,9 @@ class Quote:
     def rules(self) -> list[TokenRule]:
         opener, closer = re.escape(self.opener), re.escape(self.closer)
         content = self.content or (r"(\\.|[^\\])*?" if len(self.closer) > 1 else rf"(\\.|[^\\\n{closer}])*")
-        whole, sample = opener + content + closer + self.suffix, pattern(opener + self.sample + closer)
+        drawn = self.model or self
+        whole = opener + content + closer + self.suffix
+        sample = pattern(re.escape(drawn.opener) + drawn.sample + re.escape(drawn.closer))
         rule = TokenRule(self.name, pattern(whole), sample=sample, after=self.after, not_after=self.not_after)
         if not self.prefixes:
             return [rule]
@@ -83,7 +86,7 @@ class Strings:
             sites, known = self._sites(model)[:2], [quote.opener for quote in self.quotes]
             for opener, closer in [*zip(usual.QUOTES, usual.QUOTES), *usual.LONG_QUOTES]:
                 content = "" if opener == closer != "$$" else ".*?"
-                quote = Quote(opener, closer, model.name, content)
+                quote = Quote(opener, closer, model.name, content, model=model)
                 if opener not in known and opener[0] != "<" and self._takes_junk(quote, sites):
                     self.quotes.append(quote)
             self._publish()
@@ -315,7 +318,8 @@ def _content(quote: Quote, holds: Callable[[str], bool], seen: str, strict: bool
         unknown, longer = (unknown, longer) if strict else ([], [])
         known = "".join(re.escape(char) for char in singles if char not in unknown)
         single = f"[{known}]" if 2 * len(unknown) > len(singles) else f"[^{re.escape(''.join(unknown))}]"
-        options.append(r"\\(" + "|".join([single if unknown else ".", *(regex for _, regex in longer)]) + ")")
+        forms = [single if unknown else "."] * bool(known) + [regex for _, regex in longer]
+        options += [r"\\(" + "|".join(forms) + ")"] * bool(forms)
         drawn += [rf"{safe}{{3}}\\n"] if "n" not in unknown else []
     if len(quote.closer) > 1:
         options.append(f"[^{barred}]" if barred else ".")

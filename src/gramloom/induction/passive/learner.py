@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ _FOR_TRIALS = 1_000_000  # characters learned from, in all, to measure recall
 _LEAST_CHARACTERS, _LONG = 4_000, 300  # in all, and in a mean example
 _POOR = 0.4  # recall, below which the search is always tried
 _NOVEL = 0.05  # of the examples
+_MOST_REPEATS = 5_000  # in all; larger counts are scaled down
 _FOLDS = 5
 _ROUNDS = 3
 _READABLE = 0.7  # of the examples must make trees, or they are no language of tokens
@@ -48,11 +49,20 @@ class Outcome(NamedTuple):
         return self.foreseen / max(1, self.held_out)
 
 
-def learn_files(texts: Sequence[str], run: Run, with_samples: bool = True) -> Outcome | None:
-    """None if the texts are few and short, are not made of tokens that nest, or the run ends too soon."""
+def learn_files(counts: Mapping[str, int], run: Run, with_samples: bool = True) -> Outcome | None:
+    """From texts, each with how often it was given, which counts in a log.
+
+    None if they are few and short, are not made of tokens that nest, or the run ends too soon.
+    """
+    texts, scale = list(counts), min(1, _MOST_REPEATS / sum(counts.values()))
+    times = {text: max(1, round(count * scale)) for text, count in counts.items()}
+
+    def from_log(some: Sequence[str], final: bool) -> Grammar:
+        return log_grammar([text for text in some for _ in range(times[text])], final and with_samples)
+
     with run.stage():
         if is_log(texts):
-            return _in_rounds(texts, lambda some, final: log_grammar(some, final and with_samples), run)
+            return _in_rounds(texts, from_log, run)
         size, broken = sum(map(len, texts)), sum("\n" in text.strip() for text in texts)
         is_long = size >= _LONG * len(texts)
         if size < _LEAST_CHARACTERS or not (is_long or broken >= len(texts) / 5) or _is_table(texts):
@@ -61,7 +71,9 @@ def learn_files(texts: Sequence[str], run: Run, with_samples: bool = True) -> Ou
         conventions = find_conventions([_head(text) for text in _some(texts, _FOR_LEXER)], run.check)
         conventions.spaces += "\ufeff" * any(text.startswith("\ufeff") for text in texts)
         found = _in_rounds(
-            texts, lambda some, final: _grammar(some, conventions, final and with_samples, run), run
+            texts,
+            lambda some, final: _grammar(some, conventions, final and with_samples, run),
+            run,
         )
         if not found or is_long or "</" in conventions.literals:
             return found

@@ -45,6 +45,12 @@ class Unlexer:
             if rule.role != "more":
                 self._rules.setdefault(rule.name, []).append(at)
         self._token_parts = [rule for rule in self._lexer.rules if rule.role == "more"]
+        # Only a comment can part two runs of free text.
+        skipped = (rule.pattern for rule in self._lexer.rules if rule.role == "skip")
+        ends = ((body[0], body[-1]) for body in skipped if len(body) > 2)
+        self._comments = tuple(
+            a.text + b.text for a, b in ends if isinstance(a, Literal) and isinstance(b, Literal)
+        )[:1]
         self._gaps = cache(self._find_gaps)
         self._visible = cache(lambda chars: common(chars, _VISIBLE))
 
@@ -111,7 +117,8 @@ class Unlexer:
             elif previous <= DEDENT:
                 gaps.append((INDENTATION * depth,))
             else:
-                gaps.append(self._gaps(previous, previous in self._tight_after or kind in self._tight_before))
+                spaces = self._gaps(previous, previous in self._tight_after or kind in self._tight_before)
+                gaps.append(spaces + self._comments if kind == previous else spaces)
             previous = kind
         return gaps
 

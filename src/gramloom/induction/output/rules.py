@@ -221,33 +221,27 @@ class Rules:
 
     def _share_alternatives(self) -> None:
         """A rule that has all the alternatives of another names that one. Many that two rules share get a name."""
-        names = [name for name in self.definitions if name not in self._given]
-        for name in sorted(names, key=lambda name: len(self.definitions[name])):
-            while True:
-                own = self.definitions[name]
-                common = [
-                    [body for body in own if body in set(self.definitions[other])]
-                    for other in list(self.definitions)
-                    if other != name and len(self.definitions[other]) > 2
-                ]
-                shared = max(common, key=len, default=[])
-                holder = next(
-                    (
-                        other
-                        for other, bodies in self.definitions.items()
-                        if other != name and set(bodies) == set(shared)
-                    ),
-                    None,
+        definitions = self.definitions
+        sets = {name: set(bodies) for name, bodies in definitions.items()}  # which keep their members' hashes
+        for name in sorted(
+            (name for name in definitions if name not in self._given), key=lambda n: len(definitions[n])
+        ):
+            while len(own := definitions[name]) > 2:
+                others = (
+                    sets[name] & bodies for other, bodies in sets.items() if other != name and len(bodies) > 2
                 )
-                if len(shared) < 3 or (holder is None and (len(shared) < 5 or len(shared) == len(own))):
+                common = max(others, key=len, default=set())
+                holder = next(
+                    (other for other, bodies in sets.items() if other != name and bodies == common), None
+                )
+                if len(common) < 3 or (holder is None and (len(common) < 5 or len(common) == len(own))):
                     break
                 if holder is None:
                     holder = f"rule {len(self._names)}"
-                    self._names[holder], self.definitions[holder] = holder, shared
-                self.definitions[name] = [
-                    (NonTerminal(holder),),
-                    *(body for body in own if body not in shared),
-                ]
+                    self._names[holder], sets[holder] = holder, common
+                    definitions[holder] = [body for body in own if body in common]
+                definitions[name] = [(NonTerminal(holder),), *(body for body in own if body not in common)]
+                sets[name] = set(definitions[name])
 
     def _inline(self) -> None:
         """A rule that is one symbol, or that is short and used once, is written where it is used."""

@@ -135,12 +135,9 @@ class Membership:
         """
         if self._written is None:
             return True
-        if self.is_strict and not all(
-            name not in triple[::2] or name != triple[1]
-            for triple in ngrams(sentence, 3) - self.trigrams - ngrams(model, 3)
-            if EDGE not in triple
-        ):
-            return False
+        new = ngrams(sentence, 3) - self.trigrams - ngrams(model, 3) if self.is_strict else set()
+        if any(name == triple[1] and name in triple[::2] and EDGE not in triple for triple in new):
+            return False  # such as `a a {`, a function with no parameters
         return all(
             (name in pair and pair.replace(name, "") not in keywords) or pair in model
             for pair in ngrams(sentence, 2) - self._written - self._hopeful - _ends(model)

@@ -108,14 +108,20 @@ class Repair:
             step.label in step.source.lenient for step, _ in self._steps(hypothesis.root, sentence, 0)
         )
 
-    def _steps(self, module: Module, word: str, depth: int) -> list[tuple[Step, int]]:
-        """Those of one derivation, with their depths in modules other than lists and their items."""
+    def _steps(
+        self, module: Module, word: str, depth: int, callers: tuple[Module, ...] = ()
+    ) -> list[tuple[Step, int]]:
+        """Those of one derivation, with their depths in modules other than lists and their items.
+
+        `callers` derive the same word by a single call, and so may not be entered again.
+        """
         found = []
         for step in Paths(self._hypothesis, module, word).derivation() or []:
             found.append((step, depth))
-            if isinstance(step.label, Module) and depth < _DEEPEST:
+            same = (*callers, module) if step.end - step.begin == len(word) else ()
+            if isinstance(step.label, Module) and depth < _DEEPEST and step.label not in same:
                 deeper = depth + (step.label.kind is not Kind.ITEM)
-                inner = self._steps(step.label, word[step.begin : step.end], deeper)
+                inner = self._steps(step.label, word[step.begin : step.end], deeper, same)
                 found += [
                     (s._replace(begin=s.begin + step.begin, end=s.end + step.begin), d) for s, d in inner
                 ]

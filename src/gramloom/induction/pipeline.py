@@ -24,6 +24,9 @@ from gramloom.parsing.lexing.scanner import Scanner
 _LEXER, _EXAMPLES, _GUESSES, _OWN_USES = 0.5, 0.7, 0.6, 0.65
 _REPAIRS, _HELD_OUT, _LOST, _POLISHED = 0.78, 0.86, 0.9, 0.97
 _FOR_OUTPUT, _MOST_RESERVED = 2, 0.25  # seconds that a short run keeps for writing its rules, and their share
+_OUTPUTS = (
+    3  # times as long as writing the rules is kept too: one may be under way, and the report reads them
+)
 
 _LEAST_CHARACTERS = 4_000  # below this, examples with no comment are a format's values and not files
 _BLOCK_OR_PREFIX = re.compile(r"\w .*:\n[ \t]+\w|\b(\w{1,20}:) [^\n]*\n(?s:.*)\b\1\w")
@@ -67,10 +70,15 @@ def learn_language(
     stages.negatives = list(filter(None, map(tokenised.sentence, examples.invalid_texts)))
 
     def within(share: float, stage: Callable[[], None]) -> None:
-        reserve = min(_MOST_RESERVED, _FOR_OUTPUT / max(run.budget.time_limit, _FOR_OUTPUT))
-        with suppress(HypothesisFullError), oracle.stage(share * (1 - reserve)):
-            run.budget.check()
-            stage()
+        limit = run.budget.time_limit
+        reserve = min(_MOST_RESERVED, _FOR_OUTPUT / max(limit, _FOR_OUTPUT))
+        run.budget.time_limit -= min(_OUTPUTS * stages.output_seconds(), _MOST_RESERVED * limit)
+        try:
+            with suppress(HypothesisFullError), oracle.stage(share * (1 - reserve)):
+                run.budget.check()
+                stage()
+        finally:
+            run.budget.time_limit = limit
 
     within(_EXAMPLES, stages.explain)
     within(_GUESSES, stages.guess)

@@ -24,6 +24,7 @@ _TESTS = 150  # sentences of each kind in a round of repairs
 _TEST_LENGTHS = (10, 80)
 _ROUNDS = 8
 _GOOD_ENOUGH = 0.005  # of a round's sentences may be invalid
+_STATES_A_SECOND = 500  # that are written as rules
 _WEIGHED = 30  # examples that give the weights by which a round's sentences are drawn
 _GUESSING_ROUNDS = 2  # the second builds on what the first found; a third finds next to nothing
 _GROWTH, _ROOM = 2, 30  # a factor and some states more, by guesses: a lax parser has oddities without end
@@ -43,7 +44,7 @@ class Stages:
     ) -> None:
         self._tokenised, self._texts, self._given = tokenised, texts, given
         self._oracle, self._run, self._passes = oracle, run, passes
-        self._rounds = 0
+        self._rounds, self._output_seconds = 0, 0.0
         self.negatives: list[str] = []
         alphabet, breaks = tokenised.alphabet, tokenised.line_breaks
         self._sentences, ends = [tokenised.sentences[text] for text in texts], breaks
@@ -149,9 +150,16 @@ class Stages:
             if len(wrong) <= _GOOD_ENOUGH * len(samples):
                 break
 
+    def output_seconds(self) -> float:
+        """About how long `grammar` takes now."""
+        return max(self._output_seconds, self.learner.hypothesis.size() / _STATES_A_SECOND)
+
     def grammar(self, texts: Sequence[str]) -> Grammar:
+        began = self._run.budget.seconds
         with self._passes.run("output"):
-            return export(self.learner.hypothesis, self._tokenised, texts, self._given)
+            grammar = export(self.learner.hypothesis, self._tokenised, texts, self._given)
+        self._output_seconds = self._run.budget.seconds - began
+        return grammar
 
     def _plain(self, texts: Sequence[str]) -> list[str]:
         sentences = sorted((self._tokenised.sentences[text] for text in texts), key=len)

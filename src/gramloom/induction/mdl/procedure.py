@@ -21,13 +21,18 @@ _AMPLE = 50  # examples, in which a recursion would have shown more lengths
 
 
 def search(
-    corpus: Corpus, run: Run, start: Rules | None = None, effort: float | None = None, trusted: bool = False
+    corpus: Corpus,
+    run: Run,
+    start: Rules | None = None,
+    effort: float | None = None,
+    trusted: bool = False,
+    automata: bool = True,
 ) -> Rules:
     """The best rules found. However early the search is stopped, they derive every positive and no negative.
 
     The search goes on from `start`, less any rules that let a negative in. About a share `run.noise` of the
     examples may be contradicted. With `effort` it makes one attempt, of about so many seconds' work.
-    A `trusted` start is only mended where the examples contradict it.
+    A `trusted` start is only mended where the examples contradict it. With `automata`, state merging competes.
     """
     if _shows_its_lengths(corpus):
         corpus.prior = corpus.prior._replace(lengths_given=False)
@@ -35,13 +40,15 @@ def search(
         budget, judge = run.budget, Judge(threads, run.budget, run.journal)
         wrong = tolerated(len(corpus.positives) + len(corpus.negatives), run.noise)
         negatives = Negatives(corpus.negatives, judge, wrong)
-        unaided = not start and effort is None
+        unaided = automata and not start and effort is None
         regular = Regular(corpus, judge, run) if unaided and may_be_regular(corpus, run) else None
         contest = Contest(corpus, judge, negatives, run, regular)
         with run.stage():
             warm_up(run, automata=bool(regular))
             if not start and (classes := _class_corpus(corpus, budget)):
-                start, trusted = _in_words(search(classes[0], run, effort=effort), *classes), True
+                # An automaton over classes of words would explain them well, and lose their agreement.
+                over_classes = search(classes[0], run, effort=effort, automata=False)
+                start, trusted = _in_words(over_classes, *classes), True
             if regular:
                 regular.merge_states()
             contest.run(start or {}, trusted, effort)

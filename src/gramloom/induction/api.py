@@ -32,6 +32,7 @@ from gramloom.induction.mdl.procedure import search
 from gramloom.induction.oracles.asking import Judging, Oracle
 from gramloom.induction.passes import Passes, check_optional
 from gramloom.induction.passive.learner import Outcome, learn_files
+from gramloom.induction.passive.redaction import redacted
 from gramloom.induction.passive.refinement import with_refinement
 from gramloom.induction.passive.typical import TYPICAL
 from gramloom.induction.pipeline import learn_language, may_be_language
@@ -93,7 +94,7 @@ def learn(
         start_from: A grammar to keep and extend. One whose only rule is empty gives just its lexer.
         dictionary: Keywords and operators that the examples may lack, for the oracle to confirm.
         without: The names of passes to switch off, as `Learned.passes` lists them. With no oracle, "typical"
-            leaves out the rules for samples.
+            leaves out the rules for samples, and "redaction" keeps private text that never varies.
         jobs: How many cores to use; all by default.
         executor: Where the oracle's calls and the independent searches go.
         progress: Called with each `Progress` event.
@@ -119,7 +120,7 @@ def learn(
         )
         run = replace(run, journal=journal)
         if code is None:
-            return _learn_alone(examples, run, start_from, with_samples=TYPICAL not in without)
+            return _learn_alone(examples, run, start_from, without)
         asked = stack.enter_context(Oracle(code, run, max_queries, oracle_timeout))
         passes = Passes(lambda: asked.queries, without)
         return _learn_asking(examples, asked, run, passes, dictionary, start_from)
@@ -135,9 +136,9 @@ def _journal(path: PathLike, examples: Examples, code: Judging | None, run: Run)
     return Journal(path, description, code, run.budget)
 
 
-def _learn_alone(examples: Examples, run: Run, given: Grammar | None, with_samples: bool) -> Learned:
+def _learn_alone(examples: Examples, run: Run, given: Grammar | None, without: list[str]) -> Learned:
     """Files and logs are learned from token trees. The search takes what is left, and may try short examples too."""
-    texts = examples.valid_texts
+    texts, with_samples = examples.valid_texts, TYPICAL not in without
     is_text = not given and examples.tokens == "chars" and may_have_tokens(texts)
     outcome = learn_files(examples.counts_by_text, run, with_samples) if is_text else None
     if not (outcome and outcome.is_final):
@@ -145,7 +146,10 @@ def _learn_alone(examples: Examples, run: Run, given: Grammar | None, with_sampl
             grammar = _extended(given, examples, None, run)
             result = _result(grammar if grammar is given else refitted(grammar, examples, run), examples, run)
         if not outcome or result.recall > outcome.recall - _CHANCE * (result.stopped == "converged"):
-            return _refined(result, examples, run) if is_text and with_samples else result
+            result = _refined(result, examples, run) if is_text and with_samples else result
+            if is_text and "redaction" not in without:
+                result = replace(result, grammar=redacted(result.grammar, texts, examples.invalid_texts))
+            return result
     grammar = _consistent(outcome.grammar, examples, run)
     return _result(grammar, examples, run, (outcome.foreseen, outcome.held_out) if outcome.held_out else None)
 

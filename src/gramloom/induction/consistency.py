@@ -1,5 +1,6 @@
 """Making a grammar agree with the examples, as a last resort."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,12 +23,14 @@ from gramloom.grammar.model import (
 )
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.examples import Examples
+from gramloom.induction.lexing.conventions import pattern
 from gramloom.induction.output.algebra import names_in, rewrite
 from gramloom.parsing.lexing.scanner import Scanner
 from gramloom.parsing.parser import Parser
 
 LISTED = "any_example"
 _WHOLE = "WHOLE_EXAMPLE"
+_WORD = r"""[^ \t\n"'()\[\]{}<>,;:=]+"""  # other marks may be a part of a password
 _MOST_UNREAD = 100_000  # characters, each of which is a state of the lexer
 
 
@@ -81,7 +84,7 @@ def with_listed(grammar: Grammar | None, missed: Sequence[str], examples: Exampl
         bodies = [tuple(scanner.kinds[kind] for kind in scan.kinds) for scan in scans if scan.error is None]
         if unread:
             bodies += [(NonTerminal(_WHOLE), *(NEWLINE,) * grammar.lexer.has_lines)] * len(unread)
-            grammar = replace(grammar, lexer=_reading_whole(grammar.lexer, unread))
+            grammar = replace(grammar, lexer=_reading_whole(grammar.lexer, unread, bool(examples.negatives)))
         weight = 0
     spelled = (Rule(LISTED, body, weight) for body in bodies)
     if grammar.start == LISTED:
@@ -90,12 +93,20 @@ def with_listed(grammar: Grammar | None, missed: Sequence[str], examples: Exampl
     return replace(grammar, rules=(general, *spelled, *grammar.rules), start=LISTED)
 
 
-def _reading_whole(lexer: Lexer, texts: Sequence[str]) -> Lexer:
-    """With each of these texts, which it cannot cut, as one token."""
-    patterns = ((Literal(text.replace("\r\n", "\n")), not_before(ANY_CHAR)) for text in texts)
+def _reading_whole(lexer: Lexer, texts: Sequence[str], exact: bool) -> Lexer:
+    """With each of these texts, which it cannot cut, as one token. Unless `exact`, any words fit its marks."""
+    texts = [text.replace("\r\n", "\n") for text in texts]
+    patterns = ((*((Literal(text),) if exact else _wordless(text)), not_before(ANY_CHAR)) for text in texts)
     priority = 1 + max((rule.priority for rule in lexer.rules), default=0)
-    rules = (TokenRule(_WHOLE, pattern, after=(START_OF_TEXT,), priority=priority) for pattern in patterns)
+    rules = (TokenRule(_WHOLE, body, after=(START_OF_TEXT,), priority=priority) for body in patterns)
     return replace(lexer, rules=(*lexer.rules, *rules))
+
+
+def _wordless(text: str) -> Body:
+    """The text with any words in place of its own, which may be private."""
+    word = pattern(_WORD)
+    parts = enumerate(re.split(f"({_WORD})", text))
+    return tuple(symbol for at, part in parts if part for symbol in (word if at % 2 else (Literal(part),)))
 
 
 def without_listed(grammar: Grammar) -> Grammar | None:

@@ -17,7 +17,7 @@ OPTIONAL = [
         "fragments",
     ],
     *["guessed tokens", "modifiers", "chained statements", "borrowed edges", "replacements", "analogies"],
-    *["longer lists", "verification", "repair", "cuts", "files alone", "typical"],
+    *["longer lists", "verification", "repair", "cuts", "files alone", "typical", "redaction"],
 ]
 
 

@@ -5,13 +5,17 @@ import math
 from gramloom.grammar.analysis import analyse
 from gramloom.grammar.model import Grammar, Lexer
 from gramloom.grammar.notation import Notation, quote
+from gramloom.induction.passive.typical import TYPICAL, without_typical
 from gramloom.parsing.enumeration import shortest
 
 _EXAMPLES = 5
 _LONGEST_EXAMPLE = 200
 
 
-def grammar_facts(grammar: Grammar) -> dict[str, str]:
+def grammar_facts(whole: Grammar) -> dict[str, str]:
+    """Of a grammar that was learned with rules for samples, the facts are about its language."""
+    grammar = without_typical(whole, keep_samples=True)
+    hidden = len(whole.rules) - len(grammar.rules)
     found, name = analyse(grammar), Notation().name
     unit = "tokens" if grammar.lexer else "words" if grammar.tokens == "words" else "characters"
     further = " or more" if found.longest == math.inf else f" to {_size(found.longest)}"
@@ -23,6 +27,7 @@ def grammar_facts(grammar: Grammar) -> dict[str, str]:
         f"terminals {found.terminals}",
         "language": f"{'infinite' if found.longest == math.inf else 'finite'}; sentences have {lengths} {unit}",
         "lexer": _lexer_facts(grammar.lexer) if grammar.lexer else "",
+        "for samples": f"{hidden:,} more alternatives; --start {TYPICAL} shows them" if hidden else "",
         "recursive": ", ".join(map(name, found.recursive)),
         "may be empty": ", ".join(map(name, found.nullable)),
         "unreachable": ", ".join(map(name, found.unreachable)),

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from gramloom.grammar.diagrams import STYLE, diagram
 from gramloom.grammar.model import Grammar, Group, NonTerminal, walk
 from gramloom.grammar.notation import options_of, show_definition, show_token_rule
+from gramloom.induction.passive.typical import without_typical
 from gramloom.report.facts import grammar_facts
 from gramloom.report.pages import render
 
@@ -16,12 +17,13 @@ def grammar_page(grammar: Grammar) -> str:
     """A self-contained HTML page: the grammar's facts, then a diagram for each non-terminal and token.
 
     Args:
-        grammar: The grammar.
+        grammar: The grammar. Rules that `learn` added only for samples are left out.
     """
-    lexer = grammar.lexer
+    language = without_typical(grammar)
+    lexer = language.lexer
     sections = {
         name: ([rule.body for rule in rules], show_definition(rules))
-        for name, rules in grammar.alternatives.items()
+        for name, rules in language.alternatives.items()
     }
     for name, tokens in lexer.definitions.items() if lexer else ():
         if any(token.role != "skip" for token in tokens):

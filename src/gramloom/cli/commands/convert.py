@@ -1,6 +1,9 @@
+import logging
 from typing import Annotated
 
 from gramloom.cli.options import OUTPUT, Dialect, Encoding, Flag, GrammarFile, Quiet, Start, Variables
+
+log = logging.getLogger(__name__)
 
 
 def convert(
@@ -28,11 +31,19 @@ def convert(
         max_space: The longest run of white space in GBNF, and between tokens in a format with no lexer.
     """
     from gramloom import load_grammar
-    from gramloom.formats.grammars import input_format, is_bnf, save_grammar
+    from gramloom.formats.grammars import input_format, is_bnf, output_format, save_grammar
     from gramloom.formats.text import check_output
 
     check_output(output, [grammar])
     loaded = load_grammar(grammar, start=start, dialect=dialect, variables=variables)
     if not is_bnf(input_format(grammar, dialect)):
         output_dialect = output_dialect or dialect
+    if loaded.weighted and output_format(output, format) != "gram":
+        # Other formats have no rules of weight 0, and would only be made ambiguous by those for samples.
+        from gramloom.induction.passive.typical import TYPICAL, without_typical
+
+        language = without_typical(loaded, keep_samples=True)
+        if language is not loaded:
+            log.info("%s: gets the language; --start %s gives the rules for samples instead", output, TYPICAL)
+        loaded = language
     save_grammar(loaded, output, format, dialect=output_dialect, ascii=ascii, max_space=max_space)

@@ -29,6 +29,7 @@ def show(
     import gramloom
     from gramloom.formats.text import check_output, write_text
     from gramloom.grammar.notation import show_rules
+    from gramloom.induction.passive.typical import without_typical
     from gramloom.report.facts import grammar_facts
 
     loaded = gramloom.load_grammar(grammar, start=start, dialect=dialect, variables=variables)
@@ -44,5 +45,5 @@ def show(
         }
         print_json({name: None if value == math.inf else value for name, value in facts.items()})
     else:
-        print(show_rules(loaded, weights=False), end="\n\n")
+        print(show_rules(without_typical(loaded), weights=False), end="\n\n")
         print_facts(grammar_facts(loaded))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gramloom.induction.lexing import usual
 from gramloom.induction.passive.trees import NAME, Node
+from gramloom.induction.passive.vocabulary import Vocabulary
 
 USUAL_WORDS = frozenset(
     [*usual.KEYWORDS, *(word for kin in usual.KIN for word in kin if word.isalpha()), "then"]
@@ -30,7 +31,7 @@ class Keywords(NamedTuple):
     ignore_case: bool
 
 
-def mark_keywords(files: Sequence[list[Node]]) -> Keywords:
+def mark_keywords(files: Sequence[list[Node]], vocabulary: Vocabulary) -> Keywords:
     """Finds them, and makes each its token's key where it does not stand as a name."""
     words = Counter(node.text for nodes in files for node in nodes if node.key == NAME)
     users = Counter(word for nodes in files for word in {node.text for node in nodes if node.key == NAME})
@@ -51,6 +52,11 @@ def mark_keywords(files: Sequence[list[Node]]) -> Keywords:
         found = _odd_words(seen, expected | {w for w in common if called[w] < words[w] / 2}, USUAL_WORDS)
         if len(found - USUAL_WORDS) > max(_FEW, len(words) / 3):  # names that come from a small vocabulary
             found &= USUAL_WORDS
+    # A value that is the same in every file stands where no other name does, just as a keyword would.
+    not_values = {word for word, place in seen if not _may_be_value(place, in_capitals)}
+    found = {
+        word for word in found if word in USUAL_WORDS or (word in not_values and vocabulary.may_quote(word))
+    }
     found |= CONSTANTS & words.keys()
     variants = {word: word.upper() for word in words.keys() - found if in_capitals and word.upper() in found}
     # Where keywords are in capitals, a word that is mostly in small letters is a name there.
@@ -76,6 +82,13 @@ def mark_keywords(files: Sequence[list[Node]]) -> Keywords:
     soft |= {word for word in found if words[word] < _RESERVED} | (found & CONSTANTS)
     used = {node.key for node, _ in places}
     return Keywords(found & used, soft & used if NAME in used else set(), in_capitals)
+
+
+def _may_be_value(place: _Place, in_capitals: bool) -> bool:
+    """Whether it ends a setting. Keywords in capitals often end a statement, after another word."""
+    left, right, _ = place
+    follows_key = left in ("=", ":") or (left[0] == " " and not in_capitals)
+    return follows_key and right in ("\n", ";", ",", "}")
 
 
 def _places(nodes: list[Node]) -> list[tuple[Node, _Place]]:

@@ -20,6 +20,7 @@ from gramloom.induction.passive.statements import Cutter
 from gramloom.induction.passive.tags import common_tags, with_matching_tags
 from gramloom.induction.passive.trees import nest, read_tokens
 from gramloom.induction.passive.typical import typical_rules, with_typical, without_typical
+from gramloom.induction.passive.vocabulary import Vocabulary
 from gramloom.induction.run import Run
 
 _FOR_LEXER, _FOR_SYNTAX = 400_000, 1_500_000  # characters studied
@@ -70,9 +71,10 @@ def learn_files(counts: Mapping[str, int], run: Run, with_samples: bool = True) 
         run.report("finding tokens")
         conventions = find_conventions([_head(text) for text in _some(texts, _FOR_LEXER)], run.check)
         conventions.spaces += "\ufeff" * any(text.startswith("\ufeff") for text in texts)
+        vocabulary = Vocabulary(map(_head, _some(texts, _FOR_SYNTAX)))
         found = _in_rounds(
             texts,
-            lambda some, final: _grammar(some, conventions, final and with_samples, run),
+            lambda some, final: _grammar(some, conventions, vocabulary, final and with_samples, run),
             run,
         )
         if not found or is_long or "</" in conventions.literals:
@@ -147,11 +149,15 @@ def _some(texts: Sequence[str], room: int) -> list[str]:
     return [texts[at * len(texts) // count] for at in range(count)]
 
 
-def _grammar(texts: Sequence[str], conventions: Conventions, with_samples: bool, run: Run) -> Grammar | None:
+def _grammar(
+    texts: Sequence[str], conventions: Conventions, vocabulary: Vocabulary, with_samples: bool, run: Run
+) -> Grammar | None:
     run.check()
     files = read_tokens(texts, conventions)
     tokens = list(files.values())
-    keywords = Keywords(set(), set(), False) if "</" in conventions.literals else mark_keywords(tokens)
+    keywords = (
+        Keywords(set(), set(), False) if "</" in conventions.literals else mark_keywords(tokens, vocabulary)
+    )
     if any(rule.name == OPERATOR for rule in conventions.words):
         keywords.soft.add("=")
     run.check()
@@ -166,7 +172,7 @@ def _grammar(texts: Sequence[str], conventions: Conventions, with_samples: bool,
     rules = [Rule(name, body) for name, bodies in general.items() for body in bodies]
     if with_samples:
         run.check()
-        typical, spelled = typical_rules(trees, phrases, cutter)
+        typical, spelled = typical_rules(trees, phrases, cutter, vocabulary)
         keywords.soft.update(spelled.difference(tags))
         rules = with_typical(rules, typical)
     lexer = (

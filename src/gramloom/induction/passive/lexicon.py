@@ -17,6 +17,7 @@ from gramloom.induction.passive.delimiters import (
     quoted,
     without_delimited,
 )
+from gramloom.induction.passive.vocabulary import LETTERS, masked
 
 TEXT, KEY, ITEM, BLOCK, INLINE = "TEXT", "KEY", "ITEM", "TEXT_BLOCK", "INLINE_LIST"
 PREFIXED, OPERATOR, DECLARATION = "PREFIXED_NAME", "OPERATOR", "DECLARATION"
@@ -108,7 +109,9 @@ def _find_made_up_operators(conventions: Conventions, code: str) -> None:
     """Where operators are listed as names are, users define their own."""
     if len(set(re.findall(rf"(?<=\s)[{_OPERATOR_MARKS}]+(?= *,)", code))) >= _LEAST_LISTED_OPERATORS:
         conventions.literals = {text for text in conventions.literals if text.strip(_OPERATOR_MARKS)} | {"="}
-        conventions.words.append(TokenRule(OPERATOR, pattern(f"[{_OPERATOR_MARKS}]+")))
+        conventions.words.append(
+            TokenRule(OPERATOR, pattern(f"[{_OPERATOR_MARKS}]+"), sample=(Literal("+"),))
+        )
 
 
 def _find_declared_prefixes(conventions: Conventions, texts: Sequence[str], codes: Sequence[str]) -> None:
@@ -124,15 +127,15 @@ def _find_declared_prefixes(conventions: Conventions, texts: Sequence[str], code
     if not used or declared < _MAJORITY * used.total():
         return
     common = [prefix for prefix, _ in used.most_common() if prefix in lines][:_PREFIXES_DECLARED]
-    names = Counter(re.findall(rf"(?<![\w-]){either(common)}([A-Za-z]\w*)", "\n".join(codes)))
-    sample = pattern(either(prefix + name for (prefix, name), _ in names.most_common(30)))
+    sample = pattern(either(common) + LETTERS)
     unnamed = any(re.search(r"(?<!\S):", code) for code in codes)
     prefix = f"([{_LETTER}][-{_WORD}]*){'?' * unnamed}:"
     conventions.words.append(
         TokenRule(PREFIXED, pattern(rf"{prefix}[{_WORD}]([-.{_WORD}]*[-{_WORD}])?"), sample=sample)
     )
     conventions.words.append(TokenRule("PREFIX", pattern(prefix), sample=pattern(either(common))))
-    preamble = "".join(lines[prefix].most_common(1)[0][0] + "\n" for prefix in common)
+    declarations = (lines[prefix].most_common(1)[0][0].partition(prefix) for prefix in common)
+    preamble = "".join(f"{keyword}{prefix}{masked(address)}\n" for keyword, prefix, address in declarations)
     conventions.settings = replace(conventions.settings, preamble=preamble)
 
 
@@ -172,6 +175,7 @@ def _markup(texts: Sequence[str]) -> Conventions:
     instruction = rf"<\?{name}([ \t\n]+{name}={value})*[ \t\n]*\?>"
     if len(re.findall(instruction, whole)) < whole.count("<?"):
         instruction = r"<\?.*?\?>"
+    usual_instruction = '<?xml version="1.0"?>' if "<?xml " in whole else '<?abc a="b"?>'
     after = (Literal(">"), Literal("/>"), NonTerminal(TEXT))
     # An ampersand begins an entity, unless the examples have one that does not.
     entity = "&#?[A-Za-z0-9_.-]+;"
@@ -179,8 +183,12 @@ def _markup(texts: Sequence[str]) -> Conventions:
     entity = "&" if "&" in bare else entity
     rules = [
         TokenRule(COMMENT, pattern("<!--.*?-->"), "skip"),
-        TokenRule(DECLARATION, pattern(instruction)),
-        TokenRule("DOCTYPE", pattern(r"<![A-Za-z][^<>\[]*(\[[^\]]*\][ \t\n]*)?>")),
+        TokenRule(DECLARATION, pattern(instruction), sample=(Literal(usual_instruction),)),
+        TokenRule(
+            "DOCTYPE",
+            pattern(r"<![A-Za-z][^<>\[]*(\[[^\]]*\][ \t\n]*)?>"),
+            sample=(Literal("<!DOCTYPE abc>"),),
+        ),
         TokenRule(TEXT, pattern(r"<!\[CDATA\[.*?\]\]>"), after=after),
         TokenRule(
             TEXT, pattern(rf"[ \t\r\n]*([^<& \t\r\n]|{entity})([^<&]|{entity})*"), after=after, priority=1
@@ -226,7 +234,11 @@ def _keys_and_text(texts: Sequence[str], separator: str) -> Conventions:
             TokenRule(KEY, pattern(r"[^ \t\n=#;\[]([^=\n]*[^= \t\n])?")),
         ]
         if any(_is_continuation(line) for text in texts for line in text.split("\n")):
-            rules.append(TokenRule("MORE_TEXT", pattern(r"(?<![^\n])[ \t]+[^ \t\n#;][^\n]*")))
+            rules.append(
+                TokenRule(
+                    "MORE_TEXT", pattern(r"(?<![^\n])[ \t]+[^ \t\n#;][^\n]*"), sample=pattern(" +" + LETTERS)
+                )
+            )
         return Conventions(delimited=rules, words=[], literals={"="}, settings=Lexer(layout="lines"))
     end = r"(?![^ \t\n])"
     inner = r"(:*[^ \t\n:]|[ \t]+(:+[^ \t\n:]|[^ \t\n:#]))*"

@@ -1,11 +1,13 @@
 """Logs: lines that begin with a header of fields, and go on with a message.
 
 The language keeps the form of each field that holds numbers, and takes any message. The rules for samples keep
-each field's range and the commonest messages, in which only the parts with digits vary.
+the range of each field of the time, and the commonest messages. Of those only the program's own words stay: the
+others get patterns, as the parameters of a log's templates do in Drain.
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -14,8 +16,10 @@ from gramloom.induction.lexing.conventions import pattern
 from gramloom.induction.output.algebra import choice, repeat
 from gramloom.induction.passive.templates import RUN, digits_of, is_number, templates
 from gramloom.induction.passive.typical import TYPICAL, with_typical
+from gramloom.induction.passive.vocabulary import PUBLIC, WORD, Vocabulary, marked_secrets
 
-_VARIABLE = re.compile(r"([A-Za-z0-9]*[0-9][A-Za-z0-9]*)")
+# What no word of a sentence is: a value after `=`, text in quotes, and names joined as a host's or a path's are.
+_PARAMETER = re.compile(r"""(?<==)\S+|"[^"]*"|(?<!\w)'[^']*'|(?<![\w-])[\w-]*(?:[./\\@$+,][\w-]+)+""")
 _BRACKETED = r"\[(?:[^\[\]\n]|\[[^\[\]\n]*\])*\]"
 _MOMENT = re.compile(
     r"[0-9]:[0-9]{1,2}:[0-9]|[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}|(?<![0-9])([0-9]{6} [0-9]{6}|1[0-9]{9})\b"
@@ -29,6 +33,8 @@ _KINDS = {
 }
 _LEAST_LINES, _MANY_LINES = 20, 100
 _MONTHS = frozenset(["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"])
+_DAYS = frozenset(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
+_SECRET = "secret0"  # takes the place of one, and is a parameter as it has a digit
 _MAJORITY = 0.9
 _LONGEST_GAP = 3  # fields with no fixed form, after which the message is taken to have begun
 _MOST_MESSAGES, _MOST_FORMS = 40, 8
@@ -188,12 +194,107 @@ def _names(columns: Sequence[Sequence[str]]) -> list[str]:
 def _typical(lines: Sequence[_Line], header: Sequence[_Form], names: Sequence[str]) -> list[Rule]:
     """The fields after the last rigid one, such as a level and a source, stay with their message."""
     apart = max((at + 1 for at, form in enumerate(header) if form.rigid), default=0)
-    columns = [[line.fields[at] + line.gaps[at] for line in lines] for at in range(apart)]
-    parts = dict(zip((f"{TYPICAL}_{name}" for name in names), columns))
-    parts[f"{TYPICAL}_message"] = [line.rest(apart) for line in lines]
-    rules = [Rule(TYPICAL, tuple(map(NonTerminal, parts)))]
-    for at, (name, values) in enumerate(parts.items()):
-        regex = RUN if at < apart and header[at].rigid else _VARIABLE
-        bodies = templates(values, regex, _MOST_FORMS if at < apart else _MOST_MESSAGES)
+    vocabulary = Vocabulary((line.rest(0) for line in lines), _PARAMETER)
+    vocabulary.add_private(_header_values(lines, header))
+    found = {}
+    for at in range(apart):
+        values = [line.fields[at] + line.gaps[at] for line in lines]
+        if header[at].rigid and _is_moment(lines[0], at):
+            bodies = templates(map(WORD.split, values), _is_part_of_moment, _MOST_FORMS)
+        else:
+            bodies = templates(_with_parameters(values, vocabulary), lambda _: False, _MOST_FORMS)
+        found[f"{TYPICAL}_{names[at]}"] = bodies
+    messages = _with_parameters([line.rest(apart) for line in lines], vocabulary)
+    found[f"{TYPICAL}_message"] = templates(messages, lambda _: False, _MOST_MESSAGES)
+    rules = [Rule(TYPICAL, tuple(map(NonTerminal, found)))]
+    for name, bodies in found.items():
         rules += (Rule(name, body, uses if len(bodies) > 1 else 1) for body, uses in bodies.items())
     return rules
+
+
+def _header_values(lines: Sequence[_Line], header: Sequence[_Form]) -> set[str]:
+    """The words of fields with no fixed form, such as the host, but for codes in capitals that vary.
+
+    Such fields may follow the header too, where only most lines go on with a source and a colon.
+    """
+    places = [at for at, form in enumerate(header) if not form.telling]
+    for source in range(len(header) + 1, len(header) + _LONGEST_GAP):
+        ended = sum("".join(line.fields[source : source + 1]).endswith(":") for line in lines)
+        if ended > len(lines) / 2:
+            places += range(len(header), source)
+            break
+    found = set[str]()
+    for at in places:
+        values = {line.fields[at] for line in lines if at < len(line.fields)}
+        found.update(
+            word
+            for value in values
+            if len(values) == 1 or not value.isupper()
+            for word in WORD.findall(value)
+        )
+    return found
+
+
+def _is_moment(line: _Line, at: int) -> bool:
+    """Whether the field is a part of a date or a time."""
+    with_neighbours = (" ".join(line.fields[max(0, start) : start + 2]) for start in (at - 1, at))
+    return bool(
+        _MOMENT.search(line.fields[at])
+        or re.fullmatch(rf"\W?({_KINDS['date']}|\d\d?|(19|20)\d\d|[-+]\d{{4}})\W?", line.fields[at])
+        or any(map(_MOMENT.fullmatch, with_neighbours))
+    )
+
+
+def _is_part_of_moment(word: str) -> bool:
+    return _is_public(word) or re.fullmatch("[0-9TZ]+", word) is not None
+
+
+def _with_parameters(texts: Sequence[str], vocabulary: Vocabulary) -> Iterator[list[str]]:
+    """Each text as its fixed parts and the words of its parameters, in turn.
+
+    A word is a parameter too if it stands between the same words as other parameters do, as a user's name would.
+    """
+    texts = list(map(_without_secrets, texts))
+    words = {text: list(_words(text, vocabulary)) for text in dict.fromkeys(texts)}
+    places = defaultdict[tuple[str, str], Counter[str]](Counter)
+    for found in words.values():
+        for _, word, place in found:
+            places[place][word] += 1
+    open_places = {
+        place
+        for place, counts in places.items()
+        if all(place) and counts[""] > (1 - _MAJORITY) * counts.total()
+    }
+    varying = {word for place in open_places for word in places[place]}
+    for text in texts:
+        split, end = [], 0
+        for match, word, _ in words[text]:
+            if not word or (word in varying and not _is_public(word)):
+                split += [text[end : match.start()], match[0]]
+                end = match.end()
+        yield [*split, text[end:]]
+
+
+def _without_secrets(text: str) -> str:
+    for secret in marked_secrets(text):
+        text = text.replace(secret, _SECRET)
+    return text
+
+
+def _words(text: str, vocabulary: Vocabulary) -> Iterator[tuple[re.Match[str], str, tuple[str, str]]]:
+    """Each word, its text unless it is plainly a parameter, and the same of its neighbours."""
+    hidden = _PARAMETER.sub(lambda found: "\0" * len(found[0]), text)
+    matches = list(WORD.finditer(text))
+    kept = [""]
+    for match in matches:
+        is_own = hidden[match.start()] != "\0" and match[0].isalpha() and vocabulary.is_shared(match[0])
+        kept.append(match[0] if is_own or _is_public(match[0]) else "")
+    kept.append("")
+    for at, match in enumerate(matches):
+        yield match, kept[at + 1], (kept[at], kept[at + 2])
+
+
+def _is_public(word: str) -> bool:
+    return (
+        word in PUBLIC or word in _MONTHS or word in _DAYS or re.fullmatch(_KINDS["level"], word) is not None
+    )

@@ -15,8 +15,9 @@ from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, wa
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.lexical.patterns import is_closed
 from gramloom.induction.output.algebra import substitute
-from gramloom.induction.passive.templates import RUN, joined, templates
+from gramloom.induction.passive.templates import joined, templates
 from gramloom.induction.passive.typical import TYPICAL, compacted, with_typical
+from gramloom.induction.passive.vocabulary import WORD, Vocabulary
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 
@@ -26,6 +27,7 @@ _SURPRISE = 3  # uses of what the examples never have in a place, that the gramm
 _TOLERATED = 0.1  # of the samples may have such a thing
 _MOST_FIXED = 8  # values of an aspect, past which it is open
 _MOST_EXPANSIONS = 12
+_LONGEST_CODE = 3  # characters of a word that tells nothing, however rare it is
 _TOKEN = re.compile(r"\w+|\s+|.")
 _Place = tuple[str, ...]
 
@@ -75,7 +77,7 @@ def with_refinement(grammar: Grammar, texts: Sequence[str], invalid: Sequence[st
         return grammar
     general = [replace(rule, head=_renamed(rule.head), body=_renamed_in(rule.body)) for rule in grammar.rules]
     general.sort(key=lambda rule: rule.head != _renamed(grammar.start))
-    refined = Grammar(tuple(with_typical(general, _rules(seen))))
+    refined = Grammar(tuple(with_typical(general, _rules(seen, Vocabulary(texts), reader.keywords))))
     return grammar if any(bounded_parser(refined, invalid).accepts_all(invalid)) else refined
 
 
@@ -93,7 +95,7 @@ class _Reader:
         literals = (
             each.text for rule in grammar.rules for each in walk(rule.body) if isinstance(each, Literal)
         )
-        self._keywords = {word for text in literals for word in re.findall(r"[^\W\d]\w*", text)}
+        self.keywords = {word for text in literals for word in re.findall(r"[^\W\d]\w*", text)}
 
     def trees(self, texts: Sequence[str]) -> list[_Span]:
         found = []
@@ -116,7 +118,7 @@ class _Reader:
                     _TOKEN.findall(text[at : at + 40]),
                 )
                 span.place = (span.head, span.parent, self._context(before[::-1]), self._context(after))
-                span.keyword = "".join(self._keywords.intersection(re.findall(r"^\W*(\w+)", span.text)))
+                span.keyword = "".join(self.keywords.intersection(re.findall(r"^\W*(\w+)", span.text)))
                 span.parts = span.parts if any(isinstance(part, _Span) for part in span.parts) else []
             part = label if leaf else _Span(label, path[-1].head, at)
             path[-1].parts.append(part)
@@ -129,7 +131,7 @@ class _Reader:
     def _context(self, tokens: Sequence[str]) -> str:
         """The nearest token, and the white space before it."""
         near = tokens[: 2 if tokens and tokens[0].isspace() else 1]
-        return "".join(token if token in self._keywords else _shape(token[0]) for token in near)
+        return "".join(token if token in self.keywords else _shape(token[0]) for token in near)
 
 
 def _shape(text: str) -> str:
@@ -185,7 +187,11 @@ def _share_unlike(seen: Sequence[_Span], drawn: Sequence[_Span]) -> float:
     return sum(any(novelties(span) & surprising for span in each) for each in spans) / max(1, len(spans))
 
 
-def _rules(trees: Sequence[_Span]) -> list[Rule]:
+def _rules(trees: Sequence[_Span], vocabulary: Vocabulary, keywords: set[str]) -> list[Rule]:
+    def may_quote(word: str) -> bool:
+        is_code = len(word) <= _LONGEST_CODE and not vocabulary.is_private(word)
+        return is_code or word in keywords or vocabulary.is_shared(word)
+
     by_sort, by_parent = defaultdict[_Place, list[_Span]](list), defaultdict[_Place, Counter[str]](Counter)
     for span in (span for tree in trees for span in tree.descendants()):
         by_sort[span.sort].append(span)
@@ -194,11 +200,14 @@ def _rules(trees: Sequence[_Span]) -> list[Rule]:
     names = {sort: f"{TYPICAL}_{sort[0]}_{next(numbers[sort[0]])}" if sort else TYPICAL for sort in by_sort}
     found: dict[str, Counter[Body]] = {}
     for sort, spans in by_sort.items():
-        if is_closed(by_parent[spans[0].place[:2]]):
+        words = (word for span in spans for word in WORD.findall(span.text))
+        if is_closed(by_parent[spans[0].place[:2]]) and all(map(may_quote, words)):
             texts = Counter(span.text for span in spans)
             found[names[sort]] = Counter({joined([Literal(text)]): uses for text, uses in texts.items()})
             continue
-        bodies = templates([span.text for span in spans if not span.parts], RUN, _MOST_EXPANSIONS)
+        bodies = templates(
+            (WORD.split(span.text) for span in spans if not span.parts), may_quote, _MOST_EXPANSIONS
+        )
         expansions = Counter(
             joined(
                 NonTerminal(names[part.sort]) if isinstance(part, _Span) else Literal(part)

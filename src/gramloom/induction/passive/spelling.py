@@ -1,16 +1,19 @@
-"""The finished lexer: only the tokens that are used, with the examples' own values and spacing for samples."""
+"""The finished lexer: only the tokens that are used, with patterns and the examples' spacing for samples."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from gramloom.grammar.model import Body, Lexer, Literal, NonTerminal, Rule, Symbol, TokenKind, TokenRule, walk
-from gramloom.induction.output.algebra import choice
-from gramloom.induction.passive.keywords import USUAL_WORDS, Keywords
-from gramloom.induction.passive.trees import NAME, Node, is_named, symbol
+from gramloom.induction.lexing.conventions import NUMBER, pattern
+from gramloom.induction.passive.delimiters import STRING
+from gramloom.induction.passive.keywords import Keywords
+from gramloom.induction.passive.trees import NAME, NEWLINE, Node, is_named, symbol
+from gramloom.induction.passive.vocabulary import LETTERS
 
-_SAMPLES, _LONGEST_SAMPLE = 24, 40  # values of a token, and characters of one
+_OPENER = re.compile(r"""^(?:url\(|"{3}|'{3}|\[=*\[|\$\$|["'`<\[{/])""")  # of a delimited token
 _TIGHT = 3  # times that a mark must touch its neighbour for each time that it does not
 
 
@@ -19,7 +22,7 @@ def finished_lexer(
 ) -> Lexer:
     used = {each for rule in rules for each in walk(rule.body)}
     kept = [rule for rule in lexer.rules if rule.role != "token" or NonTerminal(rule.name) in used]
-    samples = _samples(files, keywords.soft)
+    samples = _samples(files)
     names = Counter(rule.name for rule in kept)
     shared = {name: f"{name}_SAMPLE" for name in samples if names[name] > 1}
 
@@ -45,31 +48,21 @@ def finished_lexer(
     )
 
 
-def _samples(files: Sequence[list[Node]], literals: set[str]) -> dict[str, Body]:
-    """For each named token, common values that are valid wherever it is."""
-    values, users = defaultdict[str, Counter[str]](Counter), Counter[str]()
+def _samples(files: Sequence[list[Node]]) -> dict[str, Body]:
+    """For each named token, a number or a word, in the quotes or brackets that it mostly has."""
+    openers = defaultdict[str, Counter[str]](Counter)
     for nodes in files:
-        users.update({node.text for node in nodes})
         for node in nodes:
-            if is_named(node.key) and node.text and node.text not in literals:
-                values[node.key][node.text] += 1
+            if is_named(node.key) and node.key != NEWLINE and node.text:
+                openers[node.key[1:-1]]["".join(_OPENER.findall(node.text))] += 1
     found = {}
-    for key, counts in values.items():
-        texts = [text for text, _ in counts.most_common() if "\n" not in text.strip()]
-        texts = [text for text in texts if len(text) <= _LONGEST_SAMPLE] or sorted(texts, key=len)[:1]
-        if key == NAME:
-            # A keyword that was not noticed is most likely a plain word that many files have.
-            texts = [
-                text for text in texts if users[text] <= max(1, len(files) / 25) and text not in USUAL_WORDS
-            ]
-            texts = [text for text in texts if not text[0].isupper()]
-            compound = [text for text in texts if not text.isalpha()]
-            texts = compound if len(compound) >= _SAMPLES else texts
-        elif key == "<STRING>" and texts:
-            quote = Counter(text[0] for text in texts).most_common(1)[0][0]
-            texts = [text for text in texts if text[0] == quote and "\\" not in text]
-        if texts and key[1:-1] != "NEWLINE":
-            found[key[1:-1]] = choice((Literal(text),) for text in texts[:_SAMPLES])
+    for name, counts in openers.items():
+        if name == STRING:
+            del counts[""]  # those with a prefix
+        opener = max(counts, key=counts.__getitem__, default='"')
+        closer = opener.removeprefix("url")[::-1].translate(str.maketrans("(<[{", ")>]}"))
+        inside = "[1-9][0-9]{0,2}" if name == NUMBER else LETTERS
+        found[name] = pattern(re.escape(opener) + inside + re.escape(closer))
     return found
 
 

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from gramloom.grammar.model import Body, Literal, NonTerminal
 from gramloom.induction.output.algebra import Definitions, substitute
 from gramloom.induction.passive.trees import ELEMENT, NAME, Node, enclosed, groups_in, symbol
+from gramloom.induction.passive.vocabulary import is_plain
 
 _MOST_NAMES = 40  # each is an alternative that people read
 
 
 def common_tags(trees: Sequence[Node]) -> list[str]:
     names = Counter(group.text for group in groups_in(trees) if group.key == ELEMENT)
-    return [name for name, _ in names.most_common(_MOST_NAMES)]
+    return [name for name, _ in names.most_common(_MOST_NAMES) if is_plain(name)]
 
 
 def with_matching_tags(rules: Definitions, tags: Sequence[str]) -> Definitions:

@@ -2,12 +2,13 @@
 
 An outline is the sequence of the sorts of a level's items, and a shape is an item's tokens and groups. Both are
 taken from the examples as they stand, so a sample departs from them only where one item or group takes the place
-of another of its sort. In records, such as JSON's objects and XML's tags, each key keeps its own values.
+of another of its sort. In records, such as JSON's objects and XML's tags, each key keeps its own kind of value.
+`quoting` says which names and values may be written out.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, groupby, pairwise
 from typing import NamedTuple, TypeVar
@@ -17,6 +18,7 @@ from gramloom.induction.consistency import LISTED
 from gramloom.induction.output.algebra import names_in, repeat, rewrite, substitute
 from gramloom.induction.output.simplification import reachable
 from gramloom.induction.passive.phrases import BLOCK, SLOT, Part, Phrases, as_lists, is_group
+from gramloom.induction.passive.quoting import Quoting
 from gramloom.induction.passive.statements import Cutter
 from gramloom.induction.passive.trees import (
     ELEMENT,
@@ -28,6 +30,7 @@ from gramloom.induction.passive.trees import (
     enclosed,
     symbol,
 )
+from gramloom.induction.passive.vocabulary import Vocabulary
 
 TYPICAL = "typical"
 
@@ -39,9 +42,9 @@ _Outline = tuple[tuple[_Sort, bool], ...]  # each sort, and whether it repeats
 # Whether these are valid depends on what encloses them, at any distance.
 _NOT_ANYWHERE = frozenset(["break", "continue", "goto", "...", "yield", "await", "nonlocal"])
 _TAGS, _HEAD = (ELEMENT, EMPTY_ELEMENT), "head"
-_SPELLED = frozenset([NAME, "<NUMBER>", "<STRING>", "<KEY>", "<SCALAR>", "<OPERATOR>"])
-_LONGEST_VALUE, _LONGEST_SHAPE, _LONGEST_OUTLINE = 300, 40, 8  # characters, tokens and items
-_WIDESPREAD = 0.25  # of the files have a word that is written out
+_ANY_TAG = "abc"  # for a name that may not be quoted, as it must be the same at both ends
+_SPELLED = frozenset([NAME, "<NUMBER>", "<STRING>", "<KEY>", "<SCALAR>", "<SECTION>"])
+_LONGEST_SHAPE, _LONGEST_OUTLINE = 40, 8  # tokens and items
 # This share of a place's items must have been seen in another, for its rule to serve both.
 _ALIKE, _ALIKE_BLOCKS = 0.95, 0.8
 _MOST_OUTLINES, _MOST_SORTS, _MOST_SHAPES = 6, 16, 6
@@ -63,9 +66,11 @@ class _Place:
     groups: list[Node] = field(default_factory=list)
 
 
-def typical_rules(trees: Sequence[Node], phrases: Phrases, cutter: Cutter) -> tuple[list[Rule], set[str]]:
+def typical_rules(
+    trees: Sequence[Node], phrases: Phrases, cutter: Cutter, vocabulary: Vocabulary
+) -> tuple[list[Rule], set[str]]:
     """The rules, of which the first is the start's, and the names and values that they write out."""
-    writer = _Writer(trees, phrases, cutter)
+    writer = _Writer(trees, phrases, cutter, Quoting(trees, vocabulary))
     return writer.rules(), writer.spelled
 
 
@@ -77,11 +82,15 @@ def with_typical(general: Sequence[Rule], typical: Sequence[Rule]) -> list[Rule]
     return [*start, *general, *typical]
 
 
-def without_typical(grammar: Grammar) -> Grammar:
-    """Only the rules and the tokens that define the language, which is what people read."""
-    if [rule.body for rule in grammar.alternatives.get("start", ())][1:] != [(NonTerminal(TYPICAL),)]:
+def without_typical(grammar: Grammar, keep_samples: bool = False) -> Grammar:
+    """Only the rules and the tokens that define the language, which is what people read.
+
+    With `keep_samples`, the lexer keeps its settings for samples.
+    """
+    starts = grammar.alternatives.get("start", ()) if grammar.start in ("start", LISTED) else ()
+    if [rule.body for rule in starts[1:]] != [(NonTerminal(TYPICAL),)] or starts[0].weight:
         return grammar
-    general = grammar.alternatives["start"][0].body
+    general = starts[0].body
     rules = [
         replace(rule, body=substitute(rule.body, "start", general)) if rule.head == LISTED else rule
         for rule in grammar.rules
@@ -89,39 +98,35 @@ def without_typical(grammar: Grammar) -> Grammar:
     ]
     if lexer := grammar.lexer:
         used = {each for rule in rules for each in walk(rule.body)}
-        lexer = replace(
-            lexer,
-            rules=tuple(replace(rule, sample=None) for rule in lexer.rules if rule.role != "fragment"),
-            soft=tuple(word for word in lexer.soft if Literal(word) in used),
-            preamble="",
-        )
+        lexer = replace(lexer, soft=tuple(word for word in lexer.soft if Literal(word) in used))
+    if lexer and not keep_samples:
+        tokens = tuple(replace(rule, sample=None) for rule in lexer.rules if rule.role != "fragment")
+        lexer = replace(lexer, rules=tokens, preamble="")
     return replace(grammar, rules=tuple(rules), start=rules[0].head, lexer=lexer)
 
 
 class _Writer:
-    def __init__(self, trees: Sequence[Node], phrases: Phrases, cutter: Cutter) -> None:
-        self._cutter, self.spelled = cutter, set[str]()
+    def __init__(self, trees: Sequence[Node], phrases: Phrases, cutter: Cutter, quoting: Quoting) -> None:
+        self._cutter, self._quoting, self.spelled = cutter, quoting, set[str]()
         self._levels = {
             group: (kind, parts) for kind, found in phrases.levels.items() for group, parts in found
         }
-        users = Counter(text for tree in trees for text in set(_texts(tree)))
-        self._common = {text for text, n in users.items() if n >= max(2, _WIDESPREAD * len(trees))}
-        self._leaders, self._odd = _doubtful_names(users, self._levels)
         self._records = {kind for kind, found in phrases.levels.items() if self._holds_records(found)}
         self._items: dict[Node, list[_Item]] = {}
         self._heights: dict[Node, int] = {}
         self._places: dict[Hashable, _Place] = {}
         self._place_of: dict[Node, _Place] = {}
-        self._literal = set[Node]()  # the groups whose values are written out
+        self._literal = set[Node]()  # records, and the lists in them
         for tree in trees:
-            self._visit(tree, (), TYPICAL, in_record=False)
+            self._visit(tree, (), TYPICAL, label="", in_record=False)
+        quoting.settle()
         self._join_places()
         self._names: dict[Hashable, str] = {}
 
     def _holds_records(self, levels: Sequence[tuple[Node, list[Part]]]) -> bool:
         keys = [_key(nodes) for group, _ in levels for _, nodes in self._cut(group) if len(nodes) > 1]
         is_tag = levels[0][0].key in _TAGS
-        known = sum(key in self._common for key in keys)
+        known = sum(key in self._quoting.common for key in keys)
         return is_tag or (sum(map(bool, keys)) > 0.7 * len(keys) and known > 0.2 * len(keys))
 
     def _cut(self, group: Node) -> list[tuple[list[Part], list[Node]]]:
@@ -159,8 +164,8 @@ class _Writer:
             items[-1][1].append(Node(NEWLINE))
         return items
 
-    def _visit(self, group: Node, where: Hashable, name: str, in_record: bool) -> int:
-        """Finds its items and the places of the groups in them. Returns its height."""
+    def _visit(self, group: Node, where: Hashable, name: str, label: str, in_record: bool) -> int:
+        """Finds its items and the places of the groups in them. Returns its height. It stands under the key `label`."""
         kind = self._levels[group][0]
         place = self._place_of[group] = self._places.setdefault((kind, where), _Place(name, kind))
         place.groups.append(group)
@@ -170,19 +175,40 @@ class _Writer:
         for at, (parts, nodes) in enumerate(self._cut(group)):
             if _has_prefix(nodes, group):
                 continue
-            key = nodes[0].text if nodes[0].key in _TAGS else _key(nodes)
-            key *= kind in self._records and (key in self._common or group.key in _TAGS)
+            self._add_tokens(nodes, group, label)
+            own_label = nodes[0].text if nodes[0].key in _TAGS else _key(nodes)
+            is_known = own_label in self._quoting.common or nodes[0] in self._quoting.texts
+            key = own_label if kind in self._records and is_known else ""
             head = _HEAD if not at and kind in self._cutter.headed else parts[0].key if parts else ""
-            if head == SLOT and group.is_block and not key and nodes[0].text in self._leaders:
+            if head == SLOT and group.is_block and not key and nodes[0].text in self._quoting.leaders:
                 head = nodes[0].text
             ending = (NEWLINE,) * (nodes[-1].key == NEWLINE)
             item = _Item((key, head, *(part.key for part in as_lists(parts)), *ending), nodes, key)
             items.append(item)
             for node, own, hint in self._surroundings(item, parts, group):
-                height = max(height, self._visit(node, own, hint, group in self._literal))
+                inner_label = node.text if node.key in _TAGS else own_label or label
+                height = max(height, self._visit(node, own, hint, inner_label, group in self._literal))
             height += 100 * any(node.key in _NOT_ANYWHERE for node in nodes)
         self._heights[group] = height + 1
         return height + 1
+
+    def _add_tokens(self, nodes: Sequence[Node], group: Node, label: str) -> None:
+        """Outside records, only a name that ends an item is taken for a value, as in `server main;`."""
+        key, quoting = _key(nodes), self._quoting
+        tokens = [node for node in nodes if node.key not in (NEWLINE, ",", ";")]
+        for at, node in enumerate(tokens):
+            if node.key in _TAGS or (group.key in _TAGS and node.key == NAME):
+                quoting.add_markup(node)
+            elif node.key == "<OPERATOR>":
+                quoting.texts[node] = node.text
+            elif node.key == "<SECTION>" or (key and not at and group in self._literal):
+                quoting.add_key(node, label)
+            elif node.key in _SPELLED and group in self._literal:
+                quoting.add_value(node, key or label)
+            elif node.key == NAME and 0 < at == len(tokens) - 1:
+                quoting.add_value(node, tokens[0].text)
+            elif node.key == NAME:
+                quoting.add_name(node)
 
     def _surroundings(
         self, item: _Item, parts: list[Part], group: Node
@@ -202,7 +228,7 @@ class _Writer:
                         keys[at + 1],
                         keys[at + 3] * (keys[at + 3] not in ",.;"),
                     )
-                label = node.text if node.key in _TAGS else item.key
+                label = self._quoting.texts.get(node, "") if node.key in _TAGS else item.key
                 yield node, (label, owner, group.key * (owner == _HEAD), sides), label or owner
             elif node in tokens and (node.key.isalpha() or node.key == "="):
                 owner = node.key
@@ -219,6 +245,8 @@ class _Writer:
             heads = Counter(
                 self._plain(i, g) for g in place.groups for i in self._items[g][:1] if i.sort[1] == _HEAD
             )
+            # What is valid after a key, as an item of a list may be, is not always valid first.
+            heads.update((g.inner[0].key,) for g in place.groups if g.inner)
             seen: list[Counter] = [shapes, tokens, heads]
             shares = (_ALIKE_BLOCKS if place.groups[0].is_block else _ALIKE, _ALIKE, _ALIKE)
             for other, known in kept:
@@ -231,7 +259,7 @@ class _Writer:
     def _plain(self, item: _Item, group: Node) -> _Sort:
         """What two places are compared by."""
         if group in self._literal:
-            return tuple(node.text or node.key for node in item.nodes)
+            return tuple(map(self._word, item.nodes))
         return (
             item.sort if group.is_block and item.sort[1] != _HEAD else tuple(node.key for node in item.nodes)
         )
@@ -288,7 +316,7 @@ class _Writer:
         for sort, name in names.items():
             shapes, models = Counter[tuple](), dict[tuple, tuple[_Item, Node]]()
             for item, group in by_sort[sort]:
-                shape = tuple((self._place_of.get(node), self._word(node, group)) for node in item.nodes)
+                shape = tuple((self._place_of.get(node), self._word(node)) for node in item.nodes)
                 shapes[shape] += 1
                 models.setdefault(shape, (item, group))
                 if group is lowest:
@@ -296,54 +324,34 @@ class _Writer:
             needed = [shape for shape, (_, group) in models.items() if group is lowest]
             needed.sort(key=lambda shape: max(self._heights.get(node, 0) for node in models[shape][0].nodes))
             kept = [*_commonest(shapes, min(_MOST_SHAPES, _quota(shapes.total()))), *needed[:1]]
-            found[name.name] = Counter({self._body(*models[shape]): shapes[shape] for shape in kept})
+            found[name.name] = Counter({self._body(models[shape][0]): shapes[shape] for shape in kept})
 
-    def _word(self, node: Node, group: Node) -> str:
-        """The text to write out, or else the key."""
-        # A capital often marks a kind of name, such as a class's.
-        is_common = node.key == NAME and (node.text in self._common or node.text[0].isupper())
-        is_common |= node.key == "<OPERATOR>" or node in self._odd or node.text in self._leaders
-        short = len(node.text) <= _LONGEST_VALUE and "\n" not in node.text
-        if node.key in _SPELLED and (is_common or (group in self._literal and short)):
-            return "\0" + node.text
-        return node.key.replace(NAME, node.text) if node.inner is not None else node.key
+    def _word(self, node: Node) -> str:
+        """The text to write out, after a NUL, or else the key."""
+        text = self._quoting.texts.get(node)
+        if node.inner is not None:
+            return node.key.replace(NAME, text or _ANY_TAG)
+        return node.key if text is None else "\0" + text
 
-    def _body(self, item: _Item, group: Node) -> Body:
+    def _body(self, item: _Item) -> Body:
         body: Body = ()
         for node in item.nodes:
-            word = self._word(node, group)
+            word = self._word(node)
             if node.inner is not None:
                 place = self._place_of[node]
                 body += enclosed(word, (self._name(place, place.name or "list"),))
-                self.spelled.update([node.text] * (word != node.key))
+                if word != node.key:
+                    self.spelled.add(self._quoting.texts.get(node, _ANY_TAG))
             elif word.startswith("\0"):
-                body += (Literal(node.text),)
-                self.spelled.add(node.text)
+                body += (Literal(word[1:]),)
+                self.spelled.add(word[1:])
             else:
                 body += (symbol(word),)
         return body
 
 
-def _doubtful_names(users: Counter[str], groups: Iterable[Node]) -> tuple[set[str], set[Node]]:
-    """What may be keywords that were not noticed: words that only begin lines, and names beside other names."""
-    first, uses, beside = Counter[str](), Counter[str](), set[Node]()
-    for group in groups:
-        names = [node for node in group.inner or [] if node.key == NAME and node.text.isalpha()]
-        uses.update(node.text for node in names)
-        first.update(node.text for node in names if node.broken and group.is_block)
-        for left, right in pairwise(group.inner or []):
-            beside.update((left, right) * (left.key == right.key == NAME and not right.broken))
-    return {word for word in first if first[word] >= 0.9 * uses[word] and users[word] > 2}, beside
-
-
 def _covers(seen: Counter[_Any], known: Counter[_Any], share: float) -> bool:
     return sum(known[each] for each in seen) >= share * known.total()
-
-
-def _texts(group: Node) -> Iterable[str]:
-    for node in group.inner or []:
-        yield node.text
-        yield from _texts(node) if node.inner else ()
 
 
 def _key(nodes: Sequence[Node]) -> str:

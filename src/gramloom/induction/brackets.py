@@ -13,6 +13,12 @@ Token = TypeVar("Token", bound=Hashable)
 
 _PAIRS = ("()", "[]", "{}", "<>", "«»", "（）", "「」", "【】", "⟨⟩")
 _MOST_OPENERS, _MOST_TRIED = 4, 14
+_REWEIGHTINGS, _SMALL_ERROR = 8, 0.01
+RARE_SHARE = 0.05  # tokens that fewer of the texts have may nest by chance
+_LEAST_USERS, _MAJORITY = (
+    10,
+    0.85,
+)  # texts with a closer, for some to be outvoted, and the share that must nest
 
 
 class Brackets(Generic[Token]):
@@ -30,12 +36,19 @@ class Brackets(Generic[Token]):
                 found[opener] = closer
         return cls(found)
 
-    def with_keywords(self, texts: Sequence[Sequence[Token]], keywords: Sequence[Token]) -> "Brackets[Token]":
-        """Also keywords that nest in the same way, as `if` and `while` may with `end`."""
+    def with_keywords(
+        self, texts: Sequence[Sequence[Token]], keywords: Sequence[Token], by_majority: bool = False
+    ) -> "Brackets[Token]":
+        """Also keywords that nest in the same way, as `if` and `while` may with `end`.
+
+        `by_majority` lets a few texts break the nesting, and allows any number of openers.
+        """
         counts = [Counter(text) for text in texts]
         uses = {word: np.array([found[word] for found in counts]) for word in keywords}
         found = self
         for closer in keywords:
+            if by_majority and np.count_nonzero(uses[closer]) < RARE_SHARE * len(texts):
+                continue
             free = [w for w in keywords if w != closer and w not in found and (uses[w] <= uses[closer]).all()]
             sets = (s for size in range(1, _MOST_OPENERS + 1) for s in combinations(free[:_MOST_TRIED], size))
             fitting = (s for s in sets if np.array_equal(sum(uses[word] for word in s), uses[closer]))
@@ -43,9 +56,22 @@ class Brackets(Generic[Token]):
             nesting = [
                 (trial._enclosed(texts, closer), trial) for trial in trials if all(map(trial.balanced, texts))
             ]
+            if by_majority and not nesting and closer not in found:
+                others = {word: uses[word] for word in keywords if word != closer and word not in found}
+                nesting = found._by_majority(texts, closer, _terms(others, uses[closer]))
             size, widest = max(nesting, key=lambda pair: pair[0], default=(0, found))
             found = widest if size and closer not in found else found
         return found
+
+    def _by_majority(
+        self, texts: Sequence[Sequence[Token]], closer: Token, openers: Sequence[Token]
+    ) -> list[tuple[int, "Brackets[Token]"]]:
+        """These brackets with `closer` and its openers, and what they enclose, if most texts nest them."""
+        trial = Brackets(self.closers | dict.fromkeys(openers, closer))
+        users = [text for text in texts if closer in text]
+        nested = list(filter(trial.balanced, users)) if openers else []
+        enough = len(users) >= _LEAST_USERS and len(nested) >= _MAJORITY * len(users)
+        return [(trial._enclosed(nested, closer), trial)] if enough else []
 
     def _enclosed(self, texts: Sequence[Sequence[Token]], closer: Token) -> int:
         """How many tokens the brackets that end with `closer` hold, or 0 if none of them holds another."""
@@ -92,3 +118,15 @@ class Brackets(Generic[Token]):
                 opened.pop()
             levels.append(opened[-1])
         return levels
+
+
+def _terms(counts: Mapping[Token, np.ndarray], total: np.ndarray) -> list[Token]:
+    """The words whose counts add up to the total in nearly every text, if there are any such. Else a poor guess."""
+    if not counts:
+        return []
+    table = np.array(list(counts.values()), float).T
+    weights = np.ones(len(total))
+    for _ in range(_REWEIGHTINGS):  # towards the least absolute error, which a few odd texts do not move
+        shares = np.linalg.lstsq(table * weights[:, None], total * weights, rcond=None)[0]
+        weights = 1 / np.sqrt(np.abs(table @ shares - total) + _SMALL_ERROR)
+    return [word for word, share in zip(counts, shares) if share > 0.5]

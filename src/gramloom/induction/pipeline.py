@@ -4,12 +4,14 @@ import random
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 
 from gramloom.grammar.model import Grammar
 from gramloom.induction.active.hypothesis import HypothesisFullError
 from gramloom.induction.decomposition.tokenised import Tokenised
 from gramloom.induction.examples import Examples
 from gramloom.induction.lexing import usual
+from gramloom.induction.lexing.conventions import Conventions
 from gramloom.induction.lexing.given import conventions_of
 from gramloom.induction.lexing.inference import infer_conventions
 from gramloom.induction.oracles.asking import Oracle
@@ -32,7 +34,9 @@ _LEAST_CHARACTERS = 4_000  # below this, examples with no comment are a format's
 _BLOCK_OR_PREFIX = re.compile(r"\w .*:\n[ \t]+\w|\b(\w{1,20}:) [^\n]*\n(?s:.*)\b\1\w")
 _CHARACTERS_STUDIED = 1_000_000  # that the lexer is found from
 _RESPELLED = 0.7  # of the examples must stay valid with other names and values
+_RESPELLED_IF_UNREAD = 0.9  # where the lexer cannot even read them all
 _MOST_RESPELLED = 30
+_ONE_IN = 10  # of the queries that are left may go to respelling
 _HELD_OUT_SHARE, _LEAST_TO_HOLD_OUT = 0.1, 20
 
 
@@ -66,6 +70,8 @@ def learn_language(
         texts, int(_HELD_OUT_SHARE * len(texts)) * (len(texts) >= _LEAST_TO_HOLD_OUT)
     )
     rules = given if given and any(rule.body for rule in given.rules) else None
+    texts = [text for text in texts if text in tokenised.sentences]  # the others are memorised in the end
+    added = [text for text in held_out if text in tokenised.sentences]
     stages = Stages(tokenised, [text for text in texts if text not in held_out], rules, oracle, run, passes)
     stages.negatives = list(filter(None, map(tokenised.sentence, examples.invalid_texts)))
 
@@ -85,8 +91,8 @@ def learn_language(
     stages.untie()
     within(_OWN_USES, stages.guess_own_uses)
     within(_REPAIRS, stages.repair)
-    foreseen = sum(stages.learner.hypothesis.accepts(tokenised.sentences[text]) for text in held_out)
-    within(_HELD_OUT, lambda: stages.add(held_out))
+    foreseen = sum(stages.learner.hypothesis.accepts(tokenised.sentences[text]) for text in added)
+    within(_HELD_OUT, lambda: stages.add(added))
     within(_LOST, stages.keep_examples)
     within(_POLISHED, stages.polish)
     return Outcome(stages.grammar(texts), len(held_out), foreseen)
@@ -124,30 +130,38 @@ def _tokenised(
         or sum(map(len, texts)) >= _LEAST_CHARACTERS
     ):
         return None
-    scanner = Scanner(conventions.lexer(), conventions.literals)
-    for text in texts:
-        # A character that no rule reads is a token of its own.
-        while (at := scanner.scan(text).error) is not None and text[at : at + 1] not in {
-            "",
-            *conventions.literals,
-        }:
-            conventions.literals.add(text[at])
-            scanner = Scanner(conventions.lexer(), conventions.literals)
+    _add_unread_marks(conventions, texts)
     tokenised = Tokenised(conventions, texts)
     has_values = any(
         not set(tokenised.alphabet.values).isdisjoint(each) for each in tokenised.sentences.values()
     )
-    if len(tokenised.sentences) < len(texts) or not (has_values or given):
+    if not tokenised.sentences or not (has_values or given):
         return None
-    free = has_comments  # if the queries run out, comments are evidence enough
+    free, odd = has_comments, set[str]()  # if the queries run out, comments are evidence enough
     with oracle.stage(_EXAMPLES), passes.run("respelling"):
 
         def is_valid(text: str) -> bool:
             spelled = (sentence := tokenised.sentence(text)) is not None and tokenised.spell(sentence)
             return bool(spelled and oracle.accepts(spelled))
 
-        some = studied[:: 1 + len(studied) // int(min(_MOST_RESPELLED, 1 + oracle.left / 10))]
-        free = sum(map(is_valid, some)) >= _RESPELLED * len(some) and not any(
+        some = studied[:: 1 + len(studied) // int(min(_MOST_RESPELLED, 1 + oracle.left / _ONE_IN))]
+        least = _RESPELLED if len(tokenised.sentences) == len(set(texts)) else _RESPELLED_IF_UNREAD
+        free = sum(map(is_valid, some)) >= least * len(some) and not any(
             map(is_valid, examples.invalid_texts)
         )
-    return tokenised if free or given else None
+        if free and not given:
+            odd = set(filterfalse(is_valid, studied[: int(min(len(studied), oracle.left / _ONE_IN))]))
+    if not (free or given):
+        return None
+    return Tokenised(conventions, [text for text in texts if text not in odd]) if odd else tokenised
+
+
+def _add_unread_marks(conventions: Conventions, texts: Sequence[str]) -> None:
+    """A mark that no rule reads is a token of its own. A letter or a digit would cut every other word in two."""
+    scanner = Scanner(conventions.lexer(), conventions.literals)
+    for text in texts:
+        while (at := scanner.scan(text).error) is not None and (mark := text[at : at + 1]):
+            if mark in conventions.literals or (mark.isascii() and mark.isalnum()):
+                break
+            conventions.literals.add(mark)
+            scanner = Scanner(conventions.lexer(), conventions.literals)

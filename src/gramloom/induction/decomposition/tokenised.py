@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from gramloom.grammar.model import DEDENT, INDENT, NEWLINE, Literal, NonTerminal, TokenKind
-from gramloom.induction.brackets import Brackets
+from gramloom.induction.brackets import RARE_SHARE, Brackets
 from gramloom.induction.decomposition.alphabet import Alphabet
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.conventions import NAME, Conventions, culprits
@@ -180,9 +180,10 @@ class Tokenised:
             token for token, _ in uses.most_common() if token not in marks and token not in values + self._tag
         ]
         words = [token for token in others if self._spellings[ord(token)][-1:].isalpha()]
-        brackets = marks.with_keywords(nested, words)
+        brackets = marks.with_keywords(nested, words, by_majority=True)
         # One opener with several closers, as a tag has, is the mirror image of one closer with several openers.
         signs = [token for token in others if token not in words and self._spellings[ord(token)]]
+        signs = [sign for sign in signs if sum(sign in each for each in nested) >= RARE_SHARE * len(nested)]
         mirrored = Brackets[str]({}).with_keywords([sentence[::-1] for sentence in nested], signs)
         self._tag_closers = "".join(mirrored.closers)
         self._tag_marks = "".join(mirrored.openers)[:1]

@@ -3,16 +3,34 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 
-from gramloom.grammar.model import Literal, Lookaround, TokenRule
+from gramloom.grammar.model import START_OF_TEXT, Literal, Lookaround, TokenRule
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.conventions import Study, either, grouped, pattern, whole_word
 
 JUNK = "x ) ] , = \" y ' ( ["
+_INNER_JUNK = JUNK + ' "'  # some lexers match the quotes inside a comment
 DECLARATION, DIRECTIVE = "DECLARATION", "DIRECTIVE"
 _OPENERS_TRIED = 6  # of those that lines begin with in the examples
-_FIRST_WORDS = 14
+_FIRST_WORDS, _HOSTS = 14, 3
+_NESTING = 2  # of comments inside a comment
+_BYTE_ORDER_MARK = "\ufeff"
 _REST_OF_LINE = r"(\\\n|/\*.*?\*/|[^\n])"
+
+
+def find_header(study: Study) -> None:
+    """A byte order mark, and a first word such as `<?php` without which anything is valid, are skipped."""
+    conventions = study.conventions
+    if any(text.startswith(_BYTE_ORDER_MARK) for text in study.texts):
+        mark = (Literal(_BYTE_ORDER_MARK),)
+        conventions.delimited.append(TokenRule("BOM", mark, "skip", after=(START_OF_TEXT,), priority=1))
+    firsts = Counter(word for text in study.texts for word in text.split(maxsplit=1)[:1])
+    for word, count in firsts.most_common(1):
+        if 2 * count > len(study.texts) and study.accepts(JUNK) and not study.accepts(f"{word}\n{JUNK}"):
+            header = TokenRule("HEADER", whole_word((Literal(word),)), "skip", after=(START_OF_TEXT,))
+            conventions.delimited.append(header)
+            conventions.settings = replace(conventions.settings, preamble=word + "\n")
 
 
 def find_comments(study: Study, guess: bool) -> None:
@@ -40,16 +58,54 @@ def find_comments(study: Study, guess: bool) -> None:
             conventions.openers.add(opener)
             conventions.delimited.append(_line_comment(opener))
     for opener, closer in usual.BLOCK_COMMENTS:
-        if occurs(opener, closer) and accepts(f"{opener}{JUNK}\n{JUNK} {closer}"):
-            body = pattern(f"{re.escape(opener)}.*?{re.escape(closer)}")
-            conventions.delimited.append(TokenRule("COMMENT", body, "skip", priority=1))
+        comment = f"{opener}{_INNER_JUNK}\n{_INNER_JUNK} {closer}"
+        # A string may be a statement too, but two cannot share a line.
+        if occurs(opener, closer) and accepts(comment) and accepts(f"{comment} {comment}"):
+            nests = accepts(f"{opener} {comment} {_INNER_JUNK}\n{_INNER_JUNK} {closer}")
+            conventions.delimited.append(_block_comment(opener, closer, _NESTING * nests))
             if not opener.startswith(tuple(lines)):
                 conventions.literals.add(opener)  # so that one left open is not read as two operators
                 conventions.openers.add(opener)
+    ends_strictly = not study.accepts(f"{study.texts[0]}\n\nqz\n\n{JUNK}\n")
+    for opener, closer, start in usual.LINE_BLOCKS:
+        block = f"{opener}\n\n{JUNK}\n\n{closer}\n"
+        if occurs(opener) and study.accepts(f"{study.texts[0]}\n\n{block}") and ends_strictly:
+            end = rf"(\n{closer}[^\n]*|(?!.))" if closer else "(?!.)"
+            body = pattern(rf"(?<![^\n]){start}.*?{end}" if closer else rf"(?<![^\n]){start}(\n.*)?{end}")
+            conventions.delimited.append(TokenRule("COMMENT", body, "skip"))
+
+
+def find_false_comments(study: Study) -> None:
+    """An opener may be code where it touches what comes before it, as in `$#`."""
+    conventions = study.conventions
+    for opener in sorted(conventions.openers):
+        if (rule := _line_comment(opener)) not in conventions.delimited:
+            continue
+        touching = (
+            (example, token, "a" if before.isalnum() else before)
+            for example in study.examples
+            for token in example.skipped
+            if token.text.startswith(opener) and (before := example.text[: token.start][-1:].strip())
+        )
+        barred = ""
+        for group in grouped(touching, lambda each: each[2])[:_FIRST_WORDS]:
+            if not study.mostly([e.edited([(t.start, t.end, f"{opener}{JUNK}")]) for e, t, _ in group[:3]]):
+                barred += "A-Za-z0-9_" if group[0][2] == "a" else re.escape(group[0][2])
+        if barred:
+            body = (*pattern(f"(?<![{barred}])"), *rule.pattern)
+            conventions.delimited[conventions.delimited.index(rule)] = replace(rule, pattern=body)
+
+
+def _block_comment(opener: str, closer: str, depth: int = 0) -> TokenRule:
+    inner = "."
+    for _ in range(depth + 1):
+        whole = f"{re.escape(opener)}{inner}*?{re.escape(closer)}"
+        inner = f"({whole}|(?!{re.escape(opener)}).)"
+    return TokenRule("COMMENT", pattern(whole.replace("===", "={3,}")), "skip", priority=1)
 
 
 def _hosts(study: Study) -> list[tuple[str, str]]:
-    """Starts of lines at which junk is refused."""
+    """Starts of lines at which an empty line is accepted, and junk is refused."""
     first, other = study.texts[0], study.texts[len(study.texts) // 4]
     middle = other.find("\n", len(other) // 2) + 1
     second = first.find("\n") + 1
@@ -58,10 +114,14 @@ def _hosts(study: Study) -> list[tuple[str, str]]:
         (first + "\n", ""),
         (other[:middle], other[middle:]),
         (first[:second], first[second:]),
+        (other + "\n", ""),
     ]
-    return [
-        (left, right) for left, right in dict.fromkeys(hosts) if not study.accepts(f"{left}{JUNK}\n{right}")
-    ][:3]
+    fitting = (
+        (left, right)
+        for left, right in dict.fromkeys(hosts)
+        if not study.accepts(f"{left}{JUNK}\n{right}") and study.accepts(f"{left}\n{right}")
+    )
+    return list(islice(fitting, _HOSTS))
 
 
 def find_directives(study: Study) -> None:
@@ -111,9 +171,7 @@ def find_declarations(study: Study) -> None:
         ]
         for group in grouped(blocks, lambda block: block[2])[:1]:
             example, token, head = group[0]
-            rule = TokenRule(
-                "COMMENT", pattern(f"{re.escape(opener)}.*?{re.escape(closer)}"), "skip", priority=1
-            )
+            rule = _block_comment(opener, closer)
             junk = example.edited([(token.start, token.end, f"{head} {JUNK} {closer}")])
             if rule not in conventions.delimited or study.accepts(junk):
                 continue

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from gramloom.errors import Place
@@ -15,15 +16,19 @@ from gramloom.grammar.model import (
     Lexer,
     Literal,
     NonTerminal,
+    Symbol,
     TokenKind,
     TokenRule,
     not_before,
 )
+from gramloom.grammar.rewriting import map_body
 from gramloom.parsing.lexing.scanner import Scanner
 
 Item = TypeVar("Item")
 
 NAME, NUMBER, MARK = "NAME", "NUMBER", "MARK"
+NAME_START = "A-Za-z_\xaa-\U0010ffff"  # the characters of a name, until they are probed
+NAME_REST = "0-9" + NAME_START
 WORD_CHARS = CharClass.of([(48, 57), (65, 90), (95, 95), (97, 122)])
 
 
@@ -37,14 +42,14 @@ class Conventions:
 
     `spellings` gives the text that stands for a named token in a query, where `{}` is a fresh word. `values` are
     the named tokens that carry a value. `guessed` are the literals that no example has, and `openers`
-    those that begin a comment.
+    those that begin a comment. `fragments` names the long parts that patterns repeat.
     """
 
     spaces: str = " \t\r\n"
     delimited: list[TokenRule] = field(default_factory=list)
     words: list[TokenRule] = field(
         default_factory=lambda: [
-            TokenRule(NAME, pattern("[A-Za-z_\xaa-\U0010ffff][A-Za-z0-9_\xaa-\U0010ffff]*")),
+            TokenRule(NAME, pattern(f"[{NAME_START}][{NAME_REST}]*")),
             TokenRule(NUMBER, pattern(r"[0-9][A-Za-z0-9_]*(\.[0-9][A-Za-z0-9_]*)?")),
         ]
     )
@@ -55,12 +60,17 @@ class Conventions:
     values: list[str] = field(default_factory=lambda: [NAME, NUMBER])
     no_space_after: set[TokenKind] = field(default_factory=set)
     settings: Lexer = field(default_factory=Lexer)
+    fragments: dict[Symbol, str] = field(default_factory=dict)
 
     def lexer(self) -> Lexer:
         blank = (
             self.spaces if self.settings.layout == "free" else self.spaces.replace("\n", "").replace("\r", "")
         )
         rules = [*self.delimited, *self.words]
+        for part, name in self.fragments.items():
+            named = partial(_named, part, name)
+            short = [replace(rule, pattern=map_body(rule.pattern, named)) for rule in rules]
+            rules = rules if short == rules else [*short, TokenRule(name, (part,), "fragment")]
         if blank:
             barred = tuple(sorted(self.no_space_after, key=str))
             rules.append(TokenRule("SPACE", pattern(f"[{blank}]+"), "skip", not_after=barred))
@@ -69,11 +79,52 @@ class Conventions:
     def size(self) -> int:
         return len(self.delimited) + len(self.words) + len(self.literals)
 
+    def operands(self) -> list[str]:
+        """The values, other than labels."""
+        return [name for name in self.values if not self.spellings[name].endswith(":")]
+
+    def kinds(self, keys: Iterable[str]) -> tuple[TokenKind, ...]:
+        """The named tokens and literals that have these keys."""
+        known = sorted(key for key in keys if key in self.spellings or key in self.literals)
+        return tuple(NonTerminal(key) if key in self.spellings else Literal(key) for key in known)
+
+    def add_value(self, name: str) -> None:
+        """A rule that does not apply after a number, as that of `/.../`, does not apply after this either."""
+        if name in self.values:
+            return
+        self.values.append(name)
+        if name not in self.operands():
+            return
+        self.delimited = [
+            replace(rule, not_after=(*rule.not_after, NonTerminal(name)))
+            if NonTerminal(NUMBER) in rule.not_after
+            else rule
+            for rule in self.delimited
+        ]
+
+    def rename(self, old: str, new: str) -> None:
+        """The tokens of one kind become those of another, and are sampled as those are."""
+        sample = next(rule.sample for rule in (*self.delimited, *self.words) if rule.name == new)
+        for rules in (self.delimited, self.words):
+            for at, rule in enumerate(rules):
+                barred = tuple(kind for kind in rule.not_after if kind != NonTerminal(old))
+                rules[at] = (
+                    replace(rule, name=new, sample=sample)
+                    if rule.name == old
+                    else replace(rule, not_after=barred)
+                )
+        self.values = [name for name in self.values if name != old]
+        del self.spellings[old]
+
     def set_word(self, rule: TokenRule) -> None:
         """In the place of the rule of that name, or else before the others."""
         names = [each.name for each in self.words]
         at = names.index(rule.name) if rule.name in names else 0
         self.words[at : at + (rule.name in names)] = [rule]
+
+
+def _named(part: Symbol, name: str, symbol: Symbol) -> Symbol:
+    return NonTerminal(name) if symbol == part else symbol
 
 
 class Token(NamedTuple):
@@ -107,6 +158,14 @@ class Site(NamedTuple):
     @property
     def surroundings(self) -> tuple[str, str]:
         return self.neighbour(-1).key, self.neighbour(1).key
+
+    @property
+    def starts_line(self) -> bool:
+        return (
+            "\n" in self.example.text[self.neighbour(-1).end : self.token.start]
+            if self.neighbour(0).text
+            else False
+        )
 
     def holding(self, text: str) -> str:
         """The example with `text` for the token."""
@@ -170,6 +229,14 @@ class Study:
     def sites(self, wanted: Callable[[Token], object]) -> Iterator[Site]:
         for example in self.examples:
             yield from (Site(example, at) for at, token in enumerate(example.tokens) if wanted(token))
+
+    def sites_with(self, text: str) -> Iterator[Site]:
+        return self.sites(lambda token: token.text == text)
+
+    def keyword_sites(self) -> dict[str, list[Site]]:
+        """The commonest keyword first."""
+        sites = self.sites(lambda token: token.kind == MARK and token.text.isidentifier())
+        return {group[0].token.text: group for group in grouped(sites, lambda site: site.token.text)}
 
     def varied_sites(self, wanted: Callable[[Token], object], count: int) -> list[Site]:
         """One for each of the commonest surroundings."""

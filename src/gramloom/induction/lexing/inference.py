@@ -4,12 +4,33 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from gramloom.induction.lexing.comments import find_comments, find_declarations, find_directives
+from gramloom.induction.lexing.affixes import (
+    find_capital_names,
+    find_final_marks,
+    find_marked_characters,
+    find_members,
+    find_sigils,
+)
+from gramloom.induction.lexing.comments import (
+    find_comments,
+    find_declarations,
+    find_directives,
+    find_false_comments,
+    find_header,
+)
 from gramloom.induction.lexing.conventions import MARK, Conventions, Study
-from gramloom.induction.lexing.keywords import find_keywords, find_reserved_words, guess_constants
+from gramloom.induction.lexing.headed import find_headed_strings
+from gramloom.induction.lexing.heredocs import find_heredocs
+from gramloom.induction.lexing.keywords import (
+    find_fixed_strings,
+    find_keywords,
+    find_reserved_words,
+    guess_constants,
+)
 from gramloom.induction.lexing.layout import find_layout
 from gramloom.induction.lexing.operators import find_open_operators, find_operators, guess_operators
 from gramloom.induction.lexing.strings import Strings
+from gramloom.induction.lexing.trailing import find_trailing_keywords
 from gramloom.induction.lexing.words import find_name_pattern, find_number_pattern
 from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.passes import Passes
@@ -30,20 +51,30 @@ def infer_conventions(
     study = Study(texts, oracle.accepts, given or Conventions())
     strings, guess = Strings(study), oracle.left >= _ENOUGH_TO_GUESS
     steps: list[tuple[str, Callable[[], None]]] = [
+        ("comments", partial(find_header, study)),
         ("comments", partial(find_comments, study, guess)),
+        ("strings", partial(find_heredocs, study)),
         ("strings", partial(strings.find_quotes, guess)),
         ("directives", partial(find_directives, study)),
         ("directives", partial(find_declarations, study)),
+        ("strings", partial(find_headed_strings, study)),
         ("string contents", strings.probe_contents),
         ("ambiguous quotes", strings.find_ambiguous_quotes),
+        ("comments", partial(find_false_comments, study)),
         ("string contents", strings.probe_contents),
         ("strings", strings.merge_kinds),
         ("text between tags", strings.find_text),
         ("names", partial(find_name_pattern, study)),
         ("numbers", partial(find_number_pattern, study)),
+        ("strings", partial(find_marked_characters, study)),
+        ("kinds of name", partial(find_sigils, study, guess)),
+        ("kinds of name", partial(find_final_marks, study)),
         ("operators", partial(find_operators, study)),
         ("open operators", partial(find_open_operators, study)),
         ("keywords", partial(find_keywords, study)),
+        ("kinds of name", partial(find_capital_names, study)),
+        ("fixed strings", partial(find_fixed_strings, study)),
+        ("kinds of name", partial(strings.find_quoted_names, guess)),
         ("layout", partial(find_layout, study)),
     ]
     if given:
@@ -54,6 +85,9 @@ def infer_conventions(
             ("guessed constants", partial(guess_constants, study, dictionary)),
             ("guessed operators", partial(guess_operators, study, dictionary)),
         ]
+    if not given:
+        steps.append(("kinds of name", partial(find_members, study)))
+        steps.append(("trailing keywords", partial(find_trailing_keywords, study)))
     study.read()
     for name, step in steps:
         if name not in passes.disabled:

@@ -1,16 +1,17 @@
 """Keywords: words that no name can replace, or that cannot replace a name."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count, islice, product
+from itertools import chain, count, islice, product
 from string import ascii_lowercase
 
 from gramloom.induction.lexing import usual
-from gramloom.induction.lexing.conventions import NAME, Example, Site, Study, culprits
+from gramloom.induction.lexing.conventions import NAME, Example, Site, Study, culprits, grouped
 
 _COMMON_WORDS = 60  # are tried alone, since two keywords that need each other can be renamed together
 _HOSTS = 3
+_STRINGS_TRIED = 8  # of those that the most examples have
 _NAME_SITES = 7
 _MOST_SOFT = 0.3  # of the keywords
 _LONGEST_HOST = 3_000  # characters
@@ -22,40 +23,62 @@ def fresh_words() -> Iterator[str]:
         yield from ("qz" + "".join(letters) for letters in product(ascii_lowercase, repeat=length))
 
 
-def _renamed(example: Example, words: Sequence[str], name: str = "") -> str:
-    """With a fresh word for each of these, or with `name` for all."""
-    names = {word: name or fresh for word, fresh in zip(words, fresh_words())}
+def renamed(example: Example, words: Sequence[str], change: Callable[[str], str] = str) -> str:
+    """With a fresh word for each of these names, which has a capital if the name has, after that `change`."""
+    names = {word: change("Q" * word[0].isupper() + fresh) for word, fresh in zip(words, fresh_words())}
     return example.edited(
         (t.start, t.end, names[t.text]) for t in example.tokens if t.kind == NAME and t.text in names
     )
 
 
-def _words(example: Example) -> list[str]:
+def _all_named(example: Example, name: str) -> str:
+    return renamed(example, names_in(example), lambda _: name)
+
+
+def names_in(example: Example) -> list[str]:
     return list(dict.fromkeys(token.text for token in example.tokens if token.kind == NAME))
 
 
 def find_keywords(study: Study) -> None:
-    conventions, keywords = study.conventions, set[str]()
-    uses = Counter(word for example in study.examples for word in _words(example))
+    conventions = study.conventions
+    needed: dict[str, Example] = {}  # each keyword, with an example that is invalid without it
+    words = {example: names_in(example) for example in study.examples}
+    uses = Counter(chain(*words.values()))
     try:
         for word, _ in uses.most_common(_COMMON_WORDS):
-            example = next(study.sites(lambda token, word=word: token.text == word)).example  # type: ignore[misc]
-            if not study.accepts(_renamed(example, [word])):
-                keywords.add(word)
+            example = next(each for each in study.examples if word in words[each])
+            if not study.accepts(renamed(example, [word])):
+                needed[word] = example
         for example in study.examples:
-            unknown = [word for word in _words(example) if word not in keywords]
-            keywords.update(culprits(unknown, lambda words, e=example: study.accepts(_renamed(e, words))))  # type: ignore[misc]
+            unknown = [word for word in words[example] if word not in needed]
+            found = culprits(unknown, lambda words, e=example: study.accepts(renamed(e, words)))  # type: ignore[misc]
+            needed |= dict.fromkeys(found, example)
     finally:
-        conventions.literals |= keywords
+        conventions.literals.update(needed)
+    # One at a time, since all the keywords of a construct may together pass for names.
     cased = [
-        example.edited((t.start, t.end, t.text.swapcase()) for t in example.tokens if t.text in keywords)
-        for example in study.examples
-        if keywords.intersection(_words(example))
+        example.edited((t.start, t.end, word.swapcase()) for t in example.tokens if t.text == word)
+        for word, example in islice(needed.items(), _HOSTS)
     ]
-    if study.mostly(cased[:_HOSTS]):
+    if study.mostly(cased):
         conventions.settings = replace(conventions.settings, ignore_case=True)
-        spellings = {word.lower(): word for word in sorted(keywords, key=lambda word: (uses[word], word))}
-        conventions.literals -= keywords - set(spellings.values())
+        spellings = {word.lower(): word for word in sorted(needed, key=lambda word: (uses[word], word))}
+        conventions.literals -= set(needed) - set(spellings.values())
+
+
+def find_fixed_strings(study: Study) -> None:
+    """A string that no other can replace, such as the name of a file's version, is a soft keyword."""
+    conventions = study.conventions
+    kinds = {rule.name for rule in conventions.delimited}.intersection(conventions.values)
+    strings = grouped(study.sites(lambda token: token.kind in kinds), lambda site: site.token.text)
+    for sites in sorted(strings, key=lambda sites: -len({site.example for site in sites}))[:_STRINGS_TRIED]:
+        hosts, token = list({site.example: site for site in sites}.values())[:_HOSTS], sites[0].token
+        other = conventions.spellings[token.kind]
+        if len(hosts) == _HOSTS and not any(study.fits([host], other) for host in hosts):
+            conventions.literals.add(token.text)
+            conventions.settings = replace(
+                conventions.settings, soft=(*conventions.settings.soft, token.text)
+            )
 
 
 def find_reserved_words(study: Study, dictionary: Sequence[str]) -> None:
@@ -65,7 +88,7 @@ def find_reserved_words(study: Study, dictionary: Sequence[str]) -> None:
         return
 
     def is_name(word: str) -> bool:
-        return all(study.accepts(_renamed(host, _words(host), word)) for host in hosts)
+        return all(study.accepts(_all_named(host, word)) for host in hosts)
 
     def folded(word: str) -> str:
         return word.lower() if conventions.settings.ignore_case else word
@@ -73,7 +96,7 @@ def find_reserved_words(study: Study, dictionary: Sequence[str]) -> None:
     keywords = sorted(text for text in conventions.literals if text.isidentifier())
     soft = list(filter(is_name, keywords))
     soft += _mostly_names(study, [word for word in keywords if word not in soft])
-    uses = Counter(word for example in study.examples for word in _words(example))
+    uses = Counter(word for example in study.examples for word in names_in(example))
     common = [word for word, _ in uses.most_common(_COMMON_WORDS)]
     known = set(map(folded, keywords))
     for word in [*common, *usual.KEYWORDS, *(text for group in usual.KIN for text in group), *dictionary]:
@@ -127,7 +150,7 @@ def _hosts(study: Study) -> list[Example]:
         if best is None or not left[best] or len(hosts) == _HOSTS:
             break
         covered = left.pop(best)
-        if study.accepts(_renamed(best, _words(best), "qz")):
+        if study.accepts(_all_named(best, "qz")):
             hosts.append(best)
             left = {example: found - covered for example, found in left.items()}
     return hosts

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from gramloom.grammar.model import Literal, TokenRule
 from gramloom.induction.lexing import usual
-from gramloom.induction.lexing.conventions import Example, Study
+from gramloom.induction.lexing.conventions import Example, Study, Token
 
 _GAPS = 15  # tried, to see whether a line may end anywhere
 _NEARLY_ALL = 0.97
@@ -17,11 +17,19 @@ def _respaced(example: Example, gap: Callable[[str], str]) -> str:
     """Without comments, and with each gap rewritten."""
     text, tokens = example.text, example.tokens
     gaps = [text[one.end : other.start] for one, other in pairwise(tokens)]
-    return "".join(token.text + (between and gap(between)) for token, between in zip(tokens, [*gaps, ""]))
+    return "".join(
+        token.text + ("\n" if _ends_line(token, between) else "") + (between and gap(between))
+        for token, between in zip(tokens, [*gaps, ""])
+    )
+
+
+def _ends_line(token: Token, gap: str) -> bool:
+    """Whether it may be a here-document, whose closing tag needs a line of its own."""
+    return "\n" in gap and "\n" in token.text and token.text[-1].isalnum()
 
 
 def find_layout(study: Study) -> None:
-    conventions = study.conventions
+    conventions, preamble = study.conventions, study.conventions.settings.preamble
     gaps = []  # inside a line: the example, where the gap is, and its innermost bracket
     for example in study.examples:
         opened = [""]
@@ -43,7 +51,13 @@ def find_layout(study: Study) -> None:
     def fits_on_one_line() -> bool:
         lost = 0
         for example in study.examples:
-            if "\n" in example.text.strip() and not study.accepts(_respaced(example, lambda _: " ")):
+            lines = preamble + _respaced(
+                example, lambda gap: gap if "\n" not in gap else "\n" + gap.rpartition("\n")[2]
+            )
+            # One that is invalid with its lines too has been misread, or needs a directive.
+            if not study.accepts(preamble + _respaced(example, lambda _: " ")) and study.accepts(
+                lines + "\n"
+            ):
                 lost += 1
                 if lost > (1 - _NEARLY_ALL) * len(study.examples):
                     return False
@@ -57,6 +71,10 @@ def find_layout(study: Study) -> None:
         conventions.spaces = "".join(
             char for char in " \t\n\r" if study.accepts(host.edited([(at, at, char)]))
         )
+    join = TokenRule("LINE_JOIN", (Literal("\\\n"),), "skip", joins_lines=True)
+    if any(study.sites_with("\\")) and allows(" \\\n"):
+        conventions.delimited.append(join)
+        study.read()
     if fits_on_one_line():
         if any("\n" in text for text in study.texts) and " " in conventions.spaces:
             conventions.spaces = "".join(dict.fromkeys(conventions.spaces + "\r\n"))
@@ -82,8 +100,8 @@ def find_layout(study: Study) -> None:
         ][:_GAPS:3]
         joined = [s.example.edited([(start, s.neighbour(1).start, " ")]) for s, start in last]
         conventions.settings = replace(conventions.settings, ends_line=("}",) if study.mostly(joined) else ())
-    if allows(" \\\n"):
-        conventions.delimited.append(TokenRule("LINE_JOIN", (Literal("\\\n"),), "skip", joins_lines=True))
+    if join not in conventions.delimited and allows(" \\\n"):
+        conventions.delimited.append(join)
 
 
 def _indents(study: Study) -> bool:

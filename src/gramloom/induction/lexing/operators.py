@@ -1,16 +1,29 @@
 """Operators of several marks, and tokens that must touch: wherever a space is refused."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
-from gramloom.grammar.model import Literal, TokenRule
+from gramloom.grammar.model import Literal, TokenKind, TokenRule
 from gramloom.induction.lexing import usual
-from gramloom.induction.lexing.conventions import MARK, NAME, Example, Site, Study, Token, culprits, pattern
+from gramloom.induction.lexing.conventions import (
+    MARK,
+    NAME,
+    Example,
+    Site,
+    Study,
+    Token,
+    culprits,
+    grouped,
+    pattern,
+)
 
 OPERATOR = "OPERATOR"
-_SITES = 3
+_SITES, _VOTERS = 3, 20
+_USUAL = {text for group in usual.KIN for text in group}
+_OPENERS = ("(", "[", "{")
 _SEPARATE = "()[]{},;"  # marks that are no part of an operator which users may define
 
 Pair = tuple[str, str]
@@ -35,45 +48,110 @@ def find_operators(study: Study) -> None:
         glued.update(
             culprits([*dict.fromkeys(pair for pair, _ in places if pair not in glued)], allows_space)
         )
-    conventions = study.conventions
-    for example in study.examples:
-        run, end = "", -1
-        for one, other in _touching(example):
-            if _is_mark(one) and _is_mark(other) and (one.key, other.key) in glued:
-                run = (run if one.end == end else one.text) + other.text
-                end = other.end
-                following = example.text[end : end + 1]
-                if (other.key, following) not in glued:
-                    conventions.literals.add(run)
-        conventions.literals.update(token.text for token in example.tokens if _is_mark(token))
+    literals = study.conventions.literals
+    # A usual operator may by chance be valid as two: `a && b` is also `a & &b`. Its spacing tells.
+    literals.update(
+        text
+        for example in study.examples
+        for run in _runs(example.tokens, lambda *_: True)
+        if (text := _text(run)) in _USUAL
+        and example.text[run[0].start - 1] == " " == example.text[run[-1].end :][:1]
+    )
+    runs = (
+        (example, run)
+        for example in study.examples
+        for run in _runs(example.tokens, lambda one, other: (one.key, other.key) in glued)
+    )
+    for group in grouped(runs, lambda each: _text(each[1])):
+        literals.update(map(_text, _runs(group[0][1], partial(_must_touch, study, group))))
+    literals.update(site.token.text for site in study.sites(_is_mark))
     _find_tight_tokens(study, glued)
+
+
+def _text(run: Sequence[Token]) -> str:
+    return "".join(token.text for token in run)
+
+
+def _runs(tokens: Sequence[Token], joined: Callable[[Token, Token], bool]) -> list[list[Token]]:
+    """The runs of several marks that touch and are joined. An opening bracket stays a token, to be matched."""
+    marks = list(filter(_is_mark, tokens))
+    runs = [marks[:1]]
+    for one, other in pairwise(marks):
+        if one.end == other.start and other.text not in _OPENERS and joined(one, other):
+            runs[-1].append(other)
+        else:
+            runs.append([other])
+    return [run for run in runs if len(run) > 1 and tuple(_text(run)) not in usual.BRACKETS]
+
+
+def _must_touch(study: Study, uses: list[tuple[Example, list[Token]]], one: Token, _: Token) -> bool:
+    """Two marks that must touch in one operator may be two tokens in another run, as in `>>>` and `A<B<C<D<E>>>>`."""
+    at = uses[0][1].index(one)
+    return _text(uses[0][1]) in _USUAL or not all(
+        study.accepts(group[0][0].edited((run[at].end, run[at].end, " ") for _, run in group))
+        for group in grouped(uses, lambda each: each[0])[:_VOTERS]
+    )
 
 
 def _find_tight_tokens(study: Study, glued: set[Pair]) -> None:
     """A mark and a word that must touch, such as `<` and a tag's name, stay two tokens with no space between."""
     study.read()
     conventions = study.conventions
-    before, after = set(conventions.settings.tight_before), set(conventions.settings.tight_after)
+    sides: dict[tuple[str, int], None] = {}  # a mark, and the offset of the token that it must touch
     for example in study.examples:
         for one, other in _touching(example):
-            left, right = (
-                (one.text[-1] if _is_mark(one) else one.key),
-                (other.text[0] if _is_mark(other) else other.key),
-            )
-            if (left, right) in glued and _is_mark(one) != _is_mark(other):
-                (after if _is_mark(one) else before).add(Literal(one.text if _is_mark(one) else other.text))
-    spaced = {
-        Literal(one.text)
-        for example in study.examples
-        for one, other in pairwise(example.tokens)
-        if one.end < other.start
+            left = one.text[-1] if _is_mark(one) else one.key
+            right = other.text[0] if _is_mark(other) else other.key
+            if (left, right) not in glued:
+                continue
+            if _is_mark(one) != _is_mark(other):
+                sides[(one.text, 1) if _is_mark(one) else (other.text, -1)] = None
+            elif other.text in _OPENERS:
+                sides[(other.text, -1) if one.text in ")]}" else (one.text, 1)] = None
+            elif (one.text, other.text) in usual.BRACKETS:
+                sides[other.text, -1] = None
+    tight = [side for side in sides if _is_better_tight(study, *side)]
+    conventions.no_space_after = {
+        Literal(mark)
+        for mark, offset in tight
+        if offset > 0
+        and conventions.spaces
+        and all(site.token.end == site.neighbour(1).start for site in study.sites_with(mark))
+        and not any(study.fits([site], mark + " ") for site in study.sites_of(mark, _SITES))
     }
-    conventions.no_space_after = after - spaced if conventions.spaces else set()
+
+    def marks(given: Sequence[TokenKind], side: int) -> tuple[TokenKind, ...]:
+        return tuple(sorted({*given, *(Literal(mark) for mark, offset in tight if offset == side)}, key=str))
+
+    settings = conventions.settings
     conventions.settings = replace(
-        conventions.settings,
-        tight_before=tuple(sorted(before, key=str)),
-        tight_after=tuple(sorted(after, key=str)),
+        settings, tight_before=marks(settings.tight_before, -1), tight_after=marks(settings.tight_after, 1)
     )
+
+
+def _is_better_tight(study: Study, mark: str, offset: int) -> bool:
+    """Whether no more examples are spoilt by closing every gap on that side of the mark than by opening every one."""
+    groups = grouped(study.sites_with(mark), lambda site: site.example)[:_VOTERS]
+
+    def spoilt(gap: str) -> int:
+        count = 0
+        for sites in groups:
+            example = sites[0].example
+            pairs = (
+                sorted([s.token, s.neighbour(offset)], key=lambda token: token.start)
+                for s in sites
+                if s.neighbour(offset).text
+            )
+            # Two marks that would join are written apart in any case.
+            spans = [
+                (one.end, other.start) for one, other in pairs if not (_is_mark(one) and _is_mark(other))
+            ]
+            edits = ((start, end, gap) for start, end in spans if not example.text[start:end].strip(" "))
+            count += not study.accepts(example.edited(edits))
+        return count
+
+    closed = spoilt("")
+    return not closed or closed <= spoilt(" ")
 
 
 def find_open_operators(study: Study) -> None:
@@ -88,8 +166,11 @@ def find_open_operators(study: Study) -> None:
     fresh += fresh[0]
 
     def is_open(text: str) -> bool:
-        sites = study.varied_sites(lambda token: token.text == text, 2 * _SITES)
-        return study.fits(sites, f" {fresh} ") and not study.fits(sites[:1], f" {' '.join(fresh)} ")
+        groups = grouped(study.sites_with(text), lambda site: site.example)[: 2 * _SITES]
+        return all(
+            study.accepts(sites[0].example.edited((s.token.start, s.token.end, f" {fresh} ") for s in sites))
+            for sites in groups
+        ) and not study.fits(groups[0][:1], f" {' '.join(fresh)} ")
 
     defined = [text for text in runs if is_open(text)]
     if len(defined) < _SITES:

@@ -2,18 +2,25 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from string import ascii_letters, digits, punctuation
 
 from gramloom.grammar.model import START_OF_TEXT, Literal, NonTerminal, TokenKind, TokenRule
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.conventions import MARK, NAME, Site, Study, culprits, either, grouped, pattern
+from gramloom.induction.lexing.headed import HEADED
+from gramloom.induction.lexing.heredocs import HEREDOC
+from gramloom.induction.lexing.kinds import guess_name, settle
 
 CHAR, STRING, TEXT = "CHAR", "STRING", "TEXT"
 _JUNK = "x,=;)y"
+_NO_VALUE_BEFORE = r"""(?<![A-Za-z0-9_"')\]:])"""
 _SITES = 5  # of a kind of quote, of which most must take junk
 _CONTEXTS = 25
 _NESTING = 2  # of quotes inside a string, as of tags in Graphviz's labels
+# One character or string of the code inside a string, other than a bracket.
+_CODE = r"""([^(){}"'`]|"(\\.|[^\\"])*"|'(\\.|[^\\'])*'|`(\\.|[^\\`])*`)"""
 _ODD_CHARS = ("\t", "\n", "\x01-\x08", "\x7f", "\xa0-\U0010ffff")  # tried as a whole, by their first
 # What may follow an escape's backslash, beyond one character: an example and its pattern.
 _LONG_ESCAPES = (
@@ -34,27 +41,28 @@ class Quote:
     name: str
     content: str = ""
     sample: str = "[a-z]+"
-    prefixes: tuple[str, ...] = ()
+    prefixes: dict[str, list[str]] = field(default_factory=dict)  # by the pattern of their content
     suffix: str = ""
     after: tuple[TokenKind, ...] = ()
     not_after: tuple[TokenKind, ...] = ()
     model: "Quote | None" = None  # that is sampled in its stead, as no example shows where this one may stand
+    margin: str = ""  # that must part the content from the quotes
 
     def around(self, content: str) -> str:
-        return self.opener + content + self.closer
+        return self.opener + self.margin + content + self.margin + self.closer
 
     def rules(self) -> list[TokenRule]:
         opener, closer = re.escape(self.opener), re.escape(self.closer)
         content = self.content or (r"(\\.|[^\\])*?" if len(self.closer) > 1 else rf"(\\.|[^\\\n{closer}])*")
         drawn = self.model or self
         whole = opener + content + closer + self.suffix
-        sample = pattern(re.escape(drawn.opener) + drawn.sample + re.escape(drawn.closer))
+        sample = pattern(drawn.sample.join(map(re.escape, drawn.around("\0").split("\0"))))
         rule = TokenRule(self.name, pattern(whole), sample=sample, after=self.after, not_after=self.not_after)
-        if not self.prefixes:
-            return [rule]
-        # A prefix such as `r` changes the escapes.
-        loose = r"(\\.|[^\\])*?" if len(self.closer) > 1 else rf"(\\.|[^\\\n{closer}])*"
-        return [rule, replace(rule, pattern=pattern(either(self.prefixes) + opener + loose + closer))]
+        prefixed = (
+            _NO_VALUE_BEFORE * (":" in prefixes) + either(prefixes) + opener + own + closer
+            for own, prefixes in self.prefixes.items()
+        )
+        return [rule, *(replace(rule, pattern=pattern(regex)) for regex in prefixed)]
 
 
 class Strings:
@@ -69,10 +77,11 @@ class Strings:
         present = [mark for mark in usual.QUOTES if any(text.count(mark) > 1 for text in study.texts)]
         self.quotes = [Quote(mark, mark, f"{STRING}_{number}") for number, mark in enumerate(present)]
         self._publish()
-        refused = [quote for quote in self.quotes if not self._takes_junk(quote, self._sites(quote))]
-        self.quotes = [
-            quote for quote in self.quotes if quote not in refused or self._holds_one_character(quote)
-        ]
+        refused = [quote for quote in self.quotes if not self._is_string(quote, self._sites(quote))]
+        self.quotes = [quote for quote in self.quotes if quote not in refused]
+        for quote in refused:
+            if len(quote.opener) == 1:
+                self._try_character(quote.opener)
         self._publish()
         for opener, closer in usual.LONG_QUOTES:
             quote = Quote(opener, closer, f"{STRING}_{opener}", content=".*?")
@@ -87,7 +96,7 @@ class Strings:
             for opener, closer in [*zip(usual.QUOTES, usual.QUOTES), *usual.LONG_QUOTES]:
                 content = "" if opener == closer != "$$" else ".*?"
                 quote = Quote(opener, closer, model.name, content, model=model)
-                if opener not in known and opener[0] != "<" and self._takes_junk(quote, sites):
+                if opener not in known and opener[0] != "<" and self._is_string(quote, sites):
                     self.quotes.append(quote)
             self._publish()
         for opener in {quote.opener for quote in self.quotes} & {opener for opener, _ in usual.LONG_QUOTES}:
@@ -104,7 +113,7 @@ class Strings:
             ]
             if not before:
                 continue
-            starts = sum(1 for _ in self._study.sites(lambda token, opener=opener: token.text == opener))  # type: ignore[misc]
+            starts = sum(1 for _ in self._study.sites_with(opener))
             if len(before) == len(groups) > 2 and sum(map(len, groups)) > starts // 2:
                 pass
             elif len(before) > 2:
@@ -144,7 +153,10 @@ class Strings:
             site for site in study.sites(lambda token: token.text == ">") if site.neighbour(1).text == "<"
         )
         sites = [group[0] for group in grouped(ends, lambda site: site.example)][:_SITES]
-        if study.mostly([site.holding(f">{_JUNK} ( '") for site in sites]):
+        # In a few files alone, such tags are inside some string that has not been understood.
+        if len(sites) >= min(_SITES, len(study.texts) / 2) and study.mostly(
+            [site.holding(f">{_JUNK} ( '") for site in sites]
+        ):
             body = pattern(r"[ \t\r\n]*[^< \t\r\n][^<]*")
             after = (Literal(">"), Literal("/>"), NonTerminal(TEXT))
             self._conventions.delimited.append(
@@ -159,12 +171,11 @@ class Strings:
         for quote in self.quotes:
             sites = self._sites(quote)
             plain = (site for site in sites if self._study.accepts(site.holding(quote.around(_JUNK))))
-            site = next(
-                (s for s in plain if s.neighbour(-1).end < s.token.start or s.neighbour(-1).kind != NAME),
-                None,
-            )
-            if site is None:
+            apart = [s for s in plain if s.neighbour(-1).end < s.token.start or s.neighbour(-1).kind != NAME]
+            if not apart:
                 continue
+            # A string that is left open may pair off with later quotes, and leave the text valid by chance.
+            site = next((s for s in apart if not self._study.fits([s], quote.opener + "x")), apart[0])
 
             def holds(content: str, site: Site = site, quote: Quote = quote) -> bool:
                 return self._study.accepts(site.holding(quote.around(content)))
@@ -182,15 +193,23 @@ class Strings:
                 if not all(map(re.compile(quote.content, re.DOTALL).fullmatch, seen)):
                     quote.content = _content(quote, holds, "".join(seen), strict=False)[0]
             if quote.opener in usual.QUOTES:
-                quote.prefixes = tuple(
-                    prefix
-                    for prefix in usual.STRING_PREFIXES
-                    if self._study.accepts(site.holding(prefix + quote.around("x")))
-                    and not self._study.accepts(site.holding(f"qz{quote.around('x')}"))
-                )
+                quote.prefixes = self._prefixes(quote, site)
             elif self._study.accepts(site.holding(quote.around("x") + "g")):
                 quote.suffix = "" if self._study.accepts(site.holding(quote.around("x") + " g")) else "[a-z]*"
         self._publish()
+
+    def _prefixes(self, quote: Quote, site: Site) -> dict[str, list[str]]:
+        """A prefix such as `r` or `$` may change the escapes, and may allow code."""
+
+        def fits(prefix: str, content: str = "x") -> bool:
+            return self._study.fits([site], prefix + quote.around(content))
+
+        words = [] if fits("qz") else list(filter(fits, usual.STRING_PREFIXES))
+        marks = [mark for mark in usual.STRING_MARKS if fits(mark) and not fits(mark + " ")]
+        found: dict[str, list[str]] = {}
+        for group in grouped(words + marks, lambda prefix: "".join(sorted(prefix.lower()))):
+            found.setdefault(_loose_content(quote, partial(fits, group[0])), []).extend(group)
+        return found
 
     def merge_kinds(self) -> None:
         """Kinds of string that can stand in all of each other's places are one token."""
@@ -220,15 +239,34 @@ class Strings:
                 self._conventions.values.append(name)
                 self._conventions.spellings[name] = models[kind].around("x").replace("{", "{{")
         self._publish()
+        for kind in (HEREDOC, HEADED):
+            if kind in self._conventions.spellings:
+                settle(study, kind, [STRING] * (STRING in names.values()), both_ways=False)
+
+    def find_quoted_names(self, guess: bool) -> None:
+        """Backquotes may make a name of any text. With `guess`, they are tried even if no example has them."""
+        known = next((quote.name for quote in self.quotes if quote.opener == "`"), None)
+        if known and sum(quote.name == known for quote in self.quotes) == 1:
+            settle(self._study, known, [NAME])
+        elif guess and not known:
+            guess_name(self._study, pattern(r"`[^`\n]+`"), "`q-z x`")
 
     def _publish(self) -> None:
         delimited = [rule for rule in self._conventions.delimited if rule not in self._rules]
         self._rules = [rule for quote in self.quotes for rule in quote.rules()]
         self._conventions.delimited = delimited + self._rules
+        self._conventions.fragments[pattern(_CODE)[0]] = "CODE"
         self._study.read()
 
     def _sites(self, quote: Quote) -> list[Site]:
         return self._study.varied_sites(lambda token: token.kind == quote.name, _SITES)
+
+    def _is_string(self, quote: Quote, sites: Sequence[Site]) -> bool:
+        """A triple quote may need its content on lines of its own, and is then given that margin."""
+        if self._takes_junk(quote, sites):
+            return True
+        quote.margin = "\n" * (len(quote.opener) == 3 and quote.opener in usual.QUOTES)
+        return bool(quote.margin) and self._takes_junk(quote, sites)
 
     def _takes_junk(self, quote: Quote, sites: Sequence[Site]) -> bool:
         inner = quote.closer[0] + _JUNK if len(quote.closer) > 1 else ""
@@ -236,19 +274,15 @@ class Strings:
             self._study.mostly([site.holding(_JUNK) for site in sites])
         )
 
-    def _holds_one_character(self, quote: Quote) -> bool:
-        """Then it is given that content."""
+    def _try_character(self, mark: str) -> None:
+        """A quote around one character. Elsewhere the same mark may have other uses."""
+        quote = Quote(mark, mark, CHAR, rf"(\\.[0-9A-Fa-f{{}}]*|[^\\\n{mark}])", "[a-z0-9]")
+        others = self.quotes
+        self.quotes = [quote, *(each for each in others if each.name != CHAR)]
+        self._publish()
         sites = self._sites(quote)
-        if len(quote.opener) > 1 or not all(
-            self._study.mostly([site.holding(quote.around(mark)) for site in sites]) for mark in ";)"
-        ):
-            return False
-        quote.name, quote.content, quote.sample = (
-            CHAR,
-            rf"(\\.[0-9A-Fa-f{{}}]*|[^\\\n{quote.closer}])",
-            "[a-z0-9]",
-        )
-        return True
+        holds = all(self._study.mostly([site.holding(quote.around(char)) for site in sites]) for char in ";)")
+        self.quotes = others + [quote] * holds
 
     def _spans(self, quote: Quote) -> list[tuple[Site, int]]:
         """Where a string of this kind might start, outside those known, and where it would end."""
@@ -286,6 +320,37 @@ def _name(quote: Quote, taken: list[str]) -> str:
     return next(name for name in (STRING, special, f"{STRING}_{len(taken)}") if name not in taken)
 
 
+def _code(quote: Quote, holds: Callable[[str], bool]) -> list[str]:
+    """The patterns of code inside the string, as in `${...}`, where its own quote opens another string."""
+    inner = quote.around(_JUNK)
+    if quote.opener not in usual.QUOTES or holds(f"q{inner}z"):
+        return []
+    found = []
+    for opener, closer in usual.INTERPOLATIONS:
+        if holds(f"q{opener}{inner}{closer}z"):
+            left, right = re.escape(opener[-1]), re.escape(closer)
+            plain = code = _CODE + ("|[()]" if closer == "}" else "|[{}]")
+            for _ in range(_NESTING):
+                code = f"{plain}|{left}({code})*{right}"
+            if len(opener) == 1:  # the longer openers end with this one, and two in a row stand for one
+                return [f"(?<!{left}){left}(?!{left})({code})*{right}"]
+            found.append(f"{re.escape(opener)}({code})*{right}")
+    return found
+
+
+def _loose_content(quote: Quote, holds: Callable[[str], bool]) -> str:
+    """The pattern of a content that has any characters and escapes."""
+    options, closer = _code(quote, holds), re.escape(quote.closer)
+    escapes = not holds("x\\")
+    barred = r"\\" * escapes
+    options += [r"\\."] * escapes
+    if len(quote.closer) > 1:
+        return f"({'|'.join([*options, f'[^{barred}]' if barred else '.'])})*?"
+    options += [closer * 2] * (not escapes and holds(f"x{quote.closer * 2}{_JUNK}"))
+    barred += "" if holds("x\nz") else r"\n"
+    return f"({'|'.join([*options, f'[^{barred}{closer}]'])})*"
+
+
 def _content(quote: Quote, holds: Callable[[str], bool], seen: str, strict: bool = True) -> tuple[str, str]:
     """The pattern of the content, and a narrower one for samples. Unless `strict`, any escape goes."""
     closer = quote.closer[0]
@@ -301,7 +366,7 @@ def _content(quote: Quote, holds: Callable[[str], bool], seen: str, strict: bool
         + "".join(re.escape(char) for char in marks if char not in refused and char in " .,:-_")
         + "]"
     )
-    options, drawn = [], [safe]
+    options, drawn = _code(quote, holds), [safe]
     escapes = not holds("x\\")
     if escapes:
         barred += r"\\"

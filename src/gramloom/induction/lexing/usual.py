@@ -1,6 +1,7 @@
 """What many languages have. These are guesses only: the oracle confirms each before it is used."""
 
 LINE_COMMENTS = ("//", "#", "--", ";", "%", "!")
+# Three equals signs stand for three or more.
 BLOCK_COMMENTS = (
     ("/*", "*/"),
     ("<!--", "-->"),
@@ -8,6 +9,10 @@ BLOCK_COMMENTS = (
     ("--[[", "]]"),
     ("--[=[", "]=]"),
     ("--[==[", "]==]"),
+    ("#[[", "]]"),
+    ("#[=[", "]=]"),
+    ("#[==[", "]==]"),
+    ("#[===[", "]===]"),
     ("(*", "*)"),
     ("{-", "-}"),
     ("#|", "|#"),
@@ -17,30 +22,37 @@ BLOCK_COMMENTS = (
     ("{#", "#}"),
     ("{", "}"),
 )
+# Comments of whole lines: an opener, its closer, and the pattern of the openers that go with that closer.
+LINE_BLOCKS = (
+    ("=begin", "=end", "=begin"),
+    ("=pod", "=cut", "=[a-z]"),
+    ("__END__", "", "__END__"),
+    ("__DATA__", "", "__DATA__"),
+)
 QUOTES = ('"""', "'''", '"', "'", "`")
 LONG_QUOTES = (("[[", "]]"), ("[=[", "]=]"), ("[==[", "]==]"), ("$$", "$$"), ("<![CDATA[", "]]>"))
 # These are operators too, so what comes before them decides.
 AMBIGUOUS_QUOTES = (("/", "/"), ("<", ">"))
+HERE_OPENERS = ("<<", "<<-", "<<~", "<<<")
+# What may enclose the text after a head such as `%w`.
+DELIMITERS = (*zip("([{</|!#", ")]}>/|!#"), ('"', '"'), ("'", "'"), ('"""', '"""'))
+INTERPOLATIONS = (("{", "}"), ("${", "}"), ("#{", "}"), ("$(", ")"))
+SIGILS = {
+    "$": "VARIABLE",
+    "@": "AT_NAME",
+    "@@": "AT_AT_NAME",
+    ":": "SYMBOL",
+    "%": "PERCENT_NAME",
+    "&": "AMPERSAND_NAME",
+    "?": "QUERY_NAME",
+    "'": "QUOTED_NAME",
+    "`": "BACKQUOTED_NAME",
+    "#": "HASH_NAME",
+    "\\": "ROOTED_NAME",
+}
+FINAL_MARKS = {"?": "PREDICATE", "!": "BANG_NAME", "'": "PRIMED_NAME", ":": "LABEL"}
+STRING_MARKS = ("$", "@", "$@", "@$", ":")  # that may be a string's prefix
 STRING_PREFIXES = ("r", "b", "f", "u", "R", "B", "F", "U", "L", "E", "rb", "br", "rf", "fr", "u8")
-NUMBER_SUFFIXES = (
-    "j",
-    "J",
-    "n",
-    "l",
-    "L",
-    "u",
-    "U",
-    "ul",
-    "UL",
-    "ll",
-    "LL",
-    "ull",
-    "ULL",
-    "f",
-    "F",
-    "d",
-    "D",
-)
 SEPARATORS = (",", ";")
 BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
@@ -62,7 +74,7 @@ CONSTANTS = (
 KIN = tuple(
     group.split()
     for group in (
-        "+ - * / % ** // & | ^ << >> >>> .. ~ @ && || ?? == != < > <= >= <> ~= === !== <=> =~ and or xor in is",
+        "+ - * / % ** // & | ^ << >> >>> .. ~ @ && || ?? == != < > <= >= <> ~= === !== <=> =~ !~ and or xor in is",
         "= += -= *= /= %= **= //= &= |= ^= <<= >>= >>>= &&= ||= ??= @= .= :=",
         "- + ! ~ # & * ++ -- not typeof void delete await",
         ". ?. -> :: :",

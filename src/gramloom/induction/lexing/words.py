@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 
-from gramloom.grammar.model import Literal, NonTerminal, TokenRule
-from gramloom.induction.lexing import usual
+from gramloom.grammar.model import Literal, TokenRule
 from gramloom.induction.lexing.conventions import (
     MARK,
     NAME,
+    NAME_REST,
+    NAME_START,
     NUMBER,
     Site,
     Study,
@@ -20,14 +22,14 @@ from gramloom.induction.lexing.conventions import (
 
 INTEGER, PREFIX, PREFIXED_NAME = "INTEGER", "PREFIX", "PREFIXED_NAME"
 _JOINERS = "-:.$'?!/"  # marks that some languages have inside names
-_FIRST, _REST = "A-Za-z_\xaa-\U0010ffff", "A-Za-z0-9_\xaa-\U0010ffff"  # characters of a name, until probed
 _SITES = 6
+_SUFFIX_LETTERS = "dDfFiIjJlLmMnNruU"  # that give a number's type in some language
 
 
 def find_name_pattern(study: Study) -> None:
     """A mark belongs to names if the space around it that any operator allows is refused."""
     joiners = "".join(mark for mark in _JOINERS if _joins(study, mark))
-    _set_names(study, _FIRST, _REST, joiners)
+    _set_names(study, NAME_START, NAME_REST, joiners)
     study.read()
     first, rest = _name_characters(study, joiners)
     _set_names(study, first, rest, joiners)
@@ -40,7 +42,7 @@ def _name_characters(study: Study, joiners: str) -> tuple[str, str]:
     candidates = study.varied_sites(lambda token: token.kind == NAME, 4 * _SITES)
     sites = [site for site in candidates if study.fits([site], "qz")][:2]
     if not sites:
-        return _FIRST, _REST
+        return NAME_START, NAME_REST
     seen = {site.token.text for site in study.sites(lambda token: token.kind == NAME)}
     first, rest = "a-z", "a-z"
     for chars, char in [
@@ -77,8 +79,23 @@ def _joins(study: Study, mark: str) -> bool:
 
     inside = filter(is_inside, study.sites(lambda token: token.text == mark and token.kind == MARK))
     groups = grouped(inside, lambda site: (site.neighbour(-2).key, site.neighbour(2).key))[:_SITES]
-    refusals = sum(not study.accepts(sites[0].holding(f" {mark} ")) for sites in groups)
+    refused = [
+        sites[0]
+        for sites in groups
+        if not any(study.fits(sites[:1], text) for text in (f" {mark} ", f"{mark} "))
+    ]
+    # Where no half can be another word, the whole is a keyword, as `non-sealed` is.
+    fixed = [site for site in refused if mark == "-" and not any(map(study.accepts, _altered(site)))]
+    study.conventions.literals.update(
+        site.neighbour(-1).text + mark + site.neighbour(1).text for site in fixed
+    )
+    refusals = len(refused) - len(fixed)
     return refusals > 0 and 3 * refusals >= len(groups) and study.accepts(study.texts[0] + " ")
+
+
+def _altered(site: Site) -> list[str]:
+    """The example with another word before the site's mark, and with another after it."""
+    return [site.holding("q" + site.token.text), site.holding(site.token.text + "z")]
 
 
 def _find_prefixes(study: Study, mark: str, part: str) -> None:
@@ -139,9 +156,12 @@ def find_number_pattern(study: Study) -> None:
     integer = (
         digits if has("009") else ("0+|" if has("00") else "0|") + digits.replace("[0-9]+", "[1-9][0-9]*", 1)
     )
-    integer = "[0-9]+" if not has("009") and has("007") else integer
+    integer = digits if not has("009") and has("007") else integer
     forms, drawn = [integer], ["0|[1-9][0-9]{0,3}"]
     uses_hex = any(study.sites(lambda token: token.kind == NUMBER and token.text.startswith("0x")))
+    uses_exponent = any(
+        study.sites(lambda t: t.kind == NUMBER and re.fullmatch(r"[0-9.]+[eE][0-9]+", t.text))
+    )
     for letter, chars in [("x", "0-9A-Fa-f"), ("o", "0-7"), ("b", "01")]:
         if has(f"0{letter}1", f"0 {letter}1"):
             letters = f"[{letter}{letter.upper()}]" if has(f"0{letter.upper()}1") else letter
@@ -149,7 +169,7 @@ def find_number_pattern(study: Study) -> None:
             drawn += [f"0x[{chars}]{{1,2}}"] * (letter == "x" and uses_hex)
     fractions, drawn_fractions = [], []
     if real:
-        exponent = rf"[eE][-+]?{digits}" if has("1e-5", "1 e-5") else ""
+        exponent = rf"[eE][-+]?{digits}" if has("1e-5", "" if uses_exponent else "1 e-5") else ""
         whole = digits if has("09.5") else f"({integer})"
         after = f"({digits})?" if has("1.", "1 .") else digits
         fractions = [rf"{whole}\.{after}"] + [rf"\.{digits}"] * has(".5", ". 5")
@@ -170,11 +190,8 @@ def find_number_pattern(study: Study) -> None:
         conventions.set_word(rule(NUMBER, fractions, drawn_fractions))
         conventions.set_word(rule(INTEGER, forms, drawn))
         conventions.spellings |= {INTEGER: "12", NUMBER: "1.5"}
-        conventions.values.insert(conventions.values.index(NUMBER), INTEGER)
-        conventions.delimited = [
-            replace(each, not_after=(*each.not_after, NonTerminal(INTEGER))) if each.not_after else each
-            for each in conventions.delimited
-        ]
+        conventions.add_value(INTEGER)
+        conventions.values.insert(conventions.values.index(NUMBER), conventions.values.pop())
     else:
         conventions.set_word(rule(NUMBER, forms + fractions, drawn + drawn_fractions))
 
@@ -183,11 +200,17 @@ def _suffix(study: Study, hosts: list[Site], number: re.Pattern[str]) -> str:
     """The pattern of the letters that may follow a number's digits, as a unit or a type."""
     if study.fits(hosts, "1qz"):
         return "([A-Za-z_][A-Za-z0-9_]*)?"
-    suffixes = {
-        suffix
-        for suffix in usual.NUMBER_SUFFIXES
-        if study.fits(hosts[:1], "1" + suffix) or (suffix in "fFdD" and study.fits(hosts[:1], "1.5" + suffix))
-    }
+
+    def fits(suffix: str) -> bool:
+        return any(
+            study.fits(hosts[:1], digits + suffix) and not study.fits(hosts[:1], f"{digits} {suffix}")
+            for digits in ["1", "1.5"][: 1 + (suffix in "fFdD")]
+        )
+
+    suffixes = set(filter(fits, _SUFFIX_LETTERS))
+    sizes = sorted(suffixes.intersection("uUlL"))
+    suffixes.update(filter(fits, map("".join, product(sizes, repeat=2))))
+    suffixes.update(filter(fits, ["ull", "ULL"] if "ll" in suffixes else []))
     for site in study.sites(lambda token: token.kind == NUMBER):
         text = site.token.text
         ends = (end for end in range(len(text), 0, -1) if number.fullmatch(text, 0, end))

@@ -9,8 +9,8 @@ import pytest
 from gramloom import Parser, learn, load_samples, read_grammar, sample
 from gramloom.induction.brackets import Brackets
 from gramloom.induction.ebnf.expressions import Expressions
-from gramloom.induction.lexical import shapes
 from gramloom.induction.lexical.excerpts import shortened
+from gramloom.induction.output import shapes
 from gramloom.induction.rules import FIRST_TERMINAL
 
 WORDS = "word ::= [b-df-h] [aeiou] [k-n] [aeiou]?\nint ::= [1-9] [0-9]?\n"

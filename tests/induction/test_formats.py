@@ -12,11 +12,11 @@ from gramloom import Parser, learn, read_grammar, sample
 from gramloom.induction import api
 from gramloom.induction.brackets import Brackets
 from gramloom.induction.ebnf import samples
-from gramloom.induction.lexical import shapes
 from gramloom.induction.lexical.lexer import Lexer
 from gramloom.induction.lexical.patterns import infer
 from gramloom.induction.lexical.slots import Layout
 from gramloom.induction.lexical.tokens import DIGITS, WORD
+from gramloom.induction.output import shapes
 from gramloom.induction.rules import FIRST_TERMINAL, START
 from gramloom.induction.scannerless.draft import Draft
 

@@ -6,10 +6,10 @@ from itertools import accumulate, compress
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Symbol
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.lexical.patterns import infer
-from gramloom.induction.lexical.shapes import exactly, matches
 from gramloom.induction.lexical.slots import Layout
 from gramloom.induction.lexical.tokens import PAIRED, Reading, Token, TokenClass
 from gramloom.induction.output.algebra import Definitions, choice, substitute
+from gramloom.induction.output.shapes import exactly, matches
 from gramloom.induction.output.simplification import restructure
 from gramloom.induction.presentation import definitions
 from gramloom.induction.rules import Rules, is_terminal

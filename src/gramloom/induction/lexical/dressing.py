@@ -8,7 +8,6 @@ from functools import cache
 from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat, Symbol, walk
 from gramloom.induction.lexical.keywords import OFTEN_RESERVED
 from gramloom.induction.lexical.patterns import infer
-from gramloom.induction.lexical.shapes import DIGIT, NONZERO, exactly, matches
 from gramloom.induction.lexical.slots import Layout, Slot
 from gramloom.induction.lexical.tokens import DIGITS, GAP, PAIRED, TokenClass
 from gramloom.induction.output import format_names
@@ -24,6 +23,7 @@ from gramloom.induction.output.algebra import (
     substitute,
 )
 from gramloom.induction.output.finish import finish
+from gramloom.induction.output.shapes import DIGIT, NONZERO, exactly, matches
 
 POSITIVE: Body = (NONZERO, Repeat(DIGIT))
 PADDED: Body = (Literal("0"), Repeat(DIGIT, 1))

@@ -6,9 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from gramloom.grammar.model import Body, CharClass, Literal
-from gramloom.induction.lexical import shapes
 from gramloom.induction.lexical.lexer import RUNS, quote_of
-from gramloom.induction.lexical.shapes import (
+from gramloom.induction.lexical.tokens import LISTED, TokenClass
+from gramloom.induction.output import shapes
+from gramloom.induction.output.algebra import choice, repeat
+from gramloom.induction.output.shapes import (
     DIGIT,
     HEX,
     NONE,
@@ -20,8 +22,6 @@ from gramloom.induction.lexical.shapes import (
     minus,
     union,
 )
-from gramloom.induction.lexical.tokens import LISTED, TokenClass
-from gramloom.induction.output.algebra import choice, repeat
 
 ESCAPE = re.compile(r"\\(.)([0-9a-fA-F]*)", re.DOTALL)
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 from gramloom.errors import GramloomError
 from gramloom.grammar.notation import quote
+from gramloom.induction.oracles.base import MembershipOracle
 from gramloom.induction.run import Run
 from gramloom.runtime.budget import BudgetSpentError, StopReason
 from gramloom.runtime.user_code import scratch
@@ -24,7 +25,6 @@ from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT, Workers
 Judging: TypeAlias = Callable[[str], Any] | Command
 
 _EXAMPLES_CHECKED = 200  # the shortest ones; enough to show an oracle that is wrong for the format
-_LARGEST_BATCH = 32  # in `accepts_all`, where queries after a rejection are wasted
 _SECONDS_TO_SPREAD = 0.001  # a batch that takes less is not worth the messages between threads
 # One text in 4 is asked again until 120 have been, and one in 100 always. That nearly always catches an oracle that
 # is wrong one time in twenty.
@@ -35,7 +35,7 @@ _SAVED_ANSWERS_CHECKED = 32
 log = logging.getLogger(__name__)
 
 
-class Oracle:
+class Oracle(MembershipOracle):
     """Asks users' code, for the length of a `with` block. Call `check` first.
 
     Asking raises `BudgetSpentError` once the queries, the time or the steps have run out, and `GramloomError` if the
@@ -61,7 +61,6 @@ class Oracle:
         self._recalled: set[str] = set()
         self._answered: dict[bool, list[str]] = {True: [], False: []}
         self._random, self._seconds_a_call = random.Random(0), math.inf
-        self._expansion: tuple[str, str] | None = None
         self._convention: Convention | None = None  # until `check` has found it
         self.is_command = isinstance(code, Command)
         self._in_scratch = runs_in_scratch(code)
@@ -94,35 +93,11 @@ class Oracle:
             self.cut_short = self.cut_short or budget.spent
             self._ceiling, (budget.time_limit, budget.max_steps) = self._limit, limits
 
-    @contextmanager
-    def expanding(self, mark: str, text: str) -> Iterator[None]:
-        """A block in whose queries the mark stands for this text."""
-        self._expansion = mark, text
-        try:
-            yield
-        finally:
-            self._expansion = None
-
-    def accepts(self, text: str) -> bool:
-        verdict = None if self._expansion else self.answers.get(text)
-        return self.verdicts([text])[0] if verdict is None else verdict
-
-    def accepts_all(self, texts: Sequence[str]) -> bool:
-        """In growing batches, so that few queries follow a rejection, and as many on any number of cores."""
-        if not self._expansion and not all(self.answers.get(text, True) for text in texts):
-            return False
-        done = 0
-        while done < len(texts):
-            size = min(max(2, done // 2), _LARGEST_BATCH)
-            if not all(self.verdicts(texts[done : done + size])):
-                return False
-            done += size
-        return True
+    def answer(self, text: str) -> bool | None:
+        return self.answers.get(text)
 
     def verdicts(self, texts: Sequence[str]) -> list[bool]:
         """The verdict on each text. New texts are asked on all cores, unless the oracle is too quick to gain."""
-        if self._expansion:
-            texts = [text.replace(*self._expansion) for text in texts]
         if new := [text for text in dict.fromkeys(texts) if text not in self.answers]:
             self._budget.check()
             if self._convention is None:

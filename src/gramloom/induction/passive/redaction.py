@@ -10,9 +10,9 @@ from dataclasses import replace
 
 from gramloom.grammar.model import Body, Grammar, Literal, Rule, Symbol
 from gramloom.induction.bounded import bounded_parser
-from gramloom.induction.lexical.shapes import number_range
 from gramloom.induction.lexing.conventions import pattern
 from gramloom.induction.output.algebra import rewrite
+from gramloom.induction.output.shapes import number_range
 from gramloom.induction.passive.templates import joined
 from gramloom.induction.passive.vocabulary import (
     IP_ADDRESS,

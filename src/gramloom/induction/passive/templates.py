@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from gramloom.grammar.model import Body, Literal, Symbol
-from gramloom.induction.lexical.shapes import exactly, number_range
 from gramloom.induction.lexing.conventions import pattern
 from gramloom.induction.output.algebra import choice, repeat
+from gramloom.induction.output.shapes import exactly, number_range
 from gramloom.induction.passive.vocabulary import LETTERS
 
 RUN = re.compile(r"([A-Za-z0-9]+)")

@@ -6,9 +6,9 @@ from itertools import accumulate, pairwise
 from string import ascii_lowercase
 
 from gramloom.induction.lexical.lexer import Lexed, quote_of
-from gramloom.induction.lexical.shapes import DIGIT, group_of
 from gramloom.induction.lexical.tokens import PAIRED, WORD, Pairing, Reading, Token, TokenClass, plain_token
-from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.oracles.base import MembershipOracle
+from gramloom.induction.output.shapes import DIGIT, group_of
 
 # A stand-in of 1 would also fit where only 0 and 1 may stand, as in a version.
 ZERO, POSITIVE, PADDED = "0", TokenClass("digits", "7"), TokenClass("digits", "07")
@@ -85,7 +85,7 @@ def _neighbours(tokens: Sequence[Token]) -> Iterator[tuple[Token, Token]]:
 class Sorter:
     """A lexeme belongs to a class if the class's stand-in can take its place. If none can, it is a keyword."""
 
-    def __init__(self, examples: Sequence[Lexed], oracle: Oracle, speller: Speller) -> None:
+    def __init__(self, examples: Sequence[Lexed], oracle: MembershipOracle, speller: Speller) -> None:
         self._examples, self._oracle, self._speller = examples, oracle, speller
         self._pairing = Pairing(examples)
         self._keywords: set[str] = set()

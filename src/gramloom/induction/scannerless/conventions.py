@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gramloom.induction.lexical.lexer import LINE_ENDS, SPACES, Lexed, Lexer
-from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.oracles.base import MembershipOracle
 
 _JUNK = " ?$ @x"
 _PLACES_TRIED = 4
@@ -16,7 +16,7 @@ _TEXTS_TRIED = 10
 _Place = tuple[Lexed, int]
 
 
-def with_free_text(lexer: Lexer, examples: Sequence[str], oracle: Oracle) -> Lexer:
+def with_free_text(lexer: Lexer, examples: Sequence[str], oracle: MembershipOracle) -> Lexer:
     """Free text follows any mark after which every word can have nonsense added to it."""
     tried: set[str] = set()
     while True:
@@ -74,7 +74,7 @@ def _extended(place: _Place, extra: str) -> str:
     return lexed.replacing({at: lexed.lexemes[at].text + extra})
 
 
-def _ends(place: _Place, examples: Sequence[str], oracle: Oracle) -> tuple[str, ...]:
+def _ends(place: _Place, examples: Sequence[str], oracle: MembershipOracle) -> tuple[str, ...]:
     """The marks that end the text, or else the pairs of marks."""
     whole = "\n".join(examples) + "\n"
     pairs = Counter(re.findall(r"(?=([^\w\s]{2}))", whole))
@@ -85,7 +85,7 @@ def _ends(place: _Place, examples: Sequence[str], oracle: Oracle) -> tuple[str, 
     return ()
 
 
-def with_layout(lexer: Lexer, examples: Sequence[str], oracle: Oracle) -> Lexer:
+def with_layout(lexer: Lexer, examples: Sequence[str], oracle: MembershipOracle) -> Lexer:
     """White space is layout if one run of it is as good as another. Line ends may count while spaces do not."""
     for layout in (SPACES + LINE_ENDS, SPACES):
         candidate = replace(lexer, layout=layout)

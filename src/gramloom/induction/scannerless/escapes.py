@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gramloom.grammar.model import Body, CharClass, Grammar, Literal, NonTerminal, Rule, Symbol
-from gramloom.induction.lexical.shapes import HEX, minus
-from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.oracles.base import MembershipOracle
 from gramloom.induction.output.algebra import choice, repeat, rewrite
+from gramloom.induction.output.shapes import HEX, minus
 
 ESCAPE, DIGITS = "escape", "2b"
 _LEAST_ESCAPES = 5  # fewer may be a mark that hex digits follow by chance
 
 
-def escape_mark(texts: Sequence[str], oracle: Oracle) -> str:
+def escape_mark(texts: Sequence[str], oracle: MembershipOracle) -> str:
     """The mark that the oracle takes before any two hex digits and before nothing less, or else nothing."""
     uses = Counter(mark for text in texts for mark in re.findall(r"([^\w\s])(?=[0-9A-Fa-f]{2})", text))
     for mark, count in uses.most_common():

@@ -12,7 +12,7 @@ from gramloom.induction.lexical.evidence import may_have_tokens
 from gramloom.induction.lexical.tokens import WORD, Reading, Token, TokenClass
 from gramloom.induction.lexing import usual
 from gramloom.induction.mdl.procedure import search
-from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.oracles.base import Expanding, MembershipOracle
 from gramloom.induction.presentation import present
 from gramloom.induction.rules import START, Rules, spelled_out
 from gramloom.induction.run import Run
@@ -36,18 +36,17 @@ _MOST_KIN = 12
 _NEATENING_STEPS = 15_000
 
 
-def learn_aided(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
+def learn_aided(examples: Examples, oracle: MembershipOracle, run: Run) -> Grammar:
     mark = ""
     with oracle.stage(_TOKENS):
         mark = escape_mark(examples.valid_texts, oracle) if examples.tokens == "chars" else ""
     if not mark:
         return _learn(examples, oracle, run)
-    with oracle.expanding(mark, mark + DIGITS):
-        plain = gather([without_digits(text, mark) for text in examples.valid_texts], (), "chars")
-        return with_escapes(_learn(plain, oracle, run), mark)
+    plain = gather([without_digits(text, mark) for text in examples.valid_texts], (), "chars")
+    return with_escapes(_learn(plain, Expanding(oracle, mark, mark + DIGITS), run), mark)
 
 
-def _learn(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
+def _learn(examples: Examples, oracle: MembershipOracle, run: Run) -> Grammar:
     texts = examples.valid_texts
     undivided = all(map(str.isalnum, filter(None, texts)))
     is_formal = undivided and not may_have_tokens(texts)
@@ -58,7 +57,7 @@ def _learn(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
     return _from_tokens(examples, oracle, run) or _from_symbols(examples, oracle, run)
 
 
-def _grow(grower: Grower, pupil: Pupil, corpus: Corpus, oracle: Oracle, run: Run) -> Rules:
+def _grow(grower: Grower, pupil: Pupil, corpus: Corpus, oracle: MembershipOracle, run: Run) -> Rules:
     with oracle.stage(_RULES):
         grower.perfect(pupil.rejected)
         grower.prune([*grower.examples, *pupil.accepted])
@@ -72,7 +71,7 @@ def _grow(grower: Grower, pupil: Pupil, corpus: Corpus, oracle: Oracle, run: Run
     return rest.result()
 
 
-def _from_symbols(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
+def _from_symbols(examples: Examples, oracle: MembershipOracle, run: Run) -> Grammar:
     """Each character, or each word, is a terminal. The search's grammar is the start, if the oracle bears it out."""
     corpus = Corpus(examples.positives, examples.negatives)
     pupil = Pupil(oracle, lambda string: examples.text(tuple(map(corpus.token, string))))
@@ -97,7 +96,7 @@ def _from_symbols(examples: Examples, oracle: Oracle, run: Run) -> Grammar:
     return present(rules, corpus.token, examples.tokens, examples.positives)
 
 
-def _from_tokens(examples: Examples, oracle: Oracle, run: Run) -> Grammar | None:
+def _from_tokens(examples: Examples, oracle: MembershipOracle, run: Run) -> Grammar | None:
     """None if the words are neither names nor keywords, as in a formal language."""
     run.report("finding tokens")
     tokens = Tokens(examples.valid_texts, oracle, _TOKENS)

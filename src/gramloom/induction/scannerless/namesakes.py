@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from gramloom.induction.lexical.tokens import WORD, Reading, Token
-from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.oracles.base import MembershipOracle
 from gramloom.induction.scannerless.classes import NUMERALS
 
 _PLACES_TRIED = 12
@@ -14,7 +14,7 @@ _NAME = "qz"
 class Namesakes:
     """Where a name stands, the oracle's acceptance of one of these says nothing, and would only breed rules."""
 
-    def __init__(self, readings: Sequence[Reading], oracle: Oracle) -> None:
+    def __init__(self, readings: Sequence[Reading], oracle: MembershipOracle) -> None:
         self._oracle = oracle
         self._homes = defaultdict[Token, dict[tuple[Token, ...], tuple[Reading, int]]](dict)
         self._found: set[Token] = set()

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from gramloom.grammar.model import Body
 from gramloom.induction.lexical.dressing import inferred
 from gramloom.induction.lexical.gaps import move_gaps
-from gramloom.induction.lexical.shapes import draw
 from gramloom.induction.lexical.slots import Layout
 from gramloom.induction.lexical.tokens import GAP, PAIRED, Reading
-from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.oracles.base import MembershipOracle
+from gramloom.induction.output.shapes import draw
 from gramloom.induction.run import Run
 from gramloom.induction.scannerless.probing import Prober, names_must_differ
 from gramloom.induction.scannerless.tokenising import Tokens
@@ -20,7 +20,7 @@ _MOST_STRICT_HOSTS = 2
 
 
 def probed(
-    layout: Layout, tokens: Tokens, hosts: list[Reading], oracle: Oracle, run: Run, share: float
+    layout: Layout, tokens: Tokens, hosts: list[Reading], oracle: MembershipOracle, run: Run, share: float
 ) -> dict[str, Body]:
     """Each slot's pattern. Once `share` of the queries are gone, the rest come from the examples alone."""
     layout.fill(tokens.readings, hosts)
@@ -42,7 +42,12 @@ def probed(
 
 
 def _mend(
-    layout: Layout, patterns: dict[str, Body], tokens: Tokens, prober: Prober, oracle: Oracle, seed: int
+    layout: Layout,
+    patterns: dict[str, Body],
+    tokens: Tokens,
+    prober: Prober,
+    oracle: MembershipOracle,
+    seed: int,
 ) -> None:
     """Where one slot's value alone spoils a sentence, probe that slot again, there too."""
     rng, count = random.Random(seed), min(_SENTENCES_A_SLOT * len(layout.slots), _MOST_SENTENCES)

@@ -8,15 +8,15 @@ from itertools import groupby
 from string import ascii_letters, digits, punctuation
 
 from gramloom.grammar.model import Body, CharClass, Literal
-from gramloom.induction.lexical import shapes
 from gramloom.induction.lexical.dressing import PADDED, POSITIVE
 from gramloom.induction.lexical.lexer import LINE_ENDS, quote_of
 from gramloom.induction.lexical.patterns import infer
-from gramloom.induction.lexical.shapes import HEX, LOWER, NONE, NONZERO, UPPER, Run, exactly, minus, union
 from gramloom.induction.lexical.slots import Slot, between_words
 from gramloom.induction.lexical.tokens import GAP, PAIRED, WORD, Reading, TokenClass
-from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.oracles.base import MembershipOracle
+from gramloom.induction.output import shapes
 from gramloom.induction.output.algebra import repeat
+from gramloom.induction.output.shapes import HEX, LOWER, NONE, NONZERO, UPPER, Run, exactly, minus, union
 
 # Whether the slot takes all of these texts.
 Takes = Callable[..., bool]
@@ -32,7 +32,7 @@ class Prober:
     """Where names must be `distinct`, which no grammar can say, the shortest are left out unless an example has one:
     random sentences would repeat them."""
 
-    def __init__(self, oracle: Oracle, layout: str, distinct: bool) -> None:
+    def __init__(self, oracle: MembershipOracle, layout: str, distinct: bool) -> None:
         self._oracle, self._layout, self._distinct = oracle, layout, distinct
         self._known = defaultdict[TokenClass, list[Body]](list)
 
@@ -72,7 +72,7 @@ class Prober:
         return exactly(values)
 
 
-def names_must_differ(readings: Sequence[Reading], oracle: Oracle) -> bool:
+def names_must_differ(readings: Sequence[Reading], oracle: MembershipOracle) -> bool:
     """Whether some example is rejected once all of its names are the same."""
     places = (
         [2 * at + 1 for at, token in enumerate(reading.tokens) if token == WORD] for reading in readings

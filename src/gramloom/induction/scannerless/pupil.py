@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.oracles.base import MembershipOracle
 
 
 class Pupil:
@@ -13,7 +13,7 @@ class Pupil:
 
     def __init__(
         self,
-        oracle: Oracle,
+        oracle: MembershipOracle,
         write: Callable[[str], str | None],
         misleads: Callable[[str], bool] | None = None,
     ) -> None:
@@ -30,7 +30,5 @@ class Pupil:
                 return False
             self.accepted |= dict.fromkeys(strings)
         else:
-            self.rejected += (
-                s for s, text in zip(strings, texts) if not self._oracle.answers.get(text, True)
-            )
+            self.rejected += (s for s, text in zip(strings, texts) if self._oracle.answer(text) is False)
         return verdict

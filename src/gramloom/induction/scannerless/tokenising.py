@@ -7,7 +7,7 @@ from dataclasses import replace
 from gramloom.induction.lexical.lexer import RUNS, SPACES, Lexed, Lexeme, Lexer, quote_of
 from gramloom.induction.lexical.tokens import PAIRED, TEXT, WORD, Reading, plain_token
 from gramloom.induction.lexical.unaided import studied
-from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.oracles.base import MembershipOracle
 from gramloom.induction.scannerless.classes import Sorter, Speller
 from gramloom.induction.scannerless.conventions import with_free_text, with_layout
 
@@ -19,7 +19,7 @@ _WORDS_TRIED = 3
 class Tokens:
     """The examples as `readings`, and the way back to text. Asking ends once `share` of the queries are gone."""
 
-    def __init__(self, texts: Sequence[str], oracle: Oracle, share: float) -> None:
+    def __init__(self, texts: Sequence[str], oracle: MembershipOracle, share: float) -> None:
         self._oracle, self._share, self._opened = oracle, share, False
         some, self.lexer = studied(texts, _CHARACTERS_STUDIED), Lexer.for_examples(studied(texts))
         with oracle.stage(share):

@@ -35,7 +35,7 @@ from gramloom.induction.passive.learner import Outcome, learn_files
 from gramloom.induction.passive.redaction import redacted
 from gramloom.induction.passive.refinement import with_refinement
 from gramloom.induction.passive.typical import TYPICAL
-from gramloom.induction.pipeline import learn_language, may_be_language
+from gramloom.induction.pipeline import learn_characters, learn_language, may_be_language
 from gramloom.induction.presentation import present
 from gramloom.induction.run import Run
 from gramloom.induction.scannerless.learner import learn_aided
@@ -178,8 +178,8 @@ def _learn_asking(
     with asked.stage(1), passes.run("checking the oracle"):
         asked.check(examples.valid_texts, examples.invalid_texts, run.noise)
     trusted = _trusted(examples, asked) if run.noise else examples
-    outcome = None
-    if given.lexer if given else dictionary or may_be_language(trusted):
+    outcome = None if given or dictionary else learn_characters(trusted, asked, run, passes)
+    if not outcome and (given.lexer if given else dictionary or may_be_language(trusted)):
         outcome = learn_language(trusted, asked, run, passes, dictionary, given)
         if not (given or dictionary):
             outcome = _unless_unaided_is_better(outcome, trusted, asked, run, passes)

@@ -8,9 +8,12 @@ from itertools import filterfalse
 
 from gramloom.grammar.model import Grammar
 from gramloom.induction.active.hypothesis import HypothesisFullError
+from gramloom.induction.decomposition.characters import Characters
 from gramloom.induction.decomposition.tokenised import Tokenised
 from gramloom.induction.examples import Examples
 from gramloom.induction.lexing import usual
+from gramloom.induction.lexing.characters.classes import Classes
+from gramloom.induction.lexing.characters.units import escape_mark, infer_splitter
 from gramloom.induction.lexing.conventions import Conventions
 from gramloom.induction.lexing.given import conventions_of
 from gramloom.induction.lexing.inference import infer_conventions
@@ -32,6 +35,7 @@ _OUTPUTS = (
 
 _LEAST_CHARACTERS = 4_000  # below this, examples with no comment are a format's values and not files
 _BLOCK_OR_PREFIX = re.compile(r"\w .*:\n[ \t]+\w|\b(\w{1,20}:) [^\n]*\n(?s:.*)\b\1\w")
+_LONGEST_PATTERN = 200  # characters of the median example, beyond which a text has tokens or lines
 _CHARACTERS_STUDIED = 1_000_000  # that the lexer is found from
 _RESPELLED = 0.7  # of the examples must stay valid with other names and values
 _RESPELLED_IF_UNREAD = 0.9  # where the lexer cannot even read them all
@@ -62,10 +66,40 @@ def learn_language(
     given: Grammar | None,
 ) -> Outcome | None:
     """None if the examples are not made of tokens whose names, values and spacing are free."""
-    texts = examples.valid_texts
     tokenised = _tokenised(examples, oracle, run, passes, dictionary, given)
-    if tokenised is None:
+    return _learn_syntax(tokenised, examples, oracle, run, passes, given) if tokenised else None
+
+
+def learn_characters(examples: Examples, oracle: Oracle, run: Run, passes: Passes) -> Outcome | None:
+    """None unless the examples are short, and an escape mark shows that their characters count one by one."""
+    texts = sorted(examples.valid_texts, key=len)
+    if examples.tokens != "chars" or len(texts[len(texts) // 2]) > _LONGEST_PATTERN:
         return None
+    splitter = None
+    with oracle.stage(_LEXER), passes.run("escapes"):
+        if escape := escape_mark(texts, oracle):
+            splitter = infer_splitter(texts, escape, oracle)
+    if splitter is None:
+        return None
+    run.report("finding tokens")
+    classes = Classes(splitter, texts, oracle)
+    with oracle.stage(_LEXER), passes.run("character classes"):
+        classes.find()
+    characters = Characters(splitter, classes, texts)
+    with oracle.stage(_EXAMPLES), passes.run("character classes"):
+        characters.simplify(oracle)
+    return _learn_syntax(characters, examples, oracle, run, passes, None)
+
+
+def _learn_syntax(
+    tokenised: Tokenised | Characters,
+    examples: Examples,
+    oracle: Oracle,
+    run: Run,
+    passes: Passes,
+    given: Grammar | None,
+) -> Outcome:
+    texts = examples.valid_texts
     held_out = random.Random(run.seed).sample(
         texts, int(_HELD_OUT_SHARE * len(texts)) * (len(texts) >= _LEAST_TO_HOLD_OUT)
     )

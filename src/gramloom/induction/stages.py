@@ -11,9 +11,11 @@ from gramloom.induction.active import exploration
 from gramloom.induction.active.learner import ActiveLearner, TangledError
 from gramloom.induction.active.membership import Membership
 from gramloom.induction.active.token_classes import TokenClasses
+from gramloom.induction.decomposition.characters import Characters
 from gramloom.induction.decomposition.fragments import fragments, statement_breaks
 from gramloom.induction.decomposition.tokenised import Tokenised
 from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.output.character_rules import export_characters, over_tokens
 from gramloom.induction.output.export import export
 from gramloom.induction.passes import Passes
 from gramloom.induction.run import Run
@@ -35,7 +37,7 @@ class Stages:
 
     def __init__(
         self,
-        tokenised: Tokenised,
+        tokenised: Tokenised | Characters,
         texts: Sequence[str],
         given: Grammar | None,
         oracle: Oracle,
@@ -50,7 +52,7 @@ class Stages:
         self._sentences, ends = [tokenised.sentences[text] for text in texts], breaks
         valid = Membership(tokenised.query, oracle.verdicts, ())
         with oracle.stage(_PREPARED), passes.run("line ends"):
-            if alphabet.optional:
+            if isinstance(tokenised, Tokenised) and alphabet.optional:
                 tokenised.find_sentinel(fragments(alphabet, self._sentences, breaks), oracle.accepts)
                 self._sentences = self._plain(texts)
             ends = statement_breaks(alphabet, fragments(alphabet, self._sentences, breaks), breaks, valid)
@@ -61,8 +63,9 @@ class Stages:
         counts.gain, leaders = len(classes.leaders), classes.leaders
         plain = [sentence.translate(leaders) for sentence in self._sentences]
         breaks, ends = (pairs | {pair.translate(leaders) for pair in pairs} for pairs in (breaks, ends))
+        is_meant = tokenised.is_meant if isinstance(tokenised, Characters) else lambda _: True
         self._membership = Membership(
-            tokenised.query, oracle.verdicts, plain, ends, alphabet.values, oracle.is_command
+            tokenised.query, oracle.verdicts, plain, ends, alphabet.values, oracle.is_command, is_meant
         )
         self._new_learner = partial(
             ActiveLearner, alphabet, plain, breaks, leaders, self._membership, run, passes
@@ -155,6 +158,8 @@ class Stages:
         return max(self._output_seconds, self.learner.hypothesis.size() / _STATES_A_SECOND)
 
     def grammar(self, texts: Sequence[str]) -> Grammar:
+        if isinstance(self._tokenised, Characters):
+            return export_characters(self.learner.hypothesis, self._tokenised, texts)
         began = self._run.budget.seconds
         with self._passes.run("output"):
             grammar = export(self.learner.hypothesis, self._tokenised, texts, self._given)
@@ -163,6 +168,8 @@ class Stages:
 
     def _plain(self, texts: Sequence[str]) -> list[str]:
         sentences = sorted((self._tokenised.sentences[text] for text in texts), key=len)
+        if isinstance(self._tokenised, Characters):
+            return sentences
         return [
             self._tokenised.without_soft_line_ends(sentence, self._oracle.accepts) for sentence in sentences
         ]
@@ -174,6 +181,8 @@ class Stages:
         if not parsed:
             return []
         self._rounds += 1
+        if isinstance(tokenised, Characters):
+            return sample(over_tokens(hypothesis), 4 * _TESTS, self._run.seed + self._rounds)
         grammar, seed = self.grammar(parsed), self._run.seed + self._rounds
         texts = sample(grammar, _TESTS, seed, weighted=True)
         with suppress(GramloomError):  # it may have no sentence of such a length

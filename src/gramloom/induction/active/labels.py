@@ -103,7 +103,8 @@ class Labels:
             valid = (each for each in led[:_LED] if places.goes_on(state, each + rest))
             enough = max(2, len(led[:_LED]) // 2 + 1)
             is_led = len(list(islice(valid, enough))) == enough
-            if not (is_led or nests or items.name or module.kind is Kind.ROOT):
+            is_content = module.kind is Kind.GROUP and not self._alphabet.values  # among mere characters
+            if not (is_led or nests or is_content or items.name or module.kind is Kind.ROOT):
                 continue
             if (items is not module or places.goes_on(state, paths.text + rest)) and self._fitting(
                 [items], state, rest

@@ -24,7 +24,8 @@ class TooDearError(Exception):
 class Membership:
     """`spell` gives a sentence's text, or None where no text has these tokens. `verdicts` asks about texts.
 
-    An oracle that `is_slow` is asked ahead, in batches that all cores can share.
+    An oracle that `is_slow` is asked ahead, in batches that all cores can share. A sentence that it accepts counts as
+    valid only if it `is_meant` as its tokens say.
     """
 
     def __init__(
@@ -35,8 +36,9 @@ class Membership:
         line_breaks: Collection[str] = (),
         values: str = "",
         is_slow: bool = False,
+        is_meant: Callable[[str], bool] = lambda _: True,
     ) -> None:
-        self._values = values
+        self._values, self._is_meant = values, is_meant
         self._spell, self._verdicts, self.is_slow = spell, verdicts, is_slow
         self.answers: dict[str, bool | None] = {}
         self.bigrams: set[str] = set()
@@ -90,7 +92,11 @@ class Membership:
         texts = {each: self._spell(each) for each in sentences if each not in self.answers}
         verdicts = iter(self._verdicts([text for text in texts.values() if text is not None]))
         for sentence, text in texts.items():
-            self.answers[sentence] = None if text is None else next(verdicts) and not self._is_lax(sentence)
+            self.answers[sentence] = (
+                None
+                if text is None
+                else next(verdicts) and self._is_meant(sentence) and not self._is_lax(sentence)
+            )
             unseen = ngrams(sentence, 2) - self.bigrams
             if self.answers[sentence]:
                 self.bigrams |= unseen

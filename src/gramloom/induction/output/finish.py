@@ -34,6 +34,8 @@ from gramloom.induction.output.algebra import (
 from gramloom.induction.output.format_names import is_number, names_for
 from gramloom.induction.output.simplification import reachable
 
+UNSAMPLED = NonTerminal("unsampled")  # ends an alternative that is accepted, but that `sample` avoids
+
 _LONG_RUN = {"chars": 12, "words": 4}
 _MOST_RUNS = 400
 _TOKENS_WEIGHED = 100_000
@@ -45,6 +47,7 @@ def finish(
 ) -> Grammar:
     """The grammar as it is shown, with common alternatives first. `hints` names the rules of tokens."""
     fresh = (f"shared {number}" for number in count())
+    rules = rules | {UNSAMPLED.name: [()]}
     rules = {name: _alternatives(bodies, tokens) for name, bodies in reachable(rules).items()}
     _name_runs(rules, tokens, fresh)
     _name_alternatives(rules, hints, fresh)
@@ -57,13 +60,17 @@ def finish(
     names = names_for(rules, hints)
 
     def renamed(symbol: Symbol) -> Body:
+        if symbol == UNSAMPLED:
+            return ()
         return (NonTerminal(names[symbol.name]) if isinstance(symbol, NonTerminal) else symbol,)
 
     shown = []
+    rules.pop(UNSAMPLED.name, None)
     for name, bodies in rules.items():
-        total = sum(uses[name, body] + 0.5 for body in bodies)
+        sampled = [body for body in bodies if UNSAMPLED not in body] or bodies
+        total = sum(uses[name, body] + 0.5 for body in sampled)
         for body in bodies:
-            weight = float(f"{(uses[name, body] + 0.5) / total:.3g}")
+            weight = float(f"{(uses[name, body] + 0.5) / total:.3g}") if body in sampled else 0
             shown.append(Rule(names[name], rewrite(body, renamed), weight))
     return Grammar(tuple(shown), tokens=tokens)
 
@@ -191,7 +198,7 @@ def _gather_numbers(rules: Definitions, hints: Mapping[str, str]) -> None:
 
 
 def _stands_alone(body: Body, lexical: bool) -> bool:
-    if size(body) < _OWN_RULE or not isinstance(body[0], Literal):
+    if size(body) < _OWN_RULE or UNSAMPLED in body or not isinstance(body[0], Literal):
         return False
     statement = not body[0].text.isalpha() or (lexical and size(body) > _OWN_RULE)
     keyword = is_keyword(Literal(body[0].text.replace("(", " ").split(" ")[0]))

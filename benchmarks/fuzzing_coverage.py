@@ -1,16 +1,19 @@
 """Branches of five pure-Python parsers that `fuzz`, Atheris and Grammarinator reach beyond the seeds' own.
 
 FILES has a folder NAME/train for each format, and GRAMMARS has NAME.gram, learned from it. The seeds are the twenty
-shortest files. Needs atheris, coverage, grammarinator, json5, parso, rdflib, sqlglot and tinycss2.
+shortest files. A branch is a way out of a statement that has several, as coverage.py counts them. The last column
+counts those that no tool takes, in the functions that any enters. Needs atheris, coverage, grammarinator, json5, parso,
+rdflib, sqlglot and tinycss2.
 """
 
+import ast
 import logging
 import subprocess
 import sys
 import tempfile
 import warnings
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -49,7 +52,35 @@ def quietly(target, texts):
             target(text)
 
 
-def branches(kind, work):
+@cache
+def analysed(file):
+    """coverage.py's reading of a file, and its branches."""
+    from coverage.parser import PythonParser
+
+    source = PythonParser(filename=file)
+    source.parse_source()
+    exits = source.exit_counts()
+    return source, {arc for arc in source.arcs() if exits.get(arc[0], 0) > 1}
+
+
+def branches_among(arcs):
+    return {(file, arc) for file, arc in arcs if arc in analysed(file)[1]}
+
+
+def missed(arcs):
+    """The branches that are not among `arcs`, in the functions that those enter."""
+    found = set()
+    for file in {file for file, _ in arcs}:
+        ran = {line for name, arc in arcs if name == file for line in arc}
+        for node in ast.walk(ast.parse(Path(file).read_bytes())):
+            if isinstance(node, ast.FunctionDef):
+                lines = range(node.body[0].lineno, node.end_lineno + 1)
+                if not ran.isdisjoint(lines):
+                    found |= {(file, arc) for arc in analysed(file)[1] if arc[0] in lines}
+    return found - arcs
+
+
+def arcs_of(kind, work):
     import coverage
 
     folder = Path(find_spec(PARSERS[kind][0]).origin).parent
@@ -57,19 +88,21 @@ def branches(kind, work):
     with tracer.collect():
         work()
     data = tracer.get_data()
-    return {(file, arc) for file in data.measured_files() for arc in data.arcs(file)}
+    files = filter(data.arcs, data.measured_files())
+    return {(file, arc) for file in files for arc in analysed(file)[0].translate_arcs(data.arcs(file))}
 
 
 def texts_in(folder):
     return [path.read_bytes().decode("utf-8", "replace") for path in sorted(folder.iterdir())]
 
 
-def custom_mutator(grammar, corpus):
+def custom_mutator(grammar, corpus, target):
     import atheris
 
     import gramloom
 
     mutator = gramloom.Mutator(gramloom.load_grammar(grammar), texts_in(Path(corpus)))
+    mutator.add_words(gramloom.target_words(target, mutator.seeds[0]))
     ways = [mutator.mutate_bytes, mutator.damage_bytes] * 2 + [
         lambda data, size, _: atheris.Mutate(data, size)
     ]
@@ -85,7 +118,7 @@ def atheris_main(kind, corpus, runs, grammar=None):
     atheris.Setup(
         ["", corpus, f"-runs={runs}", "-seed=1"],
         lambda data: quietly(target, [data.decode("utf-8", "replace")]),
-        **({"custom_mutator": custom_mutator(grammar, corpus)} if grammar else {}),
+        **({"custom_mutator": custom_mutator(grammar, corpus, target)} if grammar else {}),
     )
     atheris.Fuzz()
 
@@ -119,22 +152,20 @@ def compare(kind, files, grammars, runs):
     grammar, target = gramloom.load_grammar(path), target_of(kind)
     seeds = sorted(texts_in(files / kind / "train"), key=len)[:SEEDS]
     quietly(target, seeds)  # so that imports and caches count for no tool
-    own = branches(kind, lambda: quietly(target, seeds))
+    own = arcs_of(kind, lambda: quietly(target, seeds))
     options = {"runs": runs, "rejects": [Exception], "near_misses": True, "explain": False, "timeout": 60}
-    found = [branches(kind, lambda: gramloom.fuzz(grammar, target, seeds, **options))]
+    found = [arcs_of(kind, lambda: gramloom.fuzz(grammar, target, seeds, **options))]
     with tempfile.TemporaryDirectory() as folder:
         for given in ([path], []):
             corpus = by_atheris(kind, seeds, runs, Path(folder), *given)
-            found.append(branches(kind, partial(quietly, target, corpus)))
+            found.append(arcs_of(kind, partial(quietly, target, corpus)))
         with suppress(gramloom.GramloomError, subprocess.CalledProcessError):
             generated = by_grammarinator(grammar, runs, Path(folder))
-            found.append(branches(kind, lambda: quietly(target, generated)))
-    row(
-        PARSERS[kind][0],
-        len(own),
-        *(len(each - own) for each in found),
-        *["cannot load it"] * (4 - len(found)),
-    )
+            found.append(arcs_of(kind, lambda: quietly(target, generated)))
+    counts = [len(branches_among(each - own)) for each in found] + ["cannot load it"] * (4 - len(found))
+    reached = own.union(*found)
+    any_tool = len(branches_among(reached - own))
+    row(PARSERS[kind][0], len(branches_among(own)), *counts, any_tool, len(missed(reached)))
 
 
 def main():
@@ -144,7 +175,7 @@ def main():
     parser.add_argument("--only", choices=PARSERS, nargs="+", default=PARSERS)
     options = parser.parse_args()
     tools = "`fuzz --near-misses`", "Atheris with `Mutator`", "Atheris", "Grammarinator"
-    header("parser", "the seeds' branches", *tools)
+    header("parser", "the seeds' branches", *tools, "any of them", "none of them")
     for kind in options.only:
         compare(kind, options.files, options.grammars, 1_500 if options.quick else 20_000)
 

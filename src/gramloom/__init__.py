@@ -38,6 +38,7 @@ _HOMES = {
     "Member": "evolution.result",
     "Model": "models.model",
     "Mutator": "testing.mutation",
+    "target_words": "testing.target_words",
     "Network": "models.networks.network",
     "NetworkFitness": "models.networks.fitness",
     "NonTerminal": "grammar.model",
@@ -180,6 +181,7 @@ if TYPE_CHECKING:
     from gramloom.testing.rule_coverage import Coverage as Coverage
     from gramloom.testing.rule_coverage import Unused as Unused
     from gramloom.testing.rule_coverage import coverage as coverage
+    from gramloom.testing.target_words import target_words as target_words
     from gramloom.workflows.explain import Cause as Cause
     from gramloom.workflows.explain import Findings as Findings
     from gramloom.workflows.explain import explain as explain

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from reference.formats import DATA
 
-from gramloom import GramloomError, Parser, fuzz, read_grammar, save_grammar
+from gramloom import FileFunction, GramloomError, Parser, fuzz, read_grammar, save_grammar
 
 SEEDS = ["{'a':[1,2],'b':'text'}", "[null,{'c':3}]"]
 TARGET = """
@@ -85,15 +85,16 @@ def test_a_hang_is_found_and_reduced():
 
 def test_a_failure_that_does_not_repeat_is_kept_and_marked():
     once = iter([1])
-    (fault,) = fuzz(DATA, lambda text: 1 / (next(once, 0) - 1), SEEDS, runs=20).faults
-    assert (fault.input, fault.repeats) == (SEEDS[0], False) and "did not fail again" in str(fault)
+    (fault,) = fuzz(DATA, lambda text: text in SEEDS or 1 / (next(once, 0) - 1), SEEDS, runs=20).faults
+    assert (fault.run, fault.repeats) == (len(SEEDS) + 1, False) and "did not fail again" in str(fault)
 
 
 @pytest.mark.parametrize("near_misses", [False, True])
 def test_invalid_inputs_are_tried_only_on_request(near_misses):
     tried = []
-    fuzz(DATA, tried.append, SEEDS, runs=1100, near_misses=near_misses)
-    assert len(tried) == 1100 and all(Parser(DATA).accepts_all(tried)) != near_misses
+    assert fuzz(DATA, tried.append, SEEDS, runs=1100, near_misses=near_misses).runs == 1100
+    assert len(tried) == 1100 + 2 * len(SEEDS)  # each seed is watched twice, for the target's words
+    assert all(Parser(DATA).accepts_all(tried)) != near_misses
 
 
 def test_a_run_is_the_same_resumed_or_on_an_executor(tmp_path):
@@ -125,3 +126,19 @@ def test_near_misses_put_known_words_in_new_places():
 
     assert not fuzz(grammar, target, ["open(),shut"], runs=1500, explain=False).faults
     assert fuzz(grammar, target, ["open(),shut"], runs=1500, near_misses=True, explain=False).faults
+
+
+@pytest.mark.parametrize("key", ["verbosity", "x-y z"])
+def test_a_key_that_only_the_target_knows_is_tried_in_a_sentence(key, tmp_path):
+    (tmp_path / "keyed.py").write_text(
+        f"def run(text):\n    assert {key!r} not in text.split(chr(34))[1::2]\n"
+    )
+    grammar = read_grammar("""
+        object ::= "{" STRING ":" (STRING | object) "}"
+        %token STRING ::= "\\"" [^"]* "\\""
+    """)
+    result = fuzz(
+        grammar, FileFunction(f"{tmp_path}/keyed.py:run"), ['{"a":"b"}'], runs=1000, jobs=1, explain=False
+    )
+    assert [f'"{key}"' in fault.reduced for fault in result.faults] == [True]
+    assert Parser(grammar).accepts(result.faults[0].input)

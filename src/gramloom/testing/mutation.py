@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 from gramloom.errors import GramloomError, LimitError, ParseError
 from gramloom.formats.samples import Samples
 from gramloom.grammar.flat import Text
+from gramloom.grammar.lexer import TokenRule
 from gramloom.grammar.model import Grammar, NonTerminal
 from gramloom.grammar.plain import NamedToken
 from gramloom.parsing.covering import cover
@@ -39,6 +40,11 @@ _MOST_ADDED = 2_000  # characters, by repeating a recursion
 # The chances of an edit's kinds, added up: a seed's subtree, a generated one, and a deletion. The rest wrap.
 _SWAP, _GENERATE, _DELETE = 0.3, 0.55, 0.7
 _ANOTHER_EDIT, _REPEAT = 0.45, 0.15
+_HAVOC_ANYWHERE = 0.3  # of the damaged texts; the others are damaged at nodes
+_TOKENS_A_DAMAGE, _MOST_DAMAGES = 10, 16
+_MISPLACE = 0.5  # of those nodes get another symbol's subtree; the others get havoc
+_INSERT = 0.2  # of the misplaced subtrees; the others replace a node
+_DICTIONARY = 0.4  # of the new tokens, and of the damaged texts
 _WORD_CHARS = 10_000  # of each seed, whose words damage may put in
 
 # A text, as `SpanTree.marked` and `SpanTree.kinds` hold it.
@@ -79,6 +85,8 @@ class Mutator:
         longest = sorted(self.seeds, key=len)[-_MEASURED:]
         self.parser = SpanParser(grammar, _LEAST_STEPS + 4 * max(map(whole.work, longest), default=0))
         self._ordinary, random = ordinary, Random(seed)
+        self._dictionary: list[str] = []
+        self._from_dictionary: dict[int, list[Source]] = defaultdict(list)
         self._base = lru_cache(_KEPT_TREES)(self._parse)
         self._known: dict[int, list[Source]] = defaultdict(list)
         self._generated: dict[int, list[Source]] = defaultdict(list)
@@ -95,6 +103,18 @@ class Mutator:
         self._collect(self.sentences, self._generated)
         if not ordinary:
             self._add_odd_tokens(random)
+
+    def add_words(self, words: Iterable[str]) -> None:
+        """Add a dictionary, such as the keys and keywords that a program knows.
+
+        With a lexer, mutants have each word as any token that it spells, bare or in quotes. `damage` puts it anywhere.
+        """
+        if isinstance(words, str):
+            raise GramloomError("the words are a list of texts; put the one text in a list")
+        new = [word for word in dict.fromkeys(words) if word]
+        self._dictionary += new
+        spellings = [f"{quote}{word}{quote}" for word in new for quote in ("", '"', "'")]
+        self._add_tokens(lambda _: spellings, self._from_dictionary)
 
     def mutate(self, text: str, seed: int) -> str:
         """A mutant of `text`, or of a seed if `text` does not parse. The same arguments give the same mutant."""
@@ -121,12 +141,39 @@ class Mutator:
                 return encoded
         return bytes(data[:max_size])
 
-    def damage_bytes(self, data: bytes, max_size: int, seed: int) -> bytes:
-        """Like `mutate_bytes`, but by a few edits of words or characters, so the result is seldom a sentence."""
+    def damage(self, text: str, seed: int) -> str:
+        """Like `mutate`, but with subtrees out of place, or words or characters edited: seldom a sentence."""
         random = Random(seed)
         donors = [random.choice(texts) for texts in (self.seeds, self.sentences) if texts]
-        text = damaged(bytes(data).decode("utf-8", "replace"), self.words, donors, random)
-        return text.encode("utf-8", "replace")[:max_size]
+        words = self._dictionary if self._dictionary and random.random() < _DICTIONARY else self.words
+        if not (base := self._base(text)) or random.random() < _HAVOC_ANYWHERE:
+            return damaged(self.mutate(text, seed) if base else text, words, donors, random)
+        tree, edits = base.tree, []
+        # A program that recovers from errors reads them all, so a long text gets several.
+        for _ in range(
+            1 + int(random.random() ** 2 * min(len(tree.bounds) / _TOKENS_A_DAMAGE, _MOST_DAMAGES))
+        ):
+            # Every symbol has the same chance, so a rare kind of token is damaged as often as a common one.
+            first, end, piece, _kinds = self._edit(base, random.random)
+            if random.random() < _MISPLACE:
+                piece = _piece(*random.choice(random.choice(self._pools)))[0]
+                piece += " " * (bool(self.parser.lexed) and piece[-1:].isalnum())
+                end = first if random.random() < _INSERT else end
+            else:
+                piece = damaged(random.choice((piece, _piece(tree, first, end)[0])), words, donors, random)
+            edits.append((first, end, piece, ""))
+        while random.random() < _ANOTHER_EDIT:
+            edits.append(self._edit(base, random.random))
+        return tree.text_of("".join(_edited(tree, edits)[0]))
+
+    def damage_bytes(self, data: bytes, max_size: int, seed: int) -> bytes:
+        """`damage` for UTF-8, with the signature of `mutate_bytes`."""
+        return self.damage(bytes(data).decode("utf-8", "replace"), seed).encode("utf-8", "replace")[:max_size]
+
+    @cached_property
+    def _pools(self) -> list[list[Source]]:
+        """The subtrees of each symbol."""
+        return [*self._known.values(), *self._generated.values()]
 
     @cached_property
     def words(self) -> list[str]:
@@ -157,18 +204,25 @@ class Mutator:
 
     def _add_odd_tokens(self, random: Random) -> None:
         """Texts from the whole of each token's pattern, and numbers at the limits of machine words."""
+        if lexed := self.parser.lexed:
+            spell = Unlexer(lexed.scanner).spell
+            self._add_tokens(
+                lambda rule: [*(spell(rule.pattern, random) for _ in range(_TOKEN_DRAWS)), *_BOUNDARIES],
+                self._generated,
+            )
+
+    def _add_tokens(self, texts_for: Callable[[TokenRule], list[str]], pool: dict[int, list[Source]]) -> None:
+        """Add to `pool` those of the texts for each rule of the lexer that it reads as one token."""
         if not (lexed := self.parser.lexed):
             return
-        unlexer = Unlexer(lexed.scanner)
         for leaf, symbol in self.parser.leaves.items():
             rules = lexed.lexer.definitions.get(leaf.text, ()) if isinstance(leaf, NamedToken) else ()
             for rule in rules:
-                words = [unlexer.spell(rule.pattern, random) for _ in range(_TOKEN_DRAWS)]
                 at = lexed.scanner.rules.index(rule) if rule in lexed.scanner.rules else None
                 kind = chr(lexed.scanner.number(NonTerminal(rule.name)))
-                for word in dict.fromkeys([*words, *_BOUNDARIES]):
+                for word in dict.fromkeys(texts_for(rule)):
                     if word and at is not None and lexed.scanner.reads_as(word, at):
-                        self._generated[symbol].append((SpanTree(word, (0, len(word)), kind), 0, 1))
+                        pool[symbol].append((SpanTree(word, (0, len(word)), kind), 0, 1))
 
     def _parse(self, text: str) -> _Base | None:
         try:
@@ -235,6 +289,8 @@ class Mutator:
                 end,
                 *self._wrapped(_piece(tree, first, end), *contexts[int(random() * len(contexts))], random),
             )
+        if (words := self._from_dictionary.get(symbol)) and random() < _DICTIONARY:
+            return first, end, *_piece(*words[int(random() * len(words))])
         known, generated = self._known.get(symbol), self._generated.get(symbol)
         prefers_known = chance < _SWAP or (chance >= _GENERATE and random() < 0.5)
         donors = (known if prefers_known else generated) or known or generated or [(tree, first, end)]

@@ -26,9 +26,9 @@ from gramloom.runtime.seeds import kernel_seed
 from gramloom.runtime.user_code.commands import Command
 from gramloom.runtime.user_code.functions import wrapped
 from gramloom.runtime.user_code.workers import Workers
-from gramloom.testing.havoc import damaged
 from gramloom.testing.mutation import Mutator
 from gramloom.testing.reduction import Reducer
+from gramloom.testing.target_words import target_words
 from gramloom.testing.triage import Verdict, observe, verdict_on
 from gramloom.workflows.fuzzing_results import Fault, FaultFolder, Fuzzed, described
 
@@ -36,10 +36,11 @@ DEFAULT_SECONDS, DEFAULT_TIMEOUT = 60.0, 5.0
 MAX_FAULTS = 100  # past this many signatures, the target's messages are more likely to vary than its faults
 
 _ROUND = 500  # inputs that are made at once, from one seed
-# Of a round's inputs, at most: seeds and first sentences, new sentences, near misses, and damaged copies of mutants
-# and, as many again, of parents.
-_UNCHANGED, _RANDOM_SENTENCES, _NEAR_MISSES, _DAMAGED = 170, 40, 40, 125
+# Of a round's inputs, at most: seeds and first sentences, new sentences, near misses, and damaged texts.
+_UNCHANGED, _RANDOM_SENTENCES, _NEAR_MISSES, _DAMAGED = 170, 40, 40, 290
+_DAMAGED_KINDS = (1, 2, 2)  # seeds, sentences and parents; sentences are short, and have the rare rules
 _PARENTS, _NEW_PARENTS = 200, 10  # mutants that are mutated further, and how many each round adds
+_TRACED = 2  # inputs on which a function is watched, to find the files whose constants make the dictionary
 _LONGEST_PARENT = 4_000
 _MOST_TESTS = 2_000  # to reduce one input
 _NEIGHBOURS, _GENERATIONS = {"crash": 120, "hang": 10}, 5  # mutants of a failing input, for `explain`
@@ -78,7 +79,7 @@ def fuzz(
         grammar: The format of the target's input.
         target: A function, which fails by raising, or a command, which fails by a signal. Either fails by a time-out.
         seeds: Inputs to mutate. Without any, random sentences are mutated.
-        runs: How many inputs to try. Reducing and explaining a failure takes further calls.
+        runs: How many inputs to try. Finding a function's words, reducing and explaining take further calls.
         time_limit: Seconds for the search; 60 if `runs` is not given either.
         timeout: Seconds after which a run is a hang.
         rejects: Exceptions, or their names, by which a function merely rejects its input.
@@ -113,6 +114,10 @@ def fuzz(
         "near misses": near_misses,
         "seed": seed,
     }
+    if not isinstance(code, Command):
+        with Workers(wrapped(code, target_words), timeout=timeout, jobs=1, executor=executor) as workers:
+            met = workers.map((mutator.seeds or mutator.sentences)[:_TRACED], stop=lambda: bool(budget.spent))
+        mutator.add_words(word for words in met if isinstance(words, list) for word in words)
     watched = code if isinstance(code, Command) else wrapped(code, partial(observe, names))
     with Workers(watched, timeout=timeout, jobs=jobs, executor=executor) as workers:
         campaign = _Campaign(mutator, workers, budget, Checkpoint(checkpoint, "fuzz", description), progress)
@@ -191,9 +196,11 @@ class _Campaign:
         if invalid:
             random = Random(seed)
             inputs += near_misses_of(grammar, _NEAR_MISSES, seed)
-            whole = list(islice(mutator.mutants(seed + 2), _DAMAGED))
-            whole += random.choices(parents, k=_DAMAGED) if parents else ()
-            inputs += (damaged(text, mutator.words, whole, random) for text in whole)
+            kinds = mutator.seeds, mutator.sentences, parents
+            for texts in random.choices(kinds, _DAMAGED_KINDS, k=min(_DAMAGED, _ROUND - len(inputs))):
+                inputs.append(
+                    mutator.damage(random.choice(texts or mutator.sentences), random.getrandbits(32))
+                )
         left = _ROUND - len(inputs)
         inputs += islice(mutator.mutants(seed + 1, parents), left // 2 if parents else 0)
         return inputs + list(islice(mutator.mutants(seed), _ROUND - len(inputs)))

@@ -137,10 +137,10 @@ def test_compare_finds_differences_in_rules_tokens_and_comments(old, new, shown)
     assert not result.equal
 
 
-def test_a_page_draws_tokens_but_no_white_space():
+def test_a_page_draws_tokens_and_what_is_skipped():
     page = grammar_page(read_grammar(BLOCKS))
     assert "<h2>STRING</h2>" in page
-    assert "<h2>SPACE</h2>" not in page
+    assert "<h2>SPACE</h2>" in page
 
 
 def test_a_grammar_is_built_from_exported_names():

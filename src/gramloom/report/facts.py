@@ -1,6 +1,7 @@
 """A grammar's analysis in words, for the terminal and the page alike."""
 
 import math
+from collections.abc import Sequence
 
 from gramloom.grammar.analysis import analyse
 from gramloom.grammar.model import Grammar, Lexer
@@ -8,8 +9,8 @@ from gramloom.grammar.notation import Notation, quote
 from gramloom.induction.passive.typical import TYPICAL, without_typical
 from gramloom.parsing.enumeration import shortest
 
-_EXAMPLES = 5
-_LONGEST_EXAMPLE = 200
+_EXAMPLES, _LONGEST_EXAMPLE = 5, 200  # what a line or two can hold
+_MOST_NAMES = 30  # a longer list is not read; `analyse` has it whole
 
 
 def grammar_facts(whole: Grammar) -> dict[str, str]:
@@ -28,14 +29,19 @@ def grammar_facts(whole: Grammar) -> dict[str, str]:
         "language": f"{'infinite' if found.longest == math.inf else 'finite'}; sentences have {lengths} {unit}",
         "lexer": _lexer_facts(grammar.lexer) if grammar.lexer else "",
         "for samples": f"{hidden:,} more alternatives; --start {TYPICAL} shows them" if hidden else "",
-        "recursive": ", ".join(map(name, found.recursive)),
-        "may be empty": ", ".join(map(name, found.nullable)),
+        "recursive": _some(found.recursive),
+        "may be empty": _some(found.nullable),
         "unreachable": ", ".join(map(name, found.unreachable)),
         "shortest": "  ".join(map(quote, shortest(grammar, _EXAMPLES, reach)))
         if found.shortest <= reach
         else "",
     }
     return {title: value for title, value in facts.items() if value}
+
+
+def _some(names: Sequence[str]) -> str:
+    shown = ", ".join(map(Notation().name, names[:_MOST_NAMES]))
+    return f"{shown} and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else shown
 
 
 def _lexer_facts(lexer: Lexer) -> str:

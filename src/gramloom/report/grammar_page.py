@@ -14,7 +14,7 @@ from gramloom.report.pages import render
 
 
 def grammar_page(grammar: Grammar) -> str:
-    """A self-contained HTML page: the grammar's facts, then a diagram for each non-terminal and token.
+    """A self-contained HTML page: the grammar's facts, an index, and a diagram for each rule and token.
 
     Args:
         grammar: The grammar. Rules that `learn` added only for samples are left out.
@@ -26,9 +26,8 @@ def grammar_page(grammar: Grammar) -> str:
         for name, rules in language.alternatives.items()
     }
     for name, tokens in lexer.definitions.items() if lexer else ():
-        if any(token.role != "skip" for token in tokens):
-            options = [option for token in tokens for option in options_of(token.pattern)]
-            sections[name] = options, "\n".join(map(show_token_rule, tokens))
+        options = [option for token in tokens for option in options_of(token.pattern)]
+        sections[name] = options, "\n".join(show_token_rule(token, sampling=False) for token in tokens)
     anchors = {name: f"symbol-{number}" for number, name in enumerate(sections)}
     users: dict[str, dict[str, str]] = defaultdict(dict)
     for name, (options, _) in sections.items():

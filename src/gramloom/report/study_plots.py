@@ -28,8 +28,8 @@ _STYLE = {
     "axes.formatter.useoffset": False,
     "legend.frameon": False,
 }
-_PANEL = 4.6, 2.9
-_GRAMMARS_IN_A_ROW = 5
+_PANEL = 4.6, 2.9  # inches: two panels fill a page's width
+_GRAMMARS_IN_A_ROW = 5  # narrower panels have no room for their labels
 
 Cells = Mapping[str, Sequence[Run]]
 
@@ -62,6 +62,7 @@ def locality_picture(drifts: Mapping[str, Sequence[Drift]]) -> str:
                 )
             upper.set_yscale("symlog", linthresh=1, linscale=0.2)
             upper.yaxis.set_major_formatter("{x:g}")
+            upper.yaxis.get_major_locator().set_params(subs=(1, 2, 5))
             upper.set(title=name, ylim=(0, 1.5 * upper.get_ylim()[1]))
             lower.set(xlabel="mutations", ylim=(0, 1))
         for upper, lower in zip(rows[::2, 0], rows[1::2, 0]):

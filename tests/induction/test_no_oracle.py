@@ -13,8 +13,8 @@ import pytest
 from gramloom import Grammar, Literal, Parser, Rule, learn, load_grammar, load_samples, read_grammar, sample
 from gramloom.formats.grammars.gram import write_gram
 from gramloom.induction.passive import learner, trees
-from gramloom.induction.passive.automata import local_expression
 from gramloom.induction.passive.delimiters import find_delimiters
+from gramloom.induction.passive.local_automata import local_expression
 from gramloom.induction.passive.refinement import with_refinement
 
 WORDS = ["alder", "birch", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine", "rowan", "yew"]

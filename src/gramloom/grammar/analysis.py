@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gramloom.errors import GramloomError, Place
+from gramloom.grammar.lexer_checks import check_lexer, undefined
 from gramloom.grammar.model import CharClass, Grammar, Lookaround, NonTerminal, walk
 from gramloom.grammar.plain import PlainGrammar, lower
-from gramloom.grammar.validation import check_lexer, undefined
 
 log = logging.getLogger(__name__)
 

@@ -27,7 +27,6 @@ from gramloom.models.inputs import describe_inputs
 from gramloom.models.model import Label, Model, margin, r_squared
 from gramloom.models.networks.fitness import network_problem
 from gramloom.models.networks.network import Network, decision
-from gramloom.models.regression import LEAST_ROWS_TO_VALIDATE, fit_formula, with_plain_best
 from gramloom.models.searches import (
     as_one,
     best_of,
@@ -36,6 +35,7 @@ from gramloom.models.searches import (
     run_in_sequence,
     table_search,
 )
+from gramloom.models.symbolic_regression import LEAST_ROWS_TO_VALIDATE, fit_formula, with_plain_best
 from gramloom.models.vm import bytecode as b
 
 log = logging.getLogger(__name__)

@@ -118,7 +118,7 @@ class Model:
     def sympy(self) -> Any:
         """The formula as a SymPy expression. A protected call is plain unless training needed its protection."""
         try:
-            from gramloom.models.symbolic import formula_to_sympy, network_to_sympy
+            from gramloom.models.to_sympy import formula_to_sympy, network_to_sympy
         except ModuleNotFoundError:
             raise GramloomError('this needs SymPy; run pip install "gramloom[sklearn]"') from None
         if self.network:
@@ -127,7 +127,7 @@ class Model:
 
     def latex(self) -> str:
         expression = self.sympy()
-        from gramloom.models.symbolic import to_latex
+        from gramloom.models.to_sympy import to_latex
 
         return to_latex(expression)
 

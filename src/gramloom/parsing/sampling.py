@@ -12,12 +12,12 @@ from gramloom.grammar.analysis import checked, longest
 from gramloom.grammar.flat import FIRST_CLASS, Batch, Encoding, FlatGrammar
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.plain import PlainGrammar
+from gramloom.parsing.boltzmann import SPREAD, length_tickets, tuned_weights, weights_leave_size_open
 from gramloom.parsing.covering import cover
 from gramloom.parsing.lengths import Series, build_series, length_totals
 from gramloom.parsing.limits import MAX_SENTENCE, checked_lengths, require_short_sentence
 from gramloom.parsing.spelling import Speller
 from gramloom.parsing.tables import build_tables
-from gramloom.parsing.variety import SPREAD, length_tickets, tuned_weights, weights_leave_size_open
 from gramloom.runtime.jit import jit, jit_bare
 from gramloom.runtime.seeds import below, kernel_seed, start_stream, uniform
 

@@ -15,6 +15,7 @@ from gramloom.formats.grammars.antlr_syntax import (
     parse_antlr,
 )
 from gramloom.formats.text import read_text
+from gramloom.grammar.lexer_checks import undefined
 from gramloom.grammar.model import (
     DEFAULT_MODE,
     EOF,
@@ -32,7 +33,6 @@ from gramloom.grammar.model import (
 )
 from gramloom.grammar.rewriting import Names, map_body, without_barren
 from gramloom.grammar.symbols import choice
-from gramloom.grammar.validation import undefined
 from gramloom.parsing.precedence import with_precedence
 
 log = logging.getLogger(__name__)

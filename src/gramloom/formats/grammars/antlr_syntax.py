@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gramloom.errors import GramloomError, LimitError, Place
 from gramloom.formats.grammars.unicode_properties import property_class
+from gramloom.grammar.lexer_checks import single_characters
 from gramloom.grammar.model import (
     ANY_CHAR,
     DEFAULT_MODE,
@@ -22,7 +23,6 @@ from gramloom.grammar.model import (
     Symbol,
     not_before,
 )
-from gramloom.grammar.validation import single_characters
 
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _WORD = re.compile(

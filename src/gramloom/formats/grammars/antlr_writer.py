@@ -7,7 +7,6 @@ from collections import defaultdict
 
 from gramloom.formats.grammars.syntax import rename, snake_case
 from gramloom.formats.grammars.without_lexer import without_lexer
-from gramloom.grammar.counts import limit_counts, limit_nesting
 from gramloom.grammar.first_follow import Alphabet
 from gramloom.grammar.left_recursion import without_left_recursion
 from gramloom.grammar.model import (
@@ -26,11 +25,12 @@ from gramloom.grammar.model import (
     walk,
 )
 from gramloom.grammar.notation import Notation, lay_out
+from gramloom.grammar.repetitions import limit_counts, limit_nesting
 from gramloom.grammar.rewriting import Names, common, in_either_case
 from gramloom.grammar.words import spell_words
-from gramloom.parsing.lexing.languages import outranked_language
 from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.lexing.scanner import Scanner
+from gramloom.parsing.lexing.token_regex import outranked_language
 
 log = logging.getLogger(__name__)
 

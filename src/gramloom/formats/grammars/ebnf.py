@@ -7,6 +7,7 @@ from lark import Token, v_args
 
 from gramloom.errors import GramloomError, LimitError, Place
 from gramloom.formats.grammars.syntax import RuleReader, parse_notation
+from gramloom.grammar.lexer_checks import undefined
 from gramloom.grammar.model import (
     Body,
     CharClass,
@@ -23,9 +24,8 @@ from gramloom.grammar.model import (
     walk,
 )
 from gramloom.grammar.rewriting import map_body, simplest_class
-from gramloom.grammar.validation import undefined
-from gramloom.parsing.lexing.languages import TokenLanguage
 from gramloom.parsing.lexing.scanner import Scanner
+from gramloom.parsing.lexing.token_regex import TokenLanguage
 
 _SHARED = r"""
 start: definition+

@@ -7,7 +7,6 @@ from collections.abc import Container
 from dataclasses import replace
 
 from gramloom.formats.grammars.syntax import rename, snake_case
-from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.first_follow import FirstFollow
 from gramloom.grammar.glushkov import overrunning
 from gramloom.grammar.left_recursion import without_left_recursion
@@ -24,6 +23,7 @@ from gramloom.grammar.model import (
     walk,
 )
 from gramloom.grammar.notation import LINE_WIDTH, Notation, escape
+from gramloom.grammar.repetitions import limit_counts
 from gramloom.grammar.rewriting import Names, map_symbols, substitute, without_unreachable
 from gramloom.grammar.symbols import choice
 from gramloom.grammar.words import spell_words

@@ -12,7 +12,6 @@ from lark.load_grammar import eval_escaping
 from gramloom.errors import GramloomError, Place
 from gramloom.formats.grammars.regex import RegexNotation
 from gramloom.formats.grammars.syntax import rename, snake_case
-from gramloom.grammar.counts import limit_counts
 from gramloom.grammar.model import (
     Body,
     CharClass,
@@ -29,9 +28,10 @@ from gramloom.grammar.model import (
     walk,
 )
 from gramloom.grammar.notation import Notation, lay_out, quote
+from gramloom.grammar.repetitions import limit_counts
 from gramloom.grammar.rewriting import Names, in_either_case, map_body
-from gramloom.parsing.lexing.languages import outranked_language
 from gramloom.parsing.lexing.lexed import LexedGrammar
+from gramloom.parsing.lexing.token_regex import outranked_language
 from gramloom.parsing.lexing.unlexer import Unlexer
 
 log = logging.getLogger(__name__)

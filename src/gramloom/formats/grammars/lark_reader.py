@@ -29,7 +29,7 @@ from gramloom.grammar.model import (
 )
 from gramloom.grammar.notation import Notation
 from gramloom.grammar.rewriting import join_literals
-from gramloom.parsing.lexing.languages import first_matches
+from gramloom.parsing.lexing.token_regex import first_matches
 
 _MAX_TEMPLATE_NAME = 2_000
 

@@ -17,7 +17,7 @@ from gramloom.induction.output.algebra import (
     substitute,
 )
 from gramloom.induction.output.simplification import reachable
-from gramloom.induction.passive.automata import local_expression
+from gramloom.induction.passive.local_automata import local_expression
 from gramloom.induction.passive.phrases import (
     ASSIGNMENTS,
     ATOM,

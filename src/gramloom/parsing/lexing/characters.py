@@ -37,9 +37,9 @@ from gramloom.grammar.rewriting import (
 )
 from gramloom.grammar.symbols import choice
 from gramloom.parsing.lexing.kernel import DEDENT, INDENT, NEWLINE, START
-from gramloom.parsing.lexing.languages import TokenLanguage
 from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.lexing.scanner import Scanner
+from gramloom.parsing.lexing.token_regex import TokenLanguage
 from gramloom.parsing.lexing.unlexer import INDENTATION
 
 MAX_BLOCK_DEPTH = 8

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gramloom.errors import NOWHERE, GramloomError, LimitError
+from gramloom.grammar.lexer_checks import single_characters
 from gramloom.grammar.model import (
     Body,
     CharClass,
@@ -23,7 +24,6 @@ from gramloom.grammar.model import (
     Symbol,
     TokenRule,
 )
-from gramloom.grammar.validation import single_characters
 
 MAX_NODES = 1_000_000
 

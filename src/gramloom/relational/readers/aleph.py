@@ -11,7 +11,7 @@ from gramloom.relational.data.terms import Compound, constant, show
 from gramloom.relational.readers.background import Background
 from gramloom.relational.readers.companions import with_extension
 from gramloom.relational.readers.prolog import Operators, read_clauses
-from gramloom.relational.readers.rules import Predicate
+from gramloom.relational.readers.swi_prolog import Predicate
 
 _MODE = re.compile(r"([-+#]) (\S+)")
 _INDICATOR = re.compile(r"(.+) / (\d+)")

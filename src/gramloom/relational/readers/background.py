@@ -22,7 +22,7 @@ from gramloom.relational.data.dataset import (
 from gramloom.relational.data.terms import MAX_NESTING, Compound, constant, plain, show
 from gramloom.relational.readers.companions import companion
 from gramloom.relational.readers.prolog import Clause, Operators, is_variable, parse_goals, read_clauses
-from gramloom.relational.readers.rules import Predicate, Query, derive
+from gramloom.relational.readers.swi_prolog import Predicate, Query, derive
 
 log = logging.getLogger(__name__)
 

@@ -22,7 +22,13 @@ from gramloom.relational.readers.cells import (
     numbers_of,
     text_constants,
 )
-from gramloom.relational.readers.sheets import ONLY_TABLE, Sheet, find_key, read_sheets, report_lost_keys
+from gramloom.relational.readers.foreign_keys import (
+    ONLY_TABLE,
+    Sheet,
+    find_key,
+    read_sheets,
+    report_lost_keys,
+)
 from gramloom.runtime.progress import Listener
 
 

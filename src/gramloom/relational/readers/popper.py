@@ -9,7 +9,7 @@ from gramloom.relational.readers.background import Background
 from gramloom.relational.readers.bias import read_bias
 from gramloom.relational.readers.companions import companion
 from gramloom.relational.readers.prolog import read_clauses
-from gramloom.relational.readers.rules import Predicate
+from gramloom.relational.readers.swi_prolog import Predicate
 
 FILES = ("bk.pl", "exs.pl", "bias.pl")
 _LABELS = {"pos": POSITIVE, "neg": NEGATIVE}

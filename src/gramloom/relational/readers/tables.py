@@ -18,7 +18,7 @@ from gramloom.relational.readers.cells import (
     numbers_of,
     text_constants,
 )
-from gramloom.relational.readers.sheets import Sheet, link_sheets, read_sheets
+from gramloom.relational.readers.foreign_keys import Sheet, link_sheets, read_sheets
 
 log = logging.getLogger(__name__)
 

@@ -38,7 +38,7 @@ def derive(
     declarations: Sequence[Compound],
     queries: Sequence[Query],
 ) -> Derived:
-    """`declarations` are those that rules.pl knows."""
+    """`declarations` are those that swi_prolog.pl knows."""
     asked = [query.predicate for query in queries]
     if not (swipl := shutil.which("swipl")):
         return Derived({}, dict.fromkeys(asked, "need SWI-Prolog (swipl), which is not installed"))

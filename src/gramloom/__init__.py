@@ -3,101 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gramloom.runtime.lazy import load_name
+from gramloom.runtime.lazy import Exports
 
 # Names load on first use, so that `gramloom --help` does not wait for Numba.
-_HOMES = {
-    "Analysis": "grammar.analysis",
-    "CaseFitness": "evolution.evaluators.cases",
-    "Cause": "workflows.explain",
-    "CharClass": "grammar.model",
-    "Command": "runtime.user_code.commands",
-    "CommandFitness": "evolution.evaluators.callbacks",
-    "Comparison": "parsing.comparison",
-    "Coverage": "testing.rule_coverage",
-    "Drift": "studies.locality",
-    "Evaluator": "evolution.evaluators.base",
-    "Evolution": "evolution.engine",
-    "Evolved": "evolution.result",
-    "Fault": "workflows.fuzzing_results",
-    "FileFunction": "runtime.user_code.functions",
-    "Findings": "workflows.explain",
-    "Fitted": "models.fit",
-    "FunctionFitness": "evolution.evaluators.callbacks",
-    "Fuzzed": "workflows.fuzzing_results",
-    "GramloomError": "errors",
-    "Grammar": "grammar.model",
-    "Group": "grammar.model",
-    "Lazy": "grammar.model",
-    "Learned": "induction.learned",
-    "Lexer": "grammar.model",
-    "LimitError": "errors",
-    "Literal": "grammar.model",
-    "Lookaround": "grammar.model",
-    "Match": "parsing.substrings",
-    "Member": "evolution.result",
-    "Model": "models.model",
-    "Mutator": "testing.mutation",
-    "target_words": "testing.target_words",
-    "Network": "models.networks.network",
-    "NetworkFitness": "models.networks.fitness",
-    "NonTerminal": "grammar.model",
-    "ParseError": "errors",
-    "Parser": "parsing.parser",
-    "PassCounts": "induction.passes",
-    "Place": "errors",
-    "Point": "studies.trials",
-    "Problem": "studies.problems",
-    "Progress": "runtime.progress",
-    "Repeat": "grammar.model",
-    "Rule": "grammar.model",
-    "Run": "studies.trials",
-    "Sample": "formats.samples",
-    "Samples": "formats.samples",
-    "SetAside": "induction.learned",
-    "Settings": "evolution.settings",
-    "Step": "evolution.result",
-    "Study": "studies.outcome",
-    "Summary": "studies.statistics",
-    "TableFitness": "models.formulas.fitness",
-    "TokenRule": "grammar.model",
-    "Tradeoff": "evolution.engine",
-    "Tree": "grammar.tree",
-    "Unused": "testing.rule_coverage",
-    "analyse": "grammar.analysis",
-    "cluster": "runtime.parallel.cluster",
-    "compare": "parsing.comparison",
-    "cover": "parsing.covering",
-    "coverage": "testing.rule_coverage",
-    "evolve": "evolution.run",
-    "explain": "workflows.explain",
-    "find": "parsing.substrings",
-    "finish_text": "grammar.marks",
-    "fit_model": "models.fit",
-    "fit_weights": "induction.fitting.api",
-    "fuzz": "workflows.fuzzing",
-    "grammar_page": "report.grammar_page",
-    "learn": "induction.api",
-    "load_grammar": "workflows.loading",
-    "load_model": "models.files",
-    "load_samples": "formats.samples",
-    "locality": "studies.locality",
-    "near_misses": "parsing.near_misses",
-    "network_problem": "models.networks.fitness",
-    "problem": "studies.problems",
-    "read_grammar": "formats.grammars",
-    "reduce": "testing.reduction",
-    "sample": "parsing.sampling",
-    "save_grammar": "formats.grammars",
-    "save_locality": "report.study_files",
-    "save_model": "models.files",
-    "save_study": "report.study_files",
-    "save_texts": "formats.folders",
-    "shortest": "parsing.enumeration",
-    "study": "studies.study",
-    "text_encoding": "formats.text",
-}
-__all__ = list(_HOMES)
+_EXPORTS = Exports(__name__, __file__)
+__all__ = _EXPORTS.names
 
 if TYPE_CHECKING:
     from gramloom.errors import GramloomError as GramloomError
@@ -194,7 +104,7 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name == "hypothesis":
         return import_module(f"{__name__}.{name}")
-    return load_name(__name__, _HOMES, name)
+    return _EXPORTS.load(name)
 
 
 def __dir__() -> list[str]:

@@ -2,42 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gramloom.runtime.lazy import load_name
+from gramloom.runtime.lazy import Exports
 
 # Names load on first use, so that parsing does not wait for NumPy.
-_HOMES = {
-    "CCGParser": "parsing.parser",
-    "Category": "core.category",
-    "Derivation": "parsing.derivation",
-    "Entry": "core.lexicon",
-    "Evaluation": "supertagging.tagging",
-    "Finding": "learning.explanations",
-    "Guess": "supertagging.guesser",
-    "Guesser": "supertagging.guesser",
-    "LearnedLexicon": "learning.learner",
-    "Lexicon": "core.lexicon",
-    "NoParseError": "parsing.parser",
-    "Parses": "parsing.parser",
-    "Piece": "parsing.parser",
-    "Rules": "core.combinators",
-    "Supertagger": "supertagging.supertagger",
-    "Tagging": "supertagging.tagging",
-    "Unexplained": "learning.explanations",
-    "evaluate": "supertagging.tagging",
-    "learn": "learning.learner",
-    "load_lexicon": "io.notation",
-    "load_supertagger": "supertagging.supertagger",
-    "load_tagged": "io.treebank",
-    "read_category": "core.category",
-    "read_lexicon": "io.notation",
-    "sample": "io.conversion",
-    "save_lexicon": "io.notation",
-    "tag": "supertagging.tagging",
-    "tagged_lexicon": "io.treebank",
-    "to_grammar": "io.conversion",
-    "train": "supertagging.tagging",
-}
-__all__ = list(_HOMES)
+_EXPORTS = Exports(__name__, __file__)
+__all__ = _EXPORTS.names
 
 if TYPE_CHECKING:
     from gramloom.categorial.core.category import Category as Category
@@ -73,4 +42,4 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    return load_name(__name__, _HOMES, name)
+    return _EXPORTS.load(name)

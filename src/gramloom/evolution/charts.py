@@ -4,13 +4,15 @@ import math
 from collections.abc import Mapping, Sequence
 from html import escape
 
+from gramloom.phrasing import shortened
+
 BLUE, ORANGE, GREY = "#1f66b0", "#d95f02", "#555"
 # Okabe and Ito's colours, which the colour-blind can tell apart. The first are those of the methods.
 COLOURS = ("#7f7f7f", "#d55e00", "#009e73", "#0072b2", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _METHODS = ("random", "ge", "cfggp", "sge", "dsge")
 _LEFT, _WIDTH, _HEIGHT = 84.0, 340, 250
 _LONGEST_HINT, _LONGEST_CODE, _HUGE = 500, 5_000, 1e300
-LETTER, _LONGEST = 7.2, 40  # pixels for a letter, and letters in a label
+LETTER, LONGEST_LABEL = 7.2, 40  # pixels for a letter, and letters in a label
 
 Point = tuple[float, float]
 
@@ -41,13 +43,14 @@ def curves_svg(curves: Mapping[str, Sequence[Point]], across: str, up: str) -> s
         colour = COLOURS[place % len(COLOURS)] if name else BLUE
         chart.steps(points, colour)
         if name:
-            if left > _LEFT and left + 30 + LETTER * len(shortened(name)) > _LEFT + _WIDTH:
+            label = shortened(name, LONGEST_LABEL)
+            if left > _LEFT and left + 30 + LETTER * len(label) > _LEFT + _WIDTH:
                 left, chart.height = _LEFT, chart.height + 18
             chart.height += 18 * (chart.height == _HEIGHT)
             y = chart.height - 12
             chart.shapes.append(f'<path d="M{left:.0f} {y}h16" stroke="{colour}" stroke-width="3"/>')
-            chart.shapes.append(svg_text(left + 21, y, shortened(name), "start"))
-            left += 36 + LETTER * len(shortened(name))
+            chart.shapes.append(svg_text(left + 21, y, label, "start"))
+            left += 36 + LETTER * len(label)
     return chart.svg()
 
 
@@ -114,14 +117,6 @@ def _ticks(low: float, high: float, least: float) -> list[float]:
 
 def _figure(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e7 and value % 1 == 0 else f"{value:.6g}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
 
 
 def _safe(text: str) -> str:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal, NamedTuple
 
-from gramloom.evolution.charts import code_html, counted, curves_svg, front_svg, scatter_svg
+from gramloom.evolution.charts import code_html, curves_svg, front_svg, scatter_svg
 from gramloom.evolution.engine import Tradeoff
 from gramloom.evolution.settings import Settings
+from gramloom.phrasing import counted
 
 Ending = Literal["solved", "converged", "step limit", "time limit", "interrupted"]
 

@@ -22,6 +22,7 @@ from gramloom.formats.samples import Samples
 from gramloom.formats.text import PathLike
 from gramloom.grammar.flat import Text
 from gramloom.grammar.model import Grammar
+from gramloom.phrasing import shortened
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, Progress, ignore
 from gramloom.runtime.seeds import kernel_seed
@@ -273,11 +274,8 @@ class _Run:
             evaluations = engine.counts.evaluations + np.count_nonzero(~np.isnan(self.scores.loss))
             figures: dict[str, object] = {"evaluations": f"{evaluations:,}"}
             if engine.best is not None:
-                shown = "".join(char if char.isprintable() else " " for char in engine.best[:100])
-                figures |= {
-                    "fitness": f"{engine.fitness:.6g}",
-                    "best": shown + "…" * (len(engine.best) > 100),
-                }
+                shown = "".join(char if char.isprintable() else " " for char in shortened(engine.best, 100))
+                figures |= {"fitness": f"{engine.fitness:.6g}", "best": shown}
             self.progress(Progress(f"generation {max(engine.counts.generations - 1, 0)}", seconds, figures))
 
     def finished(self, ending: Ending) -> tuple[list[Member], Ending]:

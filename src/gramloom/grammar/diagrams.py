@@ -20,6 +20,7 @@ from gramloom.grammar.symbols import (
     Symbol,
     parts_of,
 )
+from gramloom.phrasing import shortened
 
 STYLE = """
 .railroad-diagram path { stroke: var(--soft, #5b6675); stroke-width: 2; fill: none; }
@@ -153,4 +154,4 @@ def _count(least: int, most: int | None) -> str:
 
 
 def _label(text: str) -> str:
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    return shortened(text, _LONGEST_LABEL)

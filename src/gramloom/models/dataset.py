@@ -21,6 +21,7 @@ from gramloom.formats.tables.table import read_table
 from gramloom.formats.text import PathLike
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.tokens import SPELLINGS, quoted
+from gramloom.phrasing import listed
 from gramloom.runtime.seeds import generator
 
 log = logging.getLogger(__name__)
@@ -357,7 +358,3 @@ def _values(column: Column) -> Any:
 def _is_identifier(name: str) -> bool:
     normal = unicodedata.is_normalized("NFKC", name)  # Python would read µ as another letter
     return name.isidentifier() and normal and not keyword.iskeyword(name)
-
-
-def listed(names: list[str]) -> str:
-    return ", ".join(map(str, names[:20])) + ", …" * (len(names) > 20)

@@ -13,6 +13,7 @@ from gramloom.models.features import Feature
 from gramloom.models.inputs import Input, check_column
 from gramloom.models.model import Label, Model
 from gramloom.models.networks.network import Network, Node
+from gramloom.phrasing import listed
 from gramloom.runtime.progress import Listener, ignore
 
 FORMAT, VERSION = "gramloom evolved model", 1
@@ -99,7 +100,7 @@ def read_rows(model: Model, path: PathLike, progress: Listener = ignore) -> NewR
     table = read_table(path, model.inputs[0].name if model.inputs else None, progress)
     places = {each.name: table.find(each.name) for each in model.inputs}
     if absent := [repr(name) for name, place in places.items() if place is None]:
-        message = f"the model needs {', '.join(absent)}, and the table has {', '.join(table.header[:20])}"
+        message = f"the model needs {', '.join(absent)}, and the table has {listed(table.header)}"
         raise GramloomError(f"{message}; add or rename the columns", Place(table.source))
     numeric = dict.fromkeys(table.header, False)
     numeric |= {table.header[places[each.name] or 0]: each.kind != "text" for each in model.inputs}

@@ -18,7 +18,7 @@ from gramloom.formats.text import PathLike
 from gramloom.functions import missing
 from gramloom.grammar.model import Grammar, Literal
 from gramloom.models.choice_of_columns import candidate_tables
-from gramloom.models.dataset import Dataset, Task, listed
+from gramloom.models.dataset import Dataset, Task
 from gramloom.models.features import Feature, features
 from gramloom.models.formulas.expression import excerpt, parse, substitute
 from gramloom.models.formulas.fitness import TableFitness
@@ -37,6 +37,7 @@ from gramloom.models.searches import (
 )
 from gramloom.models.symbolic_regression import LEAST_ROWS_TO_VALIDATE, fit_formula, with_plain_best
 from gramloom.models.vm import bytecode as b
+from gramloom.phrasing import listed
 
 log = logging.getLogger(__name__)
 

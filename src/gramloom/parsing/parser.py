@@ -30,6 +30,7 @@ from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL
 from gramloom.parsing.slr import SlrAutomaton, UndecidedError
 from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
 from gramloom.parsing.words import split_words
+from gramloom.phrasing import listed
 from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.parallel.threads import Threads
 
@@ -346,7 +347,5 @@ def _explain(tokens: Sequence[str], position: int, expected: tuple[str, ...], fo
         where = f"word {position + 1}"
         before, after = "".join(f"{word} " for word in tokens[:position]), " ".join(tokens[position:])
     before, after = ("".join(c if c.isprintable() else " " for c in s) for s in (before[-50:], after[:25]))
-    choices = ", ".join(expected[:_EXPECTED_SHOWN])
-    if len(expected) > _EXPECTED_SHOWN:
-        choices += f" and {len(expected) - _EXPECTED_SHOWN} more"
+    choices = listed(expected, _EXPECTED_SHOWN)
     return f"{found} at {where}; expected {choices}\n  {before}{after}\n  {' ' * len(before)}^"

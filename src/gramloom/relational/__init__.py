@@ -2,26 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gramloom.runtime.lazy import load_name
+from gramloom.runtime.lazy import Exports
 
 # Names load on first use, so that a faulty file is refused without waiting for Numba.
-_HOMES = {
-    "Dataset": "data.dataset",
-    "Explanation": "results",
-    "Model": "model",
-    "Neighbour": "results",
-    "Prediction": "results",
-    "Rule": "results",
-    "Rules": "results",
-    "Validation": "results",
-    "cross_validate": "validation",
-    "fit": "model",
-    "from_facts": "readers.objects",
-    "from_objects": "readers.objects",
-    "load_data": "readers",
-    "load_model": "model",
-}
-__all__ = list(_HOMES)
+_EXPORTS = Exports(__name__, __file__)
+__all__ = _EXPORTS.names
 
 if TYPE_CHECKING:
     from gramloom.relational.data.dataset import Dataset as Dataset
@@ -41,4 +26,4 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    return load_name(__name__, _HOMES, name)
+    return _EXPORTS.load(name)

@@ -11,6 +11,7 @@ from gramloom.errors import GramloomError, Place
 from gramloom.formats.percentages import percent
 from gramloom.formats.tables.html import Bar, html_table
 from gramloom.formats.text import PathLike
+from gramloom.phrasing import listed
 from gramloom.relational import storage
 from gramloom.relational.classifier import VIEWS, Classifier, Settings
 from gramloom.relational.data.dataset import Dataset, Relation
@@ -174,7 +175,7 @@ class Model:
         fits = len(data.head.arguments) == len(vocabulary.head.arguments)
         relations = with_built_ins(data, vocabulary) if fits else {}
         if not relations.keys() & vocabulary.shapes:
-            known = ", ".join(list(vocabulary.shapes)[:8])
+            known = listed(list(vocabulary.shapes))
             raise GramloomError(
                 f"these are not the kind of data that the model was fitted on ({known})", place
             )

@@ -1,13 +1,13 @@
 """A grammar's analysis in words, for the terminal and the page alike."""
 
 import math
-from collections.abc import Sequence
 
 from gramloom.grammar.analysis import analyse
 from gramloom.grammar.model import Grammar, Lexer
 from gramloom.grammar.notation import Notation, quote
 from gramloom.induction.passive.typical import TYPICAL, without_typical
 from gramloom.parsing.enumeration import shortest
+from gramloom.phrasing import listed
 
 _EXAMPLES, _LONGEST_EXAMPLE = 5, 200  # what a line or two can hold
 _MOST_NAMES = 30  # a longer list is not read; `analyse` has it whole
@@ -29,19 +29,14 @@ def grammar_facts(whole: Grammar) -> dict[str, str]:
         "language": f"{'infinite' if found.longest == math.inf else 'finite'}; sentences have {lengths} {unit}",
         "lexer": _lexer_facts(grammar.lexer) if grammar.lexer else "",
         "for samples": f"{hidden:,} more alternatives; --start {TYPICAL} shows them" if hidden else "",
-        "recursive": _some(found.recursive),
-        "may be empty": _some(found.nullable),
+        "recursive": listed([*map(name, found.recursive)], _MOST_NAMES),
+        "may be empty": listed([*map(name, found.nullable)], _MOST_NAMES),
         "unreachable": ", ".join(map(name, found.unreachable)),
         "shortest": "  ".join(map(quote, shortest(grammar, _EXAMPLES, reach)))
         if found.shortest <= reach
         else "",
     }
     return {title: value for title, value in facts.items() if value}
-
-
-def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(map(Notation().name, names[:_MOST_NAMES]))
-    return f"{shown} and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else shown
 
 
 def _lexer_facts(lexer: Lexer) -> str:

@@ -2,16 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gramloom.runtime.lazy import load_name
+from gramloom.runtime.lazy import Exports
 
 # Names load on first use, so that one estimator does not wait for another's learner.
-_HOMES = {
-    "DiVSClassifier": "divs",
-    "GrammarClassifier": "evolved",
-    "GrammarRegressor": "evolved",
-    "NetworkClassifier": "evolved",
-}
-__all__ = list(_HOMES)
+_EXPORTS = Exports(__name__, __file__)
+__all__ = _EXPORTS.names
 
 if TYPE_CHECKING:
     from gramloom.sklearn.divs import DiVSClassifier as DiVSClassifier
@@ -22,7 +17,7 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     try:
-        return load_name(__name__, _HOMES, name)
+        return _EXPORTS.load(name)
     except ModuleNotFoundError as error:
         if error.name != "sklearn":
             raise

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from html import escape
 from typing import Any, NamedTuple, Self
 
@@ -32,31 +33,20 @@ class Candidate(NamedTuple):
     model: Model
 
 
+@dataclass(repr=False, eq=False)
 class _Evolved(FrameEstimator):
     """After `fit`: `model_`, its text `formula_`, `front_` from small to large, and the search's `result_`."""
 
-    def __init__(
-        self,
-        grammar: Grammar | PathLike | None = None,
-        *,
-        method: str = "cfggp",
-        population: int | None = None,
-        generations: int | None = None,
-        time_limit: float | None = None,
-        max_size: int | None = None,
-        settings: Mapping[str, Any] | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.grammar = grammar
-        self.method = method
-        self.population = population
-        self.generations = generations
-        self.time_limit = time_limit
-        self.max_size = max_size
-        self.settings = settings
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    grammar: Grammar | PathLike | None = None
+    _: KW_ONLY
+    method: str = "cfggp"
+    population: int | None = None
+    generations: int | None = None
+    time_limit: float | None = None
+    max_size: int | None = None
+    settings: Mapping[str, Any] | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     @property
     def formula_(self) -> str:
@@ -191,8 +181,10 @@ class GrammarRegressor(RegressorMixin, _Evolved):
         return self.model_.predict(self._table(columns))
 
 
+@dataclass(repr=False, eq=False)
 class _EvolvedClassifier(ClassifierMixin, _Evolved):
-    class_weight: Mapping[Any, float] | str | None
+    _: KW_ONLY
+    class_weight: Mapping[Any, float] | str | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         columns, target, weights = _weighted(*self._training_columns(X, y), sample_weight)
@@ -243,27 +235,8 @@ class GrammarClassifier(_EvolvedClassifier):
         n_jobs: How many cores to use, as in joblib.
     """
 
-    def __init__(
-        self,
-        grammar: Grammar | PathLike | None = None,
-        *,
-        class_weight: Mapping[Any, float] | str | None = None,
-        method: str = "cfggp",
-        population: int | None = None,
-        generations: int | None = None,
-        time_limit: float | None = None,
-        max_size: int | None = None,
-        settings: Mapping[str, Any] | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            grammar, method=method, population=population, generations=generations, time_limit=time_limit,
-            max_size=max_size, settings=settings, random_state=random_state, n_jobs=n_jobs,
-        )  # fmt: skip
-        self.class_weight = class_weight
 
-
+@dataclass(repr=False, eq=False)
 class NetworkClassifier(_EvolvedClassifier):
     """A small neural network, whose nodes, layers and links are evolved and whose weights are then trained.
 
@@ -284,33 +257,11 @@ class NetworkClassifier(_EvolvedClassifier):
         n_jobs: How many cores to use, as in joblib.
     """
 
-    def __init__(
-        self,
-        grammar: Grammar | PathLike | None = None,
-        *,
-        layers: int | None = None,
-        decay: float | None = None,
-        members: int = 1,
-        paper: bool = False,
-        class_weight: Mapping[Any, float] | str | None = None,
-        method: str = "cfggp",
-        population: int | None = None,
-        generations: int | None = None,
-        time_limit: float | None = None,
-        max_size: int | None = None,
-        settings: Mapping[str, Any] | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            grammar, method=method, population=population, generations=generations, time_limit=time_limit,
-            max_size=max_size, settings=settings, random_state=random_state, n_jobs=n_jobs,
-        )  # fmt: skip
-        self.layers = layers
-        self.decay = decay
-        self.members = members
-        self.paper = paper
-        self.class_weight = class_weight
+    _: KW_ONLY
+    layers: int | None = None
+    decay: float | None = None
+    members: int = 1
+    paper: bool = False
 
     def _more(self) -> dict[str, Any]:
         options = {"layers": self.layers, "decay": self.decay, "members": self.members}

@@ -11,6 +11,7 @@ from gramloom.evolution.identity import fitness_identity
 from gramloom.evolution.kernels import Programs
 from gramloom.evolution.work_stealing import Stop
 from gramloom.grammar.model import Grammar
+from gramloom.phrasing import shortened
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.user_code.identity import is_plain
 
@@ -109,7 +110,7 @@ class Evaluator:
 
 def failed(text: str, cause: str) -> str:
     """A failure as it is reported."""
-    return f"{cause}, on {text if len(text) <= SHOWN_LENGTH else text[:SHOWN_LENGTH] + '…'!r}"
+    return f"{cause}, on {shortened(text, SHOWN_LENGTH)!r}"
 
 
 def require_one_error(context: RunContext) -> None:

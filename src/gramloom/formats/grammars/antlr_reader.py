@@ -34,6 +34,7 @@ from gramloom.grammar.model import (
 from gramloom.grammar.rewriting import Names, map_body, without_barren
 from gramloom.grammar.symbols import choice
 from gramloom.parsing.precedence import with_precedence
+from gramloom.phrasing import listed
 
 log = logging.getLogger(__name__)
 
@@ -258,5 +259,5 @@ def _report_unmatched(used: set[Symbol], defined: set[str], source: str) -> None
         symbol.name for symbol in used if isinstance(symbol, NonTerminal) and symbol.name not in defined
     )
     if names:
-        listed = ", ".join(names[:_MOST_NAMED]) + (" and others" if names[_MOST_NAMED:] else "")
-        log.info("%s: no text matches %s, so the alternatives that need them are left out", source, listed)
+        message = "%s: no text matches %s, so the alternatives that need them are left out"
+        log.info(message, source, listed(names, _MOST_NAMED))

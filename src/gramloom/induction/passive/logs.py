@@ -8,10 +8,10 @@ others get patterns, as the parameters of a log's templates do in Drain.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule
+from gramloom.grammar.rewriting import Names
 from gramloom.induction.lexing.conventions import pattern
 from gramloom.induction.output.algebra import choice, repeat
 from gramloom.induction.passive.templates import RUN, digits_of, is_number, templates
@@ -187,7 +187,7 @@ def _names(columns: Sequence[Sequence[str]]) -> list[str]:
     for values in columns:
         kinds = (name for name, regex in _KINDS.items() if re.fullmatch(regex, values[0]))
         stem = "month" if values[0] in _MONTHS else next(kinds, "field")
-        names.append(next(name for n in count(1) if (name := f"{stem}_{n}".removesuffix("_1")) not in names))
+        names.append(Names(names).new(stem))
     return names
 
 

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import count, pairwise
+from itertools import pairwise
 
 from gramloom.grammar.model import Body, Literal, NonTerminal
+from gramloom.grammar.rewriting import Names
 from gramloom.induction.output.algebra import (
     Definitions,
     choice,
@@ -84,7 +85,7 @@ class Rulebook:
 
     def define(self, name: str) -> tuple[str, list[Body]]:
         """A new rule, with a number after its name if that is taken."""
-        name = next(each for n in count(1) if (each := f"{name}_{n}".removesuffix("_1")) not in self.rules)
+        name = Names(self.rules).new(name)
         return name, self.rules.setdefault(name, [])
 
     def named(self, name: str, bodies: Iterable[Body]) -> Body:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from gramloom.grammar.model import Body, Literal, Symbol
+from gramloom.grammar.rewriting import join_literals
 from gramloom.induction.lexing.conventions import pattern
 from gramloom.induction.output.algebra import choice, repeat
 from gramloom.induction.output.shapes import exactly, number_range
@@ -43,14 +44,8 @@ def templates(splits: Iterable[Sequence[str]], may_quote: Callable[[str], bool],
 
 
 def joined(symbols: Iterable[Symbol]) -> Body:
-    """With each run of literals as one."""
-    body: list[Symbol] = []
-    for symbol in symbols:
-        if body and isinstance(symbol, Literal) and isinstance(last := body[-1], Literal):
-            body[-1] = Literal(last.text + symbol.text)
-        elif symbol != Literal(""):
-            body.append(symbol)
-    return tuple(body)
+    """With each run of literals as one, and no empty one."""
+    return join_literals(symbol for symbol in symbols if symbol != Literal(""))
 
 
 def is_number(run: Sequence[str]) -> bool:

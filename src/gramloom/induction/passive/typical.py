@@ -10,10 +10,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count, groupby, pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple, TypeVar
 
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, walk
+from gramloom.grammar.rewriting import Names
 from gramloom.induction.consistency import LISTED
 from gramloom.induction.output.algebra import names_in, repeat, rewrite, substitute
 from gramloom.induction.output.simplification import reachable
@@ -276,10 +277,8 @@ class _Writer:
     def _name(self, owner: Hashable, hint: str) -> NonTerminal:
         if owner not in self._names:
             word = "".join(char if char.isascii() and char.isalnum() else "_" for char in hint.strip("\"'"))
-            stem, taken = f"{TYPICAL}_{word.strip('_').lower() or 'part'}", set(self._names.values())
-            self._names[owner] = next(
-                n for at in count(1) if (n := f"{stem}_{at}".removesuffix("_1")) not in taken
-            )
+            stem = f"{TYPICAL}_{word.strip('_').lower() or 'part'}"
+            self._names[owner] = Names(self._names.values()).new(stem)
         return NonTerminal(self._names[owner])
 
     def _write(self, place: _Place, found: dict[str, Counter[Body]]) -> None:

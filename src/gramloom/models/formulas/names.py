@@ -7,9 +7,10 @@ import re
 from difflib import get_close_matches
 
 from gramloom.errors import GramloomError
-from gramloom.models.dataset import Dataset, listed
+from gramloom.models.dataset import Dataset
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.tokens import FUNCTIONS, Token
+from gramloom.phrasing import listed
 
 _POSITION = re.compile(r"[xX]\[\s*(?::\s*,\s*)?(\d+)\s*\]")
 _MODULE = re.compile(r"^(np|numpy|math)\.")

@@ -6,20 +6,21 @@ from gramloom.evolution.charts import (
     BLUE,
     GREY,
     LETTER,
+    LONGEST_LABEL,
     ORANGE,
-    counted,
-    shortened,
     svg_circle,
     svg_picture,
     svg_text,
 )
 from gramloom.models.networks.network import Network
+from gramloom.phrasing import counted, shortened
 
 
 def network_svg(network: Network, outputs: Sequence[str]) -> str:
     """Layers from left to right. A link's width is its weight, for an input times that input's spread."""
     layers, first = network.layers, len(network.inputs)
-    inputs, outputs = [shortened(each.label) for each in network.inputs], list(map(shortened, outputs))
+    inputs = [shortened(each.label, LONGEST_LABEL) for each in network.inputs]
+    outputs = [shortened(name, LONGEST_LABEL) for name in outputs]
     left, right = (30 + LETTER * max(map(len, names), default=0) for names in (inputs, outputs))
     tallest = max(layers.count(layer) * (34 if layer else 16) for layer in set(layers))
     width, height = max(left + 200 * layers[-1] + right, 440), max(tallest, 120)

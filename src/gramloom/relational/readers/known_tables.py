@@ -11,6 +11,7 @@ from gramloom.formats.tables.columns import Column, read_columns
 from gramloom.formats.tables.scales import Range, refuse_other_scale
 from gramloom.formats.tables.spellings import loosely
 from gramloom.formats.tables.table import Table
+from gramloom.phrasing import listed
 from gramloom.relational.data.dataset import Argument, ByColumn, Dataset, Relation, filled
 from gramloom.relational.data.examples import Examples
 from gramloom.relational.data.terms import Constant, plain
@@ -76,7 +77,7 @@ def _known_sheets(paths: Sequence[Path], progress: Listener, names: set[str]) ->
     if len(names) == len(given) == 1:
         given = {name.casefold(): sheet for name, sheet in zip(names, given.values())}
     if any(name.casefold() not in given for name in names):
-        wanted = "one table" if names == {ONLY_TABLE} else ", ".join(sorted(names)[:8])
+        wanted = "one table" if names == {ONLY_TABLE} else listed(sorted(names))
         raise GramloomError(
             f"these are not the kind of data that the model was fitted on ({wanted})", Place(str(paths[0]))
         )

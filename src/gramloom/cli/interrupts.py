@@ -11,7 +11,7 @@ from types import FrameType
 
 from gramloom.cli.console import INTERRUPTED
 
-_GRACE_SECONDS = 0.5
+_GRACE_SECONDS = 0.5  # for the main thread to stop by itself, within the second that Ctrl-C may take
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
 # Set while a command runs that answers Ctrl-C with its best result so far, which only a second one cuts off.

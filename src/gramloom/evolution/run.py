@@ -35,7 +35,7 @@ _EXAMPLES = 500  # random programs that an evaluator sees first: enough to meet 
 _SHRINKING = 20  # once solved, the search goes on until this many generations find nothing smaller
 _BARREN = 50  # this many generations with no new program mean that the language is used up
 _HOPELESS = 2_000  # with no success, a run ends after this many failures, or sooner if they are slow
-_SLOW_FAILURES, _SLOW_SECONDS = 3, 25
+_SLOW_FAILURES, _SLOW_SECONDS = 3, 25  # so that a fitness that always times out does not run for hours
 _OVERTIME_SECONDS = 0.7  # past the time limit, users' code gets this long to give a first score
 _SECONDS_BETWEEN_EVENTS = 0.1
 

@@ -28,9 +28,9 @@ if TYPE_CHECKING:
     from gramloom.runtime.user_code.calls import Code
 
 FORMAT, VERSION = "gramloom checkpoint", 1
-SECONDS_BETWEEN_SAVES = 0.5
+SECONDS_BETWEEN_SAVES = 0.5  # the work that a crash may lose
 _WORK_FOR_EACH_SAVE = 20  # a large state is saved less often, so that saving takes a twentieth of the time
-_QUICK_SECONDS = 0.25
+_QUICK_SECONDS = 0.25  # a slower save would keep Ctrl-C waiting
 _FINGERPRINT = "sha256:"
 
 log = logging.getLogger(__name__)

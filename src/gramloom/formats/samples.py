@@ -52,7 +52,7 @@ _TITLES = {
     "abbadingo": "Abbadingo (label, length, tokens)",
     "pautomac": "PAutomaC (length, tokens)",
 }
-_ROWS_JUDGED = 1_000
+_ROWS_JUDGED = 1_000  # enough to tell a file's layout, however long the file is
 _DOCUMENT = re.compile("c|conf|cpp|css|go|h|html?|ini|java|js|json|py|rs|sql|svg|toml|ts|xml|ya?ml")
 _CONTINUED = re.compile(r"[ \t]+\S|\[[A-Za-z][\w. ]*\]$|</?[\w:]+>$")
 _SUFFIXES = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "tsv": "csv"} | dict.fromkeys(

@@ -11,7 +11,7 @@ from operator import or_
 from gramloom.grammar.analysis import checked, components
 from gramloom.grammar.model import Body, CharClass, Grammar, Group, Literal, NonTerminal, Repeat, Symbol, walk
 
-MAX_TOKEN_DEPTH = 30
+MAX_TOKEN_DEPTH = 30  # tools compile a token's pattern by recursion
 _TOO_LARGE = (0, MAX_TOKEN_DEPTH + 1)
 
 

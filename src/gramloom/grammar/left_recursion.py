@@ -12,7 +12,7 @@ from gramloom.grammar.rewriting import Names, without_unreachable
 from gramloom.grammar.symbols import choice
 
 MAX_HELPER_RULES = 200_000
-_INLINE_SYMBOLS = 12
+_INLINE_SYMBOLS = 12  # a longer part is named, since copies of it would multiply
 
 # A rule's alternatives, by the member of its cycle that they start with (None for the rest), less that member.
 _Row = dict[str | None, list[Body]]

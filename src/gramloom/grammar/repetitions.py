@@ -6,7 +6,7 @@ from gramloom.grammar.model import Body, Grammar, Group, NonTerminal, Repeat, Ru
 from gramloom.grammar.rewriting import Names, map_body
 from gramloom.grammar.symbols import parts_of
 
-_WRITTEN_OUT = 8
+_WRITTEN_OUT = 8  # copies, which read better than a rule for each halving
 
 
 def limit_counts(grammar: Grammar, limit: int) -> Grammar:

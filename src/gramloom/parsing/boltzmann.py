@@ -16,7 +16,7 @@ _TEMPER = 1 / 3  # without, as this power of its probability, which gives a repe
 _TICKETS = 10_000  # shared out among the lengths
 _GROWTH = 0.9  # how many nodes of a recursion each generation has for one of the last
 _LOG_FACTORS = -5.0, 2.0  # the range of the factor for each recursive child of a rule
-_BISECTIONS, _GENERATIONS = 10, 40
+_BISECTIONS, _GENERATIONS = 10, 40  # these find the factor to 1%, and let the growth rate settle
 
 
 def _recursions(plain: PlainGrammar) -> tuple[np.ndarray, list[tuple[int, int]], np.ndarray]:

@@ -26,7 +26,7 @@ MAX_LISTED = 1_000_000
 _MARGIN = 40  # tokens past the shortest sentence, by default
 _LISTING_WORK = 200_000  # sentences listed times grammar symbols, by default
 _LISTABLE = 300  # a language whose shortest sentence is longer is only probed
-_SHRINKABLE = 60
+_SHRINKABLE = 60  # tokens; shrinking tries every run of them, which is quadratic
 _SPELLINGS = 5  # of each probe, where there is a lexer
 
 

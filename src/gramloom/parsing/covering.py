@@ -26,7 +26,7 @@ Route: TypeAlias = tuple[int, int, "Route"] | None
 # For each non-terminal reached, the rule and the place in its body that lead to it.
 Parents: TypeAlias = dict[int, tuple[int, int] | None]
 
-_READABLE_LENGTH = 200
+_READABLE_LENGTH = 200  # tokens; a longer sentence is hard to check by eye
 
 
 def cover(grammar: Grammar, seed: int = 0) -> list[str]:

@@ -14,11 +14,11 @@ from gramloom.parsing.slr import DIRECT_TOKENS, REFUSE, SHIFT, UNKNOWN, SlrAutom
 from gramloom.parsing.tables import END
 from gramloom.runtime.jit import jit, jit_bare, widen
 
-_MAX_FORKS = 64
+_MAX_FORKS = 64  # a text with more open stacks is not nearly deterministic, and goes to Earley's parser
 _STEPS_A_TOKEN = 60  # on average; past this Earley's parser is the faster
-_SPARE_STEPS = 10_000
+_SPARE_STEPS = 10_000  # so that a hard place near the start does not decide the average
 _FIRST_ROOM = 1 << 16  # links; few enough to stay in the processor's cache
-_MAX_ROOM = 1 << 24
+_MAX_ROOM = 1 << 24  # links, to bound the memory; Earley's parser takes over
 _TIE = 1e-6  # log probabilities that are closer than this may differ by rounding alone
 
 # Why `_advance` stopped. A state's number says that its row is needed.

@@ -11,7 +11,7 @@ import numpy as np
 from gramloom.grammar.flat import FlatGrammar
 from gramloom.runtime.jit import jit, jit_inline, jit_sums
 
-_MAX_ROUNDS = 10_000
+_MAX_ROUNDS = 10_000  # sums over a cycle converge slowly where its weight is near 1
 
 
 class Series(NamedTuple):

@@ -20,9 +20,9 @@ from gramloom.runtime.seeds import kernel_seed
 log = logging.getLogger(__name__)
 
 MAX_NEAR_MISSES = 1_000_000
-_MOST_SOURCES = 2_000
+_MOST_SOURCES = 2_000  # each may be parsed, and gives many changes
 _PATIENCE = 500  # a kind of change is given up after this many tries in a row that find nothing new
-_USUAL_MARGIN = 200
+_USUAL_MARGIN = 200  # tokens past the shortest sentence; see `_misses`
 _SPARE = 3  # times as many are made with a lexer, as some have no text or read back as a valid one
 _STRANGERS = "?#~"
 

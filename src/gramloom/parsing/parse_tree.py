@@ -13,7 +13,7 @@ from gramloom.parsing.lexing.kernel import DEDENT, NEWLINE
 from gramloom.parsing.lexing.scanner import Tokens
 from gramloom.runtime.jit import jit_bare
 
-_NODES_AT_A_TIME = 1 << 14
+_NODES_AT_A_TIME = 1 << 14  # so that a large tree is never held whole
 
 
 class Shapes(NamedTuple):

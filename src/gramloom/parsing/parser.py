@@ -34,7 +34,7 @@ from gramloom.phrasing import listed
 from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.parallel.threads import Threads
 
-MAX_COUNT_DIGITS = 4_000
+MAX_COUNT_DIGITS = 4_000  # Python refuses to print an integer of over 4,300 digits
 _SLICE_CHARS = 100_000  # Ctrl-C is seen between slices
 _EXPECTED_SHOWN = 12
 # Earley's parser reads about this many characters in the time that it takes to make the LR table of a language.

@@ -23,11 +23,11 @@ from gramloom.runtime.seeds import below, kernel_seed, start_stream, uniform
 
 MAX_SENTENCES = 100_000_000
 _USUAL_CAP = 1_000  # by weight, sentences longer than this are drawn again
-_ATTEMPTS = 200
+_ATTEMPTS = 200  # at one sentence, before the weights are taken never to end it
 _LEAST_DRAWN = 50  # at a time, where some may have to be drawn again
 _NEVER = 1e-50  # a rule of weight 0 has less than this, unless all those of its head weigh 0
 _SLICE_TOKENS = 1 << 20  # Ctrl-C is seen between slices
-_COVER_EVERY = 5
+_COVER_EVERY = 5  # so that rare rules show early, and most sentences stay random
 _WIDE_CLASS = 200  # members; more than an alphabet has
 
 

@@ -16,7 +16,7 @@ from gramloom.parsing.parser import Parser
 
 log = logging.getLogger(__name__)
 
-_DRAWS_FOR_BRIEF = 40
+_DRAWS_FOR_BRIEF = 40  # enough to meet one of a token's shortest spellings
 _SPELLINGS = 3  # tried for one sentence of kinds, before the fault is taken to lie in the kinds
 
 

@@ -14,7 +14,7 @@ SET_WORDS = 4
 END = -2  # the token after the last
 ANY = -1  # a token that matches every terminal and the end
 _TOKEN_BITS = 64 * SET_WORDS - 2
-_MAX_ROUNDS = 100_000
+_MAX_ROUNDS = 100_000  # sums over a cycle converge slowly where its weight is near 1
 
 
 class Tables(NamedTuple):

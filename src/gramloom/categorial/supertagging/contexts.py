@@ -11,7 +11,7 @@ from gramloom.categorial.core.category import Category, bare, is_named
 from gramloom.categorial.core.lexicon import Lexicon
 
 _RARE = 8  # a word with fewer uses is also known by its letters
-_LONGEST_AFFIX = 5
+_LONGEST_AFFIX = 5  # a longer one mostly stands for a single word
 _MOST_LISTED = 4  # of a word's categories
 
 WHOLE, SHAPE, HEAD, BARE_HEAD, FIRST, BARE_FIRST, RESULT, SECOND, THIRD, LAST_LEFT = range(10)

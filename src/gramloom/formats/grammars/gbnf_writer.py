@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 _MAX_COUNT = 1_000  # llama.cpp stops at 2,000, to which all the counts inside a repeated group add up
 _LARGEST_CHECKED = 10_000  # characters in a rule, when it is written out
 _MOST_CHECKED = 20_000  # in all rules; checking compares each pair of characters
-_MOST_COPIES = 10
+_MOST_COPIES = 10  # of a token; with fewer, a rule for its run saves little
 _ESCAPE_RUN = re.compile(r"(\\x..)([0-9a-fA-F]+)|\\.")
 
 

@@ -31,7 +31,7 @@ from gramloom.grammar.notation import Notation
 from gramloom.grammar.rewriting import join_literals
 from gramloom.parsing.lexing.token_regex import first_matches
 
-_MAX_TEMPLATE_NAME = 2_000
+_MAX_TEMPLATE_NAME = 2_000  # the name of a template that uses itself grows without end
 
 
 def read_lark(text: str, source: str) -> Grammar:

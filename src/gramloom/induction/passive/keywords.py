@@ -13,9 +13,9 @@ USUAL_WORDS = frozenset(
 )
 CONSTANTS = frozenset([*usual.CONSTANTS, "this", "super"]) - {"none", "NaN", "Infinity", "undefined"}
 
-_MOST_CANDIDATES = 120
-_ROUNDS = 6
-_SEVERAL, _FEW = 6, 30
+_MOST_CANDIDATES = 120  # more than most languages have keywords
+_ROUNDS = 6  # a bound on the time; the search ends once no word changes
+_SEVERAL, _FEW = 6, 30  # usual keywords that show a language; unusual ones that any may have
 _OPEN = 3  # distinct names, which show that a place takes any
 _RESERVED = 20  # uses, none of them as a name, after which a keyword is taken to be no name
 _AFTER_NAMES = frozenset([",", ")", "]", "&&", "||"])

@@ -29,8 +29,8 @@ _LEAST_CHARACTERS, _LONG = 4_000, 300  # in all, and in a mean example
 _POOR = 0.4  # recall, below which the search is always tried
 _NOVEL = 0.05  # of the examples
 _MOST_REPEATS = 5_000  # in all; larger counts are scaled down
-_FOLDS = 5
-_ROUNDS = 3
+_FOLDS = 5  # so that each trial learns from most of the examples
+_ROUNDS = 3  # of learning again with the misses, which together at most double the text studied
 _READABLE = 0.7  # of the examples must make trees, or they are no language of tokens
 
 

@@ -26,10 +26,10 @@ TAG_MARKS = ("<", "</", ">", "/>")
 _LETTER, _WORD = "A-Za-z_\xc0-\ud7ff", "A-Za-z0-9_\xc0-\ud7ff"
 _NUMERAL = "[0-9][A-Za-z0-9_]*"
 _OPERATOR_MARKS = r"-+*/<>=~!@#%^&|?"
-_MAJORITY = 0.9
+_MAJORITY = 0.9  # a convention holds despite a few odd files or lines
 _DEEPEST_TEXT = 24  # columns of indentation, as a pattern needs an alternative for each
 _SECTION, _SETTING = re.compile(r"^\[[^\]\n]+\]\s*$", re.MULTILINE), re.compile(r"\s*[\w.\[\]@-]+ *=")
-_LEAST_LISTED_OPERATORS = 4
+_LEAST_LISTED_OPERATORS = 4  # fewer may be wildcards, as in `select *, a`
 _PREFIXES_DECLARED = 4  # in a sample
 
 

@@ -31,13 +31,13 @@ _KINDS = {
     "number": r"\d+",
     "level": r"\W?(INFO|WARN(ING)?|ERROR|DEBUG|FATAL|TRACE|[Ii]nfo|notice|error|warn|[DEIVW])\W?",
 }
-_LEAST_LINES, _MANY_LINES = 20, 100
+_LEAST_LINES, _MANY_LINES = 20, 100  # with a time; it takes many to tell a log with no sentences
 _MONTHS = frozenset(["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"])
 _DAYS = frozenset(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
 _SECRET = "secret0"  # takes the place of one, and is a parameter as it has a digit
-_MAJORITY = 0.9
+_MAJORITY = 0.9  # a convention holds despite a few odd files or lines
 _LONGEST_GAP = 3  # fields with no fixed form, after which the message is taken to have begun
-_MOST_MESSAGES, _MOST_FORMS = 40, 8
+_MOST_MESSAGES, _MOST_FORMS = 40, 8  # templates; more would lengthen the grammar for rare lines
 
 
 class _Line(NamedTuple):

@@ -44,7 +44,7 @@ _VALUES = frozenset(
 _PUNCTUATION = frozenset([",", ";", ":", NEWLINE, *ASSIGNMENTS])
 # A language that has so many of these operators has the others too.
 _FAMILIES = ((4, tuple("+-*/%")), (2, ("<", ">", "<=", ">=")), (2, ("&", "|", "^", "<<", ">>")))
-_MAJORITY = 0.9
+_MAJORITY = 0.9  # a convention holds despite a few odd files or lines
 Form = tuple[str, ...]
 
 

@@ -21,12 +21,12 @@ from gramloom.induction.passive.vocabulary import WORD, Vocabulary
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 
-_SAMPLES, _MOST_CHARACTERS = 200, 30_000
-_LEAST_EXAMPLES = 10
+_SAMPLES, _MOST_CHARACTERS = 200, 30_000  # these bound the time spent parsing
+_LEAST_EXAMPLES = 10  # fewer cannot show that something never occurs in a place
 _SURPRISE = 3  # uses of what the examples never have in a place, that the grammar would lead one to expect
 _TOLERATED = 0.1  # of the samples may have such a thing
 _MOST_FIXED = 8  # values of an aspect, past which it is open
-_MOST_EXPANSIONS = 12
+_MOST_EXPANSIONS = 12  # of a place; more would only list the examples
 _LONGEST_CODE = 3  # characters of a word that tells nothing, however rare it is
 _TOKEN = re.compile(r"\w+|\s+|.")
 _Place = tuple[str, ...]

@@ -9,7 +9,7 @@ from gramloom.induction.passive.phrases import ASSIGNMENTS, BLOCK, SLOT, Part, P
 from gramloom.induction.passive.trees import ELEMENT, FILE, INDENTED, NEWLINE, Node, groups_in
 
 Signature = tuple[str, ...]
-_MAJORITY = 0.9
+_MAJORITY = 0.9  # a convention holds despite a few odd files or lines
 
 
 class Statement(NamedTuple):

@@ -14,8 +14,8 @@ from gramloom.induction.passive.vocabulary import LETTERS
 
 RUN = re.compile(r"([A-Za-z0-9]+)")
 
-_MOST_VALUES = 8
-_PLENTY = 12
+_MOST_VALUES = 8  # of a run; more would lengthen the rule for rare values
+_PLENTY = 12  # distinct hexadecimal values, after which a digit that never varies is no accident
 _FEW = 3  # distinct numbers, which may be codes
 _SHORTEST_HASH = 8  # hexadecimal digits; fewer may be a code such as `2d20`
 _MOST_PARTS = 5  # runs of letters and of digits in a code; more make a random key

@@ -48,7 +48,7 @@ _SPELLED = frozenset([NAME, "<NUMBER>", "<STRING>", "<KEY>", "<SCALAR>", "<SECTI
 _LONGEST_SHAPE, _LONGEST_OUTLINE = 40, 8  # tokens and items
 # This share of a place's items must have been seen in another, for its rule to serve both.
 _ALIKE, _ALIKE_BLOCKS = 0.95, 0.8
-_MOST_OUTLINES, _MOST_SORTS, _MOST_SHAPES = 6, 16, 6
+_MOST_OUTLINES, _MOST_SORTS, _MOST_SHAPES = 6, 16, 6  # for each place, to bound the grammar's size
 _RARE = 0.01  # of the commonest choice; what is rarer may be in this place by mistake
 
 

@@ -38,7 +38,7 @@ _MOST_DIGITS = 3  # in a code, such as that of `sha256` or `404`; a PIN has more
 _PRIVATE_SHARE = 0.25  # of a word's uses; a common word follows `name` now and then
 _SHORTEST_SECRET = 6  # characters; less is more likely a sign such as `n/a`
 _CLOSED = 0.8  # of the uses of a place have a shared value, if it is an enumeration
-_MOST_CHOICES = 30
+_MOST_CHOICES = 30  # a field with more values holds data, and is no enumeration
 
 
 class Vocabulary:

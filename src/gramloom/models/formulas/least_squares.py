@@ -20,7 +20,7 @@ _STORE_CELLS, _MOST_SLOTS = 1 << 21, 192  # 16 MB at most, and few enough slots 
 _FACTS = np.dtype(
     [("key", "u8"), ("born", "i8"), ("used", "i8"), ("pole", "i8"), ("mean", "f8"), ("with_target", "f8")]
 )
-_HINT_BITS = 12
+_HINT_BITS = 12  # far more hints than slots, so that keys seldom collide
 _TIME, _HAND = 0, 1
 
 

@@ -12,7 +12,7 @@ from gramloom.models.formulas.variable_projection import DataMatrix, Fit
 from gramloom.models.vm import bytecode as b
 from gramloom.models.vm.tokens import rounded
 
-_DIGITS = (3, 4, 6, 9, 12, 17)
+_DIGITS = (3, 4, 6, 9, 12, 17)  # tried in turn; 17 give any double exactly
 _ROUNDING_COST = 1e-4  # the share by which rounding may raise the error
 
 

@@ -24,7 +24,7 @@ _NUDGE = 1e-7  # about the root of the precision of a float, as finite differenc
 _TWO_DEVIATIONS = 4.0  # a weight is rounded only if that is well within its uncertainty
 _NEAR = 0.1  # and changes it by less than this share, so that a vague weight is not moved far
 _MOST_FAILURES = 6  # snaps that a new fit refutes. After these, Wald's statistic is no guide to this formula
-_DIGITS = (3, 4, 5, 6, 9, 12)
+_DIGITS = (3, 4, 5, 6, 9, 12)  # tried in turn, until rounding costs little
 
 
 class Rows:

@@ -42,7 +42,7 @@ from gramloom.parsing.lexing.scanner import Scanner
 from gramloom.parsing.lexing.token_regex import TokenLanguage
 from gramloom.parsing.lexing.unlexer import INDENTATION
 
-MAX_BLOCK_DEPTH = 8
+MAX_BLOCK_DEPTH = 8  # without a lexer, each depth of indentation needs its own copy of the rules
 _IMPOSSIBLE = CharClass(())
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from gramloom.runtime.bits import lowest_bit, ones
 from gramloom.runtime.jit import jit_bare, widen
 
-DEGREES = (1, 2, 3)
+DEGREES = (1, 2, 3)  # "at least n neighbours" that a clause may ask; each costs a set of bits
 _ONE, _HALF = np.uint64(1), np.uint64(32)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 

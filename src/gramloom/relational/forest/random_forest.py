@@ -14,7 +14,7 @@ from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.seeds import generator, kernel_seed
 
 _TREES = (100, 200)  # the more for small data, where they are cheap and the out-of-bag votes are noisy
-_EXAMPLES_TIMES_TREES = 300_000
+_EXAMPLES_TIMES_TREES = 300_000  # the work, which picks a count within `_TREES`
 _POWERS = (0.5, 0.7, 1, 1.4, 2, 3, 5)  # to raise the votes to, as they are less sure than they should be
 # A tree draws from a class at most twice the rarest class's size, so that it attends to that; but at least a quarter.
 _TIMES_RAREST, _LEAST_SHARE = 2, 0.25

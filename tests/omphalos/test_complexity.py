@@ -51,7 +51,9 @@ def test_a_sentence_must_need_its_rule():
 def test_command(command, tmp_path):
     (tmp_path / "s.txt").write_text("1 2 a b\n1 4 a a b b\n0 3 c c c\n")
     (tmp_path / "g.cfg").write_text("S -> 'a' 'b' | 'a' S 'b'\n")
-    for source in ("s.txt", "g.cfg", "anbn"):
+    (tmp_path / "g.ebnf").write_text('S ::= "a" "b" | "a" S "b"\n')
+    (tmp_path / "g.gbnf").write_text('root ::= "a" "b" | "a" root "b"\n')
+    for source in ("s.txt", "g.cfg", "g.ebnf", "g.gbnf", "anbn"):
         assert json.loads(command("omphalos", "complexity", source, "--json")[1])["log2_complexity"] == 747
     assert len(command("omphalos", "complexity")[1].splitlines()) == 1 + len(omphalos.TEXTBOOK)
     status, _, err = command("omphalos", "complexity", "anbm")

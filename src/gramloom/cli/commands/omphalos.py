@@ -247,17 +247,14 @@ def _load(
 ) -> "Grammar | Samples":
     import gramloom
     from gramloom import omphalos as kit
+    from gramloom.formats.grammars import has_grammar_extension
     from gramloom.formats.text import suffix
 
     if not Path(source).exists() and source != "-" and not suffix(source):
         if source not in kit.TEXTBOOK:
             raise GramloomError(f"{source} is neither a file nor one of {', '.join(kit.TEXTBOOK)}")
         return kit.textbook(source)
-    if (
-        start
-        or dialect
-        or (not format and suffix(source) in ("gram", "cfg", "pcfg", "lark", "bnf", "pybnf", "ccg"))
-    ):
+    if start or dialect or (not format and (has_grammar_extension(source) or suffix(source) == "ccg")):
         return gramloom.load_grammar(source, start=start, dialect=dialect, variables=variables)
     return gramloom.load_samples(source, format=format)
 

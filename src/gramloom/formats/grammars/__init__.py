@@ -65,6 +65,11 @@ def load_grammar(
     )
 
 
+def has_grammar_extension(path: PathLike) -> bool:
+    """`.txt` and `.json` are not among them, as they more often hold samples."""
+    return suffix(path) in _FORMATS
+
+
 def input_format(path: PathLike, dialect: str | None = None) -> str:
     """SGE's grammars are BNF in files called `.txt`."""
     named = suffix(path)

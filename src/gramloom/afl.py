@@ -19,10 +19,8 @@ def init(seed: int) -> None:
         raise GramloomError("set GRAMLOOM_GRAMMAR to the grammar's file")
     folder = os.environ.get("GRAMLOOM_SEEDS")
     seeds = load_samples(folder, format="whole") if folder else ()
-    _mutator, _seeds = (
-        Mutator(load_grammar(os.environ["GRAMLOOM_GRAMMAR"]), seeds),
-        itertools.count(seed << 32),
-    )
+    _mutator = Mutator(load_grammar(os.environ["GRAMLOOM_GRAMMAR"]), seeds)
+    _seeds = itertools.count(seed << 32)
 
 
 def fuzz(data: bytearray, _other: bytearray, max_size: int) -> bytearray:

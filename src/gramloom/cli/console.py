@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from gramloom.cli.streams import escaped, unguarded, write_data
 from gramloom.runtime.progress import Listener, Progress, ignore
@@ -26,6 +27,14 @@ def print_texts(texts: Iterable[str]) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False))
+
+
+def print_result(result: Any, as_json: bool, text: object = None) -> None:
+    """`result` has `to_json`. People get `text`, or else the result's own."""
+    if as_json:
+        print_json(result.to_json())
+    else:
+        print(result if text is None else text)
 
 
 def print_facts(facts: Mapping[str, object]) -> None:

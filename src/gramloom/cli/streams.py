@@ -67,4 +67,7 @@ def unguarded(stream: TextIO) -> TextIO:
 def write_data(text: str) -> None:
     """Write texts that another program may read: exactly to a file or a pipe, and escaped to a terminal."""
     output = sys.stdout
-    output.write_exactly(text) if isinstance(output, _Guarded) and not output.isatty() else output.write(text)
+    if isinstance(output, _Guarded) and not output.isatty():
+        output.write_exactly(text)
+    else:
+        output.write(text)

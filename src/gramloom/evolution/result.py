@@ -98,7 +98,8 @@ class Evolved:
             "duplicate": self.duplicates,
         }
         work = ", ".join(counted(count, noun) for noun, count in counts.items())
-        work += f", {self.invalid:,} individuals invalid" * bool(self.invalid)
+        if self.invalid:
+            work += f", {self.invalid:,} individuals invalid"
         found = (
             f"{counted(len(self.pareto_front), 'program')} on the Pareto front"
             if self.pareto_front

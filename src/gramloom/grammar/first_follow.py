@@ -59,9 +59,7 @@ class FirstFollow:
         self._first: dict[str, int] = defaultdict(int)
         self.follow: dict[str, int] = defaultdict(int)
         self._sizes: dict[str, tuple[int, int]] = {}
-        self.oversized: set[str] = (
-            set()
-        )  # rules made only of regular parts, yet too large to count as regular
+        self.oversized: set[str] = set()  # rules of regular parts that are too large to count as regular
         self._find_first()
         self._find_follow()
         self._find_regular()
@@ -97,7 +95,7 @@ class FirstFollow:
         for symbol in reversed(body):
             found.append(follow)
             mask, empty = self.first(symbol)
-            follow = mask | follow * empty
+            follow = mask | follow if empty else mask
         return found[::-1]
 
     def inside(self, repeat: Repeat, follow: int) -> int:

@@ -14,10 +14,8 @@ def limit_counts(grammar: Grammar, limit: int) -> Grammar:
 
     A large count is halved by a rule for a pair, so the grammar grows by its logarithm.
     """
-    names, rules = (
-        Names([*grammar.alternatives, *(grammar.lexer.definitions if grammar.lexer else ())]),
-        list[Rule](),
-    )
+    names = Names([*grammar.alternatives, *(grammar.lexer.definitions if grammar.lexer else ())])
+    rules = list[Rule]()
     helpers: dict[Body, NonTerminal] = {}
 
     def named(body: Body) -> NonTerminal:

@@ -211,19 +211,15 @@ class Dataset:
         if not texts:
             return self
         other = self.with_inputs(self.cells() | texts)
-        other.truths, other.typed = (
-            self.truths,
-            {name: each for name, each in self.typed.items() if name not in dates},
-        )
+        other.truths = self.truths
+        other.typed = {name: each for name, each in self.typed.items() if name not in dates}
         return other
 
     def without(self, names: Sequence[str]) -> "Dataset":
         part, kept = copy.copy(self), [at for at, name in enumerate(self.names) if name not in names]
-        part.names, part.columns, part.kinds = (
-            [self.names[at] for at in kept],
-            [self.columns[at] for at in kept],
-            [self.kinds[at] for at in kept],
-        )
+        part.names = [self.names[at] for at in kept]
+        part.columns = [self.columns[at] for at in kept]
+        part.kinds = [self.kinds[at] for at in kept]
         return part
 
     def shuffled(self, seed: int) -> np.ndarray:
@@ -320,10 +316,8 @@ class Dataset:
             numbers, kind = {cell: TRUTHS[cell.casefold()] for cell in distinct}, b.NUMBER
             self.truths[name] = {number: cell for cell, number in numbers.items()}
         else:
-            numbers, kind = (
-                {cell: self.number_of(cell) for cell in (sorted(distinct) if sort else distinct)},
-                b.TEXT,
-            )
+            numbers = {cell: self.number_of(cell) for cell in (sorted(distinct) if sort else distinct)}
+            kind = b.TEXT
         return np.array([numbers.get(cell, math.nan) for cell in cells]), kind  # type: ignore[arg-type]
 
     def require_complete(self, values: np.ndarray, name: str) -> None:

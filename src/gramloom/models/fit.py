@@ -134,10 +134,8 @@ def fit_model(
     data = Dataset.of(
         data, target, "classification" if network else task, weights if isinstance(weights, str) else None
     )
-    data, options = (
-        data.weighted(None if isinstance(weights, str) else weights, balanced),
-        dict(options or {}),
-    )
+    data = data.weighted(None if isinstance(weights, str) else weights, balanced)
+    options = dict(options or {})
     if functions and network:
         raise GramloomError("functions are for formulas, and a network calls none; leave them out")
     if functions:

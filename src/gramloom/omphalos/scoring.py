@@ -215,10 +215,8 @@ def _difficulty(file: Path) -> tuple[int, int, bool, bool, int]:
         facts = json.loads(text)
         if facts["format"] == FORMAT_VERSION:
             number = int(facts["preset"]) if str(facts["preset"]).isdigit() else 0
-            log2, harder = (
-                facts["log2_complexity"],
-                (not facts["deterministic"], not facts["training_negatives"]),
-            )
+            log2 = facts["log2_complexity"]
+            harder = (not facts["deterministic"], not facts["training_negatives"])
             return number, round(math.log10(log2)), *harder, log2
     except (ValueError, KeyError, TypeError, RecursionError):
         pass

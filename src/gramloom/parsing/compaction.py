@@ -33,9 +33,8 @@ from gramloom.parsing.tables import Tables, Weights
 from gramloom.runtime.jit import jit, jit_bare, widen
 
 _LEAST_CHART = 1 << 16  # nodes; in a smaller one the pauses would cost more than the parsing between them
-_UNUSED, _HISTORY, _ACTIVE = range(
-    3
-)  # a node is active if it can be advanced, and history if it is a part of one
+# A node is active if it can be advanced, and history if it is a part of one.
+_UNUSED, _HISTORY, _ACTIVE = range(3)
 
 
 class Derivation:

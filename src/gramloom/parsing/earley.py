@@ -123,14 +123,12 @@ def fill(
         if node_count == len(nodes):
             raise ChartFullError
         node = nodes[node_count]
-        node.value, node.dot, node.call, node.slot, node.left, node.right = (
-            value,
-            dot,
-            call,
-            slot,
-            left,
-            right,
-        )
+        node.value = value
+        node.dot = dot
+        node.call = call
+        node.slot = slot
+        node.left = left
+        node.right = right
         node_count += 1
         return node_count - 1
 

@@ -57,10 +57,8 @@ def _dot(left: np.ndarray, row: int, begin: int, right: np.ndarray, other: int, 
 def _same_length_links(series: Series, weights: np.ndarray, totals: np.ndarray) -> tuple:
     """Where one row feeds another at the same length, and by what factor, given the empty derivations."""
     heads, rows, shifts, factors, one = series
-    ends, gains = (
-        np.zeros((2 * len(factors) + len(rows), 2), np.int32),
-        np.zeros(2 * len(factors) + len(rows)),
-    )
+    ends = np.zeros((2 * len(factors) + len(rows), 2), np.int32)
+    gains = np.zeros(2 * len(factors) + len(rows))
     count = 0
     for row in range(one + 1, len(factors)):
         for side in range(2):

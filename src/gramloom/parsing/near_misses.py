@@ -25,6 +25,7 @@ _PATIENCE = 500  # a kind of change is given up after this many tries in a row t
 _USUAL_MARGIN = 200  # tokens past the shortest sentence; see `_misses`
 _SPARE = 3  # times as many are made with a lexer, as some have no text or read back as a valid one
 _STRANGERS = "?#~"
+_EDITS = {"insert": 0, "delete": 1, "replace": 1, "swap": 2}  # how many items each takes away
 
 
 def near_misses(
@@ -174,10 +175,7 @@ class Changer:
         )
 
     def _one_edit(self, items: Sequence, new: object) -> list:
-        kind = self._rng.choice(
-            ["insert", "delete", "replace", "swap"][: 1 + 2 * bool(items) + (len(items) > 1)]
-        )
-        dropped = {"insert": 0, "swap": 2}.get(kind, 1)
+        kind, dropped = self._rng.choice([edit for edit in _EDITS.items() if edit[1] <= len(items)])
         at = self._rng.randint(0, len(items) - dropped)
         added = [] if kind == "delete" else [items[at + 1], items[at]] if kind == "swap" else [new]
         return [*items[:at], *added, *items[at + dropped :]]

@@ -319,10 +319,8 @@ class Classifier:
         if not with_grid:  # the settings that are laxer than all that vote are not needed
             rows, columns = np.nonzero(weights)
             grid = Grid(grid.ms[rows.min() :], grid.epsilons[: columns.max() + 1])
-            record, weights = (
-                record.stricter(rows.min(), columns.max()),
-                weights[rows.min() :, : columns.max() + 1],
-            )
+            record = record.stricter(rows.min(), columns.max())
+            weights = weights[rows.min() :, : columns.max() + 1]
         if isinstance(member.view, TableView):
             table = self._table(name, index)[0]
             kept, places = member.view.distinct(table)

@@ -96,10 +96,8 @@ def save_locality(
         overwrite: Replace files of the same names.
     """
     prepare_folder(folder, LOCALITY_FILES, overwrite)
-    rows, picture = (
-        ((name, *drift) for name, found in drifts.items() for drift in found),
-        locality_picture(drifts),
-    )
+    rows = ((name, *drift) for name, found in drifts.items() for drift in found)
+    picture = locality_picture(drifts)
     page = render("locality.html", title="Locality and redundancy", drifts=drifts, picture=Markup(picture))
     _write(folder, dict(zip(LOCALITY_FILES, [tidy_csv(("grammar", *Drift._fields), rows), picture, page])))
     return Path(folder, LOCALITY_PAGE)

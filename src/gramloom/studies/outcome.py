@@ -53,10 +53,8 @@ class Study:
 
     def table(self) -> list[list[str]]:
         """A header, and a row for each problem and method. Without SciPy it lacks the last column."""
-        tested, ranked = (
-            any(each.median_test is not None for each in self.summaries),
-            bool(find_spec("scipy")),
-        )
+        tested = any(each.median_test is not None for each in self.summaries)
+        ranked = bool(find_spec("scipy"))
         rows = [["problem", "method", "solved", "mean", "median", *["test"] * tested]]
         rows[0] += ["significantly better than"] * ranked
         for each in self.summaries:

@@ -120,7 +120,9 @@ def read_problem(name: str, given: Mapping[str, Any], earlier: bool = False) -> 
     get = given.get
     own = [key for key in ("fitness", "command", "network") if get(key)]
     builtin = get("problem", name if not own and (name in NAMES or get("data") is None) else None)
-    sources = [*own, *["problem"] * bool(builtin), *["data"] * (get("data") is not None)]
+    sources = [*own, "problem"] if builtin else list(own)
+    if get("data") is not None:
+        sources.append("data")
     if len(sources) > 1 and sources not in (["problem", "data"], ["network", "data"]):
         raise GramloomError(f"{' and '.join(sources)} each say what is good; give one of them")
     if get("data") is None and (stray := given.keys() & _TABLE_KEYS):

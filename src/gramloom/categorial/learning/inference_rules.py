@@ -139,4 +139,6 @@ def name_rule(derivation: Derivation, at: int) -> str:
         for part in phrase.parts:
             (left if part.start < at else right).extend([part.category.text] * (part is not before))
     kind = "" if level < 2 else " middle" if left and right else " side"
-    return f"level {level}{kind}{', recursive' * bool(path)}: {' '.join([*left, 'X', *right])} → {phrase.category}"
+    if path:
+        kind += ", recursive"
+    return f"level {level}{kind}: {' '.join([*left, 'X', *right])} → {phrase.category}"

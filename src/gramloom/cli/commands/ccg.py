@@ -11,6 +11,7 @@ from gramloom.cli.console import (
     NEGATIVE,
     print_json,
     print_lines,
+    print_result,
     remark,
     showing_progress,
 )
@@ -59,9 +60,7 @@ Unary = Annotated[list[str] | None, Parameter(help="A unary rule such as 'N => N
 Paper = Annotated[bool, Parameter(help="Use the source's learner as it was published.", show_default=False)]
 
 _MOST_DRAWN = 10_000
-_SMALLEST_CORPUS = (
-    30  # sentences; fewer teach too little to overrule the categories that they give their words
-)
+_SMALLEST_CORPUS = 30  # sentences; fewer teach too little to overrule their own categories
 _PICTURES = {"svg": "svg", "tex": "latex", "txt": "text", "": "text"}
 
 
@@ -197,7 +196,10 @@ def tag(
     model, source = _load_model(lexicon, goal, rules, unary), source_name(sentences)
     with showing_progress(quiet) as progress:
         found = categorial.tag(model, lines_of(read_text(sentences)), source=source, progress=progress)
-    print_json([each.to_json() for each in found]) if json else print_lines(map(str, found))
+    if json:
+        print_json([each.to_json() for each in found])
+    else:
+        print_lines(map(str, found))
     failed = [line for line, each in enumerate(found, 1) if each.words and each.error]
     if failed:
         first = f"{Place(source, failed[0])}: {found[failed[0] - 1].error}"
@@ -225,7 +227,7 @@ def evaluate(
     model, corpus = _load_model(lexicon, goal, rules, unary), categorial.load_tagged(tagged)
     with showing_progress(quiet) as progress:
         result = categorial.evaluate(model, corpus, progress=progress)
-    print_json(result.to_json()) if json else print(result)
+    print_result(result, json)
 
 
 @ccg.command
@@ -293,7 +295,9 @@ def learn(
             print_json(result.to_json())
         else:
             failures = [f"  {place}: {sentence} ({reason})" for sentence, reason, place in result.unexplained]
-            print_lines([str(result), *["", "not learned from:"] * bool(failures), *failures])
+            print(result)
+            if failures:
+                print_lines(["", "not learned from:", *failures])
     finally:
         if output:
             categorial.save_lexicon(result.lexicon, output)
@@ -438,5 +442,8 @@ def experiment(
         results = run_experiments(
             name, paper=paper, seed=seed, sentences=sentences, shuffled=shuffled, executor=executor
         )
-    print_json([result.to_json() for result in results]) if json else print("\n\n".join(map(str, results)))
+    if json:
+        print_json([result.to_json() for result in results])
+    else:
+        print("\n\n".join(map(str, results)))
     return DONE if all(result.passed for result in results) else NEGATIVE

@@ -65,7 +65,10 @@ def check(
     given = load_samples(*samples, format=format)
     verdicts = parser.accepts_all(given.texts, jobs)
     if labels:
-        print_json([*map(int, verdicts)]) if json else print_lines("01"[verdict] for verdict in verdicts)
+        if json:
+            print_json([*map(int, verdicts)])
+        else:
+            print_lines("01"[verdict] for verdict in verdicts)
         return DONE
     covered = rule_coverage(parser.grammar, compress(given.texts, verdicts)) if coverage else None
     extra: dict[str, Any] = {"coverage": covered.to_json()} if covered and json else {}

@@ -1,4 +1,4 @@
-from gramloom.cli.console import print_json, showing_progress
+from gramloom.cli.console import print_result, showing_progress
 from gramloom.cli.options import (
     Encoding,
     GrammarFile,
@@ -38,10 +38,8 @@ def explain(
 
     if not samples:
         raise GramloomError("there is nothing to explain; name a file of labelled inputs")
-    loaded, given = (
-        gramloom.load_grammar(grammar, start=start),
-        gramloom.load_samples(*samples, format=format),
-    )
+    loaded = gramloom.load_grammar(grammar, start=start)
+    given = gramloom.load_samples(*samples, format=format)
     zeros = gramloom.load_samples(*(negative or ()), format=format)
     labels = [True if label is None and negative else label for label in given.labels] + [False] * len(zeros)
     texts = given.texts + zeros.texts
@@ -49,4 +47,4 @@ def explain(
         found = gramloom.explain(
             loaded, texts, labels, folds=folds, seed=seed, jobs=jobs, executor=executor, progress=progress
         )
-    print_json(found.to_json()) if json else print(found)
+    print_result(found, json)

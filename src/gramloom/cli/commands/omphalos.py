@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from gramloom.cli.console import DONE, NEGATIVE, print_figures, print_json, print_table, showing_progress
+from gramloom.cli.console import (
+    DONE,
+    NEGATIVE,
+    print_figures,
+    print_json,
+    print_result,
+    print_table,
+    showing_progress,
+)
 from gramloom.cli.options import (
     OUTPUT,
     Dialect,
@@ -192,13 +200,16 @@ def brute_force(
             invalid = gramloom.load_samples(*(negative or ()), format=format)
             result = kit.brute_force(given, invalid, budget=budget, tokens=tokens, progress=progress)
     if result.second is None:
-        print_json(result.to_json()) if json else print(result.grammar)
+        print_result(result, json, result.grammar)
         if output:
             gramloom.save_grammar(result.grammar, output)
     else:
         rows = [(1, text) for text in result.characteristic]
         rows += [(int(bool(label)), tuple(text)) for text, label, _ in result.second.items]
-        print_json(result.to_json()) if json else print(abbadingo(rows), end="")
+        if json:
+            print_json(result.to_json())
+        else:
+            print(abbadingo(rows), end="")
         if output:
             write_text(output, abbadingo(rows))
     log.info("%s%s", result.summary(), f" Wrote {output}." if output else "")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
-from gramloom.cli.console import print_json, print_lines, showing_progress
+from gramloom.cli.console import print_json, print_lines, print_result, showing_progress
 from gramloom.cli.options import OUTPUT, Encoding, Flag, Jobs, Json, Quiet, Scheduler, Seed
 from gramloom.errors import GramloomError
 from gramloom.formats.percentages import percent
@@ -117,7 +117,7 @@ def cv(
         result = relational.cross_validate(
             given, count, **learning.keywords(), progress=progress, grids=bool(plot), executor=executor
         )
-    print_json(result.to_json()) if json else print(result)
+    print_result(result, json)
     if not learning.balanced and result.balanced_accuracy < result.accuracy - _LOPSIDED:
         log.info("The rarer classes are often missed; --balanced weighs every class alike.")
     if plot:
@@ -214,4 +214,4 @@ def explain(
         )
     loaded = load_model(model)
     found = loaded.explain(loaded.read(*data_and_example[:-1]), data_and_example[-1], epsilon, m)
-    print_json(found.to_json()) if json else print(found)
+    print_result(found, json)

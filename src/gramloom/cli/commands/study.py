@@ -118,7 +118,10 @@ def compare(
     result = _run(given, output, jobs, scheduler, checkpoint, quiet)
     if result.interrupted:
         return INTERRUPTED
-    print_json(result.to_json()) if json else print_table(result.table())
+    if json:
+        print_json(result.to_json())
+    else:
+        print_table(result.table())
     return DONE
 
 
@@ -166,7 +169,10 @@ def locality(
         methods=_names(methods) or None, mutations=mutations, programs=programs, paper=paper, seed=seed
     )
     drifts = _measure(rules, options, output, quiet)
-    print_json(_drifts_as_json(drifts)) if json else _print_drifts(drifts)
+    if json:
+        print_json(_drifts_as_json(drifts))
+    else:
+        _print_drifts(drifts)
 
 
 @study.command

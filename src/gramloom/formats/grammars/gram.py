@@ -101,7 +101,9 @@ def write_gram(grammar: Grammar) -> str:
 def _mark_lazy(tree: Tree) -> None:
     """In a token's pattern `x*?` is lazy. Elsewhere it is `(x*)?`."""
     for part in tree.children:
-        for node in part.find_data("repeat") if part.data in ("token_rule", "sample") else ():
+        if part.data not in ("token_rule", "sample"):
+            continue
+        for node in part.find_data("repeat"):
             if node.children[1] == "?" and node.children[0].data == "repeat":
                 node.data = "lazy"
 

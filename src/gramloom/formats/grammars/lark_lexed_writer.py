@@ -36,9 +36,8 @@ from gramloom.parsing.lexing.unlexer import Unlexer
 
 log = logging.getLogger(__name__)
 
-MAX_EXPANSIONS = (
-    16  # Lark multiplies out the options and groups of an alternative, so past this a part gets a rule
-)
+# Lark multiplies out the options and groups of an alternative, so past this a part gets a rule.
+MAX_EXPANSIONS = 16
 _DRAWS = 100  # texts of each token, on which Python's matching is compared with the longest match
 _Key = tuple[str, str]  # a token's name and role
 _NO_CHARACTER = r"[^\s\S]"

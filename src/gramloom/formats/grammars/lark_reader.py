@@ -60,9 +60,9 @@ def _lark_error(error: Exception, text: str, source: str) -> GramloomError:
     line = re.search(r"at line (\d+)", message)
     name = re.search(r"'([^']+)' used but not defined", message)
     number = int(line[1]) if line else _line_of(text, rf"\b{re.escape(name[1])}\b") if name else 0
-    return GramloomError(
-        message + "; define it, or quote it if it is text" * bool(name), Place(source, number)
-    )
+    if name:
+        message += "; define it, or quote it if it is text"
+    return GramloomError(message, Place(source, number))
 
 
 def _line_of(text: str, pattern: str) -> int:

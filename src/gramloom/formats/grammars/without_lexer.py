@@ -10,9 +10,8 @@ from gramloom.parsing.sampling import sample
 
 log = logging.getLogger(__name__)
 
-_TRIED = (
-    200  # sentences; modes and conditions on tokens have no counterpart, and this finds where that matters
-)
+# Modes and conditions on tokens have no counterpart. This many sentences show where that matters.
+_TRIED = 200
 
 
 def without_lexer(grammar: Grammar, max_space: int | None) -> Grammar:

@@ -60,7 +60,7 @@ class _Writer:
             return [Statement(parts, statement.ending)]
         at = keys.index(":")
         if NEWLINE in keys or not parts[at + 1 :] or statement.ending != NEWLINE:
-            ending = [Part(statement.ending, parts[0].first)] * bool(statement.ending)
+            ending = [Part(statement.ending, parts[0].first)] if statement.ending else []
             return [Statement(self._with_tail(parts + ending, at, _SUITE), "")]
         head = self._with_tail([*parts[: at + 1], Part(_ANY_STATEMENT, parts[at].first)], at, _SUITE)
         return [Statement(head, ""), Statement(parts[at + 1 :], NEWLINE)]
@@ -104,7 +104,7 @@ class _Writer:
                 header, statements = self._cutter.cut(group, parts)
                 if kind in self._cutter.headed and statements:
                     header = statements.pop(0).parts
-                headers[kind] += [as_lists(header)] * bool(header)
+                headers[kind] += [as_lists(header)] if header else []
                 blocks[kind].append(list(chain(*map(self._with_suite, statements))))
         contents: dict[str, Body] = {}
         for pool in _pools(blocks):
@@ -153,11 +153,12 @@ class _Writer:
                 simple.append(parts)
                 unended |= not ending
             else:
-                compound += [parts] * bool(parts)
+                if parts:
+                    compound.append(parts)
                 alone[ending * (ending != NEWLINE or not parts)] = None
             endings[ending] = None
         plain = self._named(f"simple_{name}", simple)
-        bodies = [plain + choice(self.book.body([key]) for key in endings if key)] * bool(plain)
+        bodies = [plain + choice(self.book.body([key]) for key in endings if key)] if plain else []
         self._simple += bodies
         bodies += self.book.alternatives(compound, name, any_value=all(last for _, last in statements))
         bodies += (self.book.body([key]) for key in alone if key)

@@ -115,7 +115,7 @@ def _in_rounds(
     held_out = foreseen = 0
     with run.stage():
         unseen = sorted(set(texts).difference(part))
-        for number in range(_ROUNDS * bool(unseen)):
+        for number in range(_ROUNDS if unseen else 0):
             missed = rejected(grammar, unseen)
             if not number:
                 held_out, foreseen = len(unseen), len(unseen) - len(missed)

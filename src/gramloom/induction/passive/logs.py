@@ -78,7 +78,7 @@ def log_grammar(texts: Sequence[str], with_samples: bool) -> Grammar:
     for at, (name, form) in enumerate(zip(names, header)):
         rules.append(Rule(name, form.body))
         gap = pattern(" +") if separator == " " else (Literal(separator),)
-        body += (*gap * bool(at), NonTerminal(name))
+        body += (*gap, NonTerminal(name)) if at else (NonTerminal(name),)
     message = (*gap, NonTerminal("message")) if header else (NonTerminal("message"),)
     ends_early = any(not line.gaps[len(header) - 1] for line in entries) if header else False
     # A line with no time, such as one of a stack trace, cannot be told from any other text that starts as it does.

@@ -113,10 +113,8 @@ class _Reader:
             while len(path) > depth + 1:
                 span = path.pop()
                 span.text = text[span.start : at]
-                before, after = (
-                    _TOKEN.findall(text[max(0, span.start - 40) : span.start]),
-                    _TOKEN.findall(text[at : at + 40]),
-                )
+                before = _TOKEN.findall(text[max(0, span.start - 40) : span.start])
+                after = _TOKEN.findall(text[at : at + 40])
                 span.place = (span.head, span.parent, self._context(before[::-1]), self._context(after))
                 span.keyword = "".join(self.keywords.intersection(re.findall(r"^\W*(\w+)", span.text)))
                 span.parts = span.parts if any(isinstance(part, _Span) for part in span.parts) else []

@@ -92,7 +92,7 @@ class Rulebook:
         """A reference to a new rule, or nothing if there is no alternative."""
         name, found = self.define(name)
         found += bodies
-        return (NonTerminal(name),) * bool(found)
+        return (NonTerminal(name),) if found else ()
 
     def body(self, form: Iterable[str]) -> Body:
         if form == JOINED_STRINGS:
@@ -170,9 +170,10 @@ class Rulebook:
             return _EXPRS if is_list else (NonTerminal(self._expr),)
         postfixes = choice(self.body(form[1:]) for form, _ in forms.most_common() if form[0] == POSTFIX)
         options = [self.body(form) for form, _ in forms.most_common() if form[0] != POSTFIX]
-        options += [(NonTerminal(self._primary), *postfixes)] * bool(postfixes)
+        if postfixes:
+            options.append((NonTerminal(self._primary), *postfixes))
         body = choice(options) if size(choice(options)) <= 2 else self.named("target", options)
-        return body + repeat(_COMMA + body) * is_list
+        return body + repeat(_COMMA + body) if is_list else body
 
     def tidied(self) -> Definitions:
         """A rule that is one symbol, repeats another, or is a small part used once, is written where it is used."""

@@ -22,7 +22,9 @@ class Statement(NamedTuple):
 def signature(parts: Sequence[Part]) -> Signature:
     """What an item is known by: its first keyword or mark, and whether an expression comes before that."""
     at = next((at for at, part in enumerate(parts) if part.key != SLOT), None)
-    return (SLOT,) if at is None else (SLOT,) * bool(at) + (class_of(parts[at].key),)
+    if at is None:
+        return (SLOT,)
+    return (SLOT, class_of(parts[at].key)) if at else (class_of(parts[0].key),)
 
 
 def class_of(key: str) -> str:

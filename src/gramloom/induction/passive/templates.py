@@ -86,7 +86,8 @@ def _typical(run: Sequence[str], may_quote: Callable[[str], bool]) -> Body:
     shared = next(at for at in range(width) if usual[0][at] != usual[-1][at])
     first = pattern(f"[{usual[0][shared]}-{usual[-1][shared]}]") * is_decimal
     rest = width - shared - len(first)
-    return (Literal(usual[0][:shared]), *first, *repeat(pattern(digits_of(run)), rest, rest) * bool(rest))
+    others = repeat(pattern(digits_of(run)), rest, rest) if rest else ()
+    return (Literal(usual[0][:shared]), *first, *others)
 
 
 def _alike(value: str, may_quote: Callable[[str], bool]) -> str:

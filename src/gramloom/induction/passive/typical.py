@@ -421,9 +421,11 @@ def _inlined(found: dict[str, Counter[Body]]) -> list[Rule]:
 
     rules: list[Rule] = []
     for name, bodies in found.items():
+        if name in single:
+            continue
         # The root keeps the common alternatives from crowding out the others.
         weights = Counter[Body]()
-        for body, number in bodies.items() if name not in single else ():
+        for body, number in bodies.items():
             weights[expanded(body)] += round(math.sqrt(number))
         rules += (
             Rule(name, body, weight if len(weights) > 1 else 1) for body, weight in weights.most_common()

@@ -178,20 +178,16 @@ class TableFitness(Evaluator):
             )
         else:  # a constant must be given as exactly as a row is
             constants = [np.sum((code["op"] == b.CONSTANT) & (code["argument"] == b.REAL)) for code in codes]
-            probes, machine = (
-                many_probes(self.data),
-                self._scratch.machine(self.language.workspace().height),
-            )
+            probes = many_probes(self.data)
+            machine = self._scratch.machine(self.language.workspace().height)
             risks = [variable_projection.risk_on(code, self._matrix, probes, machine) for code in codes]
             nats = np.maximum(self.data.rows - np.array(constants), 0) * np.log(errors * risks)
         return int(np.argmin(nats + self.nats_a_node * np.array(list(map(len, codes)))))
 
     def score(self, model: str) -> float:
         """The fitness on this table of a finished model as it stands, with nothing fitted."""
-        predictions, target = (
-            printing.values(self.language.compile(model), self.data.columns),
-            self.data.target,
-        )
+        predictions = printing.values(self.language.compile(model), self.data.columns)
+        target = self.data.target
         if len(self.data.classes):
             return float(np.average(predictions != target, weights=self.data.weights))
         return printing.rrse(predictions, target, self.data.weights)

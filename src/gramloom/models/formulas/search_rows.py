@@ -66,7 +66,7 @@ def _displace(probes: np.ndarray, data: Dataset, rng: np.random.Generator) -> No
     for number in np.unique(owners):
         column, places = data.columns[number], np.flatnonzero(owners == number)
         low, high = column.min(), column.max()
-        reach = _REACH * (high - low) * bool(((column != low) & (column != high)).any())
+        reach = _REACH * (high - low) if ((column != low) & (column != high)).any() else 0.0
         # A column that keeps to one side of 0 is taken to do so always.
         ends = [
             max(low - reach, low / 2) if low >= 0 else low - reach,

@@ -86,10 +86,8 @@ class NetworkFitness(Evaluator):
             )
         self._table = np.array([feature.of(columns) for feature in self.features])
         self._classes = np.searchsorted(self.data.classes, self.data.target)
-        self.inputs, self.outputs = (
-            len(self.features),
-            1 if len(self.data.classes) == 2 else len(self.data.classes),
-        )
+        self.inputs = len(self.features)
+        self.outputs = 1 if len(self.data.classes) == 2 else len(self.data.classes)
         self._wishes, self._finished = (refine, decay, rows), dict[str, Network]()
         self.members, self._link_cost = members, _LINK_COST if members == 1 else _MEMBER_LINK_COST
         self._cost = (self.inputs + 3 * self.outputs + 15) * (1 + self.outputs // 4)
@@ -201,10 +199,8 @@ class NetworkFitness(Evaluator):
         """The decay under which a small, fully linked network best predicts rows that it has not seen."""
         width, folds = max(_TRIAL_NODES, min(self.outputs, 20)), min(_FOLDS, len(self._rows))
         text = "; ".join(map(", ".join, [["sig(1 * x + 0)"] * width, ["sig(1 * h + 0)"] * self.outputs]))
-        rows, losses = (
-            self._rows[np.argsort(self._classes[self._rows], kind="stable")],
-            np.zeros(len(_DECAYS)),
-        )
+        rows = self._rows[np.argsort(self._classes[self._rows], kind="stable")]
+        losses = np.zeros(len(_DECAYS))
         for fold in range(folds):
             held = np.arange(len(rows)) % folds == fold
             seen, unseen = (self._training_set(rows[part], self._read(text)[0]) for part in (~held, held))

@@ -70,11 +70,9 @@ def _add(target: np.ndarray, weight: float, source: np.ndarray, count: int) -> N
 def _forward(net: Wiring, nodes: int, training_set: TrainingSet) -> None:
     """The outputs are left as sums."""
     for node in range(nodes):
-        first, end, out = (
-            net.starts[node],
-            net.starts[node + 1],
-            training_set.values[training_set.inputs + 1 + node],
-        )
+        first = net.starts[node]
+        end = net.starts[node + 1]
+        out = training_set.values[training_set.inputs + 1 + node]
         combine(training_set.values, net.sources[first:end], net.weights[first:end], out)
         if node < nodes - len(training_set.wanted):
             _squash(out)
@@ -87,10 +85,8 @@ def _class_errors(nodes: int, summed: bool, training_set: TrainingSet) -> float:
     for label in range(len(errors)):
         errors[label] = 0.0
     for output in range(outputs):
-        values, wanted = (
-            training_set.values[training_set.inputs + 1 + nodes - outputs + output],
-            training_set.wanted[output],
-        )
+        values = training_set.values[training_set.inputs + 1 + nodes - outputs + output]
+        wanted = training_set.wanted[output]
         if not summed:
             _squash(values)
         for i in range(len(wanted)):
@@ -115,11 +111,9 @@ def _log_sum(values: np.ndarray, weights: np.ndarray) -> float:
 def _cross_entropy(nodes: int, training_set: TrainingSet) -> float:
     """The cross entropy of the outputs' softmax, and their slopes. A lone output stands against 0."""
     outputs, rows, loss = len(training_set.wanted), len(training_set.classes), 0.0
-    top, total, first = (
-        training_set.slopes[-1],
-        training_set.slopes[-2],
-        training_set.inputs + 1 + nodes - outputs,
-    )
+    top = training_set.slopes[-1]
+    total = training_set.slopes[-2]
+    first = training_set.inputs + 1 + nodes - outputs
     for i in range(rows):
         top[i] = 0.0 if outputs == 1 else -np.inf
     for output in range(outputs):
@@ -147,11 +141,9 @@ def objective(
 ) -> float:
     """The cross entropy plus the weights' decay. Its gradient is found by back-propagation."""
     _forward(net, nodes, training_set)
-    loss, rows, hidden = (
-        _cross_entropy(nodes, training_set),
-        len(training_set.classes),
-        nodes - len(training_set.wanted),
-    )
+    loss = _cross_entropy(nodes, training_set)
+    rows = len(training_set.classes)
+    hidden = nodes - len(training_set.wanted)
     for node in range(hidden):
         slopes = training_set.slopes[node]
         for i in range(rows):

@@ -208,12 +208,10 @@ def _close(code: np.ndarray, size: int, call: Any) -> int:
 @jit_bare
 def compile_text(text: np.ndarray, workspace: Workspace) -> int:
     """The shunting yard. Returns the code's size, or why there is none."""
-    keys, tokens, code, pending = (
-        workspace.keys,
-        workspace.tokens,
-        workspace.code[: 4 * len(text)],
-        workspace.pending,
-    )
+    keys = workspace.keys
+    tokens = workspace.tokens
+    code = workspace.code[: 4 * len(text)]
+    pending = workspace.pending
     if len(code) < 4 * len(text):
         return b.TOO_LARGE
     at, size, top, wants_value, calling = 0, 0, _push(pending, 0, _BRACKET, 0), True, b.NONE
@@ -244,10 +242,8 @@ def compile_text(text: np.ndarray, workspace: Workspace) -> int:
             if calling != b.NONE:
                 return b.BAD_SYNTAX
             if role == b.VALUE:
-                size, wants_value = (
-                    _leaf(code, size, op, widen(token.kind), widen(token.argument), token.value),
-                    False,
-                )
+                size = _leaf(code, size, op, widen(token.kind), widen(token.argument), token.value)
+                wants_value = False
             elif (
                 role == b.FUNCTION
                 and op < b.FIRST_UNARY

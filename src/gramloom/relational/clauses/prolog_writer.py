@@ -310,7 +310,10 @@ class ClauseWriter:
                 _text((shapes[signature].name, [self._fresh() if n == ANY else names[n] for n in terms]))
                 for signature, terms in attribute.join
             )
-            self._goals.append(goal) if test.value else self._checks.append(f"\\+ ({goal})")
+            if test.value:
+                self._goals.append(goal)
+            else:
+                self._checks.append(f"\\+ ({goal})")
         elif attribute.ring:
             self._ring(thing, attribute, bool(test.value))
         elif attribute.via:
@@ -339,7 +342,10 @@ class ClauseWriter:
                     f"{target.name} \\== {other.name}" for other in ring[: at - 1 + self._loops(either)]
                 ]
         goals, self._goals = ", ".join(map(_text, self._goals)), outer
-        self._goals.append(goals) if present else self._checks.append(f"\\+ ({goals})")
+        if present:
+            self._goals.append(goals)
+        else:
+            self._checks.append(f"\\+ ({goals})")
 
     def _loops(self, step: Step) -> bool:
         sources, targets = self._index.pairs(step)

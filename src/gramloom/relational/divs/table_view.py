@@ -22,9 +22,7 @@ class TableView:
 
     def distinct(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """One example for each set that the view cannot tell apart, and each example's place among those."""
-        rows = np.zeros(
-            (columns.shape[1], self.slots + 1), np.int16
-        )  # the spare slot keeps it from being empty
+        rows = np.zeros((columns.shape[1], self.slots + 1), np.int16)  # a spare slot, so that none is empty
         rows[:, 1:] = self._scales.ranks(columns).T
         return np.unique(rows.view(f"V{rows.shape[1] * 2}")[:, 0], return_index=True, return_inverse=True)[1:]
 

@@ -64,12 +64,10 @@ def count_failures(matched: MatchedRows, classes: np.ndarray, excused: int, ms: 
     slots = np.empty(width + 3, np.int64)
     lows, spans = np.empty(width + 3, np.int16), np.empty(width + 3, np.uint16)
     for seed in range(len(seeds)):
-        numeric, rows, owners, queries = (
-            matched.numeric[seed],
-            matched.rows[seed],
-            matched.owners[seed],
-            matched.queries[seed],
-        )
+        numeric = matched.numeric[seed]
+        rows = matched.rows[seed]
+        owners = matched.owners[seed]
+        queries = matched.queries[seed]
         for row in range(len(rows)):
             owner = owners[row]
             if owner < 0 or classes[owner] == labels[seed]:

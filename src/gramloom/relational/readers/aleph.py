@@ -51,7 +51,9 @@ def _mode(argument: Any) -> tuple[str, str | None]:
 def _examples(stem: Path, operators: Operators | None = None) -> list[tuple[Compound, str, Place]]:
     examples = []
     for path, label in [(with_extension(stem, ".f"), POSITIVE), (with_extension(stem, ".n"), NEGATIVE)]:
-        for clause in read_clauses(path, operators=operators) if path.is_file() else ():
+        if not path.is_file():
+            continue
+        for clause in read_clauses(path, operators=operators):
             if clause.arguments is not None:
                 place = Place(str(path), clause.line)
                 if clause.text:

@@ -87,9 +87,8 @@ def from_objects(
         if not linked:
             other = other._replace(role=value_role({value for _, value in found}))
         predicate = atom(name if uses[name] == 1 else f"{kind}_{name}")
-        relations[f"{kind}.{name}" + f" to {linked}" * bool(linked)] = Relation(
-            predicate, (own, other), found
-        )
+        title = f"{kind}.{name} to {linked}" if linked else f"{kind}.{name}"
+        relations[title] = Relation(predicate, (own, other), found)
     head = Relation(atom(target), (Argument("example.id", _ROOT),), [(n,) for n in range(len(examples))])
     return Dataset(head, list(classes), relations)
 

@@ -20,9 +20,8 @@ def read_popper(folder: Path) -> Dataset:
     background, examples = Background(), []
     background.consult(facts)
     background.files += [path, bias]
-    for name, arguments, line, text, _ in (
-        read_clauses(path, operators=background.operators) if path.is_file() else ()
-    ):
+    clauses = read_clauses(path, operators=background.operators) if path.is_file() else ()
+    for name, arguments, line, text, _ in clauses:
         place = Place(str(path), line)
         if arguments is None:
             continue

@@ -57,10 +57,8 @@ def read_linked_tables(
         title = main.table.header[label]
         labels = respelled(as_labels(main.cells(label)), title, main.table.place)
     head = Relation(atom(title), (Argument(f"{main.name}.{title}", main.name),), ByColumn([main.ids()]))
-    folds, files = (
-        None if fold is None else main.names(fold),
-        (Path(split_table_name(each)[0]) for each in paths),
-    )
+    folds = None if fold is None else main.names(fold)
+    files = (Path(split_table_name(each)[0]) for each in paths)
     return Dataset(head, list(labels), by_signature(relations), main.table.source, folds, tuple(files))
 
 
@@ -134,9 +132,8 @@ def _relations(
             )
             columns[header[n]] = Argument(name, name, "category"), text_constants(cells)
         elif n not in skipped:
-            role: Role = (
-                "ignore" if column.is_row_number else "number"
-            )  # in a sorted table it gives the class away
+            # In a sorted table, a row's number gives the class away.
+            role: Role = "ignore" if column.is_row_number else "number"
             unit = DATE if column.kind == "date" else column.unit
             columns[header[n]] = Argument(name, name, role, unit=unit), number_constants(numbers_of(column))
     if sheet.key is None and not main:

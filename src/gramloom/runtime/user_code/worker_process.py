@@ -120,7 +120,10 @@ def serve() -> None:
         try:
             function = pickle.loads(packed)
             if isinstance(function, FileFunction):
-                os.chdir(function.workdir) if function.workdir else enter_scratch(folder)
+                if function.workdir:
+                    os.chdir(function.workdir)
+                else:
+                    enter_scratch(folder)
         except Exception as error:
             _send(describe(error), replies)
             return

@@ -116,7 +116,7 @@ class Model:
             raise GramloomError(message, Place(data.source))
         graphs, classes, vocabulary = self.classifier.examples
         added = np.array([self.labels.index(str(label)) for label in data.labels], np.int64)
-        graphs, vocabulary = joined(graphs, self._graphs(data)), vocabulary.with_crowds(data.relations)
+        graphs, vocabulary = joined(graphs, self._graphs(data)), vocabulary.with_hubs(data.relations)
         examples = Examples(graphs, np.append(classes, added), vocabulary)
         with Threads(jobs) as threads:
             return Model(

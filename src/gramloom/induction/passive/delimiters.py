@@ -95,10 +95,10 @@ def _allowance(each: Delimiter, cost: float) -> float:
     return _USUAL + like_code * cost / 25
 
 
-def without_delimited(text: str, chosen: Sequence[Delimiter], stand_in: str = '""') -> str:
-    """With no comments, and `stand_in` for each string."""
+def without_delimited(text: str, chosen: Sequence[Delimiter]) -> str:
+    """With no comments, and with every string as `""`."""
     ordered = _in_order(chosen)
-    return _regex(ordered).sub(lambda m: "" if ordered[_which(m)].name == COMMENT else stand_in, text)
+    return _regex(ordered).sub(lambda m: "" if ordered[_which(m)].name == COMMENT else '""', text)
 
 
 def _with_kin(chosen: list[Delimiter], strays: str) -> list[Delimiter]:

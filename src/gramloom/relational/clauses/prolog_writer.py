@@ -79,7 +79,7 @@ class ClauseWriter:
         vocabulary, index = self.vocabulary, self._index
         own = [index.values(n) == 1 for n, each in enumerate(vocabulary.attributes) if each.relation == HEAD]
         alone = np.any(own, 0)[np.isin(index.graphs.kinds, self._head_kinds)].all() if own else True
-        return bool(alone) and all(each[:2] in vocabulary.closed for each in vocabulary.crowds)
+        return bool(alone) and all(each[:2] in vocabulary.closed for each in vocabulary.hub_arguments)
 
     def clause(self, pattern: Pattern, label: str) -> str:
         name, arguments = self.vocabulary.head.name, self._heads

@@ -87,7 +87,7 @@ class Vocabulary:
     comparable: tuple[int, ...] | None = None  # the attributes to compare with each other, if not all
     hub: int = 0  # saturation stops at an object with more facts of one predicate, unless this is 0
     closed: tuple[tuple[str, int], ...] = ()  # the arguments from which a relation is never followed
-    crowds: tuple[tuple[str, int, int], ...] = ()  # the arguments with hubs, and the most facts that one has
+    hub_arguments: tuple[tuple[str, int, int], ...] = ()  # each with the most facts that a hub has
     bias: ClassVar[Bias] = Bias()
 
     @property
@@ -106,7 +106,7 @@ class Vocabulary:
         shape, source = self.shapes[link.relation], self._source(link, direction)
         if not self.network or source is None:
             return True
-        most = max((each[2] for each in self.crowds if each[:2] == (link.relation, source)), default=0)
+        most = max((each[2] for each in self.hub_arguments if each[:2] == (link.relation, source)), default=0)
         others = {shape.arguments[n].type for n in shape.positions("object") if n != source}
         return (
             self.may_follow(link, direction)
@@ -121,7 +121,7 @@ class Vocabulary:
             return None if direction > 0 else link.position
         return shape.positions("object")[0 if direction > 0 else -1]
 
-    def with_crowds(self, relations: Mapping[str, Relation]) -> "Vocabulary":
+    def with_hubs(self, relations: Mapping[str, Relation]) -> "Vocabulary":
         """With the hubs of these facts noted too."""
         found = [
             (signature, n, most)
@@ -131,7 +131,7 @@ class Vocabulary:
             if (most := max(Counter(relations[signature].column(n)).values(), default=0)) > self.hub
             and len(shape.positions("object")) > 1
         ]
-        return replace(self, crowds=tuple(dict.fromkeys([*self.crowds, *found])))
+        return replace(self, hub_arguments=tuple(dict.fromkeys([*self.hub_arguments, *found])))
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -199,7 +199,7 @@ def build_vocabulary(data: Dataset) -> Vocabulary:
     if not vocabulary.network:
         return vocabulary
     closed = ((signature, n) for signature, shape in shapes.items() for n in _closed(signature, shape, data))
-    return replace(vocabulary, hub=_HUB, closed=tuple(closed)).with_crowds(data.relations)
+    return replace(vocabulary, hub=_HUB, closed=tuple(closed)).with_hubs(data.relations)
 
 
 def _closed(signature: str, shape: Shape, data: Dataset) -> list[int]:

@@ -56,7 +56,7 @@ class Background:
     files: list[Path] = field(default_factory=list)
     firsts: dict[Predicate, Place] = field(default_factory=dict)
     operators: Operators = field(default_factory=Operators)
-    for_prolog: list[Compound] = field(default_factory=list)  # declarations, as rules.pl takes them
+    for_prolog: list[Compound] = field(default_factory=list)  # declarations, as swi_prolog.pl takes them
     strays: dict[Predicate, list[tuple[str, Place]]] = field(default_factory=lambda: defaultdict(list))
 
     def consult(self, path: Path) -> None:

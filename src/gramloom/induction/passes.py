@@ -12,6 +12,7 @@ OPTIONAL = [
         "reserved words",
         "guessed constants",
         "guessed operators",
+        "guessed keywords",
         "token classes",
         "lax keywords",
         "fragments",

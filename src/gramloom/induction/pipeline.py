@@ -17,6 +17,7 @@ from gramloom.induction.lexing.characters.units import escape_mark, infer_splitt
 from gramloom.induction.lexing.conventions import Conventions
 from gramloom.induction.lexing.given import conventions_of
 from gramloom.induction.lexing.inference import infer_conventions
+from gramloom.induction.lexing.keywords import with_name_like_keywords
 from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.passes import Passes
 from gramloom.induction.passive.learner import Outcome
@@ -67,7 +68,10 @@ def learn_language(
 ) -> Outcome | None:
     """None if the examples are not made of tokens whose names, values and spacing are free."""
     tokenised = _tokenised(examples, oracle, run, passes, dictionary, given)
-    return _learn_syntax(tokenised, examples, oracle, run, passes, given) if tokenised else None
+    if tokenised is None:
+        return None
+    outcome = _learn_syntax(tokenised, examples, oracle, run, passes, given)
+    return outcome._replace(grammar=with_name_like_keywords(outcome.grammar, tokenised.conventions.name_like))
 
 
 def learn_characters(examples: Examples, oracle: Oracle, run: Run, passes: Passes) -> Outcome | None:
@@ -106,6 +110,8 @@ def _learn_syntax(
     rules = given if given and any(rule.body for rule in given.rules) else None
     texts = [text for text in texts if text in tokenised.sentences]  # the others are memorised in the end
     added = [text for text in held_out if text in tokenised.sentences]
+    # These are edited examples, so they wait as those that are held out do.
+    witnesses = sorted(tokenised.sentences.keys() - set(texts))
     stages = Stages(tokenised, [text for text in texts if text not in held_out], rules, oracle, run, passes)
     stages.negatives = list(filter(None, map(tokenised.sentence, examples.invalid_texts)))
 
@@ -126,7 +132,7 @@ def _learn_syntax(
     within(_OWN_USES, stages.guess_own_uses)
     within(_REPAIRS, stages.repair)
     foreseen = sum(stages.learner.hypothesis.accepts(tokenised.sentences[text]) for text in added)
-    within(_HELD_OUT, lambda: stages.add(added))
+    within(_HELD_OUT, lambda: stages.add(added + witnesses))
     within(_LOST, stages.keep_examples)
     within(_POLISHED, stages.polish)
     return Outcome(stages.grammar(texts), len(held_out), foreseen)
@@ -171,7 +177,8 @@ def _tokenised(
     )
     if not tokenised.sentences or not (has_values or given):
         return None
-    free, odd = has_comments, set[str]()  # if the queries run out, comments are evidence enough
+    free = has_comments  # if the queries run out, comments are evidence enough
+    odd, witnesses = set[str](), list[str]()
     with oracle.stage(_EXAMPLES), passes.run("respelling"):
 
         def is_valid(text: str) -> bool:
@@ -185,9 +192,14 @@ def _tokenised(
         )
         if free and not given:
             odd = set(filterfalse(is_valid, studied[: int(min(len(studied), oracle.left / _ONE_IN))]))
+            witnesses = list(filter(is_valid, conventions.witnesses.values()))
     if not (free or given):
         return None
-    return Tokenised(conventions, [text for text in texts if text not in odd]) if odd else tokenised
+    return (
+        Tokenised(conventions, [text for text in texts if text not in odd] + witnesses)
+        if odd or witnesses
+        else tokenised
+    )
 
 
 def _add_unread_marks(conventions: Conventions, texts: Sequence[str]) -> None:

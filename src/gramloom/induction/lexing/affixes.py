@@ -7,11 +7,10 @@ from itertools import islice
 
 from gramloom.grammar.model import Body, CharClass, Literal, TokenRule
 from gramloom.induction.lexing import usual
-from gramloom.induction.lexing.conventions import NAME, Example, Site, Study, grouped, pattern
+from gramloom.induction.lexing.conventions import CAPITAL_NAME, NAME, Example, Site, Study, grouped, pattern
 from gramloom.induction.lexing.keywords import names_in, renamed
 from gramloom.induction.lexing.kinds import guess_name, settle
 
-CAPITAL_NAME = "CAPITAL_NAME"
 _SITES, _WITNESSES = 5, 2
 _ALWAYS_TOUCHING = "$@"  # are sigils even where a parser allows a space after them
 _CHARACTER_MARKS, _MARKED = "?$", "MARKED_CHAR"
@@ -70,7 +69,10 @@ def find_sigils(study: Study, guess: bool) -> None:
             continue
         # One mark or a number may be such a name too, as in `$?` and `$1`.
         specials = [
-            regex for example, regex in _specials(study, sigil) if study.mostly(holding(sigil + example))
+            regex
+            for example, regex in _specials(sigil)
+            if study.mostly(holding(sigil + example))
+            and not study.mostly(holding(f"{sigil} {example}") if sigil != "$" else [])
         ]
         start = pattern(rf"(?<![{_WORD}{re.escape(sigil[0])}])" * (sigil != "$") + re.escape(sigil))
         sample = pattern(re.escape(sigil) + "[a-z]{3,}")
@@ -88,10 +90,12 @@ def _begins_name(site: Site, sigil: str) -> bool:
     return touches and not before.isalnum() and before not in ("_", sigil[0])
 
 
-def _specials(study: Study, sigil: str) -> list[tuple[str, str]]:
+def _specials(sigil: str) -> list[tuple[str, str]]:
     """What else may follow a sigil, each as an example and its pattern."""
-    marks = "!?&@#*+-~;,./\\<>=:$`'\"" if sigil == "$" else ""
-    return [("1", "[0-9]+"), *((mark, re.escape(mark)) for mark in marks)]
+    if sigil != "$":
+        return [("1", "[0-9]+"), ("<<", "[-+*/%<=>!~^&|]+"), ("[]", r"\[\]=?"), ("@qz", f"@+[{_WORD}]+")]
+    marks = "!?&@#*+-~;,./\\<>=:$`'\""
+    return [("1", "[0-9]+"), *((mark, f"{re.escape(mark)}(?![{_WORD}])") for mark in marks)]
 
 
 def find_final_marks(study: Study) -> None:

@@ -19,12 +19,24 @@ _BYTE_ORDER_MARK = "\ufeff"
 _REST_OF_LINE = r"(\\\n|/\*.*?\*/|[^\n])"
 
 
-def find_header(study: Study) -> None:
-    """A byte order mark, and a first word such as `<?php` without which anything is valid, are skipped."""
+def find_header(study: Study, guess: bool) -> None:
+    """A byte order mark, a `#!` line, and a first word such as `<?php` without which anything is valid, are skipped.
+
+    With `guess`, a `#!` line is tried even if no example has one.
+    """
     conventions = study.conventions
+
+    def skip(name: str, regex: str) -> None:
+        conventions.delimited.append(
+            TokenRule(name, pattern(regex), "skip", after=(START_OF_TEXT,), priority=1)
+        )
+
     if any(text.startswith(_BYTE_ORDER_MARK) for text in study.texts):
-        mark = (Literal(_BYTE_ORDER_MARK),)
-        conventions.delimited.append(TokenRule("BOM", mark, "skip", after=(START_OF_TEXT,), priority=1))
+        skip("BOM", _BYTE_ORDER_MARK)
+    if guess or any(text.startswith("#!") for text in study.texts):
+        rest = f"/{JUNK}\n" + re.sub(r"\A#!.*", "", study.texts[0])
+        if study.accepts("#!" + rest) and not study.accepts("#" + rest):
+            skip("SHEBANG", r"#![^\n]*")
     firsts = Counter(word for text in study.texts for word in text.split(maxsplit=1)[:1])
     for word, count in firsts.most_common(1):
         if 2 * count > len(study.texts) and study.accepts(JUNK) and not study.accepts(f"{word}\n{JUNK}"):
@@ -92,8 +104,9 @@ def find_false_comments(study: Study) -> None:
             if not study.mostly([e.edited([(t.start, t.end, f"{opener}{JUNK}")]) for e, t, _ in group[:3]]):
                 barred += "A-Za-z0-9_" if group[0][2] == "a" else re.escape(group[0][2])
         if barred:
+            # The opener is a literal too, which would win over an empty comment but for the priority.
             body = (*pattern(f"(?<![{barred}])"), *rule.pattern)
-            conventions.delimited[conventions.delimited.index(rule)] = replace(rule, pattern=body)
+            conventions.delimited[conventions.delimited.index(rule)] = replace(rule, pattern=body, priority=1)
 
 
 def _block_comment(opener: str, closer: str, depth: int = 0) -> TokenRule:

@@ -26,7 +26,7 @@ from gramloom.parsing.lexing.scanner import Scanner
 
 Item = TypeVar("Item")
 
-NAME, NUMBER, MARK = "NAME", "NUMBER", "MARK"
+NAME, CAPITAL_NAME, NUMBER, MARK = "NAME", "CAPITAL_NAME", "NUMBER", "MARK"
 NAME_START = "A-Za-z_\xaa-\U0010ffff"  # the characters of a name, until they are probed
 NAME_REST = "0-9" + NAME_START
 WORD_CHARS = CharClass.of([(48, 57), (65, 90), (95, 95), (97, 122)])
@@ -43,6 +43,9 @@ class Conventions:
     `spellings` gives the text that stands for a named token in a query, where `{}` is a fresh word. `values` are
     the named tokens that carry a value. `guessed` are the literals that no example has, and `openers`
     those that begin a comment. `fragments` names the long parts that patterns repeat.
+
+    `name_like` keywords are learned as keywords only, and may be names too in the finished grammar. `witnesses`
+    has a valid text for some of the keywords that no example has.
     """
 
     spaces: str = " \t\r\n"
@@ -61,6 +64,8 @@ class Conventions:
     no_space_after: set[TokenKind] = field(default_factory=set)
     settings: Lexer = field(default_factory=Lexer)
     fragments: dict[Symbol, str] = field(default_factory=dict)
+    name_like: set[str] = field(default_factory=set)
+    witnesses: dict[str, str] = field(default_factory=dict)
 
     def lexer(self) -> Lexer:
         blank = (

@@ -13,7 +13,7 @@ HEADED = "HEADED_STRING"
 _HEADS_TRIED, _HOSTS = 20, 2
 _NESTING = 2  # of its own delimiters inside one
 _NOT_AFTER = r"(?<![A-Za-z0-9_$@%~&.)\]])"  # where a head is part of a name, or an operator
-_START = re.compile(_NOT_AFTER + r"([%~][A-Za-z]?|[a-z]{1,2})[(\[{</|!#]")
+_START = re.compile(_NOT_AFTER + r"([%~][A-Za-z]?|[a-z]{1,2})[(\[{</|!#,]")
 
 Pair = tuple[str, str]
 
@@ -27,7 +27,7 @@ class _Host(NamedTuple):
 
     def holding(self, head: str, pair: Pair, flags: str = "") -> str:
         opener, closer = pair
-        junk = "x,=;]y" if opener == "(" else "x,=;)y"
+        junk = "x,=;]y" if opener == "(" else "x,=;)y".replace(opener, "")
         more = (opener * (opener != closer) + junk + closer) * (self.parts - 1)
         return self.site.example.edited(
             [(self.site.token.start, self.end, head + opener + junk + closer + more + flags)]

@@ -24,8 +24,10 @@ from gramloom.induction.lexing.heredocs import find_heredocs
 from gramloom.induction.lexing.keywords import (
     find_fixed_strings,
     find_keywords,
+    find_name_like_keywords,
     find_reserved_words,
     guess_constants,
+    guess_keywords,
 )
 from gramloom.induction.lexing.layout import find_layout
 from gramloom.induction.lexing.operators import find_open_operators, find_operators, guess_operators
@@ -51,7 +53,7 @@ def infer_conventions(
     study = Study(texts, oracle.accepts, given or Conventions())
     strings, guess = Strings(study), oracle.left >= _ENOUGH_TO_GUESS
     steps: list[tuple[str, Callable[[], None]]] = [
-        ("comments", partial(find_header, study)),
+        ("comments", partial(find_header, study, guess)),
         ("comments", partial(find_comments, study, guess)),
         ("strings", partial(find_heredocs, study)),
         ("strings", partial(strings.find_quotes, guess)),
@@ -85,6 +87,9 @@ def infer_conventions(
             ("guessed constants", partial(guess_constants, study, dictionary)),
             ("guessed operators", partial(guess_operators, study, dictionary)),
         ]
+    if guess and not given:
+        steps.append(("guessed keywords", partial(guess_keywords, study)))
+        steps.append(("reserved words", partial(find_name_like_keywords, study)))
     if not given:
         steps.append(("kinds of name", partial(find_members, study)))
         steps.append(("trailing keywords", partial(find_trailing_keywords, study)))
@@ -99,7 +104,6 @@ def infer_conventions(
                     counts.gain += abs(gain)
                 study.read()
     study.conventions.literals.update(
-        site.token.text
-        for site in study.sites(lambda token: token.kind == MARK and not token.text.isidentifier())
+        site.token.text for site in study.sites(lambda token: token.kind == MARK and not token.text.isalnum())
     )
     return study.conventions

@@ -6,13 +6,14 @@ from dataclasses import replace
 from itertools import chain, count, islice, product
 from string import ascii_lowercase
 
+from gramloom.grammar.model import Grammar, Literal, walk
 from gramloom.induction.lexing import usual
-from gramloom.induction.lexing.conventions import NAME, Example, Site, Study, culprits, grouped
+from gramloom.induction.lexing.conventions import CAPITAL_NAME, NAME, Example, Site, Study, culprits, grouped
 
 _COMMON_WORDS = 60  # are tried alone, since two keywords that need each other can be renamed together
 _HOSTS = 3
 _STRINGS_TRIED = 8  # of those that the most examples have
-_NAME_SITES = 7
+_NAME_SITES, _SURROUNDINGS = 7, 200
 _MOST_SOFT = 0.3  # of the keywords
 _LONGEST_HOST = 3_000  # characters
 
@@ -23,9 +24,13 @@ def fresh_words() -> Iterator[str]:
         yield from ("qz" + "".join(letters) for letters in product(ascii_lowercase, repeat=length))
 
 
+def _cased(fresh: str, model: str) -> str:
+    return "Q" * model[0].isupper() + fresh
+
+
 def renamed(example: Example, words: Sequence[str], change: Callable[[str], str] = str) -> str:
     """With a fresh word for each of these names, which has a capital if the name has, after that `change`."""
-    names = {word: change("Q" * word[0].isupper() + fresh) for word, fresh in zip(words, fresh_words())}
+    names = {word: change(_cased(fresh, word)) for word, fresh in zip(words, fresh_words())}
     return example.edited(
         (t.start, t.end, names[t.text]) for t in example.tokens if t.kind == NAME and t.text in names
     )
@@ -49,7 +54,8 @@ def find_keywords(study: Study) -> None:
             example = next(each for each in study.examples if word in words[each])
             if not study.accepts(renamed(example, [word])):
                 needed[word] = example
-        for example in study.examples:
+        # Twice, since a keyword may at first be renamed together with one that is found later.
+        for example in 2 * study.examples:
             unknown = [word for word in words[example] if word not in needed]
             found = culprits(unknown, lambda words, e=example: study.accepts(renamed(e, words)))  # type: ignore[misc]
             needed |= dict.fromkeys(found, example)
@@ -88,6 +94,8 @@ def find_reserved_words(study: Study, dictionary: Sequence[str]) -> None:
         return
 
     def is_name(word: str) -> bool:
+        if word[0].isupper() and CAPITAL_NAME in conventions.spellings:
+            return study.fits(study.sites_of(CAPITAL_NAME, _NAME_SITES), word)
         return all(study.accepts(_all_named(host, word)) for host in hosts)
 
     def folded(word: str) -> str:
@@ -118,6 +126,64 @@ def _mostly_names(study: Study, keywords: list[str]) -> list[str]:
     return found if len(found) <= _MOST_SOFT * len(keywords) else []
 
 
+def find_name_like_keywords(study: Study) -> None:
+    """Those that pass for a name in the commonest places, and also after the tokens that they follow as keywords."""
+    conventions, uses = study.conventions, study.keyword_sites()
+    names = study.varied_sites(lambda token: token.kind == NAME, _SURROUNDINGS)
+    after = {
+        sites[0].neighbour(-1).key: sites for sites in grouped(names, lambda site: site.neighbour(-1).key)
+    }
+    panel = names[:_NAME_SITES] + [sites[0] for sites in after.values()][:_NAME_SITES]
+    for word in filter(str.isidentifier, sorted(conventions.literals.difference(conventions.settings.soft))):
+        own = [sites[0] for sites in grouped(uses.get(word, []), lambda site: site.neighbour(-1).key)[:2]]
+        # What follows an infix word is read as the start of a value, and would no longer be after a name.
+        if own and own[0].neighbour(-1).kind in conventions.values and not own[0].starts_line:
+            continue
+        rivals = (after.get(site.neighbour(-1).key, [])[:_HOSTS] for site in own)
+        verdicts = (study.fits([site], word) for site in chain(*rivals, panel) if study.fits([site], "qz"))
+        if next(verdicts, False) and all(verdicts):
+            conventions.name_like.add(word)
+
+
+def with_name_like_keywords(grammar: Grammar, words: set[str]) -> Grammar:
+    """Each of these words is soft if the rules use it, and else an ordinary name."""
+    if not grammar.lexer:
+        return grammar
+    used = [word for word in sorted(words) if any(Literal(word) in walk(rule.body) for rule in grammar.rules)]
+    reserved = tuple(word for word in grammar.lexer.reserved if word not in words)
+    soft = tuple(dict.fromkeys([*grammar.lexer.soft, *used]))
+    return replace(grammar, lexer=replace(grammar.lexer, soft=soft, reserved=reserved))
+
+
+def guess_keywords(study: Study) -> None:
+    """Usual words that fit the place of their like, where no name does. Each edited example is kept as a witness."""
+    conventions, uses = study.conventions, study.keyword_sites()
+    for group in usual.LIKE_WORDS:
+        like = (site for word in uses if word in group for site in uses[word])
+        places = grouped(like, lambda site: (site.neighbour(-2).key, site.token.text))
+        sites = [each[0] for each in places[:_NAME_SITES]]
+        holes = [
+            site.example.edited([(site.token.start, end, "\0")])
+            for site in sites
+            for end in dict.fromkeys([site.token.end, _end_of_arguments(site)])
+        ]
+        holes = [hole for hole in holes if not study.accepts(hole.replace("\0", "qz"))]
+        for word in group:
+            if any(word == text.lower() for text in uses):
+                continue
+            if witness := next(filter(study.accepts, (hole.replace("\0", word) for hole in holes)), None):
+                conventions.witnesses[word] = witness
+    new = [word for word in conventions.witnesses if word not in conventions.literals]
+    conventions.literals.update(new)
+    conventions.settings = replace(conventions.settings, soft=(*conventions.settings.soft, *new))
+
+
+def _end_of_arguments(site: Site) -> int:
+    """Of the parentheses after a keyword, as `catch` has and `finally` has not. Else the keyword's own end."""
+    closers = (token for token in site.example.tokens[site.at :] if token.text == ")")
+    return next(closers, site.token).end if site.neighbour(1).text == "(" else site.token.end
+
+
 def guess_constants(study: Study, dictionary: Sequence[str]) -> None:
     """Words such as `null` that may stand where a literal does, although a name may not."""
     conventions = study.conventions
@@ -128,7 +194,9 @@ def guess_constants(study: Study, dictionary: Sequence[str]) -> None:
     for word in dict.fromkeys([*usual.CONSTANTS, *dictionary]):
         if word in conventions.literals or not word.isidentifier():
             continue
-        if word in dictionary or any(study.fits([site], word) for site in sites[:_HOSTS]):
+        if word in dictionary or any(
+            study.fits([site], word) and not study.fits([site], _cased("qz", word)) for site in sites[:_HOSTS]
+        ):
             conventions.literals.add(word)
             conventions.guessed.add(word)
 

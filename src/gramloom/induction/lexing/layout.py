@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from gramloom.grammar.model import Literal, TokenRule
 from gramloom.induction.lexing import usual
-from gramloom.induction.lexing.conventions import Example, Study, Token
+from gramloom.induction.lexing.conventions import Example, Site, Study, Token
 
 _GAPS = 15  # tried, to see whether a line may end anywhere
-_NEARLY_ALL = 0.97
+_NEARLY_ALL, _MOST = 0.97, 0.75  # of the examples must be valid on one line, for line ends not to matter
 
 
 def _respaced(example: Example, gap: Callable[[str], str]) -> str:
@@ -49,7 +49,7 @@ def find_layout(study: Study) -> None:
         return study.mostly([example.edited([(at, at + 1, text)]) for example, at in chosen])
 
     def fits_on_one_line() -> bool:
-        lost = 0
+        lost, least = 0, _MOST if _needs_semicolons(study) else _NEARLY_ALL
         for example in study.examples:
             lines = preamble + _respaced(
                 example, lambda gap: gap if "\n" not in gap else "\n" + gap.rpartition("\n")[2]
@@ -59,7 +59,7 @@ def find_layout(study: Study) -> None:
                 lines + "\n"
             ):
                 lost += 1
-                if lost > (1 - _NEARLY_ALL) * len(study.examples):
+                if lost > (1 - least) * len(study.examples):
                     return False
         return True
 
@@ -102,6 +102,18 @@ def find_layout(study: Study) -> None:
         conventions.settings = replace(conventions.settings, ends_line=("}",) if study.mostly(joined) else ())
     if join not in conventions.delimited and allows(" \\\n"):
         conventions.delimited.append(join)
+
+
+def _needs_semicolons(study: Study) -> bool:
+    """Whether most examples end lines with them, and no line end serves for one."""
+    ends = [site for site in study.sites_with(";") if Site(site.example, site.at + 1).starts_line]
+
+    def fits(site: Site, gap: str) -> bool:
+        return study.accepts(site.example.edited([(site.token.start, site.neighbour(1).start, gap)]))
+
+    return 2 * len({site.example for site in ends}) > len(study.examples) and not any(
+        fits(site, "\n") and not fits(site, " ") for site in ends[:: 1 + len(ends) // _GAPS]
+    )
 
 
 def _indents(study: Study) -> bool:

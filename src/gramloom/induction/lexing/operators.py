@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from gramloom.grammar.model import Literal, TokenKind, TokenRule
+from gramloom.induction.brackets import Brackets
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.conventions import (
     MARK,
-    NAME,
     Example,
     Site,
     Study,
@@ -23,7 +23,8 @@ from gramloom.induction.lexing.conventions import (
 OPERATOR = "OPERATOR"
 _SITES, _VOTERS = 3, 20
 _USUAL = {text for group in usual.KIN for text in group}
-_OPENERS = ("(", "[", "{")
+_PAIRS = Brackets(dict(usual.BRACKETS))
+_OPENERS = tuple(_PAIRS.closers)
 _SEPARATE = "()[]{},;"  # marks that are no part of an operator which users may define
 
 Pair = tuple[str, str]
@@ -73,7 +74,7 @@ def _text(run: Sequence[Token]) -> str:
 
 
 def _runs(tokens: Sequence[Token], joined: Callable[[Token, Token], bool]) -> list[list[Token]]:
-    """The runs of several marks that touch and are joined. An opening bracket stays a token, to be matched."""
+    """The runs of several marks that touch and are joined. A bracket stays a token unless the run closes it."""
     marks = list(filter(_is_mark, tokens))
     runs = [marks[:1]]
     for one, other in pairwise(marks):
@@ -81,7 +82,16 @@ def _runs(tokens: Sequence[Token], joined: Callable[[Token, Token], bool]) -> li
             runs[-1].append(other)
         else:
             runs.append([other])
-    return [run for run in runs if len(run) > 1 and tuple(_text(run)) not in usual.BRACKETS]
+    parts = (
+        part for run in runs for part in ([run] if _PAIRS.balanced(_text(run)) else _between_brackets(run))
+    )
+    return [run for run in parts if len(run) > 1 and tuple(_text(run)) not in usual.BRACKETS]
+
+
+def _between_brackets(run: Sequence[Token]) -> list[list[Token]]:
+    return [
+        list(part) for is_bracket, part in groupby(run, lambda token: token.text in _PAIRS) if not is_bracket
+    ]
 
 
 def _must_touch(study: Study, uses: list[tuple[Example, list[Token]]], one: Token, _: Token) -> bool:
@@ -108,8 +118,8 @@ def _find_tight_tokens(study: Study, glued: set[Pair]) -> None:
                 sides[(one.text, 1) if _is_mark(one) else (other.text, -1)] = None
             elif other.text in _OPENERS:
                 sides[(other.text, -1) if one.text in ")]}" else (one.text, 1)] = None
-            elif (one.text, other.text) in usual.BRACKETS:
-                sides[other.text, -1] = None
+            elif one.text in _PAIRS or other.text in _PAIRS:
+                sides[(one.text, 1) if one.text in _OPENERS else (other.text, -1)] = None
     tight = [side for side in sides if _is_better_tight(study, *side)]
     conventions.no_space_after = {
         Literal(mark)
@@ -167,10 +177,9 @@ def find_open_operators(study: Study) -> None:
 
     def is_open(text: str) -> bool:
         groups = grouped(study.sites_with(text), lambda site: site.example)[: 2 * _SITES]
-        return all(
-            study.accepts(sites[0].example.edited((s.token.start, s.token.end, f" {fresh} ") for s in sites))
-            for sites in groups
-        ) and not study.fits(groups[0][:1], f" {' '.join(fresh)} ")
+        return all(_are_open(study, sites[0].example, fresh, [text]) for sites in groups) and not study.fits(
+            groups[0][:1], f" {' '.join(fresh)} "
+        )
 
     defined = [text for text in runs if is_open(text)]
     if len(defined) < _SITES:
@@ -182,19 +191,38 @@ def find_open_operators(study: Study) -> None:
     )
     conventions.literals.difference_update(defined)
     soft = [text for text in sorted(conventions.literals) if text in uses and study.fits([site], f" {text} ")]
-    conventions.settings = replace(conventions.settings, soft=tuple(soft))
     conventions.set_word(TokenRule(OPERATOR, pattern(f"[{chars}]+"), sample=(Literal(fresh),)))
     conventions.spellings[OPERATOR] = fresh
+    study.read()
+    needed: list[str] = []
+    for example in study.examples:
+        tokens = [token for token in example.tokens if token.kind == OPERATOR and token.text not in needed]
+        needed += culprits(
+            [*dict.fromkeys(t.text for t in tokens)], partial(_are_open, study, example, fresh)
+        )
+    conventions.literals.update(needed)
+    conventions.settings = replace(conventions.settings, soft=(*soft, *needed))
+
+
+def _are_open(study: Study, example: Example, fresh: str, texts: Sequence[str]) -> bool:
+    """Whether the example is valid with that fresh operator for these."""
+    return study.accepts(
+        example.edited((t.start, t.end, f" {fresh} ") for t in example.tokens if t.text in texts)
+    )
+
+
+def _unlike(one: str, other: str) -> bool:
+    """Doubled marks, such as `++` and `--`, have more in common than others of their kin."""
+    return (one == 2 * one[0]) != (other == 2 * other[0])
 
 
 def guess_operators(study: Study, dictionary: Sequence[str]) -> None:
     """Those that fit where their kin stand, or between two names, and that are not two known operators in a row."""
     conventions = study.conventions
-    names = [
-        site
-        for site in study.varied_sites(lambda token: token.kind == NAME, 40)
-        if site.surroundings == ("(", ")")
-    ]
+    enclosed = (
+        s for s in study.sites(lambda token: token.kind in conventions.values) if s.surroundings == ("(", ")")
+    )
+    names = [sites[0] for sites in grouped(enclosed, lambda site: site.neighbour(-2).key)[:1]]
     sites = {text: study.sites_of(text, 1) for text in conventions.literals}
     for guess in dict.fromkeys([*(text for group in usual.KIN for text in group), *dictionary]):
         if (
@@ -206,20 +234,24 @@ def guess_operators(study: Study, dictionary: Sequence[str]) -> None:
         if OPERATOR in conventions.spellings and guess not in dictionary and guess[0] not in ".:":
             continue
         kin = [
-            [site for text in group for site in sites.get(text, [])][:_SITES]
+            [site for text in sorted(group, key=partial(_unlike, guess)) for site in sites.get(text, [])][
+                :_SITES
+            ]
             for group in usual.KIN
             if guess in group
         ]
         uses: list[tuple[Site, str]] = [(site, "{}") for some in kin for site in some]
-        uses += [(site, form) for site in names for form in ("q {} z", "{}")]
+        uses += [(site, form) for site in names for form in ("q {} z", "{}", "{} q", "q {}")]
         gap = " " if " " in conventions.spaces else ""
         apart = [guess[:at] + " " + guess[at:] for at in range(1, len(guess))]
+        fitted = False
         for site, form in uses:
+            # Where `-- x` fits, so does `- - x`. Only `x --` shows that it is one token.
             if study.fits([site], gap + form.format(guess) + gap):
+                fitted = True
                 if not any(study.fits([site], form.format(text)) for text in apart):
                     conventions.guessed.add(guess)
-                break
-        else:
-            if guess in dictionary:
-                conventions.guessed.add(guess)
+                    break
+        if guess in dictionary and not fitted:
+            conventions.guessed.add(guess)
     conventions.literals |= conventions.guessed

@@ -35,7 +35,7 @@ LONG_QUOTES = (("[[", "]]"), ("[=[", "]=]"), ("[==[", "]==]"), ("$$", "$$"), ("<
 AMBIGUOUS_QUOTES = (("/", "/"), ("<", ">"))
 HERE_OPENERS = ("<<", "<<-", "<<~", "<<<")
 # What may enclose the text after a head such as `%w`.
-DELIMITERS = (*zip("([{</|!#", ")]}>/|!#"), ('"', '"'), ("'", "'"), ('"""', '"""'))
+DELIMITERS = (*zip("([{</|!#,", ")]}>/|!#,"), ('"', '"'), ("'", "'"), ('"""', '"""'))
 INTERPOLATIONS = (("{", "}"), ("${", "}"), ("#{", "}"), ("$(", ")"))
 SIGILS = {
     "$": "VARIABLE",
@@ -86,6 +86,24 @@ KIN = tuple(
         "var let const local",
         " ".join([*CONSTANTS, "this super ..."]),
         "graph digraph",
+    )
+)
+# Keywords that tend to stand in each other's places, and that many languages do not reserve.
+LIKE_WORDS = tuple(
+    group.split()
+    for group in (
+        "in of",
+        "catch except rescue finally ensure",
+        "return throw raise yield echo print assert defer go",
+        "import include require include_once require_once",
+        "break continue next redo retry fallthrough",
+        "public private protected internal static final abstract sealed open override virtual readonly volatile "
+        "transient extern inline async unsafe partial",
+        "class struct interface enum trait record object union",
+        "extends implements",
+        "if unless while until",
+        "var val let const my our",
+        "get set",
     )
 )
 SMALL_KIN = (("==", "!=", "<", "<=", ">", ">="), ("+", "-", "*", "/"))  # for formats, where queries are few

@@ -23,6 +23,7 @@ from gramloom.induction.lexing.conventions import (
 INTEGER, PREFIX, PREFIXED_NAME = "INTEGER", "PREFIX", "PREFIXED_NAME"
 _JOINERS = "-:.$'?!/"  # marks that some languages have inside names
 _SITES = 6
+_EXPONENT = re.compile(r"[0-9.]+[eE][-+]?[0-9]")
 _SUFFIX_LETTERS = "dDfFiIjJlLmMnNruU"  # that give a number's type in some language
 
 
@@ -146,6 +147,7 @@ def find_number_pattern(study: Study) -> None:
         sites = [site for site in sites if study.fits([site], "12")]
     if not sites:
         return
+    loose = next(rule for rule in conventions.words if rule.name == NUMBER)
     real = [site for site in sites if study.fits([site], "1.5")]
     hosts = (real or sites)[:2]
 
@@ -160,7 +162,8 @@ def find_number_pattern(study: Study) -> None:
     forms, drawn = [integer], ["0|[1-9][0-9]{0,3}"]
     uses_hex = any(study.sites(lambda token: token.kind == NUMBER and token.text.startswith("0x")))
     uses_exponent = any(
-        study.sites(lambda t: t.kind == NUMBER and re.fullmatch(r"[0-9.]+[eE][0-9]+", t.text))
+        _EXPONENT.match(example.text, example.tokens[at].start)
+        for example, at in study.sites(lambda t: t.kind == NUMBER)
     )
     for letter, chars in [("x", "0-9A-Fa-f"), ("o", "0-7"), ("b", "01")]:
         if has(f"0{letter}1", f"0 {letter}1"):
@@ -171,8 +174,9 @@ def find_number_pattern(study: Study) -> None:
     if real:
         exponent = rf"[eE][-+]?{digits}" if has("1e-5", "" if uses_exponent else "1 e-5") else ""
         whole = digits if has("09.5") else f"({integer})"
-        after = f"({digits})?" if has("1.", "1 .") else digits
-        fractions = [rf"{whole}\.{after}"] + [rf"\.{digits}"] * has(".5", ". 5")
+        # Two dots in a row are an operator, as in `1..5`.
+        after = rf"({digits}|(?!\.))" if has("1.", "1 .") else digits
+        fractions = [rf"{whole}\.{after}"] + [rf"(?<!\.)\.{digits}"] * has(".5", ". 5")
         if exponent:
             fractions = [f"({'|'.join(fractions)})({exponent})?", whole + exponent]
         if has("0x1.8p3", "0x1 .8p3"):
@@ -194,6 +198,10 @@ def find_number_pattern(study: Study) -> None:
         conventions.values.insert(conventions.values.index(NUMBER), conventions.values.pop())
     else:
         conventions.set_word(rule(NUMBER, forms + fractions, drawn + drawn_fractions))
+    study.read()
+    # A digit that is left over belongs to a form that is not a usual one.
+    if any(study.sites(lambda token: token.kind == MARK and token.text.isdigit())):
+        conventions.words.append(replace(loose, sample=pattern(re.escape(conventions.spellings[NUMBER]))))
 
 
 def _suffix(study: Study, hosts: list[Site], number: re.Pattern[str]) -> str:

@@ -8,10 +8,10 @@ import pytest
 
 from gramloom import Parser, learn, load_samples, read_grammar, sample
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.ebnf.expressions import Expressions
-from gramloom.induction.lexical.excerpts import shortened
 from gramloom.induction.output import shapes
 from gramloom.induction.rules import FIRST_TERMINAL
+from gramloom.induction.scannerless.ebnf.regular_expressions import RegexFinder
+from gramloom.induction.scannerless.lexical.excerpts import shortened
 
 WORDS = "word ::= [b-df-h] [aeiou] [k-n] [aeiou]?\nint ::= [1-9] [0-9]?\n"
 
@@ -32,7 +32,7 @@ def verdicts(result, *tried):
 def test_an_expression_matches_its_strings(seed):
     rng, symbols = random.Random(seed), [chr(FIRST_TERMINAL + n) for n in range(4)]
     strings = Counter("".join(rng.choices(symbols, k=rng.randrange(7))) for _ in range(rng.randint(1, 12)))
-    body = Expressions(2.0, 0.7, lambda: None).find(strings, careful=seed % 2).body
+    body = RegexFinder(2.0, 0.7, lambda: None).find(strings, careful=seed % 2).body
     assert all(shapes.matches(body, string) for string in strings)
 
 

@@ -11,14 +11,14 @@ import pytest
 from gramloom import Parser, learn, read_grammar, sample
 from gramloom.induction import api
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.ebnf import samples
-from gramloom.induction.lexical.lexer import Lexer
-from gramloom.induction.lexical.patterns import infer
-from gramloom.induction.lexical.slots import Layout
-from gramloom.induction.lexical.tokens import DIGITS, WORD
 from gramloom.induction.output import shapes
 from gramloom.induction.rules import FIRST_TERMINAL, START
-from gramloom.induction.scannerless.draft import Draft
+from gramloom.induction.scannerless.ebnf import large_samples
+from gramloom.induction.scannerless.incremental.conjecture import Conjecture
+from gramloom.induction.scannerless.lexical.lexer import Splitter
+from gramloom.induction.scannerless.lexical.patterns import infer
+from gramloom.induction.scannerless.lexical.slots import SlotGrammar
+from gramloom.induction.scannerless.lexical.tokens import DIGITS, WORD
 
 SETTINGS = read_grammar(r"""
 file ::= (name " = " value "\n")+
@@ -99,8 +99,10 @@ def test_lexemes_and_layout_spell_the_text():
     rng = random.Random(0)
     for _ in range(200):
         texts = ["".join(rng.choices("ab1 \n\r\t\"'\\#é\u0301e.-", k=rng.randrange(20))) for _ in range(3)]
-        lexer = Lexer.for_examples(texts)
-        commented = Lexer(lexer.strings, layout=rng.choice(["", " \t", " \t\n\r"]), texts=(("#", ("\n",)),))
+        lexer = Splitter.for_examples(texts)
+        commented = Splitter(
+            lexer.strings, layout=rng.choice(["", " \t", " \t\n\r"]), texts=(("#", ("\n",)),)
+        )
         assert all(each.split(text).replacing({}) == text for text in texts for each in (lexer, commented))
 
 
@@ -137,8 +139,8 @@ def test_a_large_sample_is_read_in_part_and_what_that_misses_is_learned(monkeypa
 
 @pytest.mark.parametrize("count, length", [(400, 60), (1, 20_000)])
 def test_a_run_cut_short_does_little_more_for_the_examples_that_it_spells_out(monkeypatch, count, length):
-    rng, filled, fill = random.Random(0), [], Layout.fill
-    monkeypatch.setattr(Layout, "fill", lambda self, *given: filled.append(self) or fill(self, *given))
+    rng, filled, fill = random.Random(0), [], SlotGrammar.fill
+    monkeypatch.setattr(SlotGrammar, "fill", lambda self, *given: filled.append(self) or fill(self, *given))
     texts = ["".join(rng.choices("abcdefgh01+,;= ", k=length)) for _ in range(count)]
     result = learn(texts, jobs=1, time_limit=0)
     assert all(len(layout.slots) < 10_000 for layout in filled)
@@ -165,15 +167,15 @@ def test_a_long_list_is_learned_from_one_example():
 
 def test_a_draft_parses_its_lists_in_linear_time_and_keeps_its_language():
     a, comma, sign = (chr(FIRST_TERMINAL + n) for n in range(3))
-    draft = Draft([f"{START}\1", f"\1\1{comma}\1", "\1\1\1", f"\1{a}"])
-    assert draft.parser.work(comma.join(a * 1_000)) < 50_000
-    draft = draft.edited([], [f"\1{sign}\1", f"\1\1{comma}{sign}"])
+    conjecture = Conjecture([f"{START}\1", f"\1\1{comma}\1", "\1\1\1", f"\1{a}"])
+    assert conjecture.parser.work(comma.join(a * 1_000)) < 50_000
+    conjecture = conjecture.edited([], [f"\1{sign}\1", f"\1\1{comma}{sign}"])
     texts = ["".join(text) for n in range(1, 7) for text in product([a, comma, sign], repeat=n)]
-    assert draft.parser.accepts_all(texts) == Parser(draft.grammar).accepts_all(texts)
+    assert conjecture.parser.accepts_all(texts) == Parser(conjecture.grammar).accepts_all(texts)
 
 
 def test_keywords_that_nest_only_in_the_part_that_is_explored_do_no_harm(monkeypatch):
-    monkeypatch.setattr(samples, "_TOKENS_EXPLORED", 120)
+    monkeypatch.setattr(large_samples, "_TOKENS_EXPLORED", 120)
     blocks = read_grammar('S ::= ("begin " S "end " | [a-z]{3} "; ")+')
     texts = [*sample(blocks, 40, length=(15, 70)), "end abc; end abd; "]
     assert all(Parser(learn(texts, jobs=1, max_steps=500).grammar).accepts_all(texts))

@@ -23,10 +23,6 @@ from gramloom.induction.examples import Examples, Given, gather
 from gramloom.induction.fitting.api import refitted
 from gramloom.induction.journal import Journal
 from gramloom.induction.learned import Learned, SetAside
-from gramloom.induction.lexical.assembly import accepted
-from gramloom.induction.lexical.evidence import BRIEF, looks_formal, loses_to_characters, may_have_tokens
-from gramloom.induction.lexical.excerpts import shortened
-from gramloom.induction.lexical.unaided import Unaided, studied
 from gramloom.induction.mdl.negatives import tolerated
 from gramloom.induction.mdl.procedure import search
 from gramloom.induction.oracles.asking import Judging, Oracle
@@ -38,7 +34,16 @@ from gramloom.induction.passive.typical import TYPICAL
 from gramloom.induction.pipeline import learn_characters, learn_language, may_be_language
 from gramloom.induction.presentation import present
 from gramloom.induction.run import Run
-from gramloom.induction.scannerless.learner import learn_aided
+from gramloom.induction.scannerless.active import learn_actively
+from gramloom.induction.scannerless.lexical.assembly import accepted
+from gramloom.induction.scannerless.lexical.excerpts import shortened, subsample
+from gramloom.induction.scannerless.lexical.formal_languages import (
+    BRIEF,
+    looks_formal,
+    loses_to_characters,
+    may_have_tokens,
+)
+from gramloom.induction.scannerless.passive import PassiveLearner
 from gramloom.parsing.parser import Parser, TooAmbiguousError
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.progress import Listener, ignore
@@ -48,7 +53,7 @@ from gramloom.runtime.user_code.workers import DEFAULT_TIMEOUT
 _LONGEST_SPELLED = 200  # characters; on longer examples a search over characters cannot compete
 _CHANCE = 0.1  # by which two figures for recall may differ
 _GOOD = 0.9  # recall or precision
-_UNAIDED = 0.98  # of the queries and the time may be gone after a trial without them
+_PASSIVE = 0.98  # of the queries and the time may be gone after a trial without them
 _RIVAL_STEPS = 150_000  # for a search that has a good grammar to beat; those that win take far fewer
 _PART, _ROUNDS = 400_000, 4  # characters learned from at first, and how often that part may grow
 
@@ -182,7 +187,7 @@ def _learn_asking(
     if not outcome and (given.lexer if given else dictionary or may_be_language(trusted)):
         outcome = learn_language(trusted, asked, run, passes, dictionary, given)
         if not (given or dictionary):
-            outcome = _unless_unaided_is_better(outcome, trusted, asked, run, passes)
+            outcome = _unless_passive_is_better(outcome, trusted, asked, run, passes)
     if outcome:
         grammar = enforced(outcome.grammar, trusted)
     else:
@@ -210,25 +215,25 @@ def _learn_asking(
     return result if run.budget.interrupted else replace(result, stopped=cut_short or result.stopped)
 
 
-def _unless_unaided_is_better(
+def _unless_passive_is_better(
     outcome: Outcome | None, examples: Examples, oracle: Oracle, run: Run, passes: Passes
 ) -> Outcome | None:
     """Where queries have not found the language, the grammar from the files alone, if the oracle bears it out."""
     if "files alone" in passes.disabled or (outcome and (outcome.recall >= _GOOD or not outcome.held_out)):
         return outcome
-    with oracle.stage(_UNAIDED), passes.run("files alone") as counts:
+    with oracle.stage(_PASSIVE), passes.run("files alone") as counts:
         run.budget.check()
-        unaided = learn_files(examples.counts_by_text, run)
+        passive = learn_files(examples.counts_by_text, run)
         least = outcome.recall + _CHANCE if outcome else 0
-        if unaided and unaided.is_final and unaided.recall > least:
-            precision = measured_precision(unaided.grammar, oracle, run.seed + 1)
+        if passive and passive.is_final and passive.recall > least:
+            precision = measured_precision(passive.grammar, oracle, run.seed + 1)
             accepted, damaged = measured_leak(
-                unaided.grammar, examples.valid_texts, oracle, run.seed + 1
+                passive.grammar, examples.valid_texts, oracle, run.seed + 1
             ) or (1, 1)
             is_precise = precision and precision.accepted >= _GOOD * precision.asked
-            if is_precise and accepted / damaged <= min(1 - _GOOD, unaided.recall - least):
+            if is_precise and accepted / damaged <= min(1 - _GOOD, passive.recall - least):
                 counts.gain = 1
-                return unaided
+                return passive
     return outcome
 
 
@@ -275,7 +280,7 @@ def _trusted(examples: Examples, oracle: Oracle) -> Examples:
 def _best_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Grammar:
     """Parsing is quicker than reading tokens, so a large sample is learned from a part and its misses."""
     texts = examples.valid_texts
-    part = set(studied(texts, _PART))
+    part = set(subsample(texts, _PART))
     if (
         (len(part) == len(texts) and len(texts[-1]) <= _PART)
         or examples.tokens == "words"
@@ -290,7 +295,7 @@ def _best_grammar(examples: Examples, oracle: Oracle | None, run: Run) -> Gramma
             grammar = without_listed(_shortest_grammar(some, oracle, run))
             if len(left := rejected(grammar, texts)) < len(missed):
                 best, missed = grammar, left
-            more = studied([text for text in left if text not in part], _PART // _ROUNDS)
+            more = subsample([text for text in left if text not in part], _PART // _ROUNDS)
             cut = any(len(shortened(text, room)) < len(text) for text in part.intersection(left))
             if len(missed) <= wrong or not (more or cut) or run.budget.spent:
                 break
@@ -312,18 +317,18 @@ def _grammars(examples: Examples, oracle: Oracle | None, run: Run) -> Iterator[G
     if oracle:
         if sum(map(len, examples.valid_texts)) > _PART // _ROUNDS:
             run.budget.check()  # only to read so much takes seconds
-        yield enforced(learn_aided(examples, oracle, replace(run, noise=0)), examples)
+        yield enforced(learn_actively(examples, oracle, replace(run, noise=0)), examples)
         return
     if examples.tokens == "chars" and may_have_tokens(examples.valid_texts):
-        unaided = Unaided(examples, run)
+        passive = PassiveLearner(examples, run)
         short = len(examples.positives[len(examples.positives) // 2]) <= _LONGEST_SPELLED
-        formal = short and not unaided.coded and looks_formal(unaided.readings)
+        formal = short and not passive.coded and looks_formal(passive.streams)
         with run.limited(BRIEF if formal else math.inf):
-            grammar = unaided.learn()
+            grammar = passive.learn()
         yield (consistent := _consistent(grammar, examples, run))
         if not short or run.budget.spent:
             return
-        if consistent is grammar and not formal and not loses_to_characters(unaided.readings, grammar, run):
+        if consistent is grammar and not formal and not loses_to_characters(passive.streams, grammar, run):
             return
     corpus = Corpus(examples.positives, examples.negatives, counts=examples.counts)
     yield present(search(corpus, run), corpus.token, examples.tokens, examples.positives)

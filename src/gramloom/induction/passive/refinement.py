@@ -13,11 +13,11 @@ from itertools import count, pairwise, product
 from gramloom.errors import GramloomError
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, walk
 from gramloom.induction.bounded import bounded_parser
-from gramloom.induction.lexical.patterns import is_closed
 from gramloom.induction.output.algebra import substitute
 from gramloom.induction.passive.templates import joined, templates
 from gramloom.induction.passive.typical import TYPICAL, compacted, with_typical
 from gramloom.induction.passive.vocabulary import WORD, Vocabulary
+from gramloom.induction.scannerless.lexical.patterns import is_closed
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sized
 from gramloom.grammar.model import Grammar
 from gramloom.parsing.parser import Parser
 
+# Of the parser for one text: a candidate that needs more is too ambiguous to be of use.
 _STEPS, _STEPS_A_TOKEN = 30_000_000, 100
 
 

@@ -12,8 +12,8 @@ from gramloom.grammar.model import Symbol
 Token = TypeVar("Token", bound=Hashable)
 
 _PAIRS = ("()", "[]", "{}", "<>", "«»", "（）", "「」", "【】", "⟨⟩")
-_MOST_OPENERS, _MOST_TRIED = 4, 14
-_REWEIGHTINGS, _SMALL_ERROR = 8, 0.01
+_MOST_OPENERS, _MOST_TRIED = 4, 14  # every set of up to 4 of 14 symbols is tried: 1,470 sets
+_REWEIGHTINGS, _SMALL_ERROR = 8, 0.01  # of least squares; the error keeps a weight from being infinite
 RARE_SHARE = 0.05  # tokens that fewer of the texts have may nest by chance
 _LEAST_USERS, _MAJORITY = (
     10,

@@ -18,7 +18,7 @@ from gramloom.induction.rules import FIRST_TERMINAL, MAX_TERMINALS, shortest_fir
 
 Token = TypeVar("Token", bound=Hashable)
 
-_MOST_KEYWORDS = 100
+_MOST_KEYWORDS = 100  # that are tried as brackets, which takes time for each pair
 
 
 class Corpus(Generic[Token]):

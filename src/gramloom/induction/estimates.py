@@ -14,10 +14,10 @@ from gramloom.induction.oracles.asking import Oracle
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 
-_STEPS_PARSED = 1_000_000
+_STEPS_PARSED = 1_000_000  # a report's estimates must be quick beside the learning
 _MOST_DELETIONS, _MOST_DAMAGED = 600, 200  # most deletions in a comment or a string do no damage
 _LONGEST_DAMAGED = 50_000  # characters of an example among which the deleted piece is chosen
-_LEAST_SAMPLES, _MOST_SAMPLES = 50, 1_000
+_LEAST_SAMPLES, _MOST_SAMPLES = 50, 1_000  # for a precision within about 14 and 3 points
 
 
 class Precision(NamedTuple):

@@ -22,6 +22,7 @@ _POPULATION, _GENERATIONS, _LEAST_GENERATIONS = 500, 1_000, 20
 _USUAL_ROWS = 500  # on more rows than these, a default search has fewer generations
 _FREE = {"selection": "tournament", "max_size": 100, "patience": 25}
 _STRICT = {"max_size": 80, "patience": 12}
+# The strict search charges for size, so that its formula is short. The free one gets the rest of the work.
 _PARSIMONY, _STRICT_SHARE, _NATS_A_NODE = 0.03, 0.7, 1.5
 
 

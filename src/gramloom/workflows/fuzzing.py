@@ -41,11 +41,11 @@ _UNCHANGED, _RANDOM_SENTENCES, _NEAR_MISSES, _DAMAGED = 170, 40, 40, 290
 _DAMAGED_KINDS = (1, 2, 2)  # seeds, sentences and parents; sentences are short, and have the rare rules
 _PARENTS, _NEW_PARENTS = 200, 10  # mutants that are mutated further, and how many each round adds
 _TRACED = 2  # inputs on which a function is watched, to find the files whose constants make the dictionary
-_LONGEST_PARENT = 4_000
+_LONGEST_PARENT = 4_000  # longer mutants are slow to parse, and their children longer still
 _MOST_TESTS = 2_000  # to reduce one input
 _NEIGHBOURS, _GENERATIONS = {"crash": 120, "hang": 10}, 5  # mutants of a failing input, for `explain`
 _NEIGHBOUR_SLACK = 60  # characters
-_MOST_EXPLAINED = 20
+_MOST_EXPLAINED = 20  # faults; each explanation runs the target many times
 _SECONDS_TO_EXPLAIN = 1.0  # kept back from the time limit, for each failure
 _SLOWER, _LEAST_TIMEOUT = (
     100,

@@ -30,7 +30,7 @@ _SECONDS_TO_SPREAD = 0.001  # a batch that takes less is not worth the messages 
 # is wrong one time in twenty.
 _EARLY_SHARE, _EARLY_REPEATS, _LATE_SHARE = 0.25, 120, 0.01
 _REPEATS_AT_ONCE = 8  # so that a command runs on several cores
-_SAVED_ANSWERS_CHECKED = 32
+_SAVED_ANSWERS_CHECKED = 32  # asked again on resuming, to notice an oracle that has changed
 
 log = logging.getLogger(__name__)
 

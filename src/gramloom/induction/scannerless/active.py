@@ -30,10 +30,10 @@ from gramloom.induction.scannerless.relearning import relearned
 # The share of the queries that may be gone by the end of each stage. The rest measure precision.
 _TOKENS, _SEARCH, _RULES, _RELEARNING, _PATTERNS = 0.35, 0.55, 0.75, 0.8, 0.92
 _MOST_VALUES = 4  # kinds of value that are tried in each other's places
-_MOST_HOSTS = 2_000
+_MOST_HOSTS = 2_000  # accepted sentences in which slots may be probed; each has to be parsed
 _FRESH_WORD = "qzjw"  # no formal language over a few letters has it
-_MOST_SUBSTITUTES = 12
-_RELEARNING_STEPS = 15_000
+_MOST_SUBSTITUTES = 12  # terminals; each is tried in every other's place, so queries grow as the square
+_RELEARNING_STEPS = 15_000  # the result is only a smaller grammar, so it gets a short search
 
 
 def learn_actively(examples: Examples, oracle: MembershipOracle, run: Run) -> Grammar:

@@ -28,8 +28,8 @@ from gramloom.induction.scannerless.lexical.tokens import (
     TokenStream,
 )
 
-_TOKENS_IN_A_HURRY = 20_000
-_ROUNDS = 4
+_TOKENS_IN_A_HURRY = 20_000  # that fill the slots once the time is up
+_ROUNDS = 4  # of learning again with the negatives that got in; each is a whole search
 
 
 class PassiveLearner:

@@ -14,13 +14,13 @@ from gramloom.induction.scannerless.incremental.conjecture import Conjecture
 from gramloom.induction.scannerless.incremental.membership import TerminalOracle
 from gramloom.parsing.sampling import sample
 
-_MOST_RULES = 150
-_SUBSAMPLE_TOKENS = 800
-_MOST_NEGATIVES = 400
-_TESTS, _MOST_ASKED, _MOST_WRONG = 300, 150, 10
+_MOST_RULES = 150  # a larger grammar has memorised, and the search would not match it in time
+_SUBSAMPLE_TOKENS = 800  # of the shortest examples: the search's time grows with them
+_MOST_NEGATIVES = 400  # each is parsed for every candidate
+_TESTS, _MOST_ASKED, _MOST_WRONG = 300, 150, 10  # sentences drawn, put to the oracle, and fed back in a round
 _LARGEST = 1.1  # times the size that it is meant to improve on
-_MOST_ADDED = 20
-_ROUNDS = 4
+_MOST_ADDED = 20  # missed sentences in a round; one new rule often mends many
+_ROUNDS = 4  # each is a whole search
 
 
 def relearned(rules: Rules, corpus: Corpus, membership: TerminalOracle, run: Run) -> Rules:

@@ -9,7 +9,7 @@ from gramloom.induction.corpus import Corpus, Token
 from gramloom.induction.mdl.prior import Prior
 from gramloom.induction.rules import FIRST_TERMINAL
 
-_LEAST_SCALE = 0.55
+_LEAST_SCALE = 0.55  # of the rules' cost; if they were cheaper, a small sample would be memorised
 
 
 class FormatCorpus(Corpus[Token]):

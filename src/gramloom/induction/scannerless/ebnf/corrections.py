@@ -17,7 +17,7 @@ from gramloom.runtime.parallel.threads import Threads
 
 _DOUBT, _DOUBTED_SHARE = 25.0, 0.05  # what a likely widening may cost, in nats or as a share of the score
 _SURE = 3.0  # nats that a narrowing must gain
-_MOST_EDITS = 10
+_MOST_EDITS = 10  # of one kind; each scores every candidate again
 
 
 def corrected(rules: Rules, corpus: Corpus) -> Rules:

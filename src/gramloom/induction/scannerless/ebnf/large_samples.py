@@ -18,9 +18,10 @@ from gramloom.induction.scannerless.incremental.ngram_oracle import GUESSED_RULE
 from gramloom.induction.scannerless.lexical.excerpts import subsample
 
 LONGEST_SEARCHED = LONGEST_BRIDGED - 1  # tokens
-_TOKENS_EXPLORED = 2_000
+_TOKENS_EXPLORED = 2_000  # the search's time grows with them
+# Short searches, each of which adds missed strings to the last grammar.
 _MENDINGS, _STRINGS_A_MENDING, _MENDING_EFFORT = 4, 100, 4.0
-_GROWING_STEPS = 600
+_GROWING_STEPS = 600  # and one for each example
 
 
 def structure_of(corpus: Corpus, parts: Iterable[str], run: Run) -> Rules:

@@ -19,9 +19,11 @@ Strings: TypeAlias = dict[str, int]  # and how often each occurs
 _OPTION = NONTERMINAL_NATS + END_NATS
 _LIST = _OPTION + NONTERMINAL_NATS
 _LINK = 3.0  # about what it costs an expression that one more symbol may follow another
+# Limited discrepancy search: plans at a step, and choices of any but the best.
 _TRIED, _MOST_DEPARTURES = 4, 3
 _WORK, _WORK_A_PLAN = 600_000, 40  # in symbols read
-_DEEPEST = 60
+_DEEPEST = 60  # cuts within cuts, to stay inside Python's limit on recursion
+# A symbol's nth use in a short string is coded as its own code plus n times _SYMBOLS.
 _LONGEST_NUMBERED, _SYMBOLS = 40, 4_099
 _EDGE = "\uffff"
 

@@ -23,13 +23,13 @@ from gramloom.parsing.sampling import sample
 from gramloom.runtime.budget import Budget
 from gramloom.runtime.parallel.threads import Threads
 
-_TOKENS_LOOSE = 600
+_TOKENS_LOOSE = 600  # the search with no prior for formats is only quick on so few
 _EFFORT = 2.0  # seconds of work for each search
-_CLOSE, _FAR = 1.15, 1.3
-_REBUILT = 2
-_ODD, _SENTENCES_SEEN = 10.0, 200
-_ROUNDS = 4
-_MOST_KEPT = 16
+_CLOSE, _FAR = 1.15, 1.3  # times the best score: worth comparing or rebuilding; worth a search
+_REBUILT = 2  # of the best grammars, as each leads to a search
+_ODD, _SENTENCES_SEEN = 10.0, 200  # the nats that an odd sentence costs, and how many are drawn to find one
+_ROUNDS = 4  # of rebuilding, each with a search
+_MOST_KEPT = 16  # non-terminals; dropping each in turn takes a rebuild
 _GAIN = 1.0  # nats
 
 

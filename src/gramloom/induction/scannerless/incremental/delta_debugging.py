@@ -9,7 +9,7 @@ from gramloom.induction.rules import shortest_first
 
 _EDGE = " "
 _EXHAUSTIVE = 12  # tokens; longer pieces are only sampled
-_PIECES_TRIED = 30
+_PIECES_TRIED = 30  # each can cost a query
 
 
 class DeltaDebugger:

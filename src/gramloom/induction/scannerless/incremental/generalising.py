@@ -14,10 +14,10 @@ from gramloom.induction.scannerless.incremental.partial_parses import PartialPar
 # Whether all of these strings are sentences.
 Teacher = Callable[[Sequence[str]], bool]
 
-_LONGEST_RULE = 400
-_DRAWN, _DRAWN_ASKED = 60, 20
-_WIDEST_ITEM = 12
-_FACTORINGS_TRIED = 4
+_LONGEST_RULE = 400  # symbols; the partial parses of a body take cubic time
+_DRAWN, _DRAWN_ASKED = 60, 20  # random sentences to test a rule, and how many new ones are queries
+_WIDEST_ITEM = 12  # symbols that a list's item may reach to either side of a difference
+_FACTORINGS_TRIED = 4  # each generalises the whole grammar again
 
 
 class Generaliser:

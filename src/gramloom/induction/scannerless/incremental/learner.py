@@ -11,14 +11,14 @@ from gramloom.induction.scannerless.incremental.generalising import Generaliser,
 from gramloom.induction.scannerless.incremental.partial_parses import PartialParses
 from gramloom.parsing.sampling import sample
 
-_REDUCTIONS_AN_EXAMPLE = 60
-_EXPLORATIONS = 3
-_LONGEST_DOUBLED = 6
-_MOST_VARIANTS = 8
-_MOST_SEPARATORS = 3
-_MOST_RULES = 400
-_RESTARTS = 6
-_COUNTEREXAMPLES = 4
+_REDUCTIONS_AN_EXAMPLE = 60  # an example that is still missed after these is added whole
+_EXPLORATIONS = 3  # each tries the variants of the rules that the last one added
+_LONGEST_DOUBLED = 6  # symbols; the items of lists are short
+_MOST_VARIANTS = 8  # of a non-terminal, each tried wherever it stands
+_MOST_SEPARATORS = 3  # tried between two copies of a bracket's content
+_MOST_RULES = 400  # a grammar that needs more is only memorising
+_RESTARTS = 6  # each learns every example again, though mostly from kept answers
+_COUNTEREXAMPLES = 4  # reduced for each restart; the others mostly show the same faults
 
 
 class IncrementalLearner:

@@ -10,8 +10,8 @@ from gramloom.induction.scannerless.incremental.conjecture import Conjecture, Co
 
 Item = TypeVar("Item")
 
-_MOST_OF_A_KIND = 14
-_MOST_CROSSED = 40
+_MOST_OF_A_KIND = 14  # contexts, or variants; each can cost a query
+_MOST_CROSSED = 40  # pairs of a context and a variant
 
 
 def planned(conjecture: Conjecture, rule: str, place: int | None, rng: random.Random) -> Iterator[str]:

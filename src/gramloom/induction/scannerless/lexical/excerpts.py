@@ -6,7 +6,7 @@ from itertools import chain, cycle, pairwise
 from gramloom.induction.scannerless.lexical.tokens import PAIRED, Token, TokenStream
 
 SUBSAMPLE_CHARACTERS = 200_000  # enough to show the conventions of a lexer
-_LINES_TAKEN = (1, 2, 3, 1, 4)
+_LINES_TAKEN = (1, 2, 3, 1, 4)  # in turn, so that no one count looks like the format's rule
 _OPENERS, _CLOSERS = "([{", ")]}"
 _PAIRS: list[tuple[Token, Token]] = list(zip(_OPENERS, _CLOSERS))
 

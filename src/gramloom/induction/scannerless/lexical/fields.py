@@ -7,8 +7,8 @@ from statistics import median
 from gramloom.induction.scannerless.lexical.lexer import Lexed, Lexeme
 
 _JOINERS = frozenset("-.+~:/@")
-_LEAST_FIELDS = 3
-_LEAST_SHAPES = 12
+_LEAST_FIELDS = 3  # in a typical line, for the lines to be records
+_LEAST_SHAPES = 12  # in a column; with fewer, rules can spell each out
 _MOST_COLUMNS = 8  # later fields count as one column
 
 

@@ -15,10 +15,10 @@ from gramloom.induction.scannerless.lexical.tokens import WORD, TokenClass, Toke
 
 BRIEF = 5_000  # steps, for the way of reading that is not expected to win
 
-_SMALL_ALPHABET = 8
-_FEW_EXAMPLES = 10
-_SPARSE = 0.8
-_TRIED_EXAMPLES = 60
+_SMALL_ALPHABET = 8  # letters; formal languages mostly have two or three
+_FEW_EXAMPLES = 10  # too few for counts to tell words from symbols
+_SPARSE = 0.8  # of the variety that chance would give; less means that rules are at work
+_TRIED_EXAMPLES = 60  # enough for a brief search over characters
 
 
 def may_have_tokens(texts: Sequence[str]) -> bool:

@@ -9,8 +9,8 @@ from gramloom.induction.scannerless.lexical.lexer import Lexed, Splitter
 
 _PHRASE = re.compile(r"[^\W\d_]{2,} [^\W\d_]+ [^\W\d_]{2,}")
 _WORD = re.compile(r"[^\W\d_]+")
-_LEAST_VOCABULARY = 20
-_MOST_OPENERS = 6
+_LEAST_VOCABULARY = 20  # distinct words; fewer may all be keywords
+_MOST_OPENERS = 6  # of free text; each takes a pass over the examples
 _LOOK_AHEAD = 80  # lexemes
 
 

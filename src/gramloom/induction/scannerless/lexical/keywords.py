@@ -13,7 +13,7 @@ _CHANCE, _CHANCE_AMONG_NAMES = math.log(0.01), math.log(0.0005)
 _FEWEST_NAMES = 60  # that examples are taken to draw on, however few they show
 _RARE = 0.15  # words seen once may be this share of a closed set's uses
 _SMALL_PLACE = 40  # uses; in a larger place, a word seen once shows that any name may stand there
-_ROUNDS = 4
+_ROUNDS = 4  # each is a pass over all words
 # Reserved in so many languages that two uses are evidence enough.
 OFTEN_RESERVED = frozenset(
     """and begin def do elif else end false for function if in let nil none not null or return then true until var

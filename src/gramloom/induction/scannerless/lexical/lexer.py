@@ -18,7 +18,7 @@ RUNS = re.compile(r"[0-9]+|[^0-9]+")
 _QUOTES = ('"""', "'''", '"', "'", "`")
 _LINE_END = re.compile(r"([ \t]*)(\r?\n)")
 _OPERATORS = r"[=!<>~:]=|<>|=>|(?<!-)->|&&|:-(?![0-9])|::|://"
-_MOST_UNITS = 10
+_MOST_UNITS = 10  # as px and em; with more endings, words just start with digits
 _UNIT = re.compile(r"([0-9]+)([^\W\d_]{1,3})([0-9]*)")
 
 

@@ -30,11 +30,11 @@ _UNDERSCORE = CharClass.of_chars("_")
 _NUMBER = re.compile(r"([-+]?)([0-9]+)(?:\.([0-9]+))?(?:([eE][-+]?)([0-9]+))?")
 _SURPRISE = 5.0  # so many expected, and none seen
 _RICH = 4  # kinds of punctuation, past which a text may hold anything
-_MOST_LISTED = 60
+_MOST_LISTED = 60  # values of a closed list, which a rule spells out
 _PLENTY = 150  # values
-_MOST_CODES = 8
-_MOST_FORMS = 4
-_FEW_LETTERS = 5
+_MOST_CODES = 8  # numerals that are a list, as statuses are, and not a range
+_MOST_FORMS = 4  # of letters and digits in turn; more is a free mixture
+_FEW_LETTERS = 5  # so few may be an alphabet though they are no range, as in DNA
 _MANY = 8  # values, after which capitals that only ever start one are taken to do just that
 # Months, hours, days, minutes, and years.
 _USUAL_RANGES = ((1, 12), (0, 23), (1, 31), (0, 59), (1900, 2099))

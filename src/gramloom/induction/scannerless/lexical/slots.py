@@ -16,7 +16,7 @@ from gramloom.induction.scannerless.lexical.tokens import GAP, PAIRED, Token, To
 from gramloom.parsing.sampling import sample
 
 _TOP = "top"
-_MOST_HOSTS = 8
+_MOST_HOSTS = 8  # sentences kept for probing a slot, which uses only a few
 _LONGEST_REPEATED = 2  # symbols, in an item that is written out before its list and again in it
 
 

@@ -6,9 +6,9 @@ from string import hexdigits
 
 from gramloom.induction.scannerless.lexical.lexer import RUNS, Lexed, quote_of
 
-_LEAST_VALUES = 8
-_LEAST_MARKS = 2
-_MOST_LABELS = 16
+_LEAST_VALUES = 8  # in one place; fewer may share marks by chance
+_LEAST_MARKS = 2  # that every value has, as a date has two dashes
+_MOST_LABELS = 16  # distinct runs of letters in codes; more are free names
 
 Place = tuple[str, str]
 

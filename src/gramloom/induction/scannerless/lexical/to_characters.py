@@ -37,7 +37,7 @@ _CHANCE = math.log(1e-3)
 _DISTINCT = 0.8  # a pattern that takes more of its class's values is likely to differ by accident
 _STEADY = 8  # uses, after which layout that has never varied is taken as fixed
 _PLENTY = 25  # distinct values
-_MOST_PAIRED = 200
+_MOST_PAIRED = 200  # names of tags, for each of which a rule is written out
 
 
 def inferred(slots: Mapping[str, Slot]) -> dict[str, Body]:

@@ -16,7 +16,7 @@ from gramloom.induction.scannerless.lexical.tokens import (
     plain_token,
 )
 
-_LEAST_LISTED = 5
+_LEAST_LISTED = 5  # words; fewer are left to be keywords
 
 
 class PassiveClassifier:

@@ -9,9 +9,9 @@ from gramloom.induction.oracles.base import MembershipOracle
 from gramloom.induction.scannerless.lexical.lexer import LINE_ENDS, SPACES, Lexed, Splitter
 
 _JUNK = " ?$ @x"
-_PLACES_TRIED = 4
-_LONGEST_OPENER = 4
-_TEXTS_TRIED = 10
+_PLACES_TRIED = 4  # for each opener of free text, at a query or more each
+_LONGEST_OPENER = 4  # marks, as in <!--
+_TEXTS_TRIED = 10  # a convention holds in all texts, so a few show it
 
 _Place = tuple[Lexed, int]
 

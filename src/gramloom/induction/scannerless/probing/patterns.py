@@ -21,8 +21,8 @@ from gramloom.induction.scannerless.lexical.tokens import GAP, PAIRED, WORD, Tok
 # Whether the slot takes all of these texts.
 Takes = Callable[..., bool]
 
-_DRAWS = 6
-_HOSTS = 3
+_DRAWS = 6  # from a guessed pattern, which the oracle must all accept
+_HOSTS = 3  # sentences in which a value is tried, as one alone may take it by chance
 _LONGEST = 40  # a token that may be this long is taken to have no bound
 _LONG_NUMBER = "9876543210" * 2
 _CONTROLS = [shapes.span("\0", "\b"), shapes.span("\x0e", "\x1f"), shapes.span("\x80", "\x9f")]

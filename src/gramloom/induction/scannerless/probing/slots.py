@@ -14,9 +14,9 @@ from gramloom.induction.scannerless.lexical.tokens import GAP, PAIRED, TokenStre
 from gramloom.induction.scannerless.probing.patterns import Prober, names_must_differ
 from gramloom.induction.scannerless.probing.tokenising import ProbedTokens
 
-_ROUNDS = 3
-_SENTENCES_A_SLOT, _MOST_SENTENCES = 2, 150
-_MOST_STRICT_HOSTS = 2
+_ROUNDS = 3  # of probing again after a pattern has changed or a gap has moved
+_SENTENCES_A_SLOT, _MOST_SENTENCES = 2, 150  # random sentences in a round, at a query each
+_MOST_STRICT_HOSTS = 2  # each adds a query to every later probe of its slot
 
 
 def probed(

@@ -7,7 +7,7 @@ from gramloom.induction.oracles.base import MembershipOracle
 from gramloom.induction.scannerless.lexical.tokens import WORD, Token, TokenStream
 from gramloom.induction.scannerless.probing.token_classes import NUMERALS
 
-_PLACES_TRIED = 12
+_PLACES_TRIED = 12  # of names, all of which must take a keyword for it to be soft
 _NAME = "qz"
 
 

@@ -39,8 +39,8 @@ SUBSTITUTES: dict[Token, list[tuple[Token, ...]]] = {
 
 _SPACED_LIKE: dict[Token, Token] = {ZERO: POSITIVE, PADDED: POSITIVE, "E": "e"}
 
-_WORDS_TRIED = 150
-_PLACES_TRIED = 3
+_WORDS_TRIED = 150  # the commonest, as keywords are common
+_PLACES_TRIED = 3  # a keyword may give way to a name in one place by chance
 
 
 class StandInUnlexer:

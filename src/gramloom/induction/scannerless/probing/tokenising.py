@@ -11,9 +11,9 @@ from gramloom.induction.scannerless.lexical.tokens import PAIRED, TEXT, WORD, To
 from gramloom.induction.scannerless.probing.conventions import with_free_text, with_layout
 from gramloom.induction.scannerless.probing.token_classes import ActiveClassifier, StandInUnlexer
 
-_SUBSAMPLE_CHARACTERS = 30_000
+_SUBSAMPLE_CHARACTERS = 30_000  # fewer than with no oracle, since these are sent as queries
 _CONSTANT = 3  # uses, from which a lexeme that nothing can replace is a keyword, whatever it holds
-_WORDS_TRIED = 3
+_WORDS_TRIED = 3  # in one place, of which the majority decides
 
 
 class ProbedTokens:

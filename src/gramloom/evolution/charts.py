@@ -46,7 +46,8 @@ def curves_svg(curves: Mapping[str, Sequence[Point]], across: str, up: str) -> s
             label = shortened(name, LONGEST_LABEL)
             if left > _LEFT and left + 30 + LETTER * len(label) > _LEFT + _WIDTH:
                 left, chart.height = _LEFT, chart.height + 18
-            chart.height += 18 * (chart.height == _HEIGHT)
+            if chart.height == _HEIGHT:
+                chart.height += 18
             y = chart.height - 12
             chart.shapes.append(f'<path d="M{left:.0f} {y}h16" stroke="{colour}" stroke-width="3"/>')
             chart.shapes.append(svg_text(left + 21, y, label, "start"))

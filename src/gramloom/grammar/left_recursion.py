@@ -106,7 +106,7 @@ class _Solver:
                 pending += [rest, (filled(first), *rest)]
             elif isinstance(first, Repeat):
                 more = Repeat(first.item, first.least - 1, first.most and first.most - 1)
-                pending.append((first.item, *[more] * (more.most != 0), *rest))
+                pending.append((first.item, *rest) if more.most == 0 else (first.item, more, *rest))
         return row
 
     def _flatten_lists(

@@ -150,7 +150,8 @@ def _learn_alone(examples: Examples, run: Run, given: Grammar | None, without: l
         with run.limited(_RIVAL_STEPS if outcome and outcome.recall >= _GOOD else math.inf):
             grammar = _extended(given, examples, None, run)
             result = _result(grammar if grammar is given else refitted(grammar, examples, run), examples, run)
-        if not outcome or result.recall > outcome.recall - _CHANCE * (result.stopped == "converged"):
+        margin = _CHANCE if result.stopped == "converged" else 0
+        if not outcome or result.recall > outcome.recall - margin:
             result = _refined(result, examples, run) if is_text and with_samples else result
             if is_text and "redaction" not in without:
                 result = replace(result, grammar=redacted(result.grammar, texts, examples.invalid_texts))
@@ -338,7 +339,8 @@ def _result(
     grammar: Grammar, examples: Examples, run: Run, held_out: tuple[int, int] | None = None
 ) -> Learned:
     aside = []
-    for label, given in examples.places.items() if run.noise else []:
+    doubted = examples.places if run.noise else {}
+    for label, given in doubted.items():
         texts = list(map(examples.text, given))
         verdicts = Parser(grammar).accepts_all(texts)
         aside += [

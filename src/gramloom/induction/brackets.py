@@ -15,10 +15,8 @@ _PAIRS = ("()", "[]", "{}", "<>", "«»", "（）", "「」", "【】", "⟨⟩"
 _MOST_OPENERS, _MOST_TRIED = 4, 14  # every set of up to 4 of 14 symbols is tried: 1,470 sets
 _REWEIGHTINGS, _SMALL_ERROR = 8, 0.01  # of least squares; the error keeps a weight from being infinite
 RARE_SHARE = 0.05  # tokens that fewer of the texts have may nest by chance
-_LEAST_USERS, _MAJORITY = (
-    10,
-    0.85,
-)  # texts with a closer, for some to be outvoted, and the share that must nest
+# Texts with a closer, for some to be outvoted, and the share that must nest.
+_LEAST_USERS, _MAJORITY = 10, 0.85
 
 
 class Brackets(Generic[Token]):

@@ -10,6 +10,7 @@ from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import quote
 from gramloom.induction.passes import PassCounts
 from gramloom.induction.passive.typical import without_typical
+from gramloom.phrasing import counted
 from gramloom.runtime.budget import StopReason
 
 _ENOUGH = 0.9  # recall
@@ -71,9 +72,9 @@ class Learned:
         ending = "stopped improving" if self.stopped == "converged" else f"was cut short ({self.stopped})"
         language = self.language
         rules, heads = len(language.rules), len(language.alternatives)
-        size = f"{rules:,} alternative{'s' * (rules > 1)} for {heads:,} non-terminal{'s' * (heads > 1)}"
+        size = f"{counted(rules, 'alternative')} for {counted(heads, 'non-terminal')}"
         examples = f"{self.positives:,} valid and {self.negatives:,} invalid examples"
-        queries = f" and {self.queries:,} queries" * bool(self.queries or self.sampled)
+        queries = f" and {self.queries:,} queries" if self.queries or self.sampled else ""
         lines = [
             f"Learned {size} from {examples}. The search {ending} after {self.seconds:.1f} s{queries}.",
         ]

@@ -138,7 +138,8 @@ class _TargetBuilder:
         uses = Counter(symbol for _, body in self.rules for symbol in body if symbol < 0)
         unused = [symbol for symbol in range(-self.shape.terminals, 0) if symbol not in uses]
         places = [(n, at) for n, (_, body) in enumerate(self.rules) for at, s in enumerate(body) if s < 0]
-        for number, at in self.rng.sample(places, len(places)) if unused else ():
+        shuffled = self.rng.sample(places, len(places)) if unused else []
+        for number, at in shuffled:
             head, body = self.rules[number]
             if unused and uses[body[at]] > 1:
                 uses[body[at]] -= 1

@@ -71,7 +71,7 @@ class _Table:
                     self.users[symbol].add(number)
 
     def _spell(self, terminal: Literal | CharClass) -> Strings:
-        gap = " " * (self.plain.tokens == "words")
+        gap = " " if self.plain.tokens == "words" else ""
         if isinstance(terminal, CharClass):
             return {1: [gap + char for char in islice(terminal, self.n)]}
         return {self.plain.width(terminal): ["".join(gap + t for t in self.plain.split(terminal.text))]}

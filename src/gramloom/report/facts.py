@@ -20,7 +20,7 @@ def grammar_facts(whole: Grammar) -> dict[str, str]:
     found, name = analyse(grammar), Notation().name
     unit = "tokens" if grammar.lexer else "words" if grammar.tokens == "words" else "characters"
     further = " or more" if found.longest == math.inf else f" to {_size(found.longest)}"
-    lengths = _size(found.shortest) + further * (found.longest > found.shortest)
+    lengths = _size(found.shortest) + (further if found.longest > found.shortest else "")
     reach = min(found.shortest + 30, _LONGEST_EXAMPLE)
     facts = {
         "start symbol": name(grammar.start),

@@ -25,7 +25,8 @@ def grammar_page(grammar: Grammar) -> str:
         name: ([rule.body for rule in rules], show_definition(rules))
         for name, rules in language.alternatives.items()
     }
-    for name, tokens in lexer.definitions.items() if lexer else ():
+    token_rules = lexer.definitions if lexer else {}
+    for name, tokens in token_rules.items():
         options = [option for token in tokens for option in options_of(token.pattern)]
         sections[name] = options, "\n".join(show_token_rule(token, sampling=False) for token in tokens)
     anchors = {name: f"symbol-{number}" for number, name in enumerate(sections)}

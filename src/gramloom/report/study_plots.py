@@ -78,14 +78,14 @@ def _drift(axes: Any, points: Sequence[tuple[Any, ...]], style: dict[str, str]) 
         mutations, mean - 1.96 * error, mean + 1.96 * error, color=style["color"], alpha=0.18, lw=0
     )
     axes.xaxis.get_major_locator().set_params(integer=True, nbins=5)
-    return axes.plot(mutations, mean, marker="o" * (len(points) == 1), **style)
+    return axes.plot(mutations, mean, marker="o" if len(points) == 1 else "", **style)
 
 
 def _curves(axes: Any, cells: Cells, measure: Measure, axis: str) -> list[Any]:
     lines = []
     for style, runs, own in zip(_styles(list(cells)), cells.values(), grids(cells, axis).values()):
         middle, low, high = band(runs, measure, axis, own)
-        lines += axes.plot(own, middle, marker="o" * (len(own) == 1), **style)
+        lines += axes.plot(own, middle, marker="o" if len(own) == 1 else "", **style)
         axes.fill_between(own, low, high, color=style["color"], alpha=0.18, lw=0)
     axes.set(xlabel=axis, ylabel="median test error" if measure == "test" else "mean best fitness")
     _spread_out(axes, np.concatenate([line.get_ydata() for line in lines]))
@@ -145,9 +145,8 @@ def _figure(rows: int, columns: int, shrink: float = 1, **layout: Any) -> Iterat
 def _svg(figure: Any) -> str:
     text = io.StringIO()
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing"
-        )  # text stays text, so the viewer's fonts draw it
+        # Text stays text, so the viewer's fonts draw it.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     svg = _NOT_XML.sub("\ufffd", text.getvalue()[text.getvalue().index("<svg") :])
     return re.sub(r' (?:d|x|y)="[^"]*"', lambda found: _shortened(found[0]), svg)

@@ -31,7 +31,8 @@ def load_plan(path: PathLike, allow_code: bool = False) -> dict[str, Any]:
         message = f"is not TOML ({cause[:1].lower()}{cause[1:]}); docs/studies.md has an example"
         raise GramloomError(message, Place(source_name(path), int(line[1]) if line else 0)) from None
     problems = plan.get("problems")
-    for given in problems.values() if isinstance(problems, dict) else ():
+    tables = problems.values() if isinstance(problems, dict) else []
+    for given in tables:
         if not isinstance(given, dict):
             continue
         if not allow_code and (code := given.get("command") or given.get("fitness")):

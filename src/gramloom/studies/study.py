@@ -51,10 +51,11 @@ def study(
         progress: Gets an event as the work goes on.
     """
     began, refusals = time.monotonic(), []
+    # A checkpoint goes on with its tables as the version that began it read them.
     for earlier in (
         False,
         True,
-    ):  # a checkpoint goes on with its tables as the version that began it read them
+    ):
         trials = _trials(methods, problems, seeds, seed, settings, earlier)
         first = [trial for trial in trials if trial.seed == seed]
         try:
@@ -169,8 +170,10 @@ class _SavedRuns:
                 self._meanings = dict(saved.state["meanings"])
             except (LookupError, TypeError, ValueError):
                 raise self._checkpoint.damaged() from None
+        if not path:
+            return
         begun = {key[:2] for key in self.runs}
-        for trial in trials if path else ():
+        for trial in trials:
             name, meaning = f"{trial.method} on {trial.problem}", trial.spec.identity() | trial.settings
             if trial[:2] in begun:
                 self._checkpoint.require_same(self._meanings.get(name, {}), meaning, f"for {name}, ")

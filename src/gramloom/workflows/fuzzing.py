@@ -47,10 +47,8 @@ _NEIGHBOURS, _GENERATIONS = {"crash": 120, "hang": 10}, 5  # mutants of a failin
 _NEIGHBOUR_SLACK = 60  # characters
 _MOST_EXPLAINED = 20  # faults; each explanation runs the target many times
 _SECONDS_TO_EXPLAIN = 1.0  # kept back from the time limit, for each failure
-_SLOWER, _LEAST_TIMEOUT = (
-    100,
-    0.1,
-)  # once one hang is certain, a run this much slower than usual counts as another
+# Once one hang is certain, a run this much slower than usual counts as another.
+_SLOWER, _LEAST_TIMEOUT = 100, 0.1
 
 
 def fuzz(
@@ -237,9 +235,8 @@ class _Campaign:
         self.rejected += verdict.kind == "rejected"
         # A new kind of rejection shows that the input reached new code.
         is_novel = signature not in self._rejections
-        if (is_novel or (not signature and _ROUND - run % _ROUND <= _NEW_PARENTS)) and len(
-            text
-        ) <= _LONGEST_PARENT:
+        is_due = not signature and _ROUND - run % _ROUND <= _NEW_PARENTS
+        if (is_novel or is_due) and len(text) <= _LONGEST_PARENT:
             self._rejections.add(signature)
             self._parents = [*self._parents[-_PARENTS - _ROUND :], (run, text)]
 

@@ -19,10 +19,8 @@ from gramloom.runtime.user_code.functions import FileFunction
 
 _LONGEST_SHOWN = 200
 _FEWEST_OF_A_KIND = 4  # inputs that fail, and that do not, for an explanation to mean anything
-_LEAST_COVERED, _ENOUGH_COVERED = (
-    0.2,
-    0.75,
-)  # of the failing inputs; what is left over is mostly fitted by chance
+# Of the failing inputs; what is left over is mostly fitted by chance.
+_LEAST_COVERED, _ENOUGH_COVERED = 0.2, 0.75
 _ENDINGS = {"step limit": "", "time limit": ", at the time limit", "interrupted": ", and was interrupted"}
 
 

@@ -150,7 +150,8 @@ def show_term(term: Term) -> str:
         while isinstance(term, tuple) and term[0] == kind:
             gathered.append(term[1])
             term = term[2]
-        return f"{kind}{' ' * (kind != LAMBDA)}{' '.join(gathered)}.{show_term(term)}"
+        binder = kind if kind == LAMBDA else f"{kind} "
+        return f"{binder}{' '.join(gathered)}.{show_term(term)}"
     if kind == APPLY:
         while isinstance(term, tuple) and term[0] == APPLY:
             gathered.append(show_term(term[2]))

@@ -233,7 +233,8 @@ class Evidence:
             shapes[bare(category)] += difference
             # The more words have a category, the less it takes to name it.
             saved += math.lgamma(max(in_use + difference, 1)) - math.lgamma(max(in_use, 1))
-            saved += _FEATURES * (category is not bare(category)) * ((in_use > 0) - (in_use + difference > 0))
+            if category is not bare(category):
+                saved += _FEATURES * ((in_use > 0) - (in_use + difference > 0))
         for shape, difference in shapes.items():
             in_use = self._shapes[shape]
             saved += _NEW_SHAPE * complexity(shape) * ((in_use > 0) - (in_use + difference > 0))

@@ -82,7 +82,7 @@ class Experiment:
             f"== {self.name}: {'passed' if self.passed else 'failed'} ==",
             f"given: {', '.join(map(str, self.given.entries))}",
             f"goals: {', '.join(map(str, self.given.goals))}"
-            + " (each sentence says which)" * (len(self.given.goals) > 1),
+            + (" (each sentence says which)" if len(self.given.goals) > 1 else ""),
             f"training: {len(self.training)} sentences, such as: {'; '.join(self.training[:3])}",
             "",
             str(self.learned),
@@ -98,7 +98,7 @@ class Experiment:
             ]
         for sentence, readings, expected in self.checks:
             verdict = f"accepted, readings: {readings}" if readings else "rejected"
-            lines.append(f"unseen: {'*' * (not expected)}{sentence}: {verdict}")
+            lines.append(f"unseen: {'' if expected else '*'}{sentence}: {verdict}")
         return "\n".join(lines)
 
 

@@ -131,13 +131,16 @@ def name_rule(derivation: Derivation, at: int) -> str:
     phrase, left, right = path.pop(), list[str](), list[str]()
     while path and path[-1].rule in ("<", ">") and path[-1].parts[path[-1].rule == "<"] is phrase:
         phrase = path.pop()
-        left[:0] = [phrase.parts[0].category.text] * (phrase.rule == "<")
-        right += [phrase.parts[1].category.text] * (phrase.rule == ">")
+        if phrase.rule == "<":
+            left.insert(0, phrase.parts[0].category.text)
+        else:
+            right.append(phrase.parts[1].category.text)
     level = len(left) + len(right)
     if not level and path:
         before, phrase = phrase, path.pop()
         for part in phrase.parts:
-            (left if part.start < at else right).extend([part.category.text] * (part is not before))
+            if part is not before:
+                (left if part.start < at else right).append(part.category.text)
     kind = "" if level < 2 else " middle" if left and right else " side"
     if path:
         kind += ", recursive"

@@ -89,7 +89,7 @@ class _Graph:
                 ways = []
                 for rule, body in bodies[head]:
                     if isinstance(body, Cell):
-                        ways += [(rule, 0, 0)] * (length == 1)
+                        ways += [(rule, 0, 0)] if length == 1 else []
                     elif len(body) == 1:
                         ways += [(rule, part, 0)] if (part := nodes.get((body[0], length))) else []
                     else:

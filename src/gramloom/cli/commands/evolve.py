@@ -152,7 +152,7 @@ def _fit(
         log.info(message, table.target_name, len(values))
     holdout = model.holdout
     if holdout is None:
-        holdout = _HOLDOUT * (not rules and table.rows >= _ROWS_FOR_HOLDOUT)
+        holdout = _HOLDOUT if not rules and table.rows >= _ROWS_FOR_HOLDOUT else 0.0
     options = _table_options(good) | ({"layers": model.layers} if model.network else {})
     return gramloom.fit_model(
         table,

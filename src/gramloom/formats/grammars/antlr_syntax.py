@@ -295,6 +295,5 @@ def _unescape(text: str, place: Place) -> str:
         return chr(code)
 
     unescaped = re.sub(r"\\u\{[0-9a-fA-F]+\}|\\u[0-9a-fA-F]{4}|\\.", char, text, flags=re.DOTALL)
-    return unescaped.encode("utf-16", "surrogatepass").decode(
-        "utf-16", "surrogatepass"
-    )  # joins surrogate pairs
+    # Joins surrogate pairs.
+    return unescaped.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")

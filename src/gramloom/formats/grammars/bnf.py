@@ -140,7 +140,8 @@ def write_bnf(grammar: Grammar, dialect: str | None = None, python: bool = False
     names = rename(plain.alternatives, lambda name: re.sub(r"[^\w-]", "_", name) or "_")
     plain = map_symbols(plain, lambda s: NonTerminal(names[s.name]) if isinstance(s, NonTerminal) else s)
     lines = [f"# gramloom dialect: {dialect}"]
-    lines += [mode_comment("#", "words")] * (plain.tokens == "words")
+    if plain.tokens == "words":
+        lines.append(mode_comment("#", "words"))
     for head, rules in plain.alternatives.items():
         options = [_write_option(replace(rule, head=names[head]), dialect, gap, plain) for rule in rules]
         lines.append(f"<{names[head]}> ::= {' | '.join(options)}".rstrip(" "))
@@ -155,7 +156,7 @@ def write_bnf(grammar: Grammar, dialect: str | None = None, python: bool = False
 def _write_option(rule: Rule, dialect: str, gap: str, grammar: Grammar) -> str:
     if dialect in ("classic", "ponyge2"):
         return gap.join(_quoted(symbol, dialect) for symbol in rule.body) or '""'
-    option = "".join(_bare(symbol, dialect) for symbol in rule.body) or "None" * (dialect == "sge")
+    option = "".join(_bare(symbol, dialect) for symbol in rule.body) or ("None" if dialect == "sge" else "")
     try:
         again = DialectReader(dialect, "", DataSizes()).rules(f"<{rule.head}> ::= {option}")
     except GramloomError:

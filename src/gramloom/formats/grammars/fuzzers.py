@@ -50,10 +50,11 @@ def read_fuzzer_json(text: str, source: str) -> Grammar:
     for head, options in table.items():
         for option in options:
             match option:
+                # fuzzingbook may add settings, which only steer it.
                 case str(written) | [
                     str(written),
                     dict(),
-                ]:  # fuzzingbook may add settings, which only steer it
+                ]:
                     parts = [(part, bool(at % 2)) for at, part in enumerate(_NAME.split(written))]
                 case list() if all(isinstance(part, str) for part in option):
                     parts = [(part, part in table) for part in option]

@@ -168,4 +168,5 @@ class _Writer:
             item, _ = self._helper(item)
         if most is None:
             return f"({item}~{least - 1} {item}+)", 1
-        return f"{item}~{least}" + f"..{most}" * (most > least), most - least + 1
+        counts = f"{least}..{most}" if most > least else least
+        return f"{item}~{counts}", most - least + 1

@@ -31,13 +31,13 @@ class Delimiter(NamedTuple):
 
     @property
     def search(self) -> str:
-        return _BEFORE_REGEX * (self.name == REGEX) + self.regex
+        return _BEFORE_REGEX + self.regex if self.name == REGEX else self.regex
 
 
 def quoted(quote: str, escapes: bool = True, lines: bool = False) -> Delimiter:
     if len(quote) > 1:
         return Delimiter(STRING, quote, rf"{quote}(?:[^\\]|\\.)*?{quote}", "closed")
-    barred = quote + r"\\" * escapes + r"\n" * (not lines)
+    barred = quote + (r"\\" if escapes else "") + ("" if lines else r"\n")
     inside = rf"(?:[^{barred}]|\\.)*" if escapes else f"[^{barred}]*"
     return Delimiter(STRING, quote, quote + inside + quote, "closed")
 
@@ -75,7 +75,7 @@ def find_delimiters(texts: Sequence[str], check: Callable[[], None]) -> list[Del
         now = judge.cost(chosen)
         trials = (([*(c for c in chosen if c[:2] != each[:2]), each], each) for each in waiting)
         scored = [
-            (judge.cost(trial) - _allowance(each, now) * (len(trial) > len(chosen)), at, trial, each)
+            (judge.cost(trial) - (_allowance(each, now) if len(trial) > len(chosen) else 0), at, trial, each)
             for at, (trial, each) in enumerate(trials)
             if judge.bears_out(each, trial)
         ]
@@ -110,8 +110,9 @@ def _with_kin(chosen: list[Delimiter], strays: str) -> list[Delimiter]:
         else set()
     )
     kin |= {"'''", '"""'} if "'" in openers and {"'''", '"""'} & openers else set()
-    if '"' in openers and "'" not in strays and any(each.name == COMMENT for each in chosen):
-        chosen = chosen + [quoted("'")] * ("'" not in openers)
+    has_comments = any(each.name == COMMENT for each in chosen)
+    if has_comments and '"' in openers and "'" not in openers and "'" not in strays:
+        chosen = [*chosen, quoted("'")]
     if "--" in openers and {"[[", "--[["} & openers:
         kin |= {f"{dashes}[{'=' * level}[" for dashes in ("", "--") for level in range(3)}
     found = chosen + [each for each in _candidates() if each.opener in kin - openers]

@@ -96,13 +96,14 @@ def _places(nodes: list[Node]) -> list[tuple[Node, _Place]]:
     keys = [" " + node.text if node.key == NAME else node.key for node in nodes] + ["\n"]
     broken = [node.broken for node in nodes] + [True]
     for at, node in enumerate(nodes[1:]):
-        keys[at] += " " * (keys[at] == "." and not node.tight)
+        if keys[at] == "." and not node.tight:
+            keys[at] = ". "
     beyond, opened = {}, []
     for at, key in enumerate(keys):
         if key == "(":
             opened.append(at)
         elif key == ")" and opened:
-            beyond[opened.pop()] = "{" * (keys[at + 1] == "{")
+            beyond[opened.pop()] = "{" if keys[at + 1] == "{" else ""
     return [
         (
             node,
@@ -160,9 +161,8 @@ def _odd_words(seen: Counter[tuple[str, _Place]], candidates: set[str], likely: 
                 place = names.general(place)
                 uses[word] += count
                 few = len(names.names[place]) < _OPEN and place[0] not in _SIGILS
-                odd[word] += count * (
-                    shares[place] < (0.4 if word in likely else 0.25) and (few or word in likely)
-                )
+                if shares[place] < (0.4 if word in likely else 0.25) and (few or word in likely):
+                    odd[word] += count
         kept = {word for word in uses if odd[word] >= (0.6 if word in likely else 0.7) * uses[word]}
         if kept == candidates:
             break

@@ -155,7 +155,7 @@ class _Writer:
             else:
                 if parts:
                     compound.append(parts)
-                alone[ending * (ending != NEWLINE or not parts)] = None
+                alone["" if ending == NEWLINE and parts else ending] = None
             endings[ending] = None
         plain = self._named(f"simple_{name}", simple)
         bodies = [plain + choice(self.book.body([key]) for key in endings if key)] if plain else []

@@ -125,7 +125,9 @@ def _in_rounds(
             grammar = learn(part, True) or grammar
         shuffled = random.Random(run.seed).sample(part, len(part))
         trials = min(_FOLDS, len(part), max(1, _FOR_TRIALS // max(1, sum(map(len, part)))))
-        for fold in range(trials * (not held_out and len(part) > 1)):
+        if held_out or len(part) < 2:
+            trials = 0
+        for fold in range(trials):
             run.report("measuring recall")
             tests = shuffled[fold::_FOLDS]
             missed = rejected(learn(sorted(set(part).difference(tests)), False), tests)

@@ -159,7 +159,7 @@ def _form(values: Sequence[str], separator: str) -> _Form:
         value.removesuffix(ending).isalpha() for value in distinct
     ):
         return _Form(pattern("[A-Za-z]+" + ending), False, True)
-    barred = re.escape(separator) * (not any(separator in value for value in distinct))
+    barred = "" if any(separator in value for value in distinct) else re.escape(separator)
     return _Form(
         pattern(rf"[^\n{barred}]{'+' if all(v != ending for v in distinct) else '*'}{ending}"),
         False,

@@ -105,7 +105,7 @@ def _guess_constants(atoms: Counter[Form]) -> None:
     shown = atoms.keys() & {("true",), ("false",), ("null",)}
     is_typed = atoms.keys() >= {("<STRING>",), ("<NUMBER>",)}
     if (NAME,) not in atoms and (shown or is_typed):
-        nulls = [("null",)] * (bool(shown) and ("nil",) not in atoms)
+        nulls = [("null",)] if shown and ("nil",) not in atoms else []
         atoms.update(dict.fromkeys([("true",), ("false",), *nulls], 0))
 
 
@@ -156,7 +156,8 @@ class _Finder:
         )
         for (left, key), count in pairs.items():
             followed[left] += count
-            by_value[left] += count * (key in self._values)
+            if key in self._values:
+                by_value[left] += count
         self._before_values = {left for left in followed if by_value[left] >= followed[left] / 10}
         self._before_values |= {
             left for left in followed if left in _PUNCTUATION | INFIX or left.endswith("^")
@@ -189,9 +190,8 @@ class _Finder:
             side_by_side > sum(count for (_, key), count in pairs.items() if key in _VALUES) / 4
         )
         words = {key for _, key in pairs if key.isalpha()}
-        if (
-            self.found.juxtaposed and len(words) <= 2
-        ):  # a lone keyword among values side by side is one of them
+        # A lone keyword among values side by side is one of them.
+        if self.found.juxtaposed and len(words) <= 2:
             self._values |= words - USUAL_WORDS
             self._before_values |= words
         self._strings_follow = self._how_strings_follow(pairs)

@@ -147,7 +147,7 @@ def _features(span: _Span) -> set[tuple[str, str]]:
         return set()
     text, shape = span.text, _shape(span.text)
     # A short value may be one of a few letters, or in a range.
-    lead = text[:1] * (len(text) == 1 or (len(text) == 2 and text.isdigit()))
+    lead = text[0] if len(text) == 1 or (len(text) == 2 and text.isdigit()) else ""
     aspects = {"lead": lead, "first": shape[:1], "last": shape[-1:], "shape": shape, "text": text}
     return {*aspects.items(), ("marks", re.sub(r"\w+", "w", shape)), *(("has", char) for char in shape)}
 

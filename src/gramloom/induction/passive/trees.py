@@ -71,11 +71,11 @@ def read_tokens(texts: Sequence[str], conventions: Conventions) -> dict[str, lis
     lexer = replace(lexer, rules=(*lexer.rules, TokenRule(MARK, (ANY_CHAR,), priority=-1)))
     scanner = Scanner(lexer, conventions.literals | named)
     keys = [
-        kind.text if isinstance(kind, Literal) else f"<{kind.name}>" * (kind.name != MARK)
+        kind.text if isinstance(kind, Literal) else "" if kind.name == MARK else f"<{kind.name}>"
         for kind in scanner.kinds
     ]
-    tagged = "</" in conventions.literals
-    steps = np.array([_DEPTHS.get(key, 0) * (tagged or key not in ("<", "</", "/>")) for key in keys])
+    operators = () if "</" in conventions.literals else ("<", "</", "/>")
+    steps = np.array([0 if key in operators else _DEPTHS.get(key, 0) for key in keys])
     found = {}
     for text in texts:
         kinds, starts, ends, error = scanner.scan(text)
@@ -134,7 +134,8 @@ def _with_keyword_pairs(
     words = [
         word for word, _ in Counter(key for each in kept for key in each if key in keywords).most_common(25)
     ]
-    for part in (kept, *(kept[at::4] for at in range(4 * (len(kept) >= 20)))):
+    quarters = [kept[at::4] for at in range(4)] if len(kept) >= 20 else []
+    for part in (kept, *quarters):
         found = marks.with_keywords(part, [word for word in words if any(word in each for each in part)])
         if found.closers != marks.closers and sum(map(found.balanced, kept)) >= _NEARLY_ALL * len(kept):
             return found

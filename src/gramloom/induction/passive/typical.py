@@ -183,7 +183,7 @@ class _Writer:
             head = _HEAD if not at and kind in self._cutter.headed else parts[0].key if parts else ""
             if head == SLOT and group.is_block and not key and nodes[0].text in self._quoting.leaders:
                 head = nodes[0].text
-            ending = (NEWLINE,) * (nodes[-1].key == NEWLINE)
+            ending = (NEWLINE,) if nodes[-1].key == NEWLINE else ()
             item = _Item((key, head, *(part.key for part in as_lists(parts)), *ending), nodes, key)
             items.append(item)
             for node, own, hint in self._surroundings(item, parts, group):
@@ -225,12 +225,12 @@ class _Writer:
                     sides = (keys[at + 1],) if owner else item.sort[1:]
                 else:  # a declaration has a type before its name, or a block after its parameters
                     sides = (
-                        keys[at] * (keys[at] != "."),
+                        "" if keys[at] == "." else keys[at],
                         keys[at + 1],
-                        keys[at + 3] * (keys[at + 3] not in ",.;"),
+                        "" if keys[at + 3] in ",.;" else keys[at + 3],
                     )
                 label = self._quoting.texts.get(node, "") if node.key in _TAGS else item.key
-                yield node, (label, owner, group.key * (owner == _HEAD), sides), label or owner
+                yield node, (label, owner, group.key if owner == _HEAD else "", sides), label or owner
             elif node in tokens and (node.key.isalpha() or node.key == "="):
                 owner = node.key
 
@@ -291,11 +291,12 @@ class _Writer:
         by_sort = defaultdict[_Sort, list[tuple[_Item, Node]]](list)
         for group in place.groups:
             for item in self._items[group]:
-                by_sort[item.sort] += [(item, group)] * (_is_usable(item) or group is lowest)
+                by_sort[item.sort] += [(item, group)] if _is_usable(item) or group is lowest else []
         final = {self._items[group][-1].sort for group in place.groups if self._items[group]}
         outlines = Counter(_outline(self._items[group], final) for group in usable)
         chosen = _commonest(outlines, min(_MOST_OUTLINES, _quota(len(usable))))
-        for sort in sorted(by_sort, key=lambda sort: -len(by_sort[sort]))[: _MOST_SORTS * (len(usable) > 50)]:
+        most_sorts = _MOST_SORTS if len(usable) > 50 else 0
+        for sort in sorted(by_sort, key=lambda sort: -len(by_sort[sort]))[:most_sorts]:
             having = Counter({each: n for each, n in outlines.items() if any(own == sort for own, _ in each)})
             chosen += _commonest(having, int(having.total() > 2 and having.keys().isdisjoint(chosen)))
         chosen = list(dict.fromkeys([*chosen, _outline(self._items[lowest], final)]))

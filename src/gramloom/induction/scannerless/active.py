@@ -29,6 +29,7 @@ from gramloom.induction.scannerless.relearning import relearned
 
 # The share of the queries that may be gone by the end of each stage. The rest measure precision.
 _TOKENS, _SEARCH, _RULES, _RELEARNING, _PATTERNS = 0.35, 0.55, 0.75, 0.8, 0.92
+_SEARCHES = 4  # each with the counter-examples that the oracle found to the last
 _MOST_VALUES = 4  # kinds of value that are tried in each other's places
 _MOST_HOSTS = 2_000  # accepted sentences in which slots may be probed; each has to be parsed
 _FRESH_WORD = "qzjw"  # no formal language over a few letters has it
@@ -93,7 +94,7 @@ def _from_symbols(examples: Examples, oracle: MembershipOracle, run: Run) -> Gra
     with oracle.stage(_SEARCH):
         rules = search(corpus, run)
         empty = empty or oracle.accepts("")
-        for attempt in range(4 * bool(learner.examples)):
+        for attempt in range(_SEARCHES if learner.examples else 0):
             learner.start_from(Conjecture.of(rules))
             if not (wrong := learner.test(attempt)[1]):
                 break

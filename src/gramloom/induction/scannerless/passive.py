@@ -79,7 +79,8 @@ class PassiveLearner:
         slotted = with_slots(rules, corpus, any(any(stream.pieces[::2]) for stream in self.streams))
         hurried = self._run.budget.spent in ("time limit", "interrupted")
         size = sum(len(stream.tokens) for stream in self.streams)
-        slotted.fill(streams := self.streams[:: 1 + hurried * size // _TOKENS_IN_A_HURRY])
+        streams = self.streams[:: 1 + size // _TOKENS_IN_A_HURRY] if hurried else self.streams
+        slotted.fill(streams)
         if not hurried and move_gaps(slotted, telling_gaps(slotted), sure=False):
             slotted.fill(streams)
         return slotted

@@ -45,7 +45,8 @@ def formula_grammar(data: Dataset, features: list[Feature], macros: Macros = Mac
     if not leaves:
         leaves["column"] = {"1.0": 1.0}
     parts = _COMBINATIONS + (_CURVES if "scaled" in leaves else "")
-    parts += f" | <condition> @{2 if len(data.classes) else 0.3}" * ("condition" in leaves)
+    if "condition" in leaves:
+        parts += f" | <condition> @{2 if len(data.classes) else 0.3}"
     for name, (parameters, _) in macros.definitions.items():
         parts += f" | {name}({', '.join(['<formula>'] * len(parameters))})"
     if "scaled" not in leaves:

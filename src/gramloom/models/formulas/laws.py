@@ -94,9 +94,8 @@ def law_searches(data: Dataset, macros: Macros) -> Iterator[LawSearch]:
         yield LawSearch(
             search(usual, 1 / own, own**-2), sums, lambda formula: algebra.power(formula, -1), 0.1
         )
-    if (
-        0.5 < np.abs(y).max() < 1.02 * np.pi / 2
-    ):  # it may be an angle, and not so small that its sine is itself
+    # It may be an angle, and not so small that its sine is itself.
+    if 0.5 < np.abs(y).max() < 1.02 * np.pi / 2:
         everything = np.arange(data.rows)
         yield LawSearch(
             search(everything, np.sin(y), np.cos(y)),

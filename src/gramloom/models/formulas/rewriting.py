@@ -74,9 +74,8 @@ def _rewritten_products(term: Sum) -> Iterator[Sum]:
                 yield replaced([at], power(call(base.name, other), exponent))
     for (one, (first, exponent)), (two, (second, other_exponent)) in combinations(enumerate(product), 2):
         if isinstance(first, Sum) and isinstance(second, Sum) and exponent == other_exponent:
-            yield replaced(
-                [one, two], power(expanded(multiply([first, second])), exponent)
-            )  # (a - b) * (a + b)
+            # The product is (a - b) * (a + b).
+            yield replaced([one, two], power(expanded(multiply([first, second])), exponent))
 
 
 def _each_times(formula: Sum, multiplier: Sum) -> Sum:

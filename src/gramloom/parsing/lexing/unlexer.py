@@ -130,7 +130,8 @@ class Unlexer:
         """Nothing if `text` reads back. Otherwise the gaps beside the first token that does not, likelier first."""
         tokens = self._scan(text)
         found, starts, ends = tokens.kinds.tolist(), tokens.starts.tolist(), tokens.ends.tolist()
-        for at in range(len(found) - 1) if self._enders else ():
+        places = len(found) - 1 if self._enders else 0
+        for at in range(places):
             # A line end that only the next token stands for need not have been meant.
             if (
                 at + 1 < len(found)

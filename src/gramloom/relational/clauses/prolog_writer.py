@@ -206,7 +206,8 @@ class ClauseWriter:
     def _literal(self, thing: _Thing, relation: str) -> list[str]:
         if relation not in thing.literals:
             shape = self.vocabulary.shapes[relation]
-            thing.literals[relation] = self._arguments(shape, [thing.name] * (shape.layout == "property"))
+            owners = [thing.name] if shape.layout == "property" else []
+            thing.literals[relation] = self._arguments(shape, owners)
             self._goals.append((shape.name, thing.literals[relation]))
         return thing.literals[relation]
 

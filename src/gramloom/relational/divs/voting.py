@@ -12,10 +12,8 @@ from gramloom.runtime.parallel.threads import Threads
 EPSILONS = (0, 0.02, 0.05, 0.1, 0.17, 0.27)
 _MOST_MS = 13  # values of M in the grid; time is linear in them
 _FAILING = (0.002, 0.5)  # the Ms tried make an example fail against between these shares of counter-examples
-_PLAIN_FAILING = (
-    0.002,
-    0.8,
-)  # a plain majority needs smaller neighbourhoods, or the largest class wins them all
+# A plain majority needs smaller neighbourhoods, or the largest class wins them all.
+_PLAIN_FAILING = (0.002, 0.8)
 _RUNGS, _PROBES = 150, 8  # values of M, and seeds, with which that range is found
 _PRIOR = 0.01  # the class frequencies count as this share of a typical example's votes
 # shares of the class frequencies to mix in, of which the best counts

@@ -32,13 +32,14 @@ _MOST_NEW_TERMS = 100_000  # in one round; rules that branch make exponentially 
 _CONSULTS = ("consult", "reconsult", "ensure_loaded", "include", "use_module")
 _UNDERSTOOD = ("mode", "determination", "[", "op(", "dynamic", "table", *_CONSULTS)
 _changes_clauses = re.compile(r"\b(assert[az]?|retract(all)?|abolish|load_files)\(|^\s*if\(").search
+# The others would call a predicate outside the sandbox.
 _TABLING_MODES = (
     "min",
     "max",
     "first",
     "last",
     "sum",
-)  # the others would call a predicate outside the sandbox
+)
 
 _Facts = dict[Predicate, list[tuple]]
 

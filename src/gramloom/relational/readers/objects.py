@@ -148,9 +148,8 @@ def _fields(thing: Any) -> Mapping | None:
         return {each.name: getattr(thing, each.name) for each in fields(thing)}
     if hasattr(thing, "_asdict"):
         return thing._asdict()
-    if (
-        type(thing).__str__ is object.__str__ and type(thing).__repr__ is object.__repr__
-    ):  # its text says nothing
+    # Its text says nothing.
+    if type(thing).__str__ is object.__str__ and type(thing).__repr__ is object.__repr__:
         return {name: value for name, value in getattr(thing, "__dict__", {}).items() if name[:1] != "_"}
     return None
 

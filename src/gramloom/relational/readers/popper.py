@@ -35,7 +35,8 @@ def read_popper(folder: Path) -> Dataset:
 def _declare(path: Path, background: Background) -> Predicate | None:
     """Record the declarations, and return the target."""
     head = None
-    for name, arguments in read_bias(path) if path.is_file() else ():
+    declarations = read_bias(path) if path.is_file() else []
+    for name, arguments in declarations:
         if len(arguments) != 2:
             continue
         predicate, detail = show(arguments[0]), arguments[1]

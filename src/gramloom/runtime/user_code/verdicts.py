@@ -59,9 +59,8 @@ def _kind(value: Any) -> str:
         return _ZERO if value == 0 else _ONE if value == 1 else _DATA
     if isinstance(value, str | bytes | list | tuple | dict | set):
         return _EMPTY if not value else repr(value[:60]) if isinstance(value, str) else _DATA
-    if hasattr(value, "__bool__") and not isinstance(
-        value, Sized
-    ):  # an XML element with no children is false
+    # An XML element with no children is false.
+    if hasattr(value, "__bool__") and not isinstance(value, Sized):
         return _TRUE if value else _FALSE
     return _OBJECT
 

@@ -11,10 +11,8 @@ assert sys.platform == "win32"
 
 _CREATE_SUSPENDED = 0x4
 _EXTENDED_LIMIT_INFORMATION = 9
-_KILL_ON_JOB_CLOSE, _DIE_ON_UNHANDLED_EXCEPTION = (
-    0x2000,
-    0x400,
-)  # the second keeps a crash from opening a dialog
+# The second keeps a crash from opening a dialog.
+_KILL_ON_JOB_CLOSE, _DIE_ON_UNHANDLED_EXCEPTION = 0x2000, 0x400
 _LIMITS = struct.pack("16xI124x", _KILL_ON_JOB_CLOSE | _DIE_ON_UNHANDLED_EXCEPTION)  # the 64-bit layout
 
 _kernel, _native = ctypes.WinDLL("kernel32"), ctypes.WinDLL("ntdll")

@@ -1,4 +1,7 @@
-"""A short regular expression for strings of symbols, found by cutting them all in the same way, again and again."""
+"""A short regular expression for strings of symbols, by cutting them all in the same way, again and again.
+
+The cuts are chosen by limited discrepancy search, and scored by description length.
+"""
 
 import math
 import sys
@@ -56,7 +59,7 @@ class RegexFinder:
     def find(self, strings: Strings, careful: bool) -> Expression:
         """With `careful`, it also departs from the best-looking plans, for as long as that is cheap."""
         self._work = 0
-        for departures in range(1 + careful * _MOST_DEPARTURES):
+        for departures in range(1 + _MOST_DEPARTURES if careful else 1):
             found = self._find(strings, departures, 0)
             if self._work > _WORK / _TRIED:
                 break
@@ -65,7 +68,9 @@ class RegexFinder:
     def _find(self, strings: Strings, departures: int, depth: int) -> Expression:
         if len(strings) == 1 and (depth > _DEEPEST or _is_plain(*strings)):
             return self._spelled(*strings)
-        key, departures = frozenset(strings.items()), departures * (self._work < _WORK)
+        key = frozenset(strings.items())
+        if self._work >= _WORK:
+            departures = 0
         if (key, departures) not in self._found:
             plans = [self._choice(strings, str)] if depth > _DEEPEST else self._best_plans(strings, key)
             found = [self._spelled(*strings)] if len(strings) == 1 else []

@@ -41,9 +41,11 @@ def _lines(tokens: tuple[Token, ...]) -> Iterator[tuple[Token, ...]]:
     for at, token in enumerate(tokens):
         if isinstance(token, str):
             depth += (token in _OPENERS) - (token in _CLOSERS)
-            cuts += [at + 1] * (token.endswith("\n") and not depth)
+            if token.endswith("\n") and not depth:
+                cuts.append(at + 1)
     first, *lines = (tokens[begin:end] for begin, end in pairwise(dict.fromkeys([*cuts, len(tokens)])))
-    yield from [first] * bool(lines)
+    if lines:
+        yield first
     for count in cycle(_LINES_TAKEN):
         if not lines:
             return

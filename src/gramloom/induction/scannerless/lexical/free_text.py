@@ -23,7 +23,7 @@ def with_likely_free_text(lexer: Splitter, examples: Sequence[str]) -> Splitter:
                 numeric = lexed.around(at) == ("digits", "digits")  # as in a time
                 if lexeme.kind == "mark" and lexed.shape(at + 1) != "text" and not numeric:
                     rest = _rest_of_line(lexed, at + 1)
-                    rests[lexeme.text + " " * rest.startswith(" ")].append(rest)
+                    rests[lexeme.text + " " if rest.startswith(" ") else lexeme.text].append(rest)
         found = [(_phrases(lines), mark) for mark, lines in rests.items() if len(lines) >= 5]
         (count, ends), opener = max(found, default=((0, ()), ""))
         if not count:

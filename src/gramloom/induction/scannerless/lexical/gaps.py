@@ -28,8 +28,8 @@ def move_gaps(slotted: SlotGrammar, slots: Iterable[Slot], sure: bool) -> bool:
     """
     before, (least, most) = dict(slotted.rules), (1, 3 * _MOST_COPIED) if sure else (_TELLING, _MOST_COPIED)
     for slot in slots:
-        for step in (1, -1) if slot.token == GAP else ():
-            if _depends(slot, step, least):
+        for step in (1, -1):
+            if slot.token == GAP and _depends(slot, step, least):
                 mover = _Mover(slotted, NonTerminal(slot.name), step, most)
                 for name, bodies in list(slotted.rules.items()):
                     slotted.rules[name] = list(map(mover.within, bodies))

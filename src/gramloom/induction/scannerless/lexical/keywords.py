@@ -67,9 +67,8 @@ def _dominant(seen: Counter[tuple[str, str, str]], uses: Counter[str], found: se
             places[place][word] += count
     totals = {place: counts.total() for place, counts in places.items()}
     counts = [count for word, count in uses.items() if word not in found]
-    names = max(
-        _FEWEST_NAMES, len(counts) + counts.count(1) ** 2 / (2 * counts.count(2) + 2)
-    )  # Chao's estimate
+    # Chao's estimate.
+    names = max(_FEWEST_NAMES, len(counts) + counts.count(1) ** 2 / (2 * counts.count(2) + 2))
 
     named = {place for place, counts in places.items() if list(counts.values()).count(1) > 2}
 

@@ -122,7 +122,8 @@ class Splitter:
             kind: Kind = match.lastgroup  # type: ignore[assignment]
             lexemes.append(Lexeme(kind, match[kind], match["gap"]))
             at = match.end()
-            for opener, free, closing in self._free_texts if kind == "mark" else ():
+            free_texts = self._free_texts if kind == "mark" else ()
+            for opener, free, closing in free_texts:
                 spaced = opener[-1] in self.layout and opener[-1] == " "
                 if text.endswith(opener, 0, at + spaced) and (run := free.match(text, at)):
                     if core := run[0].strip(self.layout).lstrip(" "):

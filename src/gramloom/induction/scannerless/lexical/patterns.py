@@ -101,7 +101,9 @@ def _alphabet(values: Collection[str], strict: bool, wide: bool = False) -> Char
         members[_group(char)][char] = count
     # Part of a group, as in hexadecimal or DNA, is believed when each member has been seen several times.
     whole = [group for group, found in members.items() if not _is_part(found, group)]
-    return union([seen, *whole, *[shapes.BEYOND_ASCII] * (wide and not "".join(counts).isascii())])
+    if wide and not "".join(counts).isascii():
+        whole.append(shapes.BEYOND_ASCII)
+    return union([seen, *whole])
 
 
 def _is_part(counts: dict[str, int], group: CharClass) -> bool:
@@ -123,10 +125,11 @@ def _run(values: Collection[str], strict: bool) -> Body:
         ]
         # Names seldom start with a digit or an underscore, so these need no evidence to be ruled out.
         absent += [group for group in (DIGIT, _UNDERSCORE) if leading and present and group not in present]
-        capitalised = not leading and len(values) >= _MANY and UPPER not in present
-        absent += [UPPER] * (capitalised and bool(present))
-        numeral = leading and len(chars) >= 8 and present == {DIGIT} and "0" not in chars
-        return minus(alphabet, union(absent + [_ZERO] * numeral))
+        if not leading and len(values) >= _MANY and present and UPPER not in present:
+            absent.append(UPPER)  # capitalised words
+        if leading and len(chars) >= 8 and present == {DIGIT} and "0" not in chars:
+            absent.append(_ZERO)  # numerals
+        return minus(alphabet, union(absent))
 
     short_numerals = lengths[0] < 4 and all(value.isdigit() and value[0] != "0" for value in values)
     fixed = lengths[0] == lengths[-1] and (strict or len(values) >= (50 if short_numerals else 6))
@@ -242,18 +245,19 @@ def _parts(values: Counter[str], strict: bool) -> Body:
 def _string(quote: str, contents: list[str], strict: bool) -> Body:
     widths = defaultdict(list)
     escaping = not any(re.sub(r"(?s)\\.", "", content).endswith("\\") for content in contents)
-    for letter, digits in ESCAPE.findall("".join(f"{content} " for content in contents)) if escaping else ():
-        widths[letter].append(len(digits))
+    if escaping:
+        for letter, digits in ESCAPE.findall("".join(f"{content} " for content in contents)):
+            widths[letter].append(len(digits))
     plain = [re.sub(r"(?s)\\.", "", content) for content in contents] if widths else contents
-    ends = CharClass.of_chars(quote[0] + "\\" * bool(widths or not any("\\" in text for text in plain)))
+    backslash_is_plain = not widths and any("\\" in text for text in plain)
+    ends = CharClass.of_chars(quote[0] if backslash_is_plain else quote[0] + "\\")
     chars = _alphabet(plain, strict, wide=True) if any(plain) else PRINTABLE
     coded = {
         letter: min(found) // 2 * 2 for letter, found in widths.items() if min(found) > 1 and letter in "uUx"
     }
-    simple = CharClass.of_chars(
-        [*(set(widths) - set(coded)), *(quote[0] + "\\") * bool(widths and not strict)]
-    )
-    escapes = [shapes.one_of(simple)] * bool(simple)
+    implied = quote[0] + "\\" if widths and not strict else ""
+    simple = CharClass.of_chars([*(set(widths) - set(coded)), *implied])
+    escapes = [shapes.one_of(simple)] if simple else []
     escapes += [
         (Literal(letter), *repeat((HEX,), min(n, 4), min(n, 4))) for letter, n in sorted(coded.items())
     ]

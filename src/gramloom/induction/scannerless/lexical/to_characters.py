@@ -50,7 +50,9 @@ def inferred(slots: Mapping[str, Slot]) -> dict[str, Body]:
         rest = rest or _pooled(values.values())
         common = infer(token, rest) if rest else _UNSEEN.get(token.mark, ())
         patterns |= dict.fromkeys(values, common) | own
-        for name, found in values.items() if token == GAP else ():
+        if token != GAP:
+            continue
+        for name, found in values.items():
             if name not in own and found and "" not in found and slots[name].parts_words:
                 patterns[name] = infer(GAP, Counter(filter(None, rest + found)))
     return patterns

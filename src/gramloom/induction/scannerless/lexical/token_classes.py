@@ -42,8 +42,9 @@ class PassiveClassifier:
         uses_of = defaultdict[tuple[str, ...], list[bool]](list)
         for lexed in examples:
             for at, (kind, text, _) in enumerate(lexed.lexemes):
-                for place in _places(lexed, at) if kind == "word" and not pairing.holds(lexed, at) else ():
-                    uses_of[place].append(text in self._keywords)
+                if kind == "word" and not pairing.holds(lexed, at):
+                    for place in _places(lexed, at):
+                        uses_of[place].append(text in self._keywords)
         self._open = {place for place, found in uses_of.items() if sum(found) < DOMINANT * len(found)}
         # Where words may start with a digit, digits on their own are just another word.
         self._wordy = {left for left, kinds in numerals.items() if kinds["word"] >= 2 + kinds["digits"] / 50}

@@ -47,9 +47,9 @@ def _words_after_marks(lexer: Splitter, examples: Sequence[str]) -> dict[str, li
     found = defaultdict[str, dict[tuple[str, str], _Place]](dict)
     for lexed in map(lexer.split, examples):
         for at, lexeme in enumerate(lexed.lexemes):
-            for begin, opener in (
-                _openers(lexed, at) if lexeme.kind == "word" and "\n" not in lexeme.gap else ()
-            ):
+            if lexeme.kind != "word" or "\n" in lexeme.gap:
+                continue
+            for begin, opener in _openers(lexed, at):
                 if len(found[opener]) < _PLACES_TRIED:
                     found[opener].setdefault((lexed.shape(begin - 1), lexed.shape(at + 1)), (lexed, at))
     return {opener: list(places.values()) for opener, places in found.items()}
@@ -99,4 +99,4 @@ def with_layout(lexer: Splitter, examples: Sequence[str], oracle: MembershipOrac
 
 
 def _respaced(lexed: Lexed) -> str:
-    return "".join("  " * bool(gap) + text for _, text, gap in lexed.lexemes) + lexed.tail
+    return "".join("  " + text if gap else text for _, text, gap in lexed.lexemes) + lexed.tail

@@ -202,7 +202,7 @@ def _string(quote: str, takes: Takes) -> Body:
         plain = union([plain, CharClass.of_chars("\\")])
     elif holds("\\\\") or holds("\\n"):
         simple = [char for char in ascii_letters + digits + punctuation + " " if holds(f"\\{char}z")]
-        escapes = [shapes.one_of(CharClass.of_chars(simple))] * bool(simple)
+        escapes = [shapes.one_of(CharClass.of_chars(simple))] if simple else []
         escapes += filter(None, (_coded(letter, holds) for letter in "uUx" if letter not in simple))
     return shapes.quoted(quote, plain, escapes, 0 if holds("") else 1 if holds("x") else 2)
 

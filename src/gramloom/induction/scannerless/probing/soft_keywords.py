@@ -30,7 +30,9 @@ class SoftKeywords:
             places = list(self._homes[home].values())[:_PLACES_TRIED]
             return [stream.replacing([at], text) for stream, at in places]
 
-        for kind in dict.fromkeys(map(_kind, vocabulary)) if self._homes[WORD] else ():
+        if not self._homes[WORD]:
+            return
+        for kind in dict.fromkeys(map(_kind, vocabulary)):
             text = "7" if kind in NUMERALS else kind
             if not (isinstance(text, str) and text.isalnum() and self._oracle.accepts_all(texts(WORD, text))):
                 continue

@@ -76,7 +76,9 @@ class StandInUnlexer:
         texts, pieces = ["", *map(self.value, tokens, numbers), ""], []
         for pair, (left, right) in zip(_neighbours(tokens), pairwise(texts)):
             if (gap := self._gaps.get(pair)) is None:
-                gap = " " * (spaced and self._needs_gap(pair, left[-1:].isalnum(), right[:1].isalnum()))
+                gap = (
+                    " " if spaced and self._needs_gap(pair, left[-1:].isalnum(), right[:1].isalnum()) else ""
+                )
             pieces += [gap, right]
         return TokenStream(tuple(tokens), tuple(pieces[:-1]))
 
@@ -201,9 +203,8 @@ class ActiveClassifier:
             if each.kind == kind != "digits"
             or (len(each.mark) == len(text) and "string" not in (kind, each.kind))
         ]
-        if (
-            kind == "digits" and len(text) > 1
-        ):  # where a number has a fixed width, its leading zero is no matter
+        # Where a number has a fixed width, its leading zero is no matter.
+        if kind == "digits" and len(text) > 1:
             alike.insert(0, TokenClass("digits", "7".zfill(len(text))))
         for token in (self._first(lexed, at), *alike):
             if self._fits(lexed, settled | {at: token}):

@@ -23,7 +23,7 @@ from gramloom.formats.samples import Sample, Samples
 from gramloom.grammar.flat import Text
 from gramloom.grammar.marks import finish_text
 from gramloom.grammar.model import Grammar
-from gramloom.parsing.lexing.characters import as_characters, as_generated
+from gramloom.parsing.lexing.to_characters import as_characters, as_generated
 from gramloom.runtime.parallel.threads import Threads
 from gramloom.runtime.seeds import generator, kernel_seed
 

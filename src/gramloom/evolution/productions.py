@@ -12,7 +12,7 @@ from gramloom.evolution.kernels import WORD
 from gramloom.grammar.analysis import checked, components, reachable
 from gramloom.grammar.model import CharClass, Grammar, Literal
 from gramloom.grammar.plain import least_derivations
-from gramloom.parsing.lexing.characters import as_characters
+from gramloom.parsing.lexing.to_characters import as_characters
 from gramloom.parsing.limits import require_short_sentence
 
 _LARGE_CLASS = 256  # characters. In a larger class, even odds would almost never give ASCII

@@ -11,7 +11,7 @@ from typing import Any
 
 from gramloom.errors import GramloomError
 from gramloom.formats.folders import write_folder
-from gramloom.formats.grammars.cfg import write_cfg
+from gramloom.formats.grammars.nltk_notation import write_cfg
 from gramloom.formats.samples import Samples
 from gramloom.formats.text import PathLike
 from gramloom.grammar.analysis import checked

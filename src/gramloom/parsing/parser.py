@@ -17,7 +17,7 @@ from gramloom.grammar.notation import Notation, quote
 from gramloom.grammar.tree import Tree
 from gramloom.parsing import earley
 from gramloom.parsing.compaction import Derivation, parse_compacting
-from gramloom.parsing.contextual import ContextualScanner, EarleyParse
+from gramloom.parsing.contextual_lexing import ContextualScanner, EarleyParse
 from gramloom.parsing.earley import ACCEPTED, TOO_AMBIGUOUS, Chart, Workspace, fill
 from gramloom.parsing.forest import add_empty_uses, add_uses
 from gramloom.parsing.glr import GlrParse
@@ -29,7 +29,7 @@ from gramloom.parsing.precedence import Precedence
 from gramloom.parsing.semirings import BEST, COUNT, NOTHING, TOTAL
 from gramloom.parsing.slr import SlrAutomaton, UndecidedError
 from gramloom.parsing.tables import ANY, Tables, Weights, build_tables, weigh
-from gramloom.parsing.words import split_words
+from gramloom.parsing.word_splitting import split_words
 from gramloom.phrasing import listed
 from gramloom.runtime.jit import jit_bare
 from gramloom.runtime.parallel.threads import Threads

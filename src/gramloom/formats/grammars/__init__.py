@@ -34,14 +34,14 @@ _FORMATS = {
     "gram": _Format("gram:read_gram", "gram:write_gram", weights=True, marks=True),
     "bnf": _BNF,
     "pybnf": _BNF,
-    "cfg": _Format("cfg:read_cfg", "cfg:write_cfg", lexer="reading"),
-    "pcfg": _Format("cfg:read_cfg", "cfg:write_pcfg", weights=True, lexer="generating"),
+    "cfg": _Format("nltk_notation:read_cfg", "nltk_notation:write_cfg", lexer="reading"),
+    "pcfg": _Format("nltk_notation:read_cfg", "nltk_notation:write_pcfg", weights=True, lexer="generating"),
     "lark": _Format("lark_reader:read_lark", "lark_writer:write_lark"),
     "abnf": _Format("abnf:read_abnf", None),
     "ebnf": _Format("ebnf:read_ebnf", None),
     "gbnf": _Format("gram:read_gbnf", "gbnf_writer:write_gbnf", lexer="reading"),
     "g4": _Format("antlr_reader:read_antlr", "antlr_writer:write_antlr"),
-    "dict": _Format(None, "dictionary:write_dictionary"),
+    "dict": _Format(None, "dictionary_writer:write_dictionary"),
     "fuzzingbook": _Format("fuzzers:read_fuzzer_json", "fuzzers:write_fuzzingbook", lexer="generating"),
     "grammar-mutator": _Format(
         "fuzzers:read_fuzzer_json", "fuzzers:write_grammar_mutator", lexer="generating"

@@ -27,7 +27,7 @@ from gramloom.grammar.model import (
 from gramloom.grammar.notation import Notation, lay_out
 from gramloom.grammar.repetitions import limit_counts, limit_nesting
 from gramloom.grammar.rewriting import Names, common, in_either_case
-from gramloom.grammar.words import spell_words
+from gramloom.grammar.words_to_characters import spell_words
 from gramloom.parsing.lexing.lexed import LexedGrammar
 from gramloom.parsing.lexing.scanner import Scanner
 from gramloom.parsing.lexing.token_regex import outranked_language

@@ -13,7 +13,7 @@ from gramloom.grammar.marks import DIVISION
 from gramloom.grammar.model import MARKS, Body, Grammar, Literal, NonTerminal, Rule, Symbol
 from gramloom.grammar.notation import Notation, escape
 from gramloom.grammar.rewriting import join_literals, listed, map_symbols
-from gramloom.grammar.words import spell_words
+from gramloom.grammar.words_to_characters import spell_words
 
 log = logging.getLogger(__name__)
 

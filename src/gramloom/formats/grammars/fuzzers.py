@@ -22,7 +22,7 @@ from gramloom.grammar.rewriting import (
     without_barren,
     without_unreachable,
 )
-from gramloom.grammar.words import spell_words
+from gramloom.grammar.words_to_characters import spell_words
 
 log = logging.getLogger(__name__)
 

@@ -26,7 +26,7 @@ from gramloom.grammar.notation import LINE_WIDTH, Notation, escape
 from gramloom.grammar.repetitions import limit_counts
 from gramloom.grammar.rewriting import Names, map_symbols, substitute, without_unreachable
 from gramloom.grammar.symbols import choice
-from gramloom.grammar.words import spell_words
+from gramloom.grammar.words_to_characters import spell_words
 
 log = logging.getLogger(__name__)
 

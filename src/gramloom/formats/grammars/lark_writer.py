@@ -24,7 +24,7 @@ from gramloom.grammar.model import (
 )
 from gramloom.grammar.notation import lay_out, quote
 from gramloom.grammar.rewriting import Names, map_symbols
-from gramloom.grammar.words import spell_words
+from gramloom.grammar.words_to_characters import spell_words
 
 
 def write_lark(grammar: Grammar) -> str:

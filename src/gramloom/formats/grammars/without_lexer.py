@@ -4,7 +4,7 @@ import logging
 
 from gramloom.grammar.model import Grammar
 from gramloom.grammar.notation import quote
-from gramloom.parsing.lexing.characters import as_characters
+from gramloom.parsing.lexing.to_characters import as_characters
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 

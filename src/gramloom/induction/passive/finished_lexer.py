@@ -10,7 +10,7 @@ from gramloom.grammar.model import Body, Lexer, Literal, NonTerminal, Rule, Symb
 from gramloom.induction.lexing.conventions import NUMBER, pattern
 from gramloom.induction.passive.delimiters import STRING
 from gramloom.induction.passive.keywords import Keywords
-from gramloom.induction.passive.trees import NAME, NEWLINE, Node, is_named, symbol
+from gramloom.induction.passive.token_trees import NAME, NEWLINE, Node, is_named, symbol
 from gramloom.induction.passive.vocabulary import LETTERS
 
 _OPENER = re.compile(r"""^(?:url\(|"{3}|'{3}|\[=*\[|\$\$|["'`<\[{/])""")  # of a delimited token

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from gramloom.induction.lexing import usual
-from gramloom.induction.passive.trees import NAME, Node
+from gramloom.induction.passive.token_trees import NAME, Node
 from gramloom.induction.passive.vocabulary import Vocabulary
 
 USUAL_WORDS = frozenset(

@@ -6,10 +6,10 @@ from itertools import chain, pairwise
 
 from gramloom.grammar.model import Body
 from gramloom.induction.output.algebra import Definitions, choice, repeat
-from gramloom.induction.passive.phrases import ATOM, BLOCK, POSTFIX, SLOT, Part, Phrases, as_lists
+from gramloom.induction.passive.expressions import ATOM, BLOCK, POSTFIX, SLOT, Part, Phrases, as_lists
 from gramloom.induction.passive.rulebook import SURPRISE, Rulebook
 from gramloom.induction.passive.statements import Cutter, Signature, Statement, signature
-from gramloom.induction.passive.trees import ELEMENT, NEWLINE, enclosed
+from gramloom.induction.passive.token_trees import ELEMENT, NEWLINE, enclosed
 
 _ITEM_NAMES = {"object": "member", "arguments": "argument", "empty_element": "attributes"}
 _CLAUSES, _SUITE, _ANY_STATEMENT = "clauses", "suite", "\0statement"

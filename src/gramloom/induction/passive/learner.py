@@ -10,15 +10,15 @@ from typing import NamedTuple
 from gramloom.grammar.model import Grammar, Literal, Rule, walk
 from gramloom.induction.consistency import rejected
 from gramloom.induction.lexing.conventions import Conventions
+from gramloom.induction.passive.expressions import find_phrases
 from gramloom.induction.passive.finished_lexer import finished_lexer
 from gramloom.induction.passive.keywords import Keywords, mark_keywords
 from gramloom.induction.passive.language_rules import general_rules
 from gramloom.induction.passive.lexer_conventions import OPERATOR, find_conventions
 from gramloom.induction.passive.logs import is_log, log_grammar
-from gramloom.induction.passive.phrases import find_phrases
 from gramloom.induction.passive.statements import Cutter
 from gramloom.induction.passive.tags import common_tags, with_matching_tags
-from gramloom.induction.passive.trees import nest, read_tokens
+from gramloom.induction.passive.token_trees import nest, read_tokens
 from gramloom.induction.passive.typical import typical_rules, with_typical, without_typical
 from gramloom.induction.passive.vocabulary import Vocabulary
 from gramloom.induction.run import Run

@@ -14,8 +14,8 @@ from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule
 from gramloom.grammar.rewriting import Names
 from gramloom.induction.lexing.conventions import pattern
 from gramloom.induction.output.algebra import choice, repeat
-from gramloom.induction.passive.templates import RUN, digits_of, is_number, templates
 from gramloom.induction.passive.typical import TYPICAL, with_typical
+from gramloom.induction.passive.value_patterns import RUN, digits_of, is_number, templates
 from gramloom.induction.passive.vocabulary import PUBLIC, WORD, Vocabulary, marked_secrets
 
 # What no word of a sentence is: a value after `=`, text in quotes, and names joined as a host's or a path's are.

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice, pairwise
 
-from gramloom.induction.passive.trees import NAME, Node, groups_in
+from gramloom.induction.passive.token_trees import NAME, Node, groups_in
 from gramloom.induction.passive.vocabulary import PUBLIC, SEVERAL, Vocabulary, is_plain, is_private_label
 
 _WIDESPREAD = 0.25  # of the files have a name that is written out wherever it stands

@@ -13,7 +13,7 @@ from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.lexing.conventions import pattern
 from gramloom.induction.output.algebra import rewrite
 from gramloom.induction.output.shapes import number_range
-from gramloom.induction.passive.templates import joined
+from gramloom.induction.passive.value_patterns import joined
 from gramloom.induction.passive.vocabulary import (
     IP_ADDRESS,
     PUBLIC,

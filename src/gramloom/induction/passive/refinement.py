@@ -14,8 +14,8 @@ from gramloom.errors import GramloomError
 from gramloom.grammar.model import Body, Grammar, Literal, NonTerminal, Rule, walk
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.output.algebra import substitute
-from gramloom.induction.passive.templates import joined, templates
 from gramloom.induction.passive.typical import TYPICAL, compacted, with_typical
+from gramloom.induction.passive.value_patterns import joined, templates
 from gramloom.induction.passive.vocabulary import WORD, Vocabulary
 from gramloom.induction.scannerless.lexical.patterns import is_closed
 from gramloom.parsing.parser import Parser

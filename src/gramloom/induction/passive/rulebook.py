@@ -18,8 +18,7 @@ from gramloom.induction.output.algebra import (
     substitute,
 )
 from gramloom.induction.output.simplification import reachable
-from gramloom.induction.passive.local_automata import local_expression
-from gramloom.induction.passive.phrases import (
+from gramloom.induction.passive.expressions import (
     ASSIGNMENTS,
     ATOM,
     BLOCK,
@@ -33,8 +32,9 @@ from gramloom.induction.passive.phrases import (
     Phrases,
     is_group,
 )
+from gramloom.induction.passive.local_automata import local_expression
 from gramloom.induction.passive.statements import Signature, class_of, signature
-from gramloom.induction.passive.trees import ELEMENT, EMPTY_ELEMENT, FILE, INDENTED, NAME, symbol
+from gramloom.induction.passive.token_trees import ELEMENT, EMPTY_ELEMENT, FILE, INDENTED, NAME, symbol
 
 SURPRISE = 12  # uses that were to be expected, where none is seen: then the gap is taken for a rule
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from gramloom.induction.passive.phrases import ASSIGNMENTS, BLOCK, SLOT, Part, Phrases, is_group
-from gramloom.induction.passive.trees import ELEMENT, FILE, INDENTED, NEWLINE, Node, groups_in
+from gramloom.induction.passive.expressions import ASSIGNMENTS, BLOCK, SLOT, Part, Phrases, is_group
+from gramloom.induction.passive.token_trees import ELEMENT, FILE, INDENTED, NEWLINE, Node, groups_in
 
 Signature = tuple[str, ...]
 _MAJORITY = 0.9  # a convention holds despite a few odd files or lines

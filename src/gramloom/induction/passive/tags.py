@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gramloom.grammar.model import Body, Literal, NonTerminal
 from gramloom.induction.output.algebra import Definitions, substitute
-from gramloom.induction.passive.trees import ELEMENT, NAME, Node, enclosed, groups_in, symbol
+from gramloom.induction.passive.token_trees import ELEMENT, NAME, Node, enclosed, groups_in, symbol
 from gramloom.induction.passive.vocabulary import is_plain
 
 _MOST_NAMES = 40  # each is an alternative that people read

@@ -18,10 +18,10 @@ from gramloom.grammar.rewriting import Names
 from gramloom.induction.consistency import LISTED
 from gramloom.induction.output.algebra import names_in, repeat, rewrite, substitute
 from gramloom.induction.output.simplification import reachable
-from gramloom.induction.passive.phrases import BLOCK, SLOT, Part, Phrases, as_lists, is_group
+from gramloom.induction.passive.expressions import BLOCK, SLOT, Part, Phrases, as_lists, is_group
 from gramloom.induction.passive.quoting import Quoting
 from gramloom.induction.passive.statements import Cutter
-from gramloom.induction.passive.trees import (
+from gramloom.induction.passive.token_trees import (
     ELEMENT,
     EMPTY_ELEMENT,
     FILE,

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from gramloom.induction.lexing import usual
 from gramloom.induction.passive.keywords import CONSTANTS, USUAL_WORDS
-from gramloom.induction.passive.trees import (
+from gramloom.induction.passive.token_trees import (
     EMPTY_ELEMENT,
     NAME,
     NEWLINE,

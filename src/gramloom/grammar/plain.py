@@ -3,10 +3,10 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from gramloom.errors import LimitError, Place
 from gramloom.grammar.model import (
@@ -30,6 +30,7 @@ class NamedToken(Literal):
     """A terminal that a token rule, or the layout, defines. `text` is its name."""
 
 
+Head = TypeVar("Head", bound=Hashable)
 # An int is a non-terminal's number.
 PlainSymbol: TypeAlias = int | Literal | CharClass
 
@@ -99,8 +100,8 @@ class PlainGrammar:
 
 
 def least_derivations(
-    rules: Sequence[tuple[int, Sequence[int]]], measure: Callable[[int, list[int]], int]
-) -> dict[int, tuple[int, int]]:
+    rules: Sequence[tuple[Head, Sequence[Head]]], measure: Callable[[int, list[int]], int]
+) -> dict[Head, tuple[int, int]]:
     """Each productive non-terminal's least measure and a rule that gives it, by Knuth's form of Dijkstra's algorithm.
 
     A rule is a head and its non-terminals. `measure` takes a rule's position and their measures, and is no less than
@@ -111,7 +112,7 @@ def least_derivations(
         for part in parts:
             uses[part].append(number)
     ready = sorted((measure(number, []), number) for number, count in enumerate(missing) if not count)
-    least: dict[int, tuple[int, int]] = {}
+    least: dict[Head, tuple[int, int]] = {}
     while ready:
         value, number = heapq.heappop(ready)
         head = rules[number][0]
@@ -122,6 +123,11 @@ def least_derivations(
                 if not missing[user]:
                     heapq.heappush(ready, (measure(user, [least[part][0] for part in rules[user][1]]), user))
     return least
+
+
+def productive(rules: Sequence[tuple[Head, Sequence[Head]]]) -> set[Head]:
+    """The heads that have a finite derivation. If terminals are among the parts, these are the nullable ones."""
+    return set(least_derivations(rules, lambda rule, parts: 0))
 
 
 def lower(grammar: Grammar) -> PlainGrammar:

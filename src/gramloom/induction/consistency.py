@@ -21,6 +21,7 @@ from gramloom.grammar.model import (
     not_before,
     walk,
 )
+from gramloom.grammar.plain import productive
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.examples import Examples
 from gramloom.induction.lexing.conventions import pattern
@@ -142,9 +143,6 @@ def united(kept: Grammar, added: Grammar) -> Grammar:
 
 
 def _productive(rules: list[Rule], tokens: frozenset[str]) -> list[Rule]:
-    heads = set(tokens)
-    while True:
-        usable = [rule for rule in rules if heads.issuperset(names_in(rule.body))]
-        if len(found := {rule.head for rule in usable} | tokens) == len(heads):
-            return usable
-        heads = found
+    needs = [(rule.head, [name for name in names_in(rule.body) if name not in tokens]) for rule in rules]
+    heads = productive(needs)
+    return [rule for rule, (_, names) in zip(rules, needs) if heads.issuperset(names)]

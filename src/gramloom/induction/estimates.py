@@ -67,7 +67,7 @@ def estimated_recall(grammar: Grammar, counts: Mapping[str, int]) -> float:
     return sum(foreseen) / sum(count for _, count in used)
 
 
-def description_length(grammar: Grammar, texts: Sequence[str], rule_price: float = 1.0) -> float:
+def description_length(grammar: Grammar, texts: Sequence[str]) -> float:
     """The nats that it takes to state the rules, and then the texts with the weights that suit them best."""
     parser = bounded_parser(grammar, texts)
     plain, found = parser.plain, list(derivations(parser, texts))
@@ -84,9 +84,8 @@ def description_length(grammar: Grammar, texts: Sequence[str], rule_price: float
     size = sum(
         1 + sum(1 if isinstance(s, int) else plain.width(s) for s in rule.body) for rule in plain.rules
     )
-    return rule_price * size * math.log(len(plain.names) + len(set("".join(texts)))) + data * len(
-        texts
-    ) / len(found)
+    symbols = len(plain.names) + len(set("".join(texts)))
+    return size * math.log(symbols) + data * len(texts) / len(found)
 
 
 def measured_precision(grammar: Grammar, oracle: Oracle, seed: int) -> Precision | None:

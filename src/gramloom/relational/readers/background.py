@@ -33,13 +33,7 @@ _CONSULTS = ("consult", "reconsult", "ensure_loaded", "include", "use_module")
 _UNDERSTOOD = ("mode", "determination", "[", "op(", "dynamic", "table", *_CONSULTS)
 _changes_clauses = re.compile(r"\b(assert[az]?|retract(all)?|abolish|load_files)\(|^\s*if\(").search
 # The others would call a predicate outside the sandbox.
-_TABLING_MODES = (
-    "min",
-    "max",
-    "first",
-    "last",
-    "sum",
-)
+_TABLING_MODES = ("min", "max", "first", "last", "sum")
 
 _Facts = dict[Predicate, list[tuple]]
 

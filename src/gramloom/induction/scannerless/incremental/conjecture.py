@@ -7,6 +7,7 @@ from itertools import compress, product
 
 from gramloom.errors import LimitError
 from gramloom.grammar.model import Grammar, Literal
+from gramloom.grammar.plain import productive
 from gramloom.induction.bounded import bounded_parser
 from gramloom.induction.output.finish import as_grammar
 from gramloom.induction.output.simplification import reachable
@@ -41,9 +42,7 @@ class Conjecture:
             return cls()
         inner = chr(max(ord(symbol) for symbol in set("".join(rules)) if not is_terminal(symbol)) + 1)
         spelled = [START + inner, *(rule.replace(START, inner) for rule in rules)]
-        nullable: set[str] = set()
-        while more := {rule[0] for rule in spelled if nullable.issuperset(rule[1:])} - nullable:
-            nullable |= more
+        nullable = productive([(rule[0], rule[1:]) for rule in spelled])
         ways = (
             (rule[0], product(*([s, ""] if s in nullable else [s] for s in rule[1:]))) for rule in spelled
         )

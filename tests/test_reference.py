@@ -1,6 +1,7 @@
 """The Python reference is current and whole."""
 
 import inspect
+import pkgutil
 import re
 import runpy
 import sys
@@ -17,6 +18,19 @@ MODELS = {"Model", "Dataset", "Supertagger"}
 
 def test_the_page_is_current():
     assert maker.PAGE.read_text("utf-8") == maker.reference(), "run `make reference`"
+
+
+def test_full_names_in_this_manual_and_in_earlier_ones_exist():
+    pages = [page.read_text("utf-8") for page in maker.PAGE.parent.glob("*.md")]
+    shown = {name for page in pages for name in re.findall(r"`(gramloom(?:\.\w+)+)", page)}
+    earlier = {
+        "gramloom.evolution.evaluators.base.Evaluator",
+        "gramloom.evolution.genotypes.Mapper",
+        "gramloom.formats.bnf_dialects.DataSizes",
+        "gramloom.formats.grammars.bnf_dialects.DataSizes",
+    }
+    assert len(shown) > 10
+    assert all(map(pkgutil.resolve_name, shown | earlier))
 
 
 def undocumented(thing):

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from gramloom.formats.folders import save_texts as save_texts
     from gramloom.formats.grammars import read_grammar as read_grammar
     from gramloom.formats.grammars import save_grammar as save_grammar
+    from gramloom.formats.grammars.bnf_dialects import DataSizes as DataSizes
     from gramloom.formats.samples import Sample as Sample
     from gramloom.formats.samples import Samples as Samples
     from gramloom.formats.samples import load_samples as load_samples

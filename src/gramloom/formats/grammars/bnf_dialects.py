@@ -27,7 +27,13 @@ _ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[0-7
 
 
 class DataSizes(NamedTuple):
-    """What PonyGE2's `GE_RANGE:dataset_n_vars`, `dataset_n_is` and `dataset_n_os` count in a table."""
+    """What PonyGE2's `GE_RANGE:dataset_n_vars`, `dataset_n_is` and `dataset_n_os` count in a table.
+
+    Attributes:
+        variables: The input columns.
+        input_values: The distinct values in those columns.
+        output_values: The distinct values of the target.
+    """
 
     variables: int | None = None
     input_values: int | None = None

@@ -126,9 +126,9 @@ def test_patterns_keep_what_the_values_share(token, regex):
 
 def test_a_large_sample_is_read_in_part_and_what_that_misses_is_learned(monkeypatch):
     monkeypatch.setattr(api, "_PART", 2_000)
-    read, usual = [], api.Unaided
+    read, usual = [], api.PassiveLearner
     monkeypatch.setattr(
-        api, "Unaided", lambda some, run: read.append(len(some.positives)) or usual(some, run)
+        api, "PassiveLearner", lambda some, run: read.append(len(some.positives)) or usual(some, run)
     )
     texts = [f"width = {n}" for n in range(1, 2_000)] + ["width = 5 + 70"]
     grammar = learn(texts, ["width = "], jobs=1, max_steps=2_000).grammar

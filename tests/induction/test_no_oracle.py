@@ -12,7 +12,7 @@ import pytest
 
 from gramloom import Grammar, Literal, Parser, Rule, learn, load_grammar, load_samples, read_grammar, sample
 from gramloom.formats.grammars.gram import write_gram
-from gramloom.induction.passive import learner, trees
+from gramloom.induction.passive import learner, token_trees
 from gramloom.induction.passive.delimiters import find_delimiters
 from gramloom.induction.passive.local_automata import local_expression
 from gramloom.induction.passive.refinement import with_refinement
@@ -310,7 +310,7 @@ def test_a_large_sample_is_learned_from_a_part_and_its_misses(monkeypatch):
 
 
 def test_a_very_long_file_is_learned_from_its_ends(monkeypatch):
-    monkeypatch.setattr(trees, "_MOST_TOKENS", 600)
+    monkeypatch.setattr(token_trees, "_MOST_TOKENS", 600)
     text, other = made(orders, 2, 200)
     result = learn([text])
     assert (result.memorised, accepted(result.grammar, [other])) == (0, [other])

@@ -7,9 +7,14 @@ from itertools import product
 import pytest
 
 from gramloom import Grammar, Literal, Parser, Rule
+from gramloom.induction.active.categories import Categories
 from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.active.loading import Loader
+from gramloom.induction.active.membership import Membership
 from gramloom.induction.active.network import Kind, Zone
+from gramloom.induction.active.places import Places
+from gramloom.induction.active.states import States
+from gramloom.induction.active.transactions import Transactions
 from gramloom.induction.decomposition.alphabet import Alphabet
 from gramloom.induction.output.language_names import Namer
 from gramloom.induction.output.rules import Rules
@@ -66,6 +71,7 @@ def test_the_recogniser_agrees_with_a_naive_one(seed):
     hypothesis = random_network(seed)
     for word in WORDS:
         assert hypothesis.accepts(word) == naively_derives(hypothesis.root.start, word)
+    assert hypothesis.rejected(WORDS) == [w for w in WORDS if not naively_derives(hypothesis.root.start, w)]
     for word in WORDS[-20:]:
         found = {
             (m, b, e) for b, row in enumerate(hypothesis.spans(word)) for m, ends in row.items() for e in ends
@@ -108,7 +114,27 @@ def test_the_sentences_that_need_an_edge_are_those_lost_with_it(seed):
     hypothesis = random_network(seed)
     state = random.Random(seed).choice([state for state in hypothesis.states() if state.edges])
     label, sentences = next(iter(state.edges)), list(filter(hypothesis.accepts, WORDS))
-    needing = list(hypothesis.needing(state, label, sentences))
+    needing = hypothesis.needing(state, label, sentences)
     assert all(map(hypothesis.accepts, sentences))
     hypothesis.link(state, label, None)
-    assert needing == [not hypothesis.accepts(sentence) for sentence in sentences]
+    assert needing == [sentence for sentence in sentences if not hypothesis.accepts(sentence)]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_edit_that_fails_leaves_nothing_behind(seed):
+    hypothesis, rng = random_network(seed), random.Random(seed)
+    places = Places(hypothesis, Membership(str, lambda texts: [True] * len(texts), ()))
+    attempt = Transactions(places, Categories(places, []), States(places)).attempt
+    before = list(hypothesis.show()), hypothesis.rejected(WORDS)
+
+    def edit(succeeds):
+        for state in rng.sample(hypothesis.states(), 2):
+            hypothesis.link(state, hypothesis.copy(hypothesis.root)[0], state)
+        hypothesis.link(hypothesis.root.start, "\0", None)
+        hypothesis.trim()
+        return succeeds
+
+    assert not attempt(lambda: edit(False))
+    assert (list(hypothesis.show()), hypothesis.rejected(WORDS)) == before
+    assert attempt(lambda: edit(True))
+    assert not hypothesis.accepts("\0")

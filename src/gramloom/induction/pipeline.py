@@ -27,8 +27,8 @@ from gramloom.parsing.lexing.scanner import Scanner
 
 # The share of the queries and of the time that may be gone by the end of each stage. The rest is for the report.
 # The examples matter more than guesses, so they may take the guesses' share.
-_LEXER, _EXAMPLES, _GUESSES, _OWN_USES = 0.5, 0.7, 0.6, 0.65
-_REPAIRS, _HELD_OUT, _LOST, _POLISHED = 0.78, 0.86, 0.9, 0.97
+_LEXER, _EXAMPLES, _GUESSES, _OWN_USES = 0.5, 0.75, 0.7, 0.75
+_REPAIRS, _HELD_OUT, _LOST, _POLISHED = 0.85, 0.9, 0.93, 0.97
 _FOR_OUTPUT, _MOST_RESERVED = 2, 0.25  # seconds that a short run keeps for writing its rules, and their share
 _OUTPUTS = (
     3  # times as long as writing the rules is kept too: one may be under way, and the report reads them

@@ -10,7 +10,9 @@ from gramloom.grammar.model import Grammar
 from gramloom.induction.active import exploration
 from gramloom.induction.active.learner import ActiveLearner, TangledError
 from gramloom.induction.active.membership import Membership
+from gramloom.induction.active.predeclared import find_predeclared
 from gramloom.induction.active.token_classes import TokenClasses
+from gramloom.induction.decomposition import angles
 from gramloom.induction.decomposition.characters import Characters
 from gramloom.induction.decomposition.fragments import fragments, statement_breaks
 from gramloom.induction.decomposition.tokenised import Tokenised
@@ -27,7 +29,7 @@ _TEST_LENGTHS = (10, 80)
 _ROUNDS = 8
 _GOOD_ENOUGH = 0.005  # of a round's sentences may be invalid
 _STATES_A_SECOND = 500  # that are written as rules
-_WEIGHED = 30  # examples that give the weights by which a round's sentences are drawn
+_WEIGHED = 400_000  # characters of the examples that give the weights by which a round's sentences are drawn
 _GUESSING_ROUNDS = 2  # the second builds on what the first found; a third finds next to nothing
 _GROWTH, _ROOM = 2, 30  # a factor and some states more, by guesses: a lax parser has oddities without end
 
@@ -48,6 +50,13 @@ class Stages:
         self._oracle, self._run, self._passes = oracle, run, passes
         self._rounds, self._output_seconds = 0, 0.0
         self.negatives: list[str] = []
+        with oracle.stage(_PREPARED), passes.run("keyword brackets"):
+            if isinstance(tokenised, Tokenised):
+                tokenised.check_keyword_brackets(oracle.accepts)
+        with oracle.stage(_PREPARED), passes.run("angle brackets") as counts:
+            if isinstance(tokenised, Tokenised) and not given and counts.name not in passes.disabled:
+                tokenised.find_angle_brackets(oracle.accepts)
+                counts.gain = int(bool(tokenised.marked))
         alphabet, breaks = tokenised.alphabet, tokenised.line_breaks
         self._sentences, ends = [tokenised.sentences[text] for text in texts], breaks
         valid = Membership(tokenised.query, oracle.verdicts, ())
@@ -56,14 +65,28 @@ class Stages:
                 tokenised.find_sentinel(fragments(alphabet, self._sentences, breaks), oracle.accepts)
                 self._sentences = self._plain(texts)
             ends = statement_breaks(alphabet, fragments(alphabet, self._sentences, breaks), breaks, valid)
+        self._predeclared = ""
+        with oracle.stage(_PREPARED), passes.run("predeclared names") as counts:
+            if isinstance(tokenised, Tokenised) and not given and counts.name not in passes.disabled:
+                short = fragments(alphabet, self._sentences, breaks)
+                self._predeclared = find_predeclared(alphabet, self._sentences, short, valid)
+                tokenised.soften(self._predeclared)
+                alphabet, counts.gain = tokenised.alphabet, len(self._predeclared)
+        names = dict.fromkeys(map(ord, self._predeclared), alphabet.values[:1])
+        self._sentences = [sentence.translate(names) for sentence in self._sentences]
         classes = TokenClasses(alphabet, self._sentences, valid)
         with oracle.stage(_PREPARED), passes.run("token classes") as counts:
             if not given and counts.name not in passes.disabled:
                 classes.find()
         counts.gain, leaders = len(classes.leaders), classes.leaders
         plain = [sentence.translate(leaders) for sentence in self._sentences]
-        breaks, ends = (pairs | {pair.translate(leaders) for pair in pairs} for pairs in (breaks, ends))
-        is_meant = tokenised.is_meant if isinstance(tokenised, Characters) else lambda _: True
+        breaks, ends = (
+            pairs | {pair.translate(leaders | names) for pair in pairs} for pairs in (breaks, ends)
+        )
+        if isinstance(tokenised, Characters):
+            is_meant = tokenised.is_meant
+        else:
+            is_meant = angles.Readings(alphabet, plain, tokenised.marked_query, oracle.accepts).are_meant
         self._membership = Membership(
             tokenised.query, oracle.verdicts, plain, ends, alphabet.values, oracle.is_command, is_meant
         )
@@ -98,10 +121,10 @@ class Stages:
             for _ in range(_GUESSING_ROUNDS):
                 learner.verify()
                 explore("replacements", exploration.replacements(hypothesis), likely=True)
-                explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle))
-                explore("analogies", exploration.analogies(hypothesis, oracle))
+                explore("borrowed edges", learner.usual(exploration.borrowed_edges(hypothesis, oracle)))
+                explore("analogies", learner.usual(exploration.analogies(hypothesis, oracle)))
             explore("longer lists", exploration.longer_lists(hypothesis))
-            explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle))
+            explore("borrowed edges", learner.usual(exploration.borrowed_edges(hypothesis, oracle)))
         explore("modifiers", exploration.modifiers(hypothesis), likely=True)
 
     def untie(self) -> None:
@@ -120,7 +143,8 @@ class Stages:
         learner = self.learner
         for _ in range(0 if self._given or "repair" in self._passes.disabled else rounds):
             learner.prune()
-            wrong = learner.test(learner.random_sentences(2 * _TESTS) + self._samples() + self.negatives)
+            samples = self._samples(self._texts)
+            wrong = learner.test(learner.random_sentences(2 * _TESTS) + samples + self.negatives)
             learner.explain_examples()
             learner.cut()
             if wrong <= _GOOD_ENOUGH:
@@ -134,7 +158,6 @@ class Stages:
             self.repair(rounds=2 * (len(learner.lessons) > lessons))
             learner.prune()
             learner.explain_examples()
-            learner.share_items()
 
     def keep_examples(self) -> None:
         """Explain those that a repair has lost. A line end that no semicolon's edge admits is learned as it stands."""
@@ -145,10 +168,10 @@ class Stages:
 
     def polish(self) -> None:
         """Cut what makes `sample` write invalid sentences. Unlike a repair, this never loses an example."""
+        self.learner.add_predeclared(self._predeclared, self._tokenised.sentences.values())
         for _ in range(0 if self._given else _ROUNDS):
-            samples = self._samples()
-            self._membership.ask(samples)
-            wrong = [each for each in samples if self._membership(each) is False]
+            samples = self._samples(list(self._tokenised.sentences))
+            wrong = self._membership.refuted(samples)
             self.learner.cut(wrong)
             if len(wrong) <= _GOOD_ENOUGH * len(samples):
                 break
@@ -158,11 +181,16 @@ class Stages:
         return max(self._output_seconds, self.learner.hypothesis.size() / _STATES_A_SECOND)
 
     def grammar(self, texts: Sequence[str]) -> Grammar:
-        if isinstance(self._tokenised, Characters):
-            return export_characters(self.learner.hypothesis, self._tokenised, texts)
+        tokenised = self._tokenised
+        if isinstance(tokenised, Characters):
+            return export_characters(self.learner.hypothesis, tokenised, texts)
+        grammar = self._marked_grammar(tokenised, texts)
+        return angles.restored(grammar, tokenised.conventions.literals) if tokenised.marked else grammar
+
+    def _marked_grammar(self, tokenised: Tokenised, texts: Sequence[str]) -> Grammar:
         began = self._run.budget.seconds
         with self._passes.run("output"):
-            grammar = export(self.learner.hypothesis, self._tokenised, texts, self._given)
+            grammar = export(self.learner.hypothesis, tokenised, texts, self._given)
         self._output_seconds = self._run.budget.seconds - began
         return grammar
 
@@ -174,16 +202,17 @@ class Stages:
             self._tokenised.without_soft_line_ends(sentence, self._oracle.accepts) for sentence in sentences
         ]
 
-    def _samples(self) -> list[str]:
-        """What `sample` would print now, by weight and by length."""
+    def _samples(self, examples: Sequence[str]) -> list[str]:
+        """What `sample` would print now, by length and by the weights that these examples give."""
         hypothesis, tokenised = self.learner.hypothesis, self._tokenised
-        parsed = [text for text in self._texts[:_WEIGHED] if hypothesis.accepts(tokenised.sentences[text])]
+        some = examples[:: 1 + sum(map(len, examples)) // _WEIGHED]
+        parsed = [text for text in some if hypothesis.accepts(tokenised.sentences[text])]
         if not parsed:
             return []
         self._rounds += 1
         if isinstance(tokenised, Characters):
             return sample(over_tokens(hypothesis), 4 * _TESTS, self._run.seed + self._rounds)
-        grammar, seed = self.grammar(parsed), self._run.seed + self._rounds
+        grammar, seed = self._marked_grammar(tokenised, parsed), self._run.seed + self._rounds
         texts = sample(grammar, _TESTS, seed, weighted=True)
         with suppress(GramloomError):  # it may have no sentence of such a length
             texts += sample(grammar, _TESTS, seed, length=_TEST_LENGTHS)

@@ -84,6 +84,26 @@ def recognise(tables: Tables, chart: Chart, tokens: np.ndarray, module: int, lin
     return len(tokens)
 
 
+@jit_bare
+def judge(
+    tables: Tables,
+    chart: Chart,
+    tokens: np.ndarray,
+    ends: np.ndarray,
+    module: int,
+    line_end: int,
+    verdicts: np.ndarray,
+) -> bool:
+    """Set `verdicts` for the texts that end at `ends`. False if `chart.items` is too small."""
+    begin = 0
+    for number in range(len(ends)):
+        found = recognise(tables, chart, tokens[begin : ends[number]], module, line_end)
+        if found == FULL:
+            return False
+        verdicts[number], begin = found > ends[number] - begin, ends[number]
+    return True
+
+
 @jit_bare_inline
 def _add(chart: Chart, position: int, state: int, origin: int) -> None:
     items, sets, latest, size = chart

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, permutations
 
-from gramloom.induction.active.generation import ends_from
 from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.active.membership import Membership
-from gramloom.induction.active.network import Kind, Module, State, text_of
+from gramloom.induction.active.network import Kind, Module, State, ends_from, text_of
 
 _LONGEST_WAY, _MOST_WAYS = 3, 40  # edges; and ways of one length from one state
 _WAYS_IN, _ENDS = 4, 150  # tried before a comma and after one
@@ -17,16 +16,17 @@ Guess = tuple[Module, str]
 
 def _live(hypothesis: Hypothesis) -> Iterator[State]:
     """The states, but for those that an edit has cut off in the meantime."""
-    return (state for state in hypothesis.states() if state.is_live and not state.module.is_view)
+    return (state for state in hypothesis.states() if _is_explored(hypothesis, state))
+
+
+def _is_explored(hypothesis: Hypothesis, state: State) -> bool:
+    is_used = hypothesis.in_use is None or state in hypothesis.in_use
+    return is_used and state.is_live and not state.module.is_view
 
 
 def _open(hypothesis: Hypothesis) -> Iterator[State]:
     """Those that are not in a module of names or types, into which any mark beside it could run."""
-    return (
-        s
-        for s in _live(hypothesis)
-        if s.module.kind is not Kind.VALUE or s.module is hypothesis.kept or s.module.name
-    )
+    return (s for s in _live(hypothesis) if s.module.kind is not Kind.VALUE or s.module.main or s.module.name)
 
 
 def _edges(state: State) -> list[tuple[str, str, State]]:
@@ -49,9 +49,10 @@ def borrowed_edges(hypothesis: Hypothesis, oracle: Membership) -> Iterator[Guess
     """After each state, the ways on from the other states of its module. This finds loops and optional parts."""
     for module in list(hypothesis.modules):
         done: set[State] = set()
-        while not module.is_view and (waiting := [s for s in module.states if s not in done and s.is_live]):
+        while waiting := [s for s in module.states if s not in done and _is_explored(hypothesis, s)]:
             done.update(waiting)
-            ends = {end: first for state in module.states if state.is_live for first, end, _ in _edges(state)}
+            lenders = (state for state in module.states if _is_explored(hypothesis, state))
+            ends = {end: first for state in lenders for first, end, _ in _edges(state)}
             for state in waiting:
                 if not state.is_live or (
                     module.kind is Kind.GROUP and (state.final or state is module.start)
@@ -168,7 +169,7 @@ def guessed_tokens(hypothesis: Hypothesis) -> Iterator[Guess]:
             types = [
                 each for each in hypothesis.kin(Kind.VALUE) if not alphabet.keywords.isdisjoint(each.words)
             ]
-            yield from ((module, token) for module in [hypothesis.kept, *types])
+            yield from ((module, token) for module in [*hypothesis.mains, *types])
             for module in hypothesis.kin(Kind.ITEM):
                 yield module, token + module.text[-1] * (module.text[-1] in alphabet.separators)
         for state in _open(hypothesis):

@@ -1,26 +1,14 @@
 """Random sentences of a hypothesis, spread evenly over its edges."""
 
 import random
-from collections.abc import Iterator
 from itertools import islice
 
-from gramloom.induction.active.network import Kind, Label, Module, State, text_of
+from gramloom.induction.active.network import Kind, Label, Module, State, ends_from, text_of
 from gramloom.induction.active.places import Places
 
 _STEPS = 3  # the most that are taken at random, before and after the edge under test
 _NEAR = 6  # edges that are tested after a new one
 _FRAMES = 2  # the most sites around it that are chosen at random
-
-
-def ends_from(state: State) -> Iterator[str]:
-    """One end of a word through each bundle of edges that can be reached from the state, the nearest first."""
-    ways = {state: ""}
-    for source in (waiting := [state]):
-        for target, labels in source.bundles().items():
-            yield ways[source] + text_of(labels[0]) + target.suffix
-            if target not in ways:
-                ways[target] = ways[source] + text_of(labels[0])
-                waiting.append(target)
 
 
 class Generator:

@@ -41,7 +41,9 @@ class Hypothesis:
         )
         self._chart = _new_chart(1 << 14, 1 << 8)
         self.root = self.new_module(Kind.ROOT, "")
-        self.kept = self.root  # a module that stays even while nothing calls it
+        self.kept = self.root  # the main module of expressions, once there is one
+        self.mains: list[Module] = []  # of the categories; they stay even while nothing calls them
+        self.in_use: set[State] | None = None  # the states that guesses start from, if not all
         self.root.places = [(None, Context("", ""))]
 
     # Looking
@@ -53,14 +55,14 @@ class Hypothesis:
         return [state for module in self.modules for state in module.states]
 
     def kin(self, kind: Kind, opener: str = "") -> list[Module]:
-        """The modules of a kind, the widest first, but for those of expressions."""
+        """The modules of a kind, the widest first, but for those of the categories."""
         found = [m for m in self.modules if m.kind is kind and m.text.startswith(opener) and m.sites]
-        found = [module for module in found if not module.is_view and module is not self.kept]
+        found = [module for module in found if not module.main]
         return sorted(found, key=lambda module: -module.width)
 
     def callers_first(self) -> list[Module]:
         """The modules in use, each after one that calls it."""
-        found = dict.fromkeys([self.root, self.kept])
+        found = dict.fromkeys([self.root, *self.mains])
         for module in (waiting := list(found)):
             for callee in (callee for state in module.states for callee, _ in state.calls):
                 if callee not in found:
@@ -69,7 +71,7 @@ class Hypothesis:
         return waiting
 
     def is_expression(self, label: Label) -> bool:
-        return isinstance(label, Module) and label is not self.root and (label is self.kept or label.is_view)
+        return isinstance(label, Module) and label.main is self.kept
 
     def progress(self, sentence: str) -> int:
         """How many of its tokens begin a sentence, and one more if it is one. Soft line ends may be passed over."""
@@ -92,12 +94,51 @@ class Hypothesis:
         with self._without(state, label):
             return all(self.derives(state.module, word) for word in words)
 
-    def needing(self, state: State, label: Label, sentences: Iterable[str]) -> Iterator[bool]:
-        """For each of these sentences, whether it would be none without that edge."""
+    def rejected(self, sentences: Iterable[str]) -> list[str]:
+        """Those that are not its sentences. This is faster than asking about each."""
+        given = list(sentences)
+        closer, line_end = self.alphabet.ends_line, self.alphabet.optional
+        texts = [each.replace(closer, line_end + closer) for each in given] if closer and line_end else given
+        ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)))
+        tokens, verdicts = self._tokens("".join(texts)), np.zeros(len(texts), np.bool_)
+        soft = ord(line_end) if line_end else earley.NO_TOKEN
+        while not earley.judge(self._tables, self._chart, tokens, ends, self.root.number, soft, verdicts):
+            self._enlarge_chart()
+        return [given[at] for at in np.flatnonzero(~verdicts)]
+
+    def visited(self, sentences: Iterable[str]) -> set[State]:
+        """The states that the beginnings of these sentences lead to, and those of the categories."""
+        seen = np.zeros(self._count, np.bool_)
         for sentence in sentences:
-            with self._without(state, label):
-                is_lost = not self.accepts(sentence)
-            yield is_lost
+            self.progress(sentence)
+            seen[self._chart.items[: self._chart.size[0], earley.STATE]] = True
+        return {state for state in self.states() if seen[state.number] or state.module.main}
+
+    def readers(self, sentence: str, tokens: str) -> list[tuple[str, State]]:
+        """Each use of these soft keywords, with each state that may read it as a name."""
+        closer, line_end = self.alphabet.ends_line, self.alphabet.optional
+        if not self.accepts(sentence):
+            return []
+        ended = sentence.replace(closer, line_end + closer) if closer and line_end else sentence
+        by_number, (items, sets, *_) = {state.number: state for state in self.states()}, self._chart
+        return [
+            (token, by_number[number])
+            for at, token in enumerate(ended)
+            if token in tokens
+            for number in np.unique(items[sets[at] : sets[at + 1], earley.STATE]).tolist()
+            if self.alphabet.soft[token] in by_number[number].edges
+        ]
+
+    def needing(self, state: State, label: Label, sentences: Iterable[str]) -> list[str]:
+        """Those of these sentences that would be none without that edge."""
+        with self._without(state, label):
+            return self.rejected(each for each in sentences if self._may_read(label, each))
+
+    def _may_read(self, label: Label, sentence: str) -> bool:
+        alphabet = self.alphabet
+        return (
+            isinstance(label, Module) or label in sentence or label in alphabet.values + alphabet.separators
+        )
 
     @contextmanager
     def _without(self, state: State, label: Label) -> Iterator[None]:
@@ -130,12 +171,19 @@ class Hypothesis:
         return found
 
     def _recognise(self, text: str, module: int, line_end: int) -> int:
-        tokens = np.frombuffer(text.encode("utf-32-le"), np.int32)
-        if len(tokens) + 2 > len(self._chart.sets):
-            self._chart = _new_chart(len(self._chart.items), 2 * len(tokens) + 2)
+        tokens = self._tokens(text)
         while (found := earley.recognise(self._tables, self._chart, tokens, module, line_end)) == earley.FULL:
-            self._chart = _new_chart(2 * len(self._chart.items), len(self._chart.sets))
+            self._enlarge_chart()
         return found
+
+    def _tokens(self, text: str) -> np.ndarray:
+        """As an array, for which the chart then has room."""
+        if len(text) + 2 > len(self._chart.sets):
+            self._chart = _new_chart(len(self._chart.items), 2 * len(text) + 2)
+        return np.frombuffer(text.encode("utf-32-le"), np.int32)
+
+    def _enlarge_chart(self) -> None:
+        self._chart = _new_chart(2 * len(self._chart.items), len(self._chart.sets))
 
     def show(self) -> Iterator[str]:
         """A line for each module, and for each of its states."""
@@ -207,9 +255,7 @@ class Hypothesis:
             self._tables.shifts[state.number, ord(label)] = target.number if target else -1
             self.set_line_end(state, state.ends_line)
             return
-        for at, (callee, following) in enumerate(calls := state.calls):
-            self._tables.calls[state.number, at] = callee.number, following.number
-        self._tables.states[state.number, earley.CALLS] = len(calls)
+        self._write_calls(state)
         if state.module.is_view:
             return
         label.sites_changed = True
@@ -217,6 +263,26 @@ class Hypothesis:
             label.sites[state] = None
         else:
             del label.sites[state]
+
+    def rewrite_tables(self) -> None:
+        """Call this once the modules and states have been put back as they were."""
+        tables = self._tables
+        tables.starts[:] = -1
+        for module in self.modules:
+            tables.starts[module.number] = module.start.number
+        for state in self.states():
+            tables.shifts[state.number] = -1
+            tables.states[state.number] = state.module.number, state.final, 0, -1
+            for label, target in state.edges.items():
+                if isinstance(label, str):
+                    tables.shifts[state.number, ord(label)] = target.number
+            self._write_calls(state)
+            self.set_line_end(state, state.ends_line)
+
+    def _write_calls(self, state: State) -> None:
+        for at, (callee, following) in enumerate(calls := state.calls):
+            self._tables.calls[state.number, at] = callee.number, following.number
+        self._tables.states[state.number, earley.CALLS] = len(calls)
 
     def replace_call(self, site: State, old: Module, new: Module) -> None:
         target = site.edges[old]

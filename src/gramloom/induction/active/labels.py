@@ -7,8 +7,8 @@ any may. This is where they are widened again.
 from collections.abc import Callable
 from itertools import islice
 
+from gramloom.induction.active.categories import Categories
 from gramloom.induction.active.copies import is_crowded, narrowed
-from gramloom.induction.active.expressions import Expressions
 from gramloom.induction.active.network import Kind, Label, Module, State
 from gramloom.induction.active.paths import Paths
 from gramloom.induction.active.places import MISFITS, Places
@@ -20,11 +20,9 @@ _SMALL = 12  # edges of a module that must fit whole, as it is cheap to learn ag
 class Labels:
     """`teach` makes a new module derive its first word."""
 
-    def __init__(
-        self, places: Places, expressions: Expressions, teach: Callable[[Module, str], bool]
-    ) -> None:
+    def __init__(self, places: Places, categories: Categories, teach: Callable[[Module, str], bool]) -> None:
         self._places, self._hypothesis, self._alphabet = places, places.hypothesis, places.hypothesis.alphabet
-        self._expressions, self._teach = expressions, teach
+        self._categories, self._teach = categories, teach
 
     def next(self, paths: Paths, state: State, at: int) -> tuple[Label, int]:
         """The label of an edge from this point of the word, and how far it reads."""
@@ -33,7 +31,7 @@ class Labels:
             return word[0], 1
         is_own = not any(each.name for each in self._hypothesis.modules)
         contexts = self._places.inside(state, word[at + 1 :])
-        if is_own and word[at] in alphabet.values[:2] and self._expressions.begin(contexts):
+        if is_own and word[at] in alphabet.values[:2] and self._categories.begin_expressions(contexts):
             paths.spans = self._hypothesis.spans(word)
         for kind in _kinds_called(module, at):
             for end in paths.ends(at, kind):
@@ -46,33 +44,46 @@ class Labels:
         if end := self._item_end(paths, state, at):
             return self._new_list(state, word[at:end], word[end:]), end
         if word[at] in alphabet.values and module.kind is not Kind.VALUE:
-            view = self._expressions.fitting(contexts)
+            view = self._categories.fitting(contexts, self._hypothesis.mains)
             if view and view not in state.edges:
                 return view, at + 1
             if self._hypothesis.has_minor_values:
                 return self.new_module(Kind.VALUE, state, word[at], word[at + 1 :]), at + 1
         if (closer := alphabet.groups(word).get(at)) is not None:
             group, rest = word[at : closer + 1], word[closer + 1 :]
-            found = self._fitting(self._hypothesis.kin(Kind.GROUP, word[at]), state, rest)
+            candidates, deriving = (
+                self._hypothesis.kin(Kind.GROUP, word[at]),
+                paths.deriving(at, closer + 1, Kind.GROUP),
+            )
+            if any(each in state.edges for each in deriving):  # then that one is too wide for the rest
+                exact = (each for each in deriving if each in candidates)
+                contexts = self._places.inside(state, rest)
+                candidates = [each for each in exact if self._places.misfits(each, contexts) is not None]
+            found = self._fitting(candidates, state, rest)
             return found or self.new_module(Kind.GROUP, state, group, rest), closer + 1
         return word[at], at + 1
 
     def value(self, paths: Paths, state: State, at: int, end: int) -> Module | None:
         """The module of values to call for a span. At a value's right edge a loop does that, with one reading."""
-        places, main, module = self._places, self._expressions.main, state.module
+        places, module = self._places, state.module
         text, rest, deriving = paths.text[at:end], paths.text[end:], paths.deriving(at, end, Kind.VALUE)
         inside = module.kind is Kind.VALUE and not module.name
-        if inside and state is module.start:
+        mains = [each for each in deriving if each.main is each]
+        # Only a type may begin an expression, so that no call leads back to the caller.
+        is_type = module is self._hypothesis.kept and module not in mains and len(mains) == 1
+        if inside and state is module.start and not (is_type and rest):
             return None
         at_edge = inside and places.goes_on(state, text)
-        if main in deriving and not (at_edge and module is main):
-            view = self._expressions.fitting(places.inside(state, rest))
-            if view and view not in state.edges and self._hypothesis.derives(view, text):
-                return view if places.goes_on(state, view.text + rest) else None
+        mains = [each for each in mains if not (at_edge and each is module)]
+        view = self._categories.fitting(places.inside(state, rest), mains)
+        if view and view not in state.edges and self._hypothesis.derives(view, text):
+            return view if places.goes_on(state, view.text + rest) else None
+        if inside and state is module.start:
+            return None
         is_marked = len(text) == 2 and not self._alphabet.is_open(text[0])
         if at_edge or (is_marked and places.goes_on(state, text[0] + self._alphabet.values[1:2] + rest)):
             return None  # such as `... a`, where the mark may stand before any expression
-        others = [each for each in deriving if each.sites and not self._hypothesis.is_expression(each)]
+        others = [each for each in deriving if each.sites and not each.main]
         # A call at the very start could lead back to the caller.
         others = [
             each
@@ -147,8 +158,9 @@ class Labels:
             if levels[end] != levels[at] or not (is_whole or alphabet.ends_statement(word[end - 1])):
                 continue
             ends_in_list = any(end in paths.ends(inner, Kind.LIST) for inner in range(at + 1, end))
-            if in_group and (word[at] not in alphabet.keywords or ends_in_list):
-                return 0  # a loop does for the fields of a record, or for the cases of a switch
+            is_block = alphabet.ends_statement(word[-1]) and end - at > 2
+            if in_group and (ends_in_list or not (is_block or word[at] in alphabet.keywords)):
+                return 0  # a loop does for the cases of a switch
             if self._places.may_be_word(module, state.access + 2 * word[at:end] + word[end:]):
                 return end
         return 0

@@ -3,29 +3,32 @@
 import logging
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import combinations, filterfalse
+from itertools import filterfalse, islice
 
 from gramloom.grammar.model import Grammar
+from gramloom.induction.active.categories import Categories
+from gramloom.induction.active.concepts import Concepts
 from gramloom.induction.active.distribution import Distribution
 from gramloom.induction.active.exploration import Guess
-from gramloom.induction.active.expressions import Expressions
 from gramloom.induction.active.generation import Generator
 from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.active.lessons import Shortener
 from gramloom.induction.active.loading import Loader
 from gramloom.induction.active.membership import Membership
-from gramloom.induction.active.network import Kind, State, Zone
+from gramloom.induction.active.network import Kind, Module, State
 from gramloom.induction.active.phrases import Phrases
 from gramloom.induction.active.places import Places
+from gramloom.induction.active.predeclared import add_predeclared
 from gramloom.induction.active.pruning import prune
 from gramloom.induction.active.repair import Repair
 from gramloom.induction.active.screening import Screen
 from gramloom.induction.active.states import States
 from gramloom.induction.active.teaching import Teacher
+from gramloom.induction.active.transactions import Transactions
 from gramloom.induction.active.usage import Usage
-from gramloom.induction.active.widening import widen_calls
+from gramloom.induction.active.widening import chain_items, lacking_words, widen_calls, widen_names
 from gramloom.induction.decomposition.alphabet import Alphabet, is_one_of
 from gramloom.induction.decomposition.fragments import fragments
 from gramloom.induction.decomposition.reduction import Reducer
@@ -36,6 +39,7 @@ log = logging.getLogger(__name__)
 
 _LONGEST_LESSON = 120  # tokens; a sentence that cannot be cut below this teaches nothing
 _RETURNS = 3  # of one lesson, which a repair may undo
+_RETAUGHT = 6  # lessons, after one edit
 _SPOT_CHECKS = 2  # random sentences through each new edge
 _ALLOWANCE = 1_500  # queries for one lesson or repair, which is thirty times the usual cost
 _SPOKESMEN = 2  # members of a token class that are tried on each edge
@@ -69,17 +73,18 @@ class ActiveLearner:
         self._generator = Generator(self.places, random.Random(run.seed))
         self._reducer = Reducer(alphabet, examples, line_breaks, oracle.bigrams | oracle.trigrams)
         self._distribution, self._line_breaks = Distribution(alphabet, oracle), line_breaks
-        self._expressions = Expressions(self.places, self._distribution.open)
+        self._categories = Categories(self.places, self._distribution.open)
         self._states = States(self.places)
-        self._phrases = Phrases(self.places, self._distribution, self._expressions)
-        self._teacher = Teacher(self.places, self._phrases, self._expressions, self._states)
-        self._repair = Repair(self.places, self._reducer, self._expressions, self._states)
+        self._phrases = Phrases(self.places, self._distribution, self._categories)
+        self._teacher = Teacher(self.places, self._phrases, self._categories, self._states)
+        self._repair = Repair(self.places, self._reducer, self._categories, self._states, self._recovery)
+        self._attempt = Transactions(self.places, self._categories, self._states).attempt
         self._hopeless: set[str] = set()
         self._only_adds = self._is_explaining = False
         self._leaders = leaders
-        self._usage = Usage(alphabet, oracle, leaders)
+        self._usage = Usage(alphabet, oracle, leaders, self.examples)
         self._screen = Screen(self.places, self._phrases, leaders, run.budget.check)
-        self._shortener = Shortener(self.hypothesis, oracle, self._reducer, self._usage)
+        self._shortener = Shortener(self.hypothesis, oracle, self._reducer)
         self._guessed: dict[str, None] = {}
 
     def start_from(self, given: Grammar) -> None:
@@ -95,12 +100,28 @@ class ActiveLearner:
             self._distribution.collect(texts, self._line_breaks, self._reducer)
             counts.gain = len(self._distribution.contexts)
         with self._passes.run("lax keywords") as counts:
-            if counts.name not in self._passes.disabled and self._usage.is_needed(
-                self._distribution.open, self._oracle
-            ):
-                self._oracle.be_strict(self._usage.with_names)
+            if counts.name not in self._passes.disabled and self._usage.is_needed(self._distribution.open):
+                self._oracle.be_strict(self._usage.is_lax)
                 self.hypothesis.has_minor_values = False  # it cannot tell a type from a run of words
                 counts.gain = 1
+        with self._passes.run("types") as counts:
+            if counts.name not in self._passes.disabled and not self._only_adds:
+                counts.gain = self._find_types(texts)
+
+    def _find_types(self, texts: Sequence[str]) -> int:
+        """Returns how many they begin with."""
+        hypothesis, distribution = self.hypothesis, self._distribution
+        if not hypothesis.alphabet.angle:
+            return 0
+        concepts = Concepts(hypothesis.alphabet, texts, self._oracle, self._reducer)
+        distribution.open[:] = concepts.of_expressions(distribution.open)
+        if not (found := concepts.of_types(distribution.open)):
+            return 0
+        hypothesis.has_minor_values = False
+        main = self._categories.begin_types(found, concepts.takes_expressions)
+        for phrase in sorted(found.phrases, key=len):
+            self._teacher.teach_word(main, phrase)
+        return len(found.phrases)
 
     def untie(self, examples: Sequence[str]) -> None:
         """Give each token the edges of its class's leader. From now on the examples are these, as they were written."""
@@ -126,7 +147,7 @@ class ActiveLearner:
                         if state.is_live and target.is_live and not all(map(is_valid, tokens[-_SPOKESMEN:])):
                             for token in filterfalse(is_valid, tokens):
                                 self.hypothesis.link(state, token, None)
-            self._expressions.update()
+            self._categories.update()
 
     def _takes(self, state: State, target: State, token: str) -> bool:
         return self.places.goes_on(state, token + target.suffix)
@@ -161,6 +182,11 @@ class ActiveLearner:
                     self._teach(example)
                 self._report("growing", parsed=f"{number + 1}/{len(self.examples)}")
 
+    def add_predeclared(self, words: str, examples: Iterable[str]) -> None:
+        with self._passes.run("predeclared names"):
+            add_predeclared(self.places, words, examples if words else ())
+            self._categories.update()
+
     def stop_repairing(self) -> None:
         self._only_adds = True
 
@@ -169,6 +195,9 @@ class ActiveLearner:
         if name in self._passes.disabled:
             return
         with self._passes.run(name) as counts:
+            self._recall_lessons()
+            if self._oracle.is_strict:  # a lax parser has oddities without end, each of which leads to more
+                self.hypothesis.in_use = self.hypothesis.visited(self.examples)
             self._oracle.forgive()
             for module, word in self._screen.asked_ahead(guesses):
                 if likely:
@@ -177,14 +206,45 @@ class ActiveLearner:
                     if self.hypothesis.size() >= most:
                         break
                     log.debug("%s: #%s %s", name, module.number, self.hypothesis.alphabet.show(word))
-                    with self._passes.run("generalisation"), self._oracle.allowance(_ALLOWANCE):
-                        if self._teacher.teach_guess(module, word):
-                            counts.gain += 1
-                            self._guessed[self.places.main(module).around(word)] = None
-                    self._check()
+                    if self._attempt(partial(self._learn_guess, module, word)):
+                        counts.gain += 1
                     self._report("exploring")
             self._oracle.forgive()
         self.prune()
+
+    def usual(self, guesses: Iterable[Guess]) -> Iterable[Guess]:
+        """For a lax parser, only those whose every three neighbours are neighbours in an example too."""
+        if not self._oracle.is_strict:
+            return guesses
+        outline = self.hypothesis.alphabet.outline
+        written = set().union(*map(outline, self.examples))
+        return ((module, word) for module, word in guesses if outline(word) <= written)
+
+    def _learn_guess(self, module: Module, word: str) -> bool:
+        """False if it brings a fault that cannot be repaired."""
+        learned, failures, sentence = False, self._repair.failures, self.places.main(module).around(word)
+        with self._passes.run("generalisation"), self._oracle.allowance(_ALLOWANCE):
+            recover = self._recovery()
+            learned = self._teacher.teach_guess(module, word) and not recover()
+        if learned:
+            self._check()
+        if learned := learned and self._repair.failures == failures:
+            self._guessed[sentence] = None
+        return learned
+
+    def _recovery(self) -> Callable[[], int]:
+        """A function that teaches again the lessons that edits lose from now on, and tells how many stay lost."""
+        hypothesis = self.hypothesis
+        held = self.lessons.keys() - hypothesis.rejected(self.lessons)
+
+        def recover() -> int:
+            lost = sorted(hypothesis.rejected(held), key=lambda lesson: (len(lesson), lesson))
+            for lesson in islice(filterfalse(hypothesis.accepts, lost), _RETAUGHT):
+                log.debug("  again %s", hypothesis.alphabet.show(lesson))
+                self._teacher.teach_word(hypothesis.root, lesson)
+            return len(hypothesis.rejected(lost))
+
+        return recover
 
     def random_sentences(self, count: int) -> list[str]:
         return self._generator.sentences(count)
@@ -195,23 +255,10 @@ class ActiveLearner:
                 counts.gain += 0 if state.module.is_view else self._states.verify(state)
         self._check()
 
-    def share_items(self) -> None:
-        """Let each module of items call the others that it holds, so that no statement is written twice."""
-        hypothesis = self.hypothesis
-        for outer, inner in combinations(hypothesis.kin(Kind.ITEM), 2):
-            is_called = any(inner in each.start.edges for each, _ in outer.start.calls)
-            if not is_called and self.places.misfits(inner, self.places.of(outer)) is not None:
-                end = hypothesis.new_state(outer, inner.text, "", Zone.APART)
-                hypothesis.set_final(end, True)
-                hypothesis.link(outer.start, inner, end)
-        prune(self.places, self._generator, self._run.budget.check)
-        self._expressions.update()
-
     def test(self, sentences: Sequence[str]) -> float:
         """Repair the hypothesis where the oracle rejects these sentences of it. Returns the share that it did."""
         with self._passes.run("repair") as counts:
-            self._oracle.ask(sentences)
-            wrong = [sentence for sentence in sentences if self._oracle(sentence) is False]
+            wrong = self._oracle.refuted(sentences)
             suspects, self.places.suspects = self.places.suspects, []
             for sentence in sorted({*wrong, *suspects}, key=lambda s: (len(s), s)):
                 self._run.budget.check()
@@ -225,12 +272,18 @@ class ActiveLearner:
         with self._passes.run("cuts") as counts:
             examples = list(filter(hypothesis.accepts, self.examples))
             waiting, repair.unmended = [*repair.unmended, *sentences], {}
-            for negative in sorted(waiting, key=len) if counts.name not in self._passes.disabled else ():
+            waiting.sort(key=len)
+            for negative in waiting if counts.name not in self._passes.disabled else ():
                 self._run.budget.check()
-                lessons = list(filter(hypothesis.accepts, [*self.lessons, *self._guessed]))
-                if repair.cut(repair.reduced(negative), examples, lessons):
+                if not hypothesis.accepts(negative):
+                    continue
+                lessons = list(
+                    {*self.lessons, *self._guessed}
+                    - set(hypothesis.rejected([*self.lessons, *self._guessed]))
+                )
+                if repair.cut(repair.reduced(negative), examples, lessons, waiting.extend):
                     counts.gain += 1
-                    for lost in filterfalse(hypothesis.accepts, lessons):
+                    for lost in hypothesis.rejected(lessons):
                         self.lessons.pop(lost, None)
                         self._guessed.pop(lost, None)
 
@@ -238,12 +291,20 @@ class ActiveLearner:
         if self._only_adds:
             return
         with self._passes.run("widening") as counts:
-            self._states.added += (widened := widen_calls(self.places, self._expressions))
-            counts.gain += len(widened)
+            for module, word in lacking_words(self.places):
+                if module.sites and not self.hypothesis.derives(module, word):
+                    log.debug("for a merge: #%s %s", module.number, self.hypothesis.alphabet.show(word))
+                    with self._oracle.allowance(_ALLOWANCE):
+                        self._teacher.teach_guess(module, word)
+                    self._check()
+            self._states.added += (widened := widen_calls(self.places, self._categories))
+            counts.gain += len(widened) + chain_items(self.places)
         self._check()
         with self._passes.run("pruning") as counts:
-            counts.gain += prune(self.places, self._generator, self._run.budget.check)
-            self._expressions.update()
+            counts.gain += prune(
+                self.places, self._generator, self._run.budget.check, self.hypothesis.modules, self.lessons
+            )
+            self._categories.update()
 
     def _report(self, stage: str, **figures: str) -> None:
         self._run.report(stage, states=self.hypothesis.size(), **figures)
@@ -283,7 +344,7 @@ class ActiveLearner:
         learned = False
         with self._passes.run("generalisation") as counts, self._oracle.allowance(_ALLOWANCE):
             log.debug("lesson %s", self.hypothesis.alphabet.show(lesson))
-            learned = self._teacher.teach(self.hypothesis.root, lesson)
+            learned = self._teach_safely(lesson)
             counts.gain += learned
         self._check()
         if learned:
@@ -294,13 +355,35 @@ class ActiveLearner:
             log.debug("  failed")
         return learned
 
+    def _teach_safely(self, lesson: str) -> bool:
+        """Late in a run no queries may be left to win back what a lesson loses, so that is done at once."""
+        teach = partial(self._teacher.teach_word, self.hypothesis.root, lesson)
+        if not self._only_adds:
+            return teach()
+        recover = self._recovery()
+        return self._attempt(lambda: teach() and not recover())
+
     def _check(self) -> None:
         """Test the new edges, since a fault that is left in misleads the edits that follow."""
         hypothesis = self.hypothesis
-        self._expressions.update()
+        self._categories.update()
         hypothesis.trim()
         if self._is_explaining and len(hypothesis.kin(Kind.VALUE)) > _MOST_MINOR_VALUES:
             raise TangledError
+        if not self._only_adds:
+            with self._passes.run("widening"):
+                new = [state for state in hypothesis.states() if state.number > self._states.newest]
+                self._states.newest = max((state.number for state in new), default=self._states.newest)
+                widen_names(self.places, self._categories, self._states, new)
+                is_new = any(s is s.module.start and s.module.kind is Kind.ITEM for s in new)
+                if is_new and chain_items(self.places):
+                    prune(
+                        self.places,
+                        self._generator,
+                        self._run.budget.check,
+                        hypothesis.kin(Kind.ITEM),
+                        self.lessons,
+                    )
         self._find_line_ends()
         added, self._states.added = self._states.added, []
         edges = [

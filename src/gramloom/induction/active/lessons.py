@@ -4,13 +4,12 @@ from functools import partial
 
 from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.active.membership import Membership
-from gramloom.induction.active.usage import Usage
 from gramloom.induction.decomposition.reduction import Reducer
 
 
 class Shortener:
-    def __init__(self, hypothesis: Hypothesis, oracle: Membership, reducer: Reducer, usage: Usage) -> None:
-        self._hypothesis, self._oracle, self._reducer, self._usage = hypothesis, oracle, reducer, usage
+    def __init__(self, hypothesis: Hypothesis, oracle: Membership, reducer: Reducer) -> None:
+        self._hypothesis, self._oracle, self._reducer = hypothesis, oracle, reducer
 
     def part(self, sentence: str, at: int) -> str:
         """The statements around the token at which the parse fails, if they are valid alone."""
@@ -53,14 +52,4 @@ class Shortener:
             sentence, model, self._hypothesis.alphabet.values[:1], self._hypothesis.alphabet.keywords
         )
         likely = likely and self._blocks(sentence) <= self._blocks(model)
-        is_lacking = likely and not self._hypothesis.accepts(sentence) and bool(oracle(sentence))
-        return is_lacking and not (oracle.is_strict and self._makes_a_name(sentence, model))
-
-    def _makes_a_name(self, sentence: str, model: str) -> bool:
-        """Whether a keyword of the model has become a name to a lax oracle, as in `( a ) return ;` from an `if`."""
-        name, oracle = self._hypothesis.alphabet.values[:1], self._oracle
-        keywords = sorted(self._usage.leading.intersection(sentence))
-        return any(
-            oracle(sentence.replace(each, name)) and not oracle(model.replace(each, name))
-            for each in keywords
-        )
+        return likely and not self._hypothesis.accepts(sentence) and bool(oracle(sentence))

@@ -41,11 +41,12 @@ class Membership:
         self._values, self._is_meant = values, is_meant
         self._spell, self._verdicts, self.is_slow = spell, verdicts, is_slow
         self.answers: dict[str, bool | None] = {}
+        self._verdict: dict[str, bool | None] = {}
         self.bigrams: set[str] = set()
         self.trigrams: set[str] = set()
         self._most = math.inf
         self._rejections, self.is_strict = Counter[str](), False
-        self._with_names: Callable[[str], Iterable[str]] = lambda _: ()
+        self._is_lax: Callable[[str], bool] = lambda _: False
         for example in examples:
             self.bigrams |= ngrams(example, 2)
             self.trigrams |= ngrams(example, 3)
@@ -62,19 +63,32 @@ class Membership:
     def __call__(self, sentence: str) -> bool | None:
         """None if the sentence cannot be written."""
         if sentence not in self.answers:
-            self.ask([sentence])
+            valid = self.as_written(sentence) and self._is_meant(sentence) and not self._is_lax(sentence)
+            self.answers[sentence] = valid
+            unseen = ngrams(sentence, 2) - self.bigrams
+            if valid:
+                self.bigrams |= unseen
+            elif unseen:
+                # One pair takes the blame, so that a harmless one beside it is not given up.
+                self._rejections[max(sorted(unseen), key=self._rejections.__getitem__)] += 1
         return self.answers[sentence]
 
-    def be_strict(self, with_names: Callable[[str], Iterable[str]]) -> None:
-        """From now on a sentence is invalid if the oracle accepts one of those that `with_names` makes of it."""
-        self._with_names, self.is_strict = with_names, True
+    def as_written(self, sentence: str) -> bool | None:
+        """The oracle's own verdict, however it reads the tokens."""
+        if sentence not in self._verdict:
+            self.ask([sentence])
+        return self._verdict[sentence]
+
+    def be_strict(self, is_lax: Callable[[str], bool]) -> None:
+        """From now on a sentence that `is_lax` is invalid."""
+        self._is_lax, self.is_strict = is_lax, True
         self.answers.clear()
         self.bigrams &= self._seen
 
     @contextmanager
     def allowance(self, queries: int) -> Iterator[None]:
         """A block that ends quietly once it has asked about so many new sentences."""
-        outer, self._most = self._most, min(self._most, len(self.answers) + queries)
+        outer, self._most = self._most, min(self._most, len(self._verdict) + queries)
         try:
             with suppress(TooDearError):
                 yield
@@ -82,31 +96,21 @@ class Membership:
             self._most = outer
 
     def forget_rejections(self) -> None:
-        """Call this once `with_names` has become more tolerant."""
+        """Call this once `is_lax` has become more tolerant."""
         self.answers = {sentence: answer for sentence, answer in self.answers.items() if answer is not False}
 
     def ask(self, sentences: Iterable[str]) -> None:
         """Get the answers to all of these at once."""
-        if len(self.answers) > self._most:
+        if len(self._verdict) > self._most:
             raise TooDearError
-        texts = {each: self._spell(each) for each in sentences if each not in self.answers}
+        texts = {each: self._spell(each) for each in sentences if each not in self._verdict}
         verdicts = iter(self._verdicts([text for text in texts.values() if text is not None]))
-        for sentence, text in texts.items():
-            self.answers[sentence] = (
-                None
-                if text is None
-                else next(verdicts) and self._is_meant(sentence) and not self._is_lax(sentence)
-            )
-            unseen = ngrams(sentence, 2) - self.bigrams
-            if self.answers[sentence]:
-                self.bigrams |= unseen
-            elif unseen:
-                # One pair takes the blame, so that a harmless one beside it is not given up.
-                self._rejections[max(sorted(unseen), key=self._rejections.__getitem__)] += 1
+        self._verdict |= {each: None if text is None else next(verdicts) for each, text in texts.items()}
 
-    def _is_lax(self, sentence: str) -> bool:
-        texts = filter(None, map(self._spell, self._with_names(sentence)))
-        return any(self._verdicts([text])[0] for text in texts)
+    def refuted(self, sentences: Sequence[str]) -> list[str]:
+        """Those that the oracle rejects. One that it takes in another sense does no harm in the grammar."""
+        self.ask(sentences)
+        return [each for each in sentences if self._verdict[each] is False]
 
     def ask_ahead(self, sentences: Iterable[str]) -> None:
         """Keep a parallel oracle busy with guesses that are about to be made one by one."""

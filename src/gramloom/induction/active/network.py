@@ -6,6 +6,7 @@ A *module* is a finite automaton. Each edge reads a token or *calls* a module, a
 
 import heapq
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
@@ -125,22 +126,32 @@ class Module:
     places: list[tuple[State | None, Context]] = field(default_factory=list)
     pinned: list[tuple[State | None, Context]] = field(default_factory=list)  # places that found a fault
     sites_changed: bool = False
-    is_view: bool = False  # a part of another, whose states are no sites
+    main: "Module | None" = None  # of the category that it is, or that it is a view of
     name: str = ""  # that the user gave it
     is_edited: bool = True  # since the user gave it
     _routes: Routes | None = None
 
     @property
+    def is_view(self) -> bool:
+        """Whether it is a part of another. Its states are then no sites."""
+        return self.main is not None and self.main is not self
+
+    @property
     def start(self) -> State:
         return self.states[0]
 
-    @property
-    def width(self) -> int:
-        """How much it holds, by which the wider of two modules is tried first."""
+    def parts(self) -> list["Module"]:
+        """Itself, and the modules of items and of the user that its words may begin with."""
         parts = [self]
         for module in parts:
             inner = (callee for callee, _ in module.start.calls if callee.kind is Kind.ITEM or callee.name)
             parts += (callee for callee in inner if callee not in parts)
+        return parts
+
+    @property
+    def width(self) -> int:
+        """How much it holds, by which the wider of two modules is tried first."""
+        parts = self.parts()
         if self.kind is Kind.GROUP:  # one that holds expressions is wider than one that holds names
             parts += {
                 callee: None
@@ -167,6 +178,17 @@ class Module:
 
 def text_of(label: Label) -> str:
     return label if isinstance(label, str) else label.text
+
+
+def ends_from(state: State) -> Iterator[str]:
+    """One end of a word through each bundle of edges that can be reached from the state, the nearest first."""
+    ways = {state: ""}
+    for source in (waiting := [state]):
+        for target, labels in source.bundles().items():
+            yield ways[source] + text_of(labels[0]) + target.suffix
+            if target not in ways:
+                ways[target] = ways[source] + text_of(labels[0])
+                waiting.append(target)
 
 
 def _length(state: State, label: Label) -> int:

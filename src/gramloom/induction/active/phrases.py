@@ -5,8 +5,8 @@ The oracle takes both. But a module that is taught the second kind hides the phr
 
 from itertools import islice
 
+from gramloom.induction.active.categories import Categories
 from gramloom.induction.active.distribution import Distribution
-from gramloom.induction.active.expressions import Expressions
 from gramloom.induction.active.network import Context, Kind, Module
 from gramloom.induction.active.places import Places, is_placed
 
@@ -15,9 +15,9 @@ _PAIRING = ("=", ":")  # what these join is a part of a statement or a list, and
 
 
 class Phrases:
-    def __init__(self, places: Places, distribution: Distribution, expressions: Expressions) -> None:
+    def __init__(self, places: Places, distribution: Distribution, categories: Categories) -> None:
         self._places, self._hypothesis, self._alphabet = places, places.hypothesis, places.hypothesis.alphabet
-        self._distribution, self._expressions = distribution, expressions
+        self._distribution, self._categories = distribution, categories
 
     def is_item(self, module: Module, word: str) -> bool:
         """Whether it is one item, and may follow itself in a list."""
@@ -29,7 +29,7 @@ class Phrases:
 
     def is_phrase(self, module: Module, word: str, beside: Context) -> bool:
         """Whether a module of values should take a word that is valid `beside` it."""
-        alphabet, main = self._alphabet, self._expressions.main
+        alphabet, main = self._alphabet, self._hypothesis.kept
         if len(word) == 1 and word in alphabet.values:
             return True
         if module.name and any(callee.kind is Kind.ITEM for callee, _ in module.start.calls):
@@ -43,7 +43,9 @@ class Phrases:
                 return False
         if module.name:
             return True
-        verdict = self._expressions.may_enclose(word) and self._distribution.is_expression(word)
+        if module.main and module is not main:
+            return alphabet.comma not in outer.values() and self._places.is_word(module, word)
+        verdict = self._categories.may_enclose(word) and self._distribution.is_expression(word)
         if module is main:
             return self._fits_elsewhere([module], word, beside) if verdict is None else verdict
         if any(alphabet.name(token) in _PAIRING for token in outer.values()):

@@ -4,15 +4,18 @@ A module means the texts that are valid at its sites, and a state the ends that 
 edit can be checked by a query, whatever was learned before it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import islice
 
 from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.active.membership import Membership
-from gramloom.induction.active.network import Context, Kind, Module, State
+from gramloom.induction.active.network import Context, Kind, Module, State, ends_from
 
 MISFITS = 0.25  # of a module's probes may be invalid at a site that a narrower copy of it will suit
 _PROBES = 6  # of a module's words, beyond its witnesses, that are tried at a new site
 _MOST_WITNESSES = 12
+_EDGES_TRIED = 20  # of a module, the nearest to its start
 _SITES_TRIED = 10  # if these take a word, the others are not asked
 
 
@@ -37,11 +40,14 @@ class Places:
             ]
             found = [(site, context) for site in outside for context in self.at(site, module, fresh=False)]
             found.sort(key=lambda place: (len(place[1].around("")), place[0].number))
-            if found:
-                chosen = most_unlike([context for _, context in found])
+            if chosen := most_unlike([context for _, context in found], partial(self._takes, module)):
                 module.places = [(None, context) for context in chosen]
             module.pinned = [(site, context) for site, context in module.pinned if site in module.sites]
         return list(dict.fromkeys(context for _, context in module.pinned[-2:] + module.places))
+
+    def _takes(self, module: Module, context: Context) -> bool:
+        """A fault in the hypothesis may suggest a context in which nothing is valid."""
+        return bool(self.oracle(context.around(module.text)))
 
     def at(self, site: State, callee: Module, fresh: bool = True) -> list[Context]:
         """The contexts of one call. An item of a list is tried alone, and between two others."""
@@ -85,35 +91,59 @@ class Places:
         return all(plausible) and self.is_word(module, text)
 
     def is_list(self, module: Module, text: str) -> bool:
-        """Whether it is several items in a row, of this module."""
+        """Whether it is several items in a row, of this module or of one that holds it or that it holds."""
         spans, reached = self.hypothesis.spans(text), {0: 0}
         for at in range(len(text)):
-            for end in spans[at].get(module, ()) if at in reached else ():
-                reached[end] = max(reached.get(end, 0), reached[at] + 1)
+            for other, ends in spans[at].items() if at in reached else ():
+                if other.kind is Kind.ITEM and (module in other.parts() or other in module.parts()):
+                    for end in ends:
+                        reached[end] = max(reached.get(end, 0), reached[at] + 1)
         return reached.get(len(text), 0) > 1
 
     def probes(self, module: Module, witnesses: bool = True) -> list[str]:
         """Words of the module that between them show most of what it holds."""
         words = list(module.words)
         spread = words[:: -(1 + len(words) // _PROBES)] if words else []
-        found = dict.fromkeys([module.text, *module.witnesses[-_MOST_WITNESSES:] * witnesses, *spread])
+        # A lesson has a mere name where any phrase may stand, so the edges speak too.
+        edges = [] if module.main else list(dict.fromkeys(ends_from(module.start)))[:_EDGES_TRIED]
+        edges = [
+            word
+            for word in edges[:: 1 + len(edges) // _PROBES]
+            if self.oracle(self.main(module).around(word))
+        ]
+        found = dict.fromkeys(
+            [module.text, *edges, *module.witnesses[-_MOST_WITNESSES:] * witnesses, *spread]
+        )
         return [word for word in found if self.hypothesis.derives(module, word)]
 
-    def misfits(
-        self,
-        module: Module,
-        contexts: Sequence[Context],
-        share: float = 0,
-        witnesses: bool = True,
-    ) -> list[str] | None:
+    def misfits(self, module: Module, contexts: Sequence[Context], share: float = 0) -> list[str] | None:
         """The probes that are invalid in these contexts. None if they are more than that share, or its own text."""
-        probes, found = self.probes(module, witnesses), []
-        for word in probes:
+        probes = self.probes(module)
+        if probes[:1] == [module.text] and self.invalid(probes[:1], contexts) is None:
+            return None
+        return self.invalid(probes, contexts, share)
+
+    def fits_whole(self, module: Module, contexts: Sequence[Context]) -> bool:
+        """A harder test, with a word through each edge."""
+        if self.misfits(module, contexts) is None:
+            return False
+        words = (word for part in module.parts() for word in islice(ends_from(part.start), _EDGES_TRIED))
+        return all(
+            self.oracle(contexts[0].around(word)) or not self.oracle(self.main(module).around(word))
+            for word in words
+        )
+
+    def invalid(
+        self, words: Sequence[str], contexts: Sequence[Context], share: float = 0
+    ) -> list[str] | None:
+        """Those that are invalid in these contexts. None if they are more than that share, or there is no word."""
+        found = []
+        for word in words:
             if not all(self.oracle.guess(context.around(word)) for context in contexts):
                 found.append(word)
-                if word == module.text or len(found) > share * len(probes):
+                if len(found) > share * len(words):
                     return None
-        return found if probes else None
+        return found if words else None
 
     def is_taken_everywhere(self, module: Module, word: str) -> bool:
         """Whether the word is valid at a few of the module's sites, which are unlike each other."""
@@ -133,10 +163,14 @@ def is_placed(site: State) -> bool:
     return site in site.module.routes().prefixes
 
 
-def most_unlike(contexts: list[Context]) -> list[Context]:
-    """The shortest, and the shortest of those that are least like it."""
+def most_unlike(contexts: list[Context], is_good: Callable[[Context], bool] = bool) -> list[Context]:
+    """Of the good ones, the shortest, and the shortest of those that are least like it."""
     ordered = sorted(contexts, key=lambda context: len(context.around("")))
-    return list(dict.fromkeys([ordered[0], max(ordered, key=lambda other: _differences(other, ordered[0]))]))
+    first = next(filter(is_good, ordered), None)
+    if first is None:
+        return []
+    ordered.sort(key=lambda other: -_differences(other, first))
+    return list(dict.fromkeys([first, next(filter(is_good, ordered))]))
 
 
 def _differences(one: Context, other: Context) -> int:

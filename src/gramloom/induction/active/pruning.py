@@ -1,6 +1,6 @@
 """Removing the edges whose words other edges derive anyway."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from gramloom.induction.active.generation import Generator
 from gramloom.induction.active.network import Label, Module, State, text_of
@@ -9,11 +9,18 @@ from gramloom.induction.active.places import Places
 _RANDOM_WORDS = 12
 
 
-def prune(places: Places, generator: Generator, tick: Callable[[], None]) -> int:
-    """Returns how many edges went."""
+def prune(
+    places: Places,
+    generator: Generator,
+    tick: Callable[[], None],
+    modules: Sequence[Module],
+    lessons: Iterable[str],
+) -> int:
+    """Returns how many edges of these modules went. No lesson is lost."""
     hypothesis, removed = places.hypothesis, 0
     hypothesis.trim()
-    for module in list(hypothesis.modules):
+    kept = list(filter(hypothesis.accepts, lessons))
+    for module in list(modules):
         tick()
         for state in [] if module.is_view else list(module.states):
             for label in sorted(state.edges, key=lambda each: each.width if isinstance(each, Module) else 0):
@@ -23,7 +30,10 @@ def prune(places: Places, generator: Generator, tick: Callable[[], None]) -> int
                 first = state.prefix + text_of(label) + target.suffix
                 if not hypothesis.derives_without(state, label, [first]):
                     continue
-                if hypothesis.derives_without(state, label, list(_words(places, generator, state, label))):
+                is_spare = hypothesis.derives_without(
+                    state, label, list(_words(places, generator, state, label))
+                )
+                if is_spare and not hypothesis.needing(state, label, kept):
                     hypothesis.link(state, label, None)
                     hypothesis.trim_module(module)
                     removed += 1

@@ -6,14 +6,17 @@ edge at which the oracle's verdict turns is the one to blame: it leads to the wr
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
 
+from gramloom.induction.active.categories import Categories
 from gramloom.induction.active.copies import drop_edges, is_crowded, narrowed
-from gramloom.induction.active.expressions import Expressions
-from gramloom.induction.active.network import Context, Kind, Module, State, Zone
+from gramloom.induction.active.network import Context, Kind, Label, Module, State, Zone
 from gramloom.induction.active.paths import Paths, Step
 from gramloom.induction.active.places import MISFITS, Places
 from gramloom.induction.active.states import States
+from gramloom.induction.active.transactions import Transactions
 from gramloom.induction.decomposition.reduction import Reducer
 
 log = logging.getLogger(__name__)
@@ -21,90 +24,134 @@ log = logging.getLogger(__name__)
 _WIDEST = 30  # parts of a level whose every span is tried: few of them parse, and only those are asked
 _LONGEST = 30  # tokens; a counter-example that cannot be cut below this is beyond a context-free grammar
 _MOST_EDITS = 25  # for one counter-example
+_TRIES = 3  # times that a counter-example is excluded, if teaching what was lost brings it back
+_MOST_LOST = 2  # lessons, by one repair; an example that needs one brings it back
 _DEEPEST = 20  # modules inside one another
 _RARE = 3  # lessons that may need an edge which is no longer generated
 _RETURNS = 5  # of one counter-example, after which the examples are taken to need it
 
 
 class Repair:
-    """`unmended` has the short counter-examples that no edit has excluded for good."""
+    """`unmended` has the short counter-examples that no edit has excluded for good.
 
-    def __init__(self, places: Places, reducer: Reducer, expressions: Expressions, states: States) -> None:
+    `recovery` gives a function that teaches again the lessons that were lost since, and tells how many stay lost.
+    """
+
+    def __init__(
+        self,
+        places: Places,
+        reducer: Reducer,
+        categories: Categories,
+        states: States,
+        recovery: Callable[[], Callable[[], int]],
+    ) -> None:
+        self._attempt, self._recovery = Transactions(places, categories, states).attempt, recovery
         self._states = states
-        self._expressions = expressions
+        self._categories = categories
         self._places, self._hypothesis, self._oracle = places, places.hypothesis, places.oracle
         self._reducer = reducer
         self._seen = Counter[str]()
-        self._blamed = 0
+        self._blamed = self.failures = 0
         self.unmended: dict[str, None] = {}
 
     def mend(self, sentence: str) -> bool:
-        """Make the hypothesis reject an invalid sentence. It may lose valid ones by that."""
-        hypothesis, mended = self._hypothesis, False
+        """Make the hypothesis reject an invalid sentence. Returns whether that took an edit."""
+        mended = False
         while self._is_wrong(sentence):
-            negative = self.reduced(sentence)
+            negative = self._reducer.reduced(sentence, self._is_wrong, _WIDEST)
             self._seen[negative] += 1
-            if self._seen[negative] > _RETURNS or len(negative) > _LONGEST:
-                self.unmended[negative] = None
-                break
-            log.debug("excluding %s", hypothesis.alphabet.show(negative))
-            for _ in range(_MOST_EDITS):
-                self._blamed = 0
-                if not self._is_wrong(negative) or not self._blame(
-                    hypothesis.root, negative, Context("", "")
-                ):
-                    break
-                self._expressions.update()
-                hypothesis.trim()
-            if self._is_wrong(negative):
+            is_hopeless = self._seen[negative] > _RETURNS or len(negative) > _LONGEST
+            if is_hopeless or not self._attempt(partial(self._exclude, negative)):
                 self._seen[negative] += _RETURNS
                 self.unmended[negative] = None
+                self.failures += 1
                 break
             mended = True
         return mended
+
+    def _exclude(self, negative: str) -> bool:
+        hypothesis, recover = self._hypothesis, self._recovery()
+        log.debug("excluding %s", hypothesis.alphabet.show(negative))
+        for _ in range(_TRIES):
+            for _ in range(_MOST_EDITS):
+                self._blamed = 0
+                if not self._blame(hypothesis.root, negative, Context("", "")):
+                    break
+                self._categories.update()
+                hypothesis.trim()
+                if not self._is_wrong(negative):
+                    break
+            if self._is_wrong(negative):
+                log.debug("  undone, as no edge is to blame")
+                return False
+            if (lost := recover()) > _MOST_LOST:
+                log.debug("  undone, as it loses %s lessons", lost)
+                return False
+            if not self._is_wrong(negative):
+                return True
+        log.debug("  undone, as the lessons bring it back")
+        return False
 
     def reduced(self, sentence: str) -> str:
         return (
             self._reducer.reduced(sentence, self._is_wrong, _WIDEST) if self._is_wrong(sentence) else sentence
         )
 
-    def cut(self, negative: str, examples: Sequence[str], lessons: Sequence[str]) -> bool:
+    def cut(
+        self,
+        negative: str,
+        examples: Sequence[str],
+        lessons: Sequence[str],
+        suspect: Callable[[list[str]], None],
+    ) -> bool:
         """The last resort: take away an edge of its derivation that no example needs, and as few lessons as can be.
 
-        If the examples need them all, the rarest that reads a token is no longer generated.
+        If the examples need them all, the rarest that reads a token is no longer generated. The same sentence with
+        each token that stood beside the edge's own goes to `suspect`.
         """
         hypothesis, done = self._hypothesis, False
-        while self._is_wrong(negative):
+        for _ in range(_MOST_EDITS):
+            if not self._is_wrong(negative):
+                break
             steps = reversed(self._steps(hypothesis.root, negative, 0))
             edges = list(dict.fromkeys((step.source, step.label) for step, _ in steps))
-            lost = {edge: sum(hypothesis.needing(*edge, lessons)) for edge in edges}
+            lost = {edge: len(hypothesis.needing(*edge, lessons)) for edge in edges}
             edges.sort(key=lost.__getitem__)
-            state, label = next((e for e in edges if not any(hypothesis.needing(*e, examples))), (None, ""))
-            if state and state.module.is_view:
-                self._expressions.bar(state, label)
-            elif state:
-                hypothesis.link(state, label, None)
-            elif rare := [
-                e for e in edges if isinstance(e[1], str) and len(e[0].edges) > 1 and lost[e] <= _RARE
-            ]:
-                state, label = rare[0]
-                hypothesis.set_lenient(state, label)
+            spare = (e for e in edges if not any(hypothesis.needing(*e, [each]) for each in examples))
+            rare = (e for e in edges if isinstance(e[1], str) and len(e[0].edges) > 1 and lost[e] <= _RARE)
+            beside = {e: e[0].bundles().get(e[0].edges[e[1]], []) for e in edges}
+            if edge := next((e for e in spare if self._attempt(partial(self._drop, *e, examples))), None):
+                log.debug("  cut %s at %s", hypothesis.alphabet.show(negative), edge[0].number)
+            elif edge := next(rare, None):
+                hypothesis.set_lenient(*edge)
+                self._categories.update()
             else:
                 break
-            log.debug(
-                "  cut %s at %s", hypothesis.alphabet.show(negative), (state.number, label in state.lenient)
-            )
-            self._expressions.update()
-            hypothesis.trim()
+            if isinstance(token := edge[1], str) and token in negative:
+                suspect([negative.replace(token, each) for each in beside[edge] if isinstance(each, str)])
             done = True
         return done
 
+    def _drop(self, state: State, label: Label, examples: Sequence[str]) -> bool:
+        """False if an example is lost. That shows only afterwards where it takes a view's copy of the edge."""
+        if state.module.is_view:
+            self._categories.of(state.module).bar(state, label)
+        else:
+            self._hypothesis.link(state, label, None)
+        self._categories.update()
+        self._hypothesis.trim()
+        return not self._hypothesis.rejected(examples)
+
     def _is_wrong(self, sentence: str) -> bool:
         hypothesis = self._hypothesis
-        if not hypothesis.derives(hypothesis.root, sentence) or self._oracle(sentence) is not False:
+        if (
+            not hypothesis.derives(hypothesis.root, sentence)
+            or self._oracle.as_written(sentence) is not False
+        ):
             return False
         lenient = {label for state in hypothesis.states() for label in state.lenient}
-        return lenient.isdisjoint(sentence) or not any(
+        readings = {*sentence, *map(hypothesis.alphabet.soft.get, sentence)}
+        return lenient.isdisjoint(readings) or not any(
             step.label in step.source.lenient for step, _ in self._steps(hypothesis.root, sentence, 0)
         )
 
@@ -179,15 +226,12 @@ class Repair:
         return True
 
     def _bar(self, way: list[Step], word: str, context: Context) -> bool:
-        """Take from a view the first edge of a way whose own shortest word is invalid there."""
-        for step in way:
-            if (
-                self._oracle(
-                    context.around(step.source.prefix + word[step.begin : step.end] + step.target.suffix)
-                )
-                is False
-            ):
-                self._expressions.bar(step.source, step.label)
+        """Take an edge from a view: the first whose own shortest word is invalid there, or the last to lead astray."""
+        own = ((step, word[step.begin : step.end] + step.target.suffix) for step in way)
+        onward = ((step, word[step.begin :]) for step in reversed(way))
+        for step, rest in chain(own, onward):
+            if self._oracle(context.around(step.source.prefix + rest)) is False:
+                self._categories.of(step.source.module).bar(step.source, step.label)
                 return True
         return False
 
@@ -195,29 +239,21 @@ class Repair:
         """The step's module derives a word that is invalid in this context. Without a `rest` it is the module's own."""
         places, hypothesis, site, module = self._places, self._hypothesis, step.source, step.label
         assert isinstance(module, Module)
-        main = self._expressions.main
-        if (
-            main
-            and self._hypothesis.is_expression(module)
-            and (
-                place := next(
-                    (each for each in places.of(main) if self._oracle(each.around(word)) is False), None
-                )
-            )
-        ):
-            return self._blame(main, word, place)
+        if main := module.main:
+            place = next((each for each in places.of(main) if self._oracle(each.around(word)) is False), None)
+            if place:
+                return self._blame(main, word, place)
         taking = places.sites_taking(module, word)
         if (taking or module.is_view) and self._make_lenient(module, word, context):
             return True
-        if site in taking and rest is not None:
+        if module.kind is Kind.ITEM and places.is_list(module, word):
+            return self._blame(module, word, context)
+        if site in taking and rest is not None and module.kind in (Kind.ITEM, Kind.LIST):
+            taking.remove(site)
+        elif site in taking and rest is not None:
             # The word fits the site, but not this way on from it.
-            if module.kind in (Kind.ITEM, Kind.LIST):
-                return False
-            if (
-                not self._hypothesis.is_expression(module)
-                or places.misfits(module, [context], MISFITS) is None
-            ):
-                if not self._hypothesis.is_expression(module):
+            if not main or places.misfits(module, [context], MISFITS) is None:
+                if not main:
                     # Its other words keep the way on, by a call of their own.
                     narrow = self._narrower(module, word, context, site)
                     if not hypothesis.derives(narrow, word) and narrow.start.is_live:
@@ -225,11 +261,12 @@ class Repair:
                 site.samples[module] = word
                 return self._turn(step, rest)
             site.rests.append(rest)
-        if self._hypothesis.is_expression(module):
-            if rest is None:
-                return self._blame(module, word, context)
-            self._expressions.distinguish(word)
-            return self._expressions.reconsider(site, module)
+        if main:
+            if rest is not None:
+                self._categories.of(main).distinguish(word)
+                if self._categories.of(main).reconsider(site, module):
+                    return True
+            return (rest is None or module.is_view) and self._blame(module, word, context)
         refusing = [each for each in module.sites if each not in taking] or [site]
         outside = [each for each in taking if each.module is not module]
         if outside and is_crowded(places, module):
@@ -270,12 +307,14 @@ class Repair:
         alphabet = self._hypothesis.alphabet
         for step, depth in self._steps(module, word, 0):
             owner = step.source.module
-            is_constant = owner.kind is Kind.VALUE and isinstance(step.label, str) and step.target.final
+            is_constant = (
+                self._hypothesis.is_expression(owner) and isinstance(step.label, str) and step.target.final
+            )
             if depth and is_constant and not alphabet.is_open(word[step.begin]):
                 literal = alphabet.values[1:2]
                 if step.source.edges.get(literal) and self._oracle(
                     context.around(word[: step.begin] + literal + word[step.end :])
                 ):
-                    self._expressions.make_lenient(word[step.begin])
+                    self._categories.of(owner).make_lenient(word[step.begin])
                     return True
         return False

@@ -19,6 +19,7 @@ class Screen:
     ) -> None:
         self._places, self._hypothesis, self._oracle = places, places.hypothesis, places.oracle
         self._phrases, self.leaders, self._tick = phrases, leaders, tick
+        self._as_names = str.maketrans(dict(places.hypothesis.alphabet.soft))
 
     def asked_ahead(self, guesses: Iterable[Guess]) -> Iterator[Guess]:
         """The same guesses. A slow oracle gets the first query of each in batches, so that all cores work."""
@@ -36,6 +37,9 @@ class Screen:
             return False
         if not places.may_be_word(module, word):
             return False
+        named = word.translate(self._as_names)
+        if named != word and places.is_word(module, named):
+            return False  # its soft keywords are only names here
         if module.kind is Kind.ITEM and not self._phrases.is_item(module, word):
             return False
         if self._is_recombination(module, word):
@@ -58,7 +62,7 @@ class Screen:
         if not self._has_usual_keywords(module, word):
             return False
         known = [hypothesis.accepts(context.around(word)) for context in self._places.of(module)]
-        return not (all(known) if hypothesis.is_expression(module) else any(known))
+        return not (all(known) if module.main else any(known))
 
     def _has_usual_keywords(self, module: Module, word: str) -> bool:
         """False if a keyword of the examples is to stand for a name, and beside a token that it never stands beside."""
@@ -84,7 +88,7 @@ class Screen:
         alphabet = self._hypothesis.alphabet
         known = {label for state in module.states for label in state.edges}
         outer = (token for token, level in zip(word, alphabet.levels(word)) if level < 0)
-        return self._hypothesis.is_expression(module) and all(
+        return module.main is not None and all(
             token in alphabet.openers or (token in known and token not in alphabet.separators)
             for token in outer
         )

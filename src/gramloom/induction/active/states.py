@@ -17,6 +17,7 @@ class States:
     def __init__(self, places: Places) -> None:
         self._places, self._hypothesis, self._oracle = places, places.hypothesis, places.oracle
         self.added: list[tuple[State, Label]] = []
+        self.newest = 0  # the number of the last state that has been checked
         self._depth = 0
 
     def add_edge(self, source: State, label: Label, rest: str) -> State:
@@ -88,12 +89,12 @@ class States:
         return moved
 
     def _choose_sample(self, source: State, group: Module, rest: str) -> None:
-        """A group with a literal in it, if it may have one: `( )` can be assigned to, but `( 1 )` cannot."""
-        name, literal = self._hypothesis.alphabet.values[:1], self._hypothesis.alphabet.values[1:2]
-        filled = (
-            word.replace(name, literal) for word in sorted(group.words, key=len) if literal and name in word
-        )
-        word = next((word for word in filled if self._hypothesis.derives(group, word)), None)
+        """A group with a literal or a type in it, if it may have one: `( a )` can be assigned to, and be a cast."""
+        hypothesis, name = self._hypothesis, self._hypothesis.alphabet.values[:1]
+        fillers = [*hypothesis.alphabet.values[1:2], *(main.text for main in hypothesis.mains)]
+        words = [word for word in sorted(group.words, key=len) if name in word]
+        filled = (word.replace(name, filler) for filler in fillers for word in words)
+        word = next((word for word in filled if hypothesis.derives(group, word)), None)
         if word and self._ends(source.module, source.access + word, rest):
             source.samples[group] = word
 
@@ -142,7 +143,7 @@ class States:
         module, access = source.module, source.access
         if not isinstance(label, Module) or label.kind not in (Kind.GROUP, Kind.VALUE):
             return source.text(label)
-        if not self._hypothesis.is_expression(label) and self._ends(module, access + source.text(label), end):
+        if not label.main and self._ends(module, access + source.text(label), end):
             suffix = source.edges[label].suffix
             for word in self._places.probes(label):
                 if not self._ends(module, access + word, end) and self._ends(module, access + word, suffix):
@@ -150,7 +151,7 @@ class States:
                     break
         return source.text(label)
 
-    def _like(self, source: State, label: Label, model: State) -> State | None:
+    def add_like(self, source: State, label: Label, model: State) -> State | None:
         """A new state for an edge that `model` does not suit, with as many of its edges as are valid."""
         known = len(source.module.states)
         target = self.add_edge(source, label, model.suffix)
@@ -180,7 +181,7 @@ class States:
                     if not fits and self._depth < _DEEPEST:
                         self._depth += 1
                         try:
-                            following = self._like(twin, label, target) or target
+                            following = self.add_like(twin, label, target) or target
                         finally:
                             self._depth -= 1
                 hypothesis.link(twin, label, following)

@@ -9,34 +9,37 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
 
+from gramloom.induction.active.categories import Categories
 from gramloom.induction.active.copies import is_crowded, split
-from gramloom.induction.active.expressions import Expressions
-from gramloom.induction.active.generation import ends_from
 from gramloom.induction.active.labels import Labels
-from gramloom.induction.active.network import Context, Kind, Module, State, Zone
+from gramloom.induction.active.network import Context, Kind, Module, State, Zone, ends_from
 from gramloom.induction.active.paths import Paths, Point, Step
 from gramloom.induction.active.phrases import Phrases
 from gramloom.induction.active.places import MISFITS, Places
 from gramloom.induction.active.states import States
+from gramloom.induction.active.transactions import Transactions
 
 log = logging.getLogger(__name__)
 
 _DEEPEST = 12  # modules inside one another that one lesson may edit
+_MOST_INNER = 100  # parts of one lesson that are passed on, since each that fails may be tried in many ways
 _MOST_CALLS = 20  # from one state
 
 
 class Teacher:
-    def __init__(self, places: Places, phrases: Phrases, expressions: Expressions, states: States) -> None:
-        self._phrases, self._expressions, self._states = phrases, expressions, states
-        self._labels = Labels(places, expressions, self._learn)
+    def __init__(self, places: Places, phrases: Phrases, categories: Categories, states: States) -> None:
+        self._attempt = Transactions(places, categories, states).attempt
+        self._phrases, self._categories, self._states = phrases, categories, states
+        self._labels = Labels(places, categories, self._learn)
         self._places, self._hypothesis, self._oracle = places, places.hypothesis, places.oracle
         self._alphabet = places.hypothesis.alphabet
         self._cautious = False
-        self._depth = 0
+        self._depth = self._edits = 0
 
     def teach(self, module: Module, word: str) -> bool:
         """Make the module derive a word that is valid in its places."""
-        if self._depth == _DEEPEST:
+        self._edits = self._edits + 1 if self._depth else 0
+        if self._depth == _DEEPEST or self._edits > _MOST_INNER:
             return False
         self._depth += 1
         try:
@@ -54,11 +57,15 @@ class Teacher:
         finally:
             self._depth -= 1
 
+    def teach_word(self, module: Module, word: str) -> bool:
+        """The same, but nothing changes if it fails."""
+        return self._attempt(lambda: self._learn(module, word))
+
     def teach_guess(self, module: Module, word: str) -> bool:
         """The same for a word that no example needs, and for which no module is split."""
         self._cautious = True
         try:
-            return self._learn(module, word)
+            return self.teach_word(module, word)
         finally:
             self._cautious = False
 
@@ -67,9 +74,7 @@ class Teacher:
     def _descend(self, paths: Paths, refused: set[tuple[State, Module, int, int]]) -> bool:
         def rank(hole: tuple[State, Module, int, int]) -> tuple[bool, int, int]:
             _, callee, begin, end = hole
-            is_minor = callee.kind is Kind.VALUE and not (
-                callee.name or self._hypothesis.is_expression(callee)
-            )
+            is_minor = callee.kind is Kind.VALUE and not (callee.name or callee.main)
             return is_minor, end - begin, -callee.width
 
         for hole in sorted(self._holes(paths), key=rank):
@@ -82,11 +87,11 @@ class Teacher:
 
     def _call_instead(self, paths: Paths) -> bool:
         """Put a call beside an edge of a value that reads a name or a literal, if it then derives the word."""
-        values, is_expression = set(self._alphabet.values), self._hypothesis.is_expression(paths.module)
+        values = set(self._alphabet.values)
         for state, at in paths.reached if paths.module.kind is Kind.VALUE else ():
             targets = dict.fromkeys(target for label, target in state.edges.items() if at and label in values)
             for target, end in product(targets, paths.ends(at, Kind.VALUE)):
-                fits = paths.finishes(target, end) and not (target.final and is_expression)
+                fits = paths.finishes(target, end) and not (target.final and paths.module.main)
                 if fits and (found := self._labels.value(paths, state, at, end)):
                     self._hypothesis.link(state, found, target)
                     self._states.added.append((state, found))
@@ -135,10 +140,10 @@ class Teacher:
         contexts = places.at(site, callee)
         if not places.hold(contexts, word):
             return False
-        if hypothesis.is_expression(callee):
-            if hypothesis.derives(hypothesis.kept, word):
+        if callee.main:
+            if hypothesis.derives(callee.main, word):
                 return self._call_another(site, callee, word, contexts)
-            return self._teach_expression(word, contexts)
+            return self._teach_category(callee.main, word, contexts)
         if callee.kind is Kind.VALUE:
             if self._call_another(site, callee, word, contexts):
                 return True
@@ -154,9 +159,13 @@ class Teacher:
         everywhere = callee in places.overrides or places.is_taken_everywhere(callee, word)
         if everywhere and places.is_word(callee, word):
             return self._learn(callee, word)
+        if site is site.module.start and site.module.kind is Kind.ITEM is callee.kind:
+            return False  # the caller holds all that the callee does, and is to hold this too
         taking = places.sites_taking(callee, word)
         if len(taking) == len(callee.sites):
             return False
+        if self._part_sites(taking, callee, word):
+            return True
         if self._depends_on_distance(callee, word, contexts[0], taking):
             return self._teach_leniently(callee, word, contexts)
         if (wider := self._wider(callee, word, contexts)) and wider is not site.module:
@@ -172,7 +181,12 @@ class Teacher:
             if is_crowded(places, callee):
                 with self._placed(callee, contexts):
                     return self._learn(callee, word)
-        return self._learn(split(places, callee, taking, word), word)
+        return self._attempt(lambda: self._learn(split(places, callee, taking, word), word))
+
+    def _part_sites(self, sites: list[State], callee: Module, word: str) -> bool:
+        """Split those sites that take the word only after some of the ways to them. Returns whether there were any."""
+        live = (site for site in sites if site.is_live and site.zone is not Zone.APART)
+        return any([self._states.split(site, word + site.edges[callee].suffix) for site in live])  # noqa: C419
 
     def _learn(self, module: Module, word: str) -> bool:
         if not self.teach(module, word):
@@ -181,41 +195,46 @@ class Teacher:
         for site in module.sites:
             if site.module.kind is Kind.LIST and module.kind is Kind.ITEM:
                 site.module.words[word] = None
-        if module is self._expressions.main:
-            self._expressions.update()
+        if module.main:
+            self._categories.update()
         return True
 
     def _call_another(self, site: State, callee: Module, word: str, contexts: list[Context]) -> bool:
         """Let the site call a module that derives the word as well, if one fits there."""
-        hypothesis, expressions = self._hypothesis, self._expressions
+        hypothesis, categories = self._hypothesis, self._categories
         if site.module.kind is Kind.VALUE and site.edges[callee].final:
             return False
         others = (other for other in hypothesis.kin(Kind.VALUE) if hypothesis.derives(other, word))
         found = next((other for other in others if self._places.misfits(other, contexts) is not None), None)
-        if expressions.main and hypothesis.derives(expressions.main, word):
-            view = expressions.fitting(contexts)
-            found = view if view and hypothesis.derives(view, word) else found
+        view = categories.fitting(contexts, categories.deriving(word))
+        found = view if view and hypothesis.derives(view, word) else found
         if found is None or found in site.edges or callee not in site.edges:
             return False
         hypothesis.link(site, found, site.edges[callee])
         self._states.added.append((site, found))
         return True
 
-    def _teach_expression(self, word: str, contexts: list[Context]) -> bool:
-        main, places = self._hypothesis.kept, self._places
+    def _teach_category(self, main: Module, word: str, contexts: list[Context]) -> bool:
+        places = self._places
         if not self._phrases.is_phrase(main, word, contexts[0]):
             return False
         fits = places.is_word(main, word) and places.is_taken_everywhere(main, word)
-        if not fits and not self._expressions.distinguish(word, contexts):
+        if not fits and not self._categories.of(main).distinguish(word, contexts):
             return False
         return self._learn(main, word)
 
     def _wider(self, callee: Module, word: str, contexts: list[Context]) -> Module | None:
-        """A module that derives the word and all that `callee` does, and that fits these contexts."""
-        hypothesis, probes = self._hypothesis, [word, *self._places.probes(callee)]
-        for other in filter(callee.is_kin, hypothesis.kin(callee.kind)):
-            covers = all(hypothesis.derives(other, probe) for probe in probes)
-            if covers and self._places.misfits(other, contexts) is not None:
+        """A module that fits these contexts, and that has or could have the word and those of `callee`."""
+        places, derives = self._places, self._hypothesis.derives
+        probes = [word, *places.probes(callee)]
+        others = [other for other in self._hypothesis.kin(callee.kind) if other.is_kin(callee)]
+        for other in sorted(others, key=lambda other: not derives(other, word)):
+            may_grow = other is not callee and callee.kind is not Kind.VALUE and not other.name
+            covers = all(
+                derives(other, each) or (may_grow and places.may_be_word(other, each)) for each in probes
+            )
+            fits = covers and places.fits_whole(other, contexts)
+            if fits and (derives(other, word) or places.is_taken_everywhere(other, word)):
                 return other
         return None
 
@@ -289,9 +308,7 @@ class Teacher:
             return False
         if isinstance(label, str):
             return True
-        share = (
-            MISFITS if self._hypothesis.is_expression(label) or label.kind in (Kind.ITEM, Kind.LIST) else 0
-        )
+        share = MISFITS if label.main or label.kind in (Kind.ITEM, Kind.LIST) else 0
         return self._places.misfits(label, self._places.inside(source, rest), share) is not None
 
     def _add_edge(self, paths: Paths, state: State, at: int) -> bool:

@@ -35,7 +35,7 @@ class TokenClasses:
                     each for each in found if self._may_be_alike(token, each) and self._overlap(token, each)
                 )
                 leader = next(
-                    (e for e in alike if self._stands_for(e, token) and self._stands_for(token, e)), ""
+                    (e for e in alike if self.stands_for(e, token) and self.stands_for(token, e)), ""
                 )
                 if leader:
                     self.leaders[ord(token)] = leader
@@ -46,7 +46,7 @@ class TokenClasses:
                 kin = set().union(*(group for group in alphabet.kin if token in group))
                 near = {each.translate(self.leaders) for each in kin}
                 options = (e for e in found if e in near or (not kin and self._may_lead(e, token)))
-                if leader := next((each for each in options if self._stands_for(token, each)), ""):
+                if leader := next((each for each in options if self.stands_for(token, each)), ""):
                     self.leaders[ord(token)] = leader
 
     def _may_be_alike(self, token: str, other: str) -> bool:
@@ -70,9 +70,9 @@ class TokenClasses:
         """Not a constant, for which a lax parser takes any keyword."""
         name = self._alphabet.values[:1]
         is_type = any(leader + name in example for example in self._around[leader])
-        return self._may_be_alike(leader, guessed) and (is_type or not self._stands_for(name, leader))
+        return self._may_be_alike(leader, guessed) and (is_type or not self.stands_for(name, leader))
 
-    def _stands_for(self, token: str, other: str) -> bool:
+    def stands_for(self, token: str, other: str) -> bool:
         hosts = self._hosts_of(other)
         return bool(hosts) and all(self._valid(host.replace(other, token)) for host in hosts)
 

@@ -6,6 +6,8 @@ from functools import cached_property
 
 from gramloom.grammar.model import Literal, NonTerminal
 
+OPENING_ANGLE, CLOSING_ANGLE = "\x02", "\x03"  # stand for `<` and `>` where those are brackets
+
 
 def is_one_of(text: str, tokens: str) -> bool:
     return len(text) == 1 and text in tokens
@@ -48,9 +50,15 @@ class Alphabet:
     def semicolon(self) -> str:
         return next((token for token in self.separators if self.name(token) == ";"), "")
 
+    @cached_property
+    def angle(self) -> str:
+        """The opening angle bracket, if the language has one."""
+        return next((token for token in self.brackets if self.name(token) == "⟨"), "")
+
     def name(self, token: str) -> str:
         symbol = self.symbols[ord(token)]
-        return symbol.text if isinstance(symbol, Literal) else symbol.name
+        name = symbol.text if isinstance(symbol, Literal) else symbol.name
+        return {OPENING_ANGLE: "⟨", CLOSING_ANGLE: "⟩"}.get(name, name)
 
     def show(self, sentence: str) -> str:
         return " ".join(map(self.name, sentence))
@@ -65,7 +73,7 @@ class Alphabet:
     def ends_statement(self, token: str) -> bool:
         """Whether it is one that statements end with."""
         return (
-            token != self.comma and token in self.separators + self.closers and self.name(token) not in ")]"
+            token != self.comma and token in self.separators + self.closers and self.name(token) not in ")]⟩"
         )
 
     def is_label(self, text: str) -> bool:
@@ -89,6 +97,17 @@ class Alphabet:
                 opened.pop()
             levels.append(opened[-1])
         return levels
+
+    def outline(self, sentence: str) -> set[str]:
+        """Its runs of three neighbours on each level, where a group counts as its opener and any value as a name."""
+        found, levels = set(), [""]
+        for token in sentence:
+            levels[-1] += self.values[0] if token in self.values else token
+            if token in self.openers:
+                levels.append(token)
+            elif token in self.closers and len(levels) > 1:
+                found.add(levels.pop())
+        return {run[at : at + 3] for run in {*found, *levels} for at in range(len(run) - 2)}
 
     def groups(self, sentence: str) -> dict[int, int]:
         """The position of each opener's closer."""

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from gramloom.grammar.model import DEDENT, INDENT, NEWLINE, Literal, NonTerminal, TokenKind
 from gramloom.induction.brackets import RARE_SHARE, Brackets
-from gramloom.induction.decomposition.alphabet import Alphabet
+from gramloom.induction.decomposition import angles
+from gramloom.induction.decomposition.alphabet import CLOSING_ANGLE, OPENING_ANGLE, Alphabet
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.conventions import NAME, Conventions, culprits
 from gramloom.induction.lexing.keywords import fresh_words
@@ -24,11 +26,16 @@ _FRESH = list(islice(fresh_words(), 500))
 
 
 class Tokenised:
-    """`sentences` has one for each text that the lexer reads. A line often ends between each of `line_breaks`."""
+    """`sentences` has one for each text that the lexer reads. A line often ends between each of `line_breaks`.
+
+    If the language has angle brackets, `marked` has each text as the lexer reads it, with other characters for them.
+    """
 
     def __init__(self, conventions: Conventions, texts: Sequence[str]) -> None:
         self.conventions, self._texts = conventions, texts
+        self.marked: dict[str, str] = {}
         self._sentinel = ""
+        self._unpaired: set[str] = set()  # keywords that only seem to be brackets
         self._needed: set[str] = set()  # pairs of tokens between which a line end may matter
         self._read()
         if self._closing_names_repeat():
@@ -40,6 +47,39 @@ class Tokenised:
     def sentence(self, text: str) -> str | None:
         found = self.scanner.scan(text)
         return None if found.error is not None else "".join(map(chr, found.kinds.tolist()))
+
+    def find_angle_brackets(self, accepts: Callable[[str], bool]) -> None:
+        if not self._tag_closers and (marked := angles.marked(self._texts, self.scanner, accepts)):
+            self.marked = marked
+            self.conventions.literals |= {OPENING_ANGLE, CLOSING_ANGLE}
+            self._read()
+
+    def check_keyword_brackets(self, accepts: Callable[[str], bool]) -> None:
+        """In few examples two keywords may pair up by chance. Then the statement with the second can be left out."""
+        while chance := next(filter(partial(self._needs_no_closer, accepts), self.alphabet.openers), ""):
+            self._unpaired.add(self.alphabet.name(chance))
+            self._read()
+
+    def _needs_no_closer(self, accepts: Callable[[str], bool], opener: str) -> bool:
+        alphabet = self.alphabet
+        hosts = (each for each in self.sentences.values() if opener in each and alphabet.is_keyword(opener))
+        host = min(hosts, key=len, default="")
+        closer = alphabet.groups(host).get(begin := host.find(opener))
+        if closer is None:
+            return False
+        cuts = [at for at in range(begin + 1, len(host)) if host[at - 1 : at + 1] in self.line_breaks]
+        before = max((at for at in cuts if at <= closer), default=0)
+        after = min((at for at in cuts if at > closer), default=len(host))
+        is_apart = before and set(host[before:after]).isdisjoint(alphabet.openers)
+        text = self.spell(host[:before] + host[after:]) if is_apart else None
+        return bool(text and accepts(text))
+
+    def soften(self, keywords: str) -> None:
+        """Let these count as names too."""
+        settings = self.conventions.settings
+        soft = (*settings.soft, *map(self.alphabet.name, keywords))
+        self.conventions.settings = replace(settings, soft=soft)
+        self._read()
 
     def find_sentinel(self, candidates: Iterable[str], accepts: Callable[[str], bool]) -> None:
         """Where a line end is soft, the end of a text serves as one, so that `a` would pass for a whole statement.
@@ -86,6 +126,10 @@ class Tokenised:
             return bool((text := self.query(replaced(texts))) and accepts(text))
 
         pairs = list(dict.fromkeys(around.values()))
+        if semicolon and self._joins_values(accepts):
+            ending = [pair for pair in pairs if self._may_end(pair[0])]
+            inner = culprits(ending, lambda some: is_valid(dict.fromkeys(some, semicolon)))
+            self._needed.update(set(ending).difference(inner))
         known = [pair for pair in pairs if pair in self._needed]
         self._needed.update(
             culprits([p for p in pairs if p not in known], lambda some: is_valid(dict.fromkeys(some, "")))
@@ -94,14 +138,34 @@ class Tokenised:
         options = [dict.fromkeys(pairs, semicolon or end) | gone, gone]
         return next((replaced(texts) for texts in options if is_valid(texts)), sentence)
 
+    def _joins_values(self, accepts: Callable[[str], bool]) -> bool:
+        """Whether `f x` is a call, as in Ruby. A text may then stay valid without a line end, but in another sense."""
+        text = self.query(self.alphabet.values[:1] + self.alphabet.values[:2][-1:] + self.alphabet.semicolon)
+        return bool(text and accepts(text))
+
+    def _may_end(self, token: str) -> bool:
+        alphabet = self.alphabet
+        return token in alphabet.values + alphabet.closers or (
+            token in alphabet.keywords and token not in alphabet.openers
+        )
+
     def query(self, sentence: str) -> str | None:
         """The text to ask about."""
-        if self._sentinel and sentence:
-            return self.spell(sentence + self._sentinel + sentence)
-        return self.spell(sentence)
+        return self.spell(self._guarded(sentence))
+
+    def marked_query(self, sentence: str) -> str | None:
+        """The same, with its angle brackets still marked."""
+        return self._marked_text(self._guarded(sentence))
 
     def spell(self, sentence: str) -> str | None:
         """A text that reads as the sentence, with distinct names. None if there is none."""
+        text = self._marked_text(sentence)
+        return angles.unmarked(text) if text and self.marked else text
+
+    def _guarded(self, sentence: str) -> str:
+        return sentence + self._sentinel + sentence if self._sentinel and sentence else sentence
+
+    def _marked_text(self, sentence: str) -> str | None:
         texts = [self._spellings[ord(token)] for token in sentence]
         opened: list[str] = []
         for at, text in enumerate(texts):
@@ -134,7 +198,7 @@ class Tokenised:
         self._words: dict[str, list[str]] = {}
         meetings, breaks = Counter[str](), Counter[str]()
         for text in self._texts:
-            found = scanner.scan(text)
+            found = scanner.scan(self.marked.get(text, text))
             if found.error is not None:
                 continue
             sentence = self.sentences[text] = "".join(map(chr, found.kinds.tolist()))
@@ -164,7 +228,8 @@ class Tokenised:
     def _alphabet(self, sentences: list[str]) -> Alphabet:
         conventions, uses = self.conventions, Counter("".join(sentences))
         pairs = [
-            (self._token(Literal(opener)), self._token(Literal(closer))) for opener, closer in usual.BRACKETS
+            (self._token(Literal(opener)), self._token(Literal(closer)))
+            for opener, closer in [*usual.BRACKETS, (OPENING_ANGLE, CLOSING_ANGLE)]
         ]
         closers: dict[str, str] = {}
         for opener, closer in [*pairs, (self._token(INDENT), self._token(DEDENT))]:
@@ -180,7 +245,8 @@ class Tokenised:
             token for token, _ in uses.most_common() if token not in marks and token not in values + self._tag
         ]
         words = [token for token in others if self._spellings[ord(token)][-1:].isalpha()]
-        brackets = marks.with_keywords(nested, words, by_majority=True)
+        paired = [token for token in words if self._spellings[ord(token)] not in self._unpaired]
+        brackets = marks.with_keywords(nested, paired, by_majority=True)
         # One opener with several closers, as a tag has, is the mirror image of one closer with several openers.
         signs = [token for token in others if token not in words and self._spellings[ord(token)]]
         signs = [sign for sign in signs if sum(sign in each for each in nested) >= RARE_SHARE * len(nested)]

@@ -50,7 +50,8 @@ def export(
         listing = []
     lexer = trimmed_lexer(tokenised, [*listing, *found])
     if found:
-        found = list(_weighed(Grammar(tuple(found), lexer=lexer), texts).rules)
+        marked = [tokenised.marked.get(text, text) for text in texts]
+        found = list(_weighed(Grammar(tuple(found), lexer=lexer), marked).rules)
     return Grammar((*listing, *found), lexer=lexer)
 
 

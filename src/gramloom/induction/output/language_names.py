@@ -119,6 +119,8 @@ class Namer:
         if module.kind is Kind.VALUE:
             if hypothesis.is_expression(module):
                 return "expr" if any(state.final and state.edges for state in module.states) else "value"
+            if module.main:
+                return "type"
             if any(map(hypothesis.is_expression, labels)):
                 return "argument"
             keyworded = sum(

@@ -257,9 +257,9 @@ class Rules:
             alias = (
                 len(bodies) == 1 and len(body) <= 1 and not any(isinstance(s, Group | Repeat) for s in body)
             )
-            is_phrase = (
-                module and module.kind in (Kind.ITEM, Kind.GROUP) and size(body) > 3
-            ) or self._hypothesis.is_expression(module or "")
+            is_phrase = (module and module.kind in (Kind.ITEM, Kind.GROUP) and size(body) > 3) or (
+                module and module.main
+            )
             # The alternatives of a group have no weights, so only those of keywords and marks go into one.
             plain = len(bodies) == 1 or not any(name in self.definitions for name in names_in(body))
             short = uses[name] == 1 and size(body) <= _LONGEST_INLINED and plain and not is_phrase

@@ -1,82 +1,144 @@
-"""The one module of expressions, and its views for the sites that refuse some of them.
+"""The categories of phrase that are learned only once, as expressions and types are.
 
-Python has no `lambda` after a comprehension's `in`, and JavaScript no `{` at the start of a statement. Such a site
-calls a *view*: the module's edges, less those that are invalid there. So an expression is learned only once.
+Each has one main module. Python has no `lambda` after a comprehension's `in`, and Java no `int` after `extends`. Such
+a site calls a *view*: the main module's edges, less those that are invalid there.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
+from gramloom.induction.active.concepts import Types
 from gramloom.induction.active.network import Context, Kind, Label, Module, State, Zone, text_of
 from gramloom.induction.active.places import Places, is_placed, most_unlike
 
 log = logging.getLogger(__name__)
 
 _MOST_WITNESSES = 40  # beyond these, a site's oddities are left alone
-_MISFITS = 0.5  # of the probes may be invalid at a site of expressions
+_MISFITS = 0.5  # of a category's probes may be invalid at one of its sites
 
 
-class Expressions:
-    """`main` holds them all. Its witnesses are the words that some site refuses, which tell the views apart."""
+class Categories:
+    """`panel` has contexts of expressions."""
 
     def __init__(self, places: Places, panel: Sequence[Context]) -> None:
         self._places, self._hypothesis, self._oracle = places, places.hypothesis, places.oracle
         self._panel = panel
-        self.main: Module | None = None
+        self._by_main: dict[Module | None, Category] = {}
+        self.expressions: Category | None = None
+        self.types: Category | None = None
+        self._distinctive: Sequence[str] = ()
+        self._takes_expressions: Callable[[Context], bool] = lambda _: True
         self._parenthesised: Context | None = None
-        self._views: dict[frozenset[str], Module] = {}
-        self._twins: dict[Module, dict[State | None, State]] = {}
-        self._barred: dict[Module, set[tuple[State, Label]]] = {}
-        self._copied: dict[Module, object] = {}
 
-    def begin(self, contexts: list[Context]) -> bool:
-        """Make the module, if there is none and these contexts take both a name and a literal."""
+    def of(self, module: Module) -> "Category":
+        return self._by_main[module.main]
+
+    def begin_expressions(self, contexts: list[Context]) -> bool:
+        """Make their module, if there is none and these contexts take both a name and a literal."""
         hypothesis, values = self._hypothesis, self._hypothesis.alphabet.values[:2]
-        if self.main or len(values) < 2 or not all(self._places.hold(contexts, value) for value in values):
+        if self.expressions or len(values) < 2 or not all(self._places.hold(contexts, v) for v in values):
             return False
-        self.main = hypothesis.kept = main = hypothesis.new_module(Kind.VALUE, values[1])
-        main.words = dict.fromkeys(
-            values
-        )  # and a literal stands for them, as it fits fewer places than a name
-        end = hypothesis.new_state(main, values[1], "", Zone.PLAIN, [("", True)])
-        main.start.signature.append(("", False))
-        hypothesis.set_final(end, True)
-        for value in values:
-            hypothesis.link(main.start, value, end)
-        self._place_main([*self._panel] or contexts)
-        names = {
-            hypothesis.alphabet.name(token): token
-            for token in hypothesis.alphabet.openers + hypothesis.alphabet.closers
-        }
+        # A literal stands for them, as it fits fewer places than a name.
+        self.expressions = self._begin(values[::-1], [values[1]], [*self._panel] or contexts, moves=True)
+        hypothesis.kept = main = self.expressions.main
+        alphabet = hypothesis.alphabet
+        names = {alphabet.name(token): token for token in alphabet.openers + alphabet.closers}
         left, right = self._places.main(main)
         inner = Context(left + names.get("(", ""), names.get(")", "") + right)
         if "(" in names and self._oracle(inner.around(main.text)):
             self._parenthesised = inner
         return True
 
+    def begin_types(self, found: Types, takes_expressions: Callable[[Context], bool]) -> Module:
+        """Make their module, with only a name in it."""
+        texts = sorted(found.phrases, key=lambda text: (len(text) == 1, text not in found.distinctive))
+        self.types = self._begin(self._hypothesis.alphabet.values[:1], texts, [found.context], moves=False)
+        self._distinctive, self._takes_expressions = found.distinctive, takes_expressions
+        return self.types.main
+
+    def _begin(self, tokens: str, texts: list[str], contexts: list[Context], moves: bool) -> "Category":
+        category = Category(self._places, tokens, texts, contexts, moves)
+        self._by_main[category.main] = category
+        return category
+
+    def fitting(self, contexts: list[Context], among: Collection[Module]) -> Module | None:
+        """The view for a site with these contexts, of one of these main modules. None if none fits."""
+        expressions, types, places = self.expressions, self.types, self._places
+        name, literal = (self._hypothesis.alphabet.values[at : at + 1] for at in (0, 1))
+        if not (types and among and places.hold(contexts, name) and types.is_site(contexts)):
+            types = None
+        if types and not self._takes_expressions(contexts[0]):
+            return types.view_for(contexts) if types.main in among else None
+        if (
+            expressions
+            and expressions.main in among
+            and all(places.hold(contexts, v) for v in (literal, name))
+        ):
+            return expressions.view_for(contexts) if expressions.is_site(contexts) else None
+        if types and types.main in among and any(places.hold(contexts, t) for t in self._distinctive):
+            return types.view_for(contexts)
+        return None
+
+    def deriving(self, word: str) -> list[Module]:
+        """The main modules that derive it."""
+        return [main for main in self._hypothesis.mains if self._hypothesis.derives(main, word)]
+
+    def update(self) -> None:
+        """Call this once a main module has changed."""
+        for category in self._by_main.values():
+            category.update()
+
     def may_enclose(self, word: str) -> bool:
         """False if the language groups expressions in parentheses, and the word is invalid in them."""
         return self._parenthesised is None or bool(self._oracle(self._parenthesised.around(word)))
 
-    def fitting(self, contexts: list[Context]) -> Module | None:
-        """The view for a site with these contexts. None if it is no site of expressions."""
-        main, places = self.main, self._places
-        if main is None or not all(
-            places.hold(contexts, value) for value in self._hypothesis.alphabet.values[1::-1]
-        ):
-            return None
-        refused = places.misfits(main, contexts, _MISFITS, witnesses=False)
-        if refused is None:
-            return None
+
+class Category:
+    """`main` holds all its phrases. Its witnesses are the words that some site refuses, which tell the views apart.
+
+    It begins with these `tokens`. The first of the `texts` that a site takes stands for it there. If it `moves`, it is
+    asked about in the widest contexts found, and otherwise only in the `panel`.
+    """
+
+    def __init__(
+        self, places: Places, tokens: str, texts: list[str], panel: list[Context], moves: bool
+    ) -> None:
+        self._places, self._hypothesis, self._oracle = places, places.hypothesis, places.oracle
+        self._texts, self._panel, self._moves = texts, panel, moves
+        self._views: dict[frozenset[str], Module] = {}
+        self._twins: dict[Module, dict[State | None, State]] = {}
+        self._barred: dict[Module, set[tuple[State, Label]]] = {}
+        self._copied: dict[Module, object] = {}
+        hypothesis = self._hypothesis
+        self.main = main = hypothesis.new_module(Kind.VALUE, tokens[0])
+        main.main, main.words = main, dict.fromkeys(tokens[::-1])
+        hypothesis.mains.append(main)
+        end = hypothesis.new_state(main, tokens[0], "", Zone.PLAIN, [("", True)])
+        main.start.signature.append(("", False))
+        hypothesis.set_final(end, True)
+        for token in tokens[::-1]:
+            hypothesis.link(main.start, token, end)
+        self._place_main(panel)
+
+    def is_site(self, contexts: list[Context]) -> bool:
+        return self._refused(contexts) is not None
+
+    def view_for(self, contexts: list[Context]) -> Module:
+        """The module that a site with these contexts calls."""
+        refused = self._refused(contexts) or []
         unexplained = [word for word in refused if self._hypothesis.derives(self._view(contexts), word)]
         for word in unexplained[:1]:
             self.distinguish(word, contexts)
         return self._view(contexts)
 
+    def _refused(self, contexts: list[Context]) -> list[str] | None:
+        """Those of its probes that are invalid in the contexts, or None if they are too many."""
+        probes = self._places.probes(self.main, witnesses=False) if self._moves else self._texts
+        return self._places.invalid(probes, contexts, _MISFITS)
+
     def distinguish(self, word: str, more: Sequence[Context] = ()) -> bool:
         """Part the sites that take a word from those that refuse it. False if no place takes it and all the others."""
         main, places = self.main, self._places
-        assert main
         if word in main.witnesses:
             return True
         if len(main.witnesses) == _MOST_WITNESSES:
@@ -85,14 +147,14 @@ class Expressions:
         contexts = [places.at(site, module) for site, module in calls]
         self._oracle.ask_ahead(each[0].around(word) for each in contexts)
         literal = self._hypothesis.alphabet.values[1:2]
-        is_constant = word in main.start.edges and not self._hypothesis.alphabet.is_open(word)
+        is_constant = self._moves and word in main.start.edges and not self._hypothesis.alphabet.is_open(word)
         if is_constant and any(
             places.hold(c, literal) and not places.hold(c, word) for c in [*contexts, more]
         ):
             self.make_lenient(word)
             return True
         main.witnesses.append(word)
-        if not self._place_main([*self._panel, *more, *(each[0] for each in contexts)]):
+        if self._moves and not self._place_main([*self._panel, *more, *(each[0] for each in contexts)]):
             main.witnesses.pop()
             return False
         old, self._views = self._views, {}
@@ -123,7 +185,10 @@ class Expressions:
         self._hypothesis.link(state, label, None)
 
     def update(self) -> None:
-        """Call this once `main` has changed."""
+        hypothesis, main = self._hypothesis, self.main
+        text = next((text for text in self._texts if hypothesis.derives(main, text)), main.text)
+        if text != main.text:
+            hypothesis.set_text(main, text)
         self._views = {
             refused: view for refused, view in self._views.items() if view in self._hypothesis.modules
         }
@@ -131,7 +196,6 @@ class Expressions:
             self._update(view)
 
     def _place_main(self, contexts: list[Context]) -> bool:
-        assert self.main
         taking = [
             each for each in contexts if all(self._oracle(each.around(w)) for w in self.main.witnesses[::-1])
         ]
@@ -142,13 +206,13 @@ class Expressions:
         return bool(taking)
 
     def _view(self, contexts: list[Context]) -> Module:
-        assert self.main
         refused = frozenset(word for word in self.main.witnesses if not self._places.hold(contexts, word))
         if not refused:
             return self.main
         if refused not in self._views or self._views[refused] not in self._hypothesis.modules:
-            view = self._views[refused] = self._hypothesis.new_module(Kind.VALUE, self.main.text)
-            view.is_view, view.places = True, [(None, context) for context in contexts]
+            texts = (text for text in self._texts if self._places.hold(contexts, text))
+            view = self._views[refused] = self._hypothesis.new_module(Kind.VALUE, next(texts, self.main.text))
+            view.main, view.places = self.main, [(None, context) for context in contexts]
             self._places.overrides[view] = contexts
             self._twins[view], self._barred[view] = {None: view.start}, set()
             self._update(view)
@@ -172,7 +236,6 @@ class Expressions:
     def _update(self, view: Module) -> None:
         """Copy the edges whose shortest words are valid in the view's places. Its first state is entered only once."""
         main, hypothesis, twins = self.main, self._hypothesis, self._twins[view]
-        assert main
         if self._copied.get(view) is main.routes():
             return
         self._copied[view] = main.routes()

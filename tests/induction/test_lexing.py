@@ -159,3 +159,96 @@ def test_a_few_texts_that_do_not_nest_are_outvoted():
     none = Brackets({})
     assert none.with_keywords(texts, ".x" + openers).closers == {}
     assert none.with_keywords(texts, ".x" + openers, by_majority=True).closers == dict.fromkeys(openers, ".")
+
+
+def conventions_of(texts, accepts):
+    return tokenised(texts, accepts).conventions
+
+
+def test_a_keyword_after_a_declaring_word_may_be_a_name(language):
+    oracle = language('statement ::= "define" NAME ";"\n%token NAME ::= [a-z]+ %after "define" %priority 1\n')
+    read = reader([*PROGRAMS, "define a; define b; define c;\n", "define print; print 1;\n"], oracle)
+    assert read("define if; if a { }") == "define NAME ; if NAME { }"
+
+
+def test_a_usual_keyword_is_guessed_in_the_place_of_its_like(language):
+    oracle = language('statement ::= "while" sum "{" statement* "}"\n')
+    witnesses = conventions_of(PROGRAMS, oracle).witnesses
+    assert set(witnesses) == {"while"}
+    assert "while" in witnesses["while"]
+    grammar = gramloom.learn(PROGRAMS, oracle=oracle, oracle_timeout=None, jobs=1).grammar
+    assert gramloom.Parser(grammar).accepts_all(["while a { print 1; }", "until a { }"]) == [True, False]
+
+
+def test_a_keyword_that_passes_for_a_name_in_most_places_is_name_like(language):
+    more = 'statement ::= "use" NAME ";"\n%soft "use"\n%token RESERVED ::= "use" %after "{" %priority 1\n'
+    conventions = conventions_of([*PROGRAMS, "use a;\nuse b;\n"], language(more))
+    assert conventions.name_like == {"use"}
+    assert "use" not in conventions.settings.soft
+
+
+def test_a_doubled_quote_stands_for_one(language):
+    oracle = language("", [("""[^"\\n]* '"'""", """([^"\\n] | '""')* '"'""")])
+    assert reader(PROGRAMS, oracle)('print "a ""b"" c";') == "print STRING ;"
+
+
+def test_a_number_may_have_a_mark_after_its_base(language):
+    oracle = language('%token NUMBER ::= [0-9]+ "\'" [0-9a-z]+\n')
+    assert reader([*PROGRAMS, "x = 8'hff;\n"], oracle)("print 4'b10 + 1;") == "print NUMBER + NUMBER ;"
+
+
+def test_a_regular_expression_and_a_here_document_are_guessed(language):
+    accepts = language(
+        '%token STRING ::= "/" [^/\\n]+ "/" %not-after NAME NUMBER STRING ")"\n', [('"%") term', '"/") term')]
+    )
+
+    def oracle(text):
+        return accepts(re.sub(r"(?s)<<(\w+)\n(.*?\n)??\1\b", '"x"', text))
+
+    read = reader([text.replace("%", "/") for text in PROGRAMS], oracle)
+    assert read("print /a ) b/ + c / d / e;") == "print STRING + NAME / NAME / NAME ;"
+    assert read("x = <<END\n) (\nEND;") == "NAME = STRING ;"
+
+
+def test_the_second_branch_of_a_directive_is_skipped_if_both_do_not_fit(language):
+    accepts = language()
+
+    def oracle(text):
+        return accepts(re.sub(r"(?s)#else.*?#endif", "", text))
+
+    branched = [f"#if A\nif {name} {{\n#else\nif b {{\n#endif\n}}\n" for name in "xy"]
+    assert reader([*PROGRAMS, *branched], oracle)("#if B\nx =\n#else\ny =\n#endif\n1;") == "NAME = NUMBER ;"
+
+
+def test_a_closer_of_two_words_is_one_token(language):
+    old = '"if" sum "{" statement* "}"'
+    new = '"if" sum ":" statement* "end" "if" | "loop" statement* "end" "loop"'
+    blocks = ["if a:\n{}end if\n", "loop\n{}end loop\n"]
+    texts = ["# a\n" + one.format(other.format("print f(1);\n")) for one in blocks for other in blocks]
+    alphabet = tokenised(texts, language("", [(old, new)])).alphabet
+    assert set(alphabet.show(alphabet.openers).split()) == {"(", "if", "loop"}
+    assert set(alphabet.show(alphabet.closers).split()) == {")", "END_IF", "END_LOOP"}
+
+
+SHELL = r"""%gramloom 2
+script ::= command*
+command ::= word+ ("|" word+)? (">" word)? NEWLINE
+          | "in" word "then" NEWLINE script ("else" NEWLINE script)? "fi" NEWLINE
+          | "test" word "&&" word "||" word NEWLINE
+word ::= WORD
+%layout lines
+%token WORD ::= ([^ \n"'`()|&;<>#] | '"' [^"]* '"' | "$(" [^()]* ")")+
+%token WORD ::= "fi" | "else" %after WORD %not-after NEWLINE %priority 1
+%skip SPACE ::= " "+
+%skip COMMENT ::= "#" [^\n]*
+"""
+
+
+def test_bare_words_take_in_marks_strings_and_code(tmp_path):
+    (tmp_path / "shell.gram").write_text(SHELL)
+    oracle = gramloom.Parser(gramloom.load_grammar(tmp_path / "shell.gram")).accepts
+    lines = ['cp -r ./a "b c"/d > log\n', "x=$(ls | wc) | sort\n", "test a && b || c\n"]
+    texts = [f"# a\nin x then\n  {one}else\n  {other}fi\n" for one in lines for other in lines]
+    read = reader(texts, oracle)
+    assert read('say --to="a ) b"$(c; d) fi > /e/f.g\n') == "NAME WORD NAME > WORD NEWLINE"
+    assert read("in a then\nelse\nfi\n") == "in NAME then NEWLINE else NEWLINE fi NEWLINE"

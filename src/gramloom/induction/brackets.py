@@ -56,9 +56,11 @@ class Brackets(Generic[Token]):
             ]
             if by_majority and not nesting and closer not in found:
                 others = {word: uses[word] for word in keywords if word != closer and word not in found}
-                nesting = found._by_majority(texts, closer, _terms(others, uses[closer]))
+                for openers in _likely_openers(others, uses[closer]):
+                    nesting += found._by_majority(texts, closer, openers)
             size, widest = max(nesting, key=lambda pair: pair[0], default=(0, found))
-            found = widest if size and closer not in found else found
+            if size and closer not in found:
+                found, texts = widest, list(filter(widest.balanced, texts))
         return found
 
     def _by_majority(
@@ -116,6 +118,14 @@ class Brackets(Generic[Token]):
                 opened.pop()
             levels.append(opened[-1])
         return levels
+
+
+def _likely_openers(counts: Mapping[Token, np.ndarray], total: np.ndarray) -> list[Sequence[Token]]:
+    """Sets of words that are together as frequent as a closer in most of the texts that have it."""
+    used = total > 0
+    fewer = {word: each for word, each in counts.items() if np.mean(each <= total) >= _MAJORITY}
+    alone = [[word] for word, each in fewer.items() if np.mean(each[used] == total[used]) >= _MAJORITY]
+    return [*alone, _terms(fewer, total)]
 
 
 def _terms(counts: Mapping[Token, np.ndarray], total: np.ndarray) -> list[Token]:

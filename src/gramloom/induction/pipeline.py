@@ -195,11 +195,14 @@ def _tokenised(
             witnesses = list(filter(is_valid, conventions.witnesses.values()))
     if not (free or given):
         return None
-    return (
-        Tokenised(conventions, [text for text in texts if text not in odd] + witnesses)
-        if odd or witnesses
-        else tokenised
-    )
+    if not (odd or witnesses):
+        return tokenised
+    kept = [text for text in texts if text not in odd] + witnesses
+    # A token that only an odd file has is left to be guessed.
+    lost = set().union(*filter(None, map(tokenised.sentence, odd)))
+    lost.difference_update(*filter(None, map(tokenised.sentence, kept if lost else [])))
+    conventions.guessed.update(conventions.literals.intersection(map(tokenised.alphabet.name, lost)))
+    return Tokenised(conventions, kept)
 
 
 def _add_unread_marks(conventions: Conventions, texts: Sequence[str]) -> None:

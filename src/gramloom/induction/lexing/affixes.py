@@ -1,7 +1,7 @@
 """Names of several kinds: with a sigil (`$x`), with a final mark (`x?`), in capitals, or after a dot."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -15,12 +15,14 @@ _SITES, _WITNESSES = 5, 2
 _ALWAYS_TOUCHING = "$@"  # are sigils even where a parser allows a space after them
 _CHARACTER_MARKS, _MARKED = "?$", "MARKED_CHAR"
 _WORD = "A-Za-z0-9_"
-_MEMBER_MARKS = (".", "?.", "&.", "->", "?->", "::")
 _KEYWORDS_TRIED = 5
 
 
-def find_marked_characters(study: Study) -> None:
-    """A mark that makes a value of the one character after it, as in `?/`."""
+def find_marked_characters(study: Study, guess: bool) -> None:
+    """A mark that makes a value of the one character after it, as in `?/`.
+
+    With `guess`, it is tried for a number if no example has it.
+    """
     conventions = study.conventions
     for mark in _CHARACTER_MARKS:
         regex = rf"(?<![{_WORD})\]]){re.escape(mark)}(\\.|[^\\ \t\r\n])(?![{_WORD}])"
@@ -30,6 +32,8 @@ def find_marked_characters(study: Study) -> None:
             if (match := re.compile(regex).match(site.example.text, site.token.start))
         )
         hosts = list(islice(found, _SITES))
+        if guess and not hosts:
+            hosts = [site.holding("\0") for site in study.sites_of(conventions.values[1], _SITES)]
         verdicts = {mark + ")": True, mark + "]": True, "12": True, mark + " )": False}
         if all(
             study.mostly([host.replace("\0", text) for host in hosts]) == valid
@@ -95,7 +99,8 @@ def _specials(sigil: str) -> list[tuple[str, str]]:
     if sigil != "$":
         return [("1", "[0-9]+"), ("<<", "[-+*/%<=>!~^&|]+"), ("[]", r"\[\]=?"), ("@qz", f"@+[{_WORD}]+")]
     marks = "!?&@#*+-~;,./\\<>=:$`'\""
-    return [("1", "[0-9]+"), *((mark, f"{re.escape(mark)}(?![{_WORD}])") for mark in marks)]
+    singles = ((mark, f"{re.escape(mark)}(?![{_WORD}])") for mark in marks)
+    return [("1", "[0-9]+"), ("-w", f"-[{_WORD}](?![{_WORD}])"), ("^W", r"\^[A-Z]"), *singles]
 
 
 def find_final_marks(study: Study) -> None:
@@ -162,22 +167,36 @@ def find_capital_names(study: Study) -> None:
 
 
 def find_members(study: Study) -> None:
-    """After a mark such as `.`, a keyword may be an ordinary name."""
-    conventions, marks = study.conventions, list[Literal]()
-    keywords = [word for word in study.keyword_sites() if word not in conventions.settings.soft]
-    for mark in _MEMBER_MARKS:
-        members = [
-            Site(site.example, site.at + 1) for site in study.sites_with(mark) if site.neighbour(1).text
-        ]
-        named = [site for site in members if site.token.kind == NAME][:1]
-        taken = grouped((s for s in members if s.token.text in keywords), lambda site: site.neighbour(-2).key)
-        if (
-            (taken or marks)
-            and not study.fits(named, " 12")
+    """After a mark such as `.`, or a word such as `function`, a keyword may be an ordinary name."""
+    conventions, marks, uses = study.conventions, list[Literal](), study.keyword_sites()
+    keywords = [word for word in uses if word not in conventions.settings.soft]
+
+    def after(sites: Iterable[Site]) -> list[Site]:
+        return [Site(site.example, site.at + 1) for site in sites if site.neighbour(1).text]
+
+    def takes_keywords(sites: list[Site], taken: list[list[Site]]) -> bool:
+        named = [site for site in sites if site.token.kind == NAME][:1]
+        return (
+            not study.fits(named, " 12")
             and all(study.fits(named, word) for word in keywords[:_KEYWORDS_TRIED])
             and all(study.fits(group[:1], "qz") for group in taken)
+        )
+
+    for mark in usual.MEMBER_MARKS:
+        sites = after(study.sites_with(mark))
+        taken = grouped((s for s in sites if s.token.text in keywords), lambda site: site.neighbour(-2).key)
+        marks += [Literal(mark)] * bool((taken or marks) and takes_keywords(sites, taken))
+    for word in keywords:
+        sites = after(uses[word])
+        taken = grouped((site for site in sites if site.token.text in uses), lambda site: site.token.text)
+        if 2 * sum(site.token.kind == NAME for site in sites) <= len(sites) or any(
+            s.starts_line for s in sites
         ):
-            marks.append(Literal(mark))
+            continue
+        # A word such as `int`, which a name may replace in its usual place too, is no evidence.
+        usual_places = (study.sites_of(group[0].token.text, 1) for group in taken)
+        if not all(study.fits(place, "qz") for place in usual_places) and takes_keywords(sites, taken):
+            marks.append(Literal(word))
     if marks:
         # The priority would also beat a longer name, such as one with a final mark.
         conventions.words += [

@@ -7,13 +7,13 @@ from itertools import islice
 
 from gramloom.grammar.model import START_OF_TEXT, Literal, Lookaround, TokenRule
 from gramloom.induction.lexing import usual
-from gramloom.induction.lexing.conventions import Study, either, grouped, pattern, whole_word
+from gramloom.induction.lexing.conventions import Example, Study, either, grouped, pattern, whole_word
 
 JUNK = "x ) ] , = \" y ' ( ["
 _INNER_JUNK = JUNK + ' "'  # some lexers match the quotes inside a comment
 DECLARATION, DIRECTIVE = "DECLARATION", "DIRECTIVE"
 _OPENERS_TRIED = 6  # of those that lines begin with in the examples
-_FIRST_WORDS, _HOSTS = 14, 3
+_FIRST_WORDS, _HOSTS, _WITNESSES = 14, 3, 2
 _NESTING = 2  # of comments inside a comment
 _BYTE_ORDER_MARK = "\ufeff"
 _REST_OF_LINE = r"(\\\n|/\*.*?\*/|[^\n])"
@@ -160,6 +160,23 @@ def find_directives(study: Study) -> None:
         bodies = [rf"{word}{whole}[ \t]*{_arguments(texts)}" for word, texts in arguments.items()]
         bodies.append(rf"(?!{either(arguments)}{whole})[A-Za-z]{_REST_OF_LINE}*")
         conventions.delimited += (TokenRule(DIRECTIVE, pattern(opener + body), "skip") for body in bodies)
+
+
+def find_branches(study: Study) -> None:
+    """The lines from `#else` to `#endif` are skipped too, if some examples are invalid with both branches."""
+    line = r"\n[ \t]*#[ \t]*"
+    inner = rf"{line}if.*?{line}endif"
+    regex = rf"#[ \t]*el(se|if)({inner}|(?!{line}if).)*?{line}endif[^\n]*"
+    branch = re.compile(regex, re.DOTALL)
+
+    def needs_one_branch(example: Example) -> bool:
+        if not any(branch.match(example.text, token.start) for token in example.skipped):
+            return False
+        both, one = (re.sub(r"(?m)^[ \t]*#.*", "", t) for t in (example.text, branch.sub("", example.text)))
+        return not study.accepts(both) and study.accepts(one)
+
+    if len(list(islice(filter(needs_one_branch, study.examples), _WITNESSES))) == _WITNESSES:
+        study.conventions.delimited.append(TokenRule(DIRECTIVE, pattern(regex), "skip"))
 
 
 def _line_comment(opener: str) -> TokenRule:

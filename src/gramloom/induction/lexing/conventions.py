@@ -45,7 +45,8 @@ class Conventions:
     those that begin a comment. `fragments` names the long parts that patterns repeat.
 
     `name_like` keywords are learned as keywords only, and may be names too in the finished grammar. `witnesses`
-    has a valid text for some of the keywords that no example has.
+    has a valid text for some of the keywords that no example has. Only a language with bare words has
+    `word_marks`, which those may hold.
     """
 
     spaces: str = " \t\r\n"
@@ -66,6 +67,7 @@ class Conventions:
     fragments: dict[Symbol, str] = field(default_factory=dict)
     name_like: set[str] = field(default_factory=set)
     witnesses: dict[str, str] = field(default_factory=dict)
+    word_marks: str = ""
 
     def lexer(self) -> Lexer:
         blank = (

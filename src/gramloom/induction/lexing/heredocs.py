@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from gramloom.grammar.model import TokenRule
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.comments import JUNK
-from gramloom.induction.lexing.conventions import Example, Study, either, pattern
+from gramloom.induction.lexing.conventions import MARK, Example, Study, either, grouped, pattern
 
 HEREDOC = "HEREDOC"
 _HOSTS = 3
@@ -22,7 +22,24 @@ _FOUND = re.compile(
 
 
 def find_heredocs(study: Study) -> None:
-    seen = [(example, found) for example in study.examples for found in _FOUND.finditer(example.text)]
+    _add_heredocs(study, study.examples)
+
+
+def guess_heredocs(study: Study) -> None:
+    """If no example has one, each usual opener is tried for a string that ends a statement."""
+    if HEREDOC in study.conventions.spellings:
+        return
+    strings = study.sites(lambda token: token.kind != MARK and token.text[-1] in "\"'")
+    lasts = (site for site in strings if site.example.text.startswith((";", "\n", "\r"), site.token.end))
+    for site in [group[0] for group in grouped(lasts, lambda site: site.neighbour(-1).key)[:_HOSTS]]:
+        texts = (site.holding(f" {opener}QZ\n{JUNK}\nQZ") for opener in usual.HERE_OPENERS)
+        if text := next(filter(study.accepts, texts), None):
+            _add_heredocs(study, [Example(text, [], [])])
+            return
+
+
+def _add_heredocs(study: Study, examples: list[Example]) -> None:
+    seen = [(example, found) for example in examples for found in _FOUND.finditer(example.text)]
     hosts = [each for each in seen[: 2 * _HOSTS] if _takes_junk(study, *each, each[1]["opener"])]
     if not hosts:
         return

@@ -1,6 +1,6 @@
 """From examples and an oracle to the conventions of a lexer. Delimited tokens come first, as they hide the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -11,7 +11,9 @@ from gramloom.induction.lexing.affixes import (
     find_members,
     find_sigils,
 )
+from gramloom.induction.lexing.bare import find_arguments, find_bare_words, find_word_characters
 from gramloom.induction.lexing.comments import (
+    find_branches,
     find_comments,
     find_declarations,
     find_directives,
@@ -20,11 +22,12 @@ from gramloom.induction.lexing.comments import (
 )
 from gramloom.induction.lexing.conventions import MARK, Conventions, Study
 from gramloom.induction.lexing.headed import find_headed_strings
-from gramloom.induction.lexing.heredocs import find_heredocs
+from gramloom.induction.lexing.heredocs import find_heredocs, guess_heredocs
 from gramloom.induction.lexing.keywords import (
     find_fixed_strings,
     find_keywords,
     find_name_like_keywords,
+    find_outdented_keywords,
     find_reserved_words,
     guess_constants,
     guess_keywords,
@@ -32,7 +35,7 @@ from gramloom.induction.lexing.keywords import (
 from gramloom.induction.lexing.layout import find_layout
 from gramloom.induction.lexing.operators import find_open_operators, find_operators, guess_operators
 from gramloom.induction.lexing.strings import Strings
-from gramloom.induction.lexing.trailing import find_trailing_keywords
+from gramloom.induction.lexing.trailing import find_compound_closers, find_trailing_keywords
 from gramloom.induction.lexing.words import find_name_pattern, find_number_pattern
 from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.passes import Passes
@@ -40,6 +43,8 @@ from gramloom.runtime.budget import BudgetSpentError
 
 # With fewer queries than this, none is spent on what the examples do not have.
 _ENOUGH_TO_GUESS = 3_000
+
+Step = tuple[str, Callable[[], None]]  # with the name of its pass
 
 
 def infer_conventions(
@@ -51,50 +56,8 @@ def infer_conventions(
 ) -> Conventions:
     """Conventions that are `given` gain only keywords and operators. A step with no query left is passed over."""
     study = Study(texts, oracle.accepts, given or Conventions())
-    strings, guess = Strings(study), oracle.left >= _ENOUGH_TO_GUESS
-    steps: list[tuple[str, Callable[[], None]]] = [
-        ("comments", partial(find_header, study, guess)),
-        ("comments", partial(find_comments, study, guess)),
-        ("strings", partial(find_heredocs, study)),
-        ("strings", partial(strings.find_quotes, guess)),
-        ("directives", partial(find_directives, study)),
-        ("directives", partial(find_declarations, study)),
-        ("strings", partial(find_headed_strings, study)),
-        ("string contents", strings.probe_contents),
-        ("ambiguous quotes", strings.find_ambiguous_quotes),
-        ("comments", partial(find_false_comments, study)),
-        ("string contents", strings.probe_contents),
-        ("strings", strings.merge_kinds),
-        ("text between tags", strings.find_text),
-        ("names", partial(find_name_pattern, study)),
-        ("numbers", partial(find_number_pattern, study)),
-        ("strings", partial(find_marked_characters, study)),
-        ("kinds of name", partial(find_sigils, study, guess)),
-        ("kinds of name", partial(find_final_marks, study)),
-        ("operators", partial(find_operators, study)),
-        ("open operators", partial(find_open_operators, study)),
-        ("keywords", partial(find_keywords, study)),
-        ("kinds of name", partial(find_capital_names, study)),
-        ("fixed strings", partial(find_fixed_strings, study)),
-        ("kinds of name", partial(strings.find_quoted_names, guess)),
-        ("layout", partial(find_layout, study)),
-    ]
-    if given:
-        steps = [step for step in steps if step[0] in ("operators", "keywords")]
-    if dictionary or (guess and not given):
-        steps += [
-            ("reserved words", partial(find_reserved_words, study, dictionary)),
-            ("guessed constants", partial(guess_constants, study, dictionary)),
-            ("guessed operators", partial(guess_operators, study, dictionary)),
-        ]
-    if guess and not given:
-        steps.append(("guessed keywords", partial(guess_keywords, study)))
-        steps.append(("reserved words", partial(find_name_like_keywords, study)))
-    if not given:
-        steps.append(("kinds of name", partial(find_members, study)))
-        steps.append(("trailing keywords", partial(find_trailing_keywords, study)))
     study.read()
-    for name, step in steps:
+    for name, step in _steps(study, dictionary, oracle.left >= _ENOUGH_TO_GUESS, given is not None):
         if name not in passes.disabled:
             with passes.run(name) as counts:
                 before = study.conventions.size()
@@ -107,3 +70,69 @@ def infer_conventions(
         site.token.text for site in study.sites(lambda token: token.kind == MARK and not token.text.isalnum())
     )
     return study.conventions
+
+
+def _steps(study: Study, dictionary: Sequence[str], guess: bool, is_given: bool) -> Iterator[Step]:
+    """Each is run before the next is chosen."""
+    if is_given:
+        yield "operators", partial(find_operators, study)
+        yield "keywords", partial(find_keywords, study)
+    else:
+        yield from _token_steps(study, guess)
+    if dictionary or (guess and not is_given):
+        yield "reserved words", partial(find_reserved_words, study, dictionary)
+        yield "guessed constants", partial(guess_constants, study, dictionary)
+        yield "guessed operators", partial(guess_operators, study, dictionary)
+    if is_given:
+        return
+    if guess:
+        yield "guessed keywords", partial(guess_keywords, study)
+    if study.conventions.word_marks:
+        yield "bare words", partial(find_arguments, study)
+        return
+    if guess:
+        yield "reserved words", partial(find_name_like_keywords, study)
+    yield "kinds of name", partial(find_members, study)
+    yield "compound closers", partial(find_compound_closers, study)
+    yield "trailing keywords", partial(find_trailing_keywords, study)
+
+
+def _token_steps(study: Study, guess: bool) -> Iterator[Step]:
+    strings = Strings(study)
+    yield "comments", partial(find_header, study, guess)
+    yield "comments", partial(find_comments, study, guess)
+    yield "strings", partial(find_heredocs, study)
+    yield "strings", partial(strings.find_quotes, guess)
+    if guess:
+        yield "strings", partial(guess_heredocs, study)
+    yield "directives", partial(find_directives, study)
+    yield "directives", partial(find_branches, study)
+    yield "directives", partial(find_declarations, study)
+    yield "strings", partial(find_headed_strings, study)
+    yield "string contents", strings.probe_contents
+    if guess:
+        yield "bare words", partial(find_word_characters, study)
+    is_bare = bool(study.conventions.word_marks)
+    if not is_bare:
+        yield "ambiguous quotes", partial(strings.find_ambiguous_quotes, guess)
+        yield "comments", partial(find_false_comments, study)
+        yield "string contents", strings.probe_contents
+    yield "strings", strings.merge_kinds
+    if is_bare:
+        yield "bare words", partial(find_bare_words, study)
+    else:
+        yield "text between tags", strings.find_text
+        yield "names", partial(find_name_pattern, study)
+        yield "numbers", partial(find_number_pattern, study)
+        yield "strings", partial(find_marked_characters, study, guess)
+        yield "kinds of name", partial(find_sigils, study, guess)
+        yield "kinds of name", partial(find_final_marks, study)
+    yield "operators", partial(find_operators, study)
+    yield "open operators", partial(find_open_operators, study)
+    yield "keywords", partial(find_keywords, study)
+    yield "keywords", partial(find_outdented_keywords, study)
+    if not is_bare:
+        yield "kinds of name", partial(find_capital_names, study)
+        yield "fixed strings", partial(find_fixed_strings, study)
+        yield "kinds of name", partial(strings.find_quoted_names, guess)
+    yield "layout", partial(find_layout, study)

@@ -6,15 +6,16 @@ from dataclasses import replace
 from itertools import chain, count, islice, product
 from string import ascii_lowercase
 
-from gramloom.grammar.model import Grammar, Literal, walk
+from gramloom.grammar.model import Grammar, Literal, NonTerminal, walk
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.conventions import CAPITAL_NAME, NAME, Example, Site, Study, culprits, grouped
 
 _COMMON_WORDS = 60  # are tried alone, since two keywords that need each other can be renamed together
 _HOSTS = 3
 _STRINGS_TRIED = 8  # of those that the most examples have
-_NAME_SITES, _SURROUNDINGS = 7, 200
+_NAME_SITES, _OPERAND_SITES, _SURROUNDINGS = 7, 2, 200
 _MOST_SOFT = 0.3  # of the keywords
+_MOST_REFUSALS = 0.25  # of the places of names may refuse a keyword that is name-like
 _LONGEST_HOST = 3_000  # characters
 
 
@@ -72,6 +73,23 @@ def find_keywords(study: Study) -> None:
         conventions.literals -= set(needed) - set(spellings.values())
 
 
+def find_outdented_keywords(study: Study) -> None:
+    """A usual word that mostly begins a line left of both its neighbours, as `else` does, even if a name may too."""
+    uses, outdented = Counter[str](), Counter[str]()
+    for example in study.examples:
+        firsts = [token for at, token in enumerate(example.tokens) if Site(example, at).starts_line]
+        columns = [token.start - example.text.rfind("\n", 0, token.start) for token in firsts]
+        uses.update(token.text for token in firsts)
+        outdented.update(
+            token.text
+            for token, above, column, below in zip(firsts[1:], columns, columns[1:], columns[2:])
+            if column < min(above, below) and token.text in usual.RESERVED
+        )
+    study.conventions.literals.update(
+        word for word, count in outdented.items() if count >= _HOSTS and 2 * count > uses[word]
+    )
+
+
 def find_fixed_strings(study: Study) -> None:
     """A string that no other can replace, such as the name of a file's version, is a soft keyword."""
     conventions = study.conventions
@@ -104,6 +122,7 @@ def find_reserved_words(study: Study, dictionary: Sequence[str]) -> None:
     keywords = sorted(text for text in conventions.literals if text.isidentifier())
     soft = list(filter(is_name, keywords))
     soft += _mostly_names(study, [word for word in keywords if word not in soft])
+    soft = [word for word in soft if word not in usual.RESERVED or _is_used_as_name(study, word)]
     uses = Counter(word for example in study.examples for word in names_in(example))
     common = [word for word, _ in uses.most_common(_COMMON_WORDS)]
     known = set(map(folded, keywords))
@@ -118,6 +137,17 @@ def find_reserved_words(study: Study, dictionary: Sequence[str]) -> None:
     conventions.settings = replace(conventions.settings, soft=(*conventions.settings.soft, *soft))
 
 
+def _is_used_as_name(study: Study, word: str) -> bool:
+    """Whether an example has it where an operand ends, and not as a member, which `find_members` sees to."""
+    sites = (
+        site
+        for site in study.sites_with(word)
+        if site.neighbour(1).text in (",", ".", ")", "=")
+        and site.neighbour(-1).text not in usual.MEMBER_MARKS
+    )
+    return any(study.fits([site], "qz") for site in islice(sites, _HOSTS))
+
+
 def _mostly_names(study: Study, keywords: list[str]) -> list[str]:
     """Those that fit most of the places that take only a name, as Java's `var` does. If many do, the oracle is lax."""
     sites = study.varied_sites(lambda token: token.kind == NAME, 2 * _NAME_SITES)
@@ -127,21 +157,36 @@ def _mostly_names(study: Study, keywords: list[str]) -> list[str]:
 
 
 def find_name_like_keywords(study: Study) -> None:
-    """Those that pass for a name in the commonest places, and also after the tokens that they follow as keywords."""
+    """Those that pass for a name in most of the common places, and after the tokens that they follow as keywords."""
     conventions, uses = study.conventions, study.keyword_sites()
     names = study.varied_sites(lambda token: token.kind == NAME, _SURROUNDINGS)
     after = {
         sites[0].neighbour(-1).key: sites for sites in grouped(names, lambda site: site.neighbour(-1).key)
     }
     panel = names[:_NAME_SITES] + [sites[0] for sites in after.values()][:_NAME_SITES]
-    for word in filter(str.isidentifier, sorted(conventions.literals.difference(conventions.settings.soft))):
+    panel = [site for site in dict.fromkeys(panel) if study.fits([site], "qz")]
+    ends = {*conventions.values, ")", "]"}
+    looks_back = any(NonTerminal(NAME) in rule.not_after for rule in conventions.delimited)
+    operands = [site for site in panel if study.fits([site], "12")][:_OPERAND_SITES]
+    hard = conventions.literals.difference(conventions.settings.soft, usual.RESERVED)
+    for word in filter(str.isidentifier, sorted(hard)):
         own = [sites[0] for sites in grouped(uses.get(word, []), lambda site: site.neighbour(-1).key)[:2]]
         # What follows an infix word is read as the start of a value, and would no longer be after a name.
-        if own and own[0].neighbour(-1).kind in conventions.values and not own[0].starts_line:
+        if looks_back and any(site.neighbour(-1).key in ends and not site.starts_line for site in own):
             continue
-        rivals = (after.get(site.neighbour(-1).key, [])[:_HOSTS] for site in own)
-        verdicts = (study.fits([site], word) for site in chain(*rivals, panel) if study.fits([site], "qz"))
-        if next(verdicts, False) and all(verdicts):
+        rivals = (
+            [s.holding(word) for s in after.get(site.neighbour(-1).key, [])[:_HOSTS] if study.fits([s], "qz")]
+            for site in own
+        )
+        refusals = (site for site in panel if not study.fits([site], word))
+        # People do not name things by a keyword that is in most files, even if a lax parser lets them.
+        is_common = 2 * len({site.example for site in uses.get(word, [])}) > len(study.examples)
+        allowed = 0 if is_common else int(_MOST_REFUSALS * len(panel))
+        if (
+            study.fits(operands or panel[:1], word)
+            and all(map(study.mostly, filter(None, rivals)))
+            and not any(islice(refusals, allowed, None))
+        ):
             conventions.name_like.add(word)
 
 

@@ -23,6 +23,10 @@ def _respaced(example: Example, gap: Callable[[str], str]) -> str:
     )
 
 
+def on_one_line(example: Example) -> str:
+    return _respaced(example, lambda _: " ")
+
+
 def _ends_line(token: Token, gap: str) -> bool:
     """Whether it may be a here-document, whose closing tag needs a line of its own."""
     return "\n" in gap and "\n" in token.text and token.text[-1].isalnum()
@@ -55,9 +59,7 @@ def find_layout(study: Study) -> None:
                 example, lambda gap: gap if "\n" not in gap else "\n" + gap.rpartition("\n")[2]
             )
             # One that is invalid with its lines too has been misread, or needs a directive.
-            if not study.accepts(preamble + _respaced(example, lambda _: " ")) and study.accepts(
-                lines + "\n"
-            ):
+            if not study.accepts(preamble + on_one_line(example)) and study.accepts(lines + "\n"):
                 lost += 1
                 if lost > (1 - least) * len(study.examples):
                     return False
@@ -75,6 +77,10 @@ def find_layout(study: Study) -> None:
     if any(study.sites_with("\\")) and allows(" \\\n"):
         conventions.delimited.append(join)
         study.read()
+    if conventions.word_marks:
+        # Two lines of words are valid as one, and one as two, so probes cannot tell that line ends count.
+        conventions.settings = replace(conventions.settings, layout="lines")
+        return
     if fits_on_one_line():
         if any("\n" in text for text in study.texts) and " " in conventions.spaces:
             conventions.spaces = "".join(dict.fromkeys(conventions.spaces + "\r\n"))

@@ -65,8 +65,23 @@ def find_operators(study: Study) -> None:
     )
     for group in grouped(runs, lambda each: _text(each[1])):
         literals.update(map(_text, _runs(group[0][1], partial(_must_touch, study, group))))
+    study.read()
+    literals.update(_like_their_kin(study))
+    study.read()
     literals.update(site.token.text for site in study.sites(_is_mark))
+    study.read()
     _find_tight_tokens(study, glued)
+
+
+def _like_their_kin(study: Study) -> Iterator[str]:
+    """Usual operators that may have a space inside, but stand where their first mark cannot, as `?.` does for `.`."""
+    uses = Counter(site.token.text for site in study.sites(_is_mark))
+    runs = {_text(run) for example in study.examples for run in _runs(example.tokens, lambda *_: True)}
+    for text in sorted(runs & _USUAL):
+        kin = (max(group, key=uses.__getitem__) for group in usual.KIN if text in group)
+        sites = (site for other in kin for site in study.sites_of(other, _SITES))
+        if any(study.fits([site], text) and not study.fits([site], text[0]) for site in sites):
+            yield text
 
 
 def _text(run: Sequence[Token]) -> str:
@@ -105,7 +120,6 @@ def _must_touch(study: Study, uses: list[tuple[Example, list[Token]]], one: Toke
 
 def _find_tight_tokens(study: Study, glued: set[Pair]) -> None:
     """A mark and a word that must touch, such as `<` and a tag's name, stay two tokens with no space between."""
-    study.read()
     conventions = study.conventions
     sides: dict[tuple[str, int], None] = {}  # a mark, and the offset of the token that it must touch
     for example in study.examples:
@@ -226,9 +240,9 @@ def guess_operators(study: Study, dictionary: Sequence[str]) -> None:
     sites = {text: study.sites_of(text, 1) for text in conventions.literals}
     for guess in dict.fromkeys([*(text for group in usual.KIN for text in group), *dictionary]):
         if (
-            guess in conventions.literals
+            sites.get(guess)
             or guess.startswith(tuple(conventions.openers))
-            or any(char.isalnum() for char in guess)
+            or any(char.isalnum() or char in conventions.word_marks for char in guess)
         ):
             continue
         if OPERATOR in conventions.spellings and guess not in dictionary and guess[0] not in ".:":

@@ -1,6 +1,7 @@
 """Strings: like comments, they hold junk up to a closer, but they cannot be left out."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -47,6 +48,7 @@ class Quote:
     not_after: tuple[TokenKind, ...] = ()
     model: "Quote | None" = None  # that is sampled in its stead, as no example shows where this one may stand
     margin: str = ""  # that must part the content from the quotes
+    after_space: bool = False  # whether it opens after any token, given a space before it and none after
 
     def around(self, content: str) -> str:
         return self.opener + self.margin + content + self.margin + self.closer
@@ -62,7 +64,11 @@ class Quote:
             _NO_VALUE_BEFORE * (":" in prefixes) + either(prefixes) + opener + own + closer
             for own, prefixes in self.prefixes.items()
         )
-        return [rule, *(replace(rule, pattern=pattern(regex)) for regex in prefixed)]
+        rules = [rule, *(replace(rule, pattern=pattern(regex)) for regex in prefixed)]
+        if self.after_space:
+            spaced = pattern(rf"(?<=[ \t\n])(?!{opener}[ =]){whole}")
+            rules.append(replace(rule, pattern=spaced, not_after=()))
+        return rules
 
 
 class Strings:
@@ -89,9 +95,7 @@ class Strings:
                 self.quotes.append(quote)
                 self._publish()
         if guess and self.quotes:
-            model = max(
-                self.quotes, key=lambda quote: sum(1 for _ in study.sites(lambda t: t.kind == quote.name))
-            )
+            model = self._commonest()
             sites, known = self._sites(model)[:2], [quote.opener for quote in self.quotes]
             for opener, closer in [*zip(usual.QUOTES, usual.QUOTES), *usual.LONG_QUOTES]:
                 content = "" if opener == closer != "$$" else ".*?"
@@ -103,48 +107,62 @@ class Strings:
             self._conventions.literals.add(opener)  # so that one left open is not read as two brackets
             self._conventions.openers.add(opener)
 
-    def find_ambiguous_quotes(self) -> None:
-        """Such as the slashes of a regular expression, which divide when they follow a value."""
+    def find_ambiguous_quotes(self, guess: bool) -> None:
+        """Such as the slashes of a regular expression, which divide when they follow a value.
+
+        With `guess`, slashes are tried as one more way to write a string if no example has them.
+        """
         for opener, closer in usual.AMBIGUOUS_QUOTES:
             quote = Quote(opener, closer, "REGEX" if opener == "/" else "REFERENCE")
-            groups = grouped(self._spans(quote), lambda span: span[0].neighbour(-1).text[-12:])[:_CONTEXTS]
-            before = [
-                spans[0][0].neighbour(-1) for spans in groups if self._spans_take_junk(quote, spans[:3])
-            ]
-            if not before:
-                continue
-            starts = sum(1 for _ in self._study.sites_with(opener))
-            if len(before) == len(groups) > 2 and sum(map(len, groups)) > starts // 2:
-                pass
-            elif len(before) > 2:
-                values = [*self._conventions.values, *(each.name for each in self.quotes), quote.name]
-                barred: set[TokenKind] = {Literal(")"), Literal("]")}
-                barred.update(map(NonTerminal, values))
-                seen = {Literal(t.text) if t.kind in (MARK, NAME) else NonTerminal(t.kind) for t in before}
-                quote.not_after = tuple(sorted(barred - seen, key=str))
-                # A name that a string may follow, such as `return`, is a keyword.
-                self._conventions.literals.update(token.text for token in before if token.kind == NAME)
-            else:
-                kinds = (Literal(t.text) if t.kind in (MARK, NAME) else NonTerminal(t.kind) for t in before)
-                quote.after = tuple(
-                    dict.fromkeys(START_OF_TEXT if k == NonTerminal("") else k for k in kinds)
-                )
-            site, end = next(spans[0] for spans in groups if spans[0][0].neighbour(-1) in before)
+            span = self._find_places(quote)
+            if not span and guess and opener == closer and self.quotes:
+                span = self._guess_places(quote)
+            if span:
+                self._shape_ambiguous(quote, *span)
+                self.quotes.append(quote)
+                self._publish()
 
-            def holds(content: str, site: Site = site, end: int = end, quote: Quote = quote) -> bool:
-                return self._study.accepts(
-                    site.example.edited([(site.token.start, end, quote.around(content))])
-                )
+    def _find_places(self, quote: Quote) -> tuple[Site, int] | None:
+        """Set the tokens after which it opens a string. Returns one such string of the examples."""
+        groups = grouped(self._spans(quote), lambda span: span[0].neighbour(-1).text[-12:])[:_CONTEXTS]
+        spans = [spans[0] for spans in groups if self._spans_take_junk(quote, spans[:3])]
+        before = [site.neighbour(-1) for site, _ in spans]
+        kinds = [Literal(t.text) if t.kind in (MARK, NAME) else NonTerminal(t.kind) for t in before]
+        starts = sum(1 for _ in self._study.sites_with(quote.opener))
+        if len(spans) <= 2:
+            quote.after = tuple(dict.fromkeys(START_OF_TEXT if k == NonTerminal("") else k for k in kinds))
+        elif len(spans) < len(groups) or sum(map(len, groups)) <= starts // 2:
+            quote.not_after = tuple(sorted(self._operands(quote).difference(kinds), key=str))
+            # A name that a string may follow, such as `return`, is a keyword.
+            self._conventions.literals.update(
+                site.neighbour(-1).text
+                for site, _ in spans
+                if site.neighbour(-1).kind == NAME and not site.starts_line
+            )
+        return spans[0] if spans else None
 
-            if holds(f"[{closer}{_JUNK}]") and not holds(f"x{closer}{_JUNK}"):
-                quote.content = rf"(\\.|\[(\\.|[^\\\n\]])*\]|[^\\\n\[{closer}])+"
-            elif opener != closer and holds(f"{quote.around(_JUNK)}\n{_JUNK}"):
-                plain = quote.content = f"[^{opener}{closer}]"
-                for _ in range(_NESTING):
-                    quote.content = f"({plain}|{opener}{quote.content}*{closer})"
-                quote.content += "*"
-            self.quotes.append(quote)
-            self._publish()
+    def _guess_places(self, quote: Quote) -> tuple[Site, int] | None:
+        quote.model = self._commonest()
+        quote.name, sites = quote.model.name, self._sites(quote.model)
+        quote.not_after = tuple(sorted(self._operands(quote), key=str))
+        spans = ((site, site.token.end) for site in sites)
+        return next((span for span in spans if self._spans_take_junk(quote, [span])), None)
+
+    def _shape_ambiguous(self, quote: Quote, site: Site, end: int) -> None:
+        opener, closer = quote.opener, quote.closer
+
+        def holds(content: str, before: str = "") -> bool:
+            edit = (site.token.start, end, before + quote.around(content))
+            return self._study.accepts(site.example.edited([edit]))
+
+        if holds(f"[{closer}{_JUNK}]") and not holds(f"x{closer}{_JUNK}"):
+            quote.content = rf"(\\.|\[(\\.|[^\\\n\]])*\]|[^\\\n\[{closer}])+"
+        elif opener != closer and holds(f"{quote.around(_JUNK)}\n{_JUNK}"):
+            plain = quote.content = f"[^{opener}{closer}]"
+            for _ in range(_NESTING):
+                quote.content = f"({plain}|{opener}{quote.content}*{closer})"
+            quote.content += "*"
+        quote.after_space = bool(quote.not_after) and holds(_JUNK, " qz ") and not holds(f" {_JUNK}", " qz ")
 
     def find_text(self) -> None:
         """The free text between tags."""
@@ -251,6 +269,15 @@ class Strings:
         elif guess and not known:
             guess_name(self._study, pattern(r"`[^`\n]+`"), "`q-z x`")
 
+    def _commonest(self) -> Quote:
+        uses = Counter(token.kind for example in self._study.examples for token in example.tokens)
+        return max(self.quotes, key=lambda quote: uses[quote.name])
+
+    def _operands(self, quote: Quote) -> set[TokenKind]:
+        """The tokens after which the quote's mark is an operator."""
+        values = [*self._conventions.values, *(each.name for each in self.quotes), quote.name]
+        return {Literal(")"), Literal("]"), *map(NonTerminal, values)}
+
     def _publish(self) -> None:
         delimited = [rule for rule in self._conventions.delimited if rule not in self._rules]
         self._rules = [rule for quote in self.quotes for rule in quote.rules()]
@@ -283,6 +310,9 @@ class Strings:
         sites = self._sites(quote)
         holds = all(self._study.mostly([site.holding(quote.around(char)) for site in sites]) for char in ";)")
         self.quotes = others + [quote] * holds
+        for char in (mark, "\\") * holds:  # where there are no escapes, these stand for themselves
+            if self._study.fits(sites, quote.around(char)):
+                quote.content = f"({quote.content}|{re.escape(char)})"
 
     def _spans(self, quote: Quote) -> list[tuple[Site, int]]:
         """Where a string of this kind might start, outside those known, and where it would end."""
@@ -389,7 +419,7 @@ def _content(quote: Quote, holds: Callable[[str], bool], seen: str, strict: bool
     if len(quote.closer) > 1:
         options.append(f"[^{barred}]" if barred else ".")
         return f"({'|'.join(options)})*?", f"({'|'.join(drawn)})+"
-    if not escapes and closer * 2 in seen and holds(f"x{closer * 2}{_JUNK}"):
+    if not escapes and holds(f"x{closer * 2}{_JUNK}") and not holds(f"x{closer} {closer}{_JUNK}"):
         options.append(re.escape(closer * 2))
     options.append(f"[^{barred}{re.escape(closer)}]")
     # An empty string beside another could read as a longer quote.

@@ -1,11 +1,38 @@
-"""Keywords that open a block at the start of a statement, and none after a value: `return x if y`."""
+"""Keywords that open a block at the start of a statement, and none further on: `return x if y` and `end if`."""
 
-from gramloom.grammar.model import NEWLINE, TokenRule
+from collections import Counter
+
+from gramloom.grammar.model import NEWLINE, Literal, TokenRule
 from gramloom.induction.brackets import Brackets
-from gramloom.induction.lexing.conventions import Site, Study, either, pattern, whole_word
+from gramloom.induction.lexing.conventions import Site, Study, either, grouped, pattern, whole_word
 
 MODIFIER = "MODIFIER"
+_NEAR_HALF = 0.1  # an opener is used twice in each such block, and seldom in other ways
 _SELDOM = 0.05  # of its uses may end a line, as such a keyword has its condition after it
+
+
+def find_compound_closers(study: Study) -> None:
+    """A word and the opener that it repeats are one token, as `end if` is, if it closes several kinds of block so."""
+    conventions, uses = study.conventions, study.keyword_sites()
+    fold = str.lower if conventions.settings.ignore_case else str
+    totals = Counter[str]()
+    pairs = Counter[tuple[str, str]]()
+    for word, sites in uses.items():
+        totals[fold(word)] += len(sites)
+        pairs.update(
+            (fold(site.neighbour(-1).text), fold(word))
+            for site in sites
+            if site.neighbour(-1).text in uses
+            and Site(site.example, site.at - 1).starts_line
+            and not site.starts_line
+        )
+    halves = [pair for pair, count in pairs.items() if abs(count / totals[pair[1]] - 0.5) <= _NEAR_HALF]
+    for group in grouped(halves, lambda pair: pair[0])[:1]:
+        for closer, opener in group * (len(group) > 1):
+            name, text = f"{closer}_{opener}".upper(), f"{closer} {opener}"
+            body, ignores = whole_word(pattern(rf"{closer}[ \t]+{opener}")), conventions.settings.ignore_case
+            conventions.words.append(TokenRule(name, body, sample=(Literal(text),), ignore_case=ignores))
+            conventions.spellings[name] = text
 
 
 def find_trailing_keywords(study: Study) -> None:

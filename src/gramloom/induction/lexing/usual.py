@@ -53,6 +53,7 @@ SIGILS = {
 FINAL_MARKS = {"?": "PREDICATE", "!": "BANG_NAME", "'": "PRIMED_NAME", ":": "LABEL"}
 STRING_MARKS = ("$", "@", "$@", "@$", ":")  # that may be a string's prefix
 STRING_PREFIXES = ("r", "b", "f", "u", "R", "B", "F", "U", "L", "E", "rb", "br", "rf", "fr", "u8")
+MEMBER_MARKS = (".", "?.", "&.", "->", "?->", "::")
 SEPARATORS = (",", ";")
 BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
@@ -98,14 +99,22 @@ LIKE_WORDS = tuple(
         "import include require include_once require_once",
         "break continue next redo retry fallthrough",
         "public private protected internal static final abstract sealed open override virtual readonly volatile "
-        "transient extern inline async unsafe partial",
+        "transient extern external inline async unsafe partial native synchronized lazy mutable operator infix "
+        "implicit explicit required suspend",
+        "ref out params vararg noinline crossinline",
         "class struct interface enum trait record object union",
-        "extends implements",
+        "extends implements permits",
+        "and or xor mod div rem",
         "if unless while until",
         "var val let const my our",
         "get set",
     )
 )
+# Where these are keywords, people seldom use them as names, whatever a lax parser allows.
+RESERVED = """
+    break case catch class const continue do done elif else elseif elsif esac extends fi finally for if implements
+    instanceof return switch then throw throws try until while
+""".split()  # noqa: SIM905
 SMALL_KIN = (("==", "!=", "<", "<=", ">", ">="), ("+", "-", "*", "/"))  # for formats, where queries are few
 KEYWORDS = """
     abstract as assert async await bool boolean break byte case catch char class const continue debugger def default

@@ -24,6 +24,7 @@ INTEGER, PREFIX, PREFIXED_NAME = "INTEGER", "PREFIX", "PREFIXED_NAME"
 _JOINERS = "-:.$'?!/"  # marks that some languages have inside names
 _SITES = 6
 _EXPONENT = re.compile(r"[0-9.]+[eE][-+]?[0-9]")
+_RADIX = re.compile(r"[0-9]+([#'])[0-9A-Za-z_]+(\1?)")
 _SUFFIX_LETTERS = "dDfFiIjJlLmMnNruU"  # that give a number's type in some language
 
 
@@ -170,9 +171,11 @@ def find_number_pattern(study: Study) -> None:
             letters = f"[{letter}{letter.upper()}]" if has(f"0{letter.upper()}1") else letter
             forms.append(f"0{letters}[{chars}{'_' if '_' in digits else ''}]+")
             drawn += [f"0x[{chars}]{{1,2}}"] * (letter == "x" and uses_hex)
+    forms += _radix_forms(study)
     fractions, drawn_fractions = [], []
     if real:
-        exponent = rf"[eE][-+]?{digits}" if has("1e-5", "" if uses_exponent else "1 e-5") else ""
+        has_exponent = has("1e-5", "" if uses_exponent else "1 e-5") or has("1e5", "1 e5")
+        exponent = rf"[eE][-+]?{digits}" if has_exponent else ""
         whole = digits if has("09.5") else f"({integer})"
         # Two dots in a row are an operator, as in `1..5`.
         after = rf"({digits}|(?!\.))" if has("1.", "1 .") else digits
@@ -202,6 +205,22 @@ def find_number_pattern(study: Study) -> None:
     # A digit that is left over belongs to a form that is not a usual one.
     if any(study.sites(lambda token: token.kind == MARK and token.text.isdigit())):
         conventions.words.append(replace(loose, sample=pattern(re.escape(conventions.spellings[NUMBER]))))
+
+
+def _radix_forms(study: Study) -> list[str]:
+    """The patterns of the examples' numbers that have a mark between their base and their digits, as `16#FF#`."""
+    found = (
+        (site, match)
+        for site in study.sites(lambda token: token.kind == NUMBER)
+        if (match := _RADIX.match(site.example.text, site.token.start))
+    )
+    firsts = (group[0] for group in grouped(found, lambda each: each[1].groups()))
+    return [
+        f"[0-9]+{match[1]}[0-9A-Za-z_]+{match[2]}"
+        for site, match in firsts
+        if not study.fits([site], site.token.text + " ")
+        and study.accepts(site.example.edited([(*match.span(), "12")]))
+    ]
 
 
 def _suffix(study: Study, hosts: list[Site], number: re.Pattern[str]) -> str:

@@ -9,12 +9,14 @@ from reference.induction import as_grammar, language
 
 from gramloom import Parser, read_grammar, sample
 from gramloom.induction.corpus import Corpus
+from gramloom.induction.mdl import procedure
 from gramloom.induction.mdl.attempt import Grown, Setting
 from gramloom.induction.mdl.growth import Pace
 from gramloom.induction.mdl.judge import Judge
 from gramloom.induction.mdl.local_search import LocalSearch
 from gramloom.induction.mdl.negatives import Negatives
 from gramloom.induction.mdl.procedure import search
+from gramloom.induction.mdl.regular import Regular
 from gramloom.induction.rules import START
 from gramloom.induction.run import Run
 from gramloom.runtime.budget import Budget
@@ -66,6 +68,21 @@ def test_a_large_vocabulary_is_learned_through_its_classes_even_when_cut_short()
     unseen = [sentence() for _ in range(50)]
     assert accepted(found(corpus, effort=math.inf), [*unseen, [("N", 0), ("E", 0)]]) == [True] * 50 + [False]
     assert all(accepted(found(corpus, max_steps=30), [map(corpus.token, text) for text in corpus.positives]))
+
+
+def test_no_automaton_competes_over_classes_of_words(monkeypatch):
+    rng, alphabets = random.Random(0), []
+
+    def noted(corpus, *others):
+        alphabets.append(corpus.terminals)
+        return Regular(corpus, *others)
+
+    monkeypatch.setattr(procedure, "Regular", noted)
+    shapes = ["N" * depth + "V" * depth + "E" for depth in range(5)]
+    words = Corpus([(kind, rng.randrange(50)) for kind in rng.choice(shapes)] for _ in range(1500))
+    assert len(found(words, max_steps=300)) < 200 and not alphabets  # a rule for each word, and a few more
+    found(Corpus(shapes), max_steps=300)
+    assert alphabets == [3]
 
 
 def test_a_sample_that_repeats_a_few_lengths_gets_no_needless_recursion():

@@ -21,6 +21,12 @@ from pathlib import Path
 from common import arguments, header, row
 
 SEEDS, LONGEST = 20, 4_096  # libFuzzer's own greatest length
+TOOLS = {
+    "fuzz": "`fuzz --near-misses`",
+    "mutator": "Atheris with `Mutator`",
+    "atheris": "Atheris",
+    "grammarinator": "Grammarinator",
+}
 
 
 def parse_css(tinycss2, text):
@@ -127,7 +133,7 @@ def by_atheris(kind, seeds, runs, folder, *grammar):
     """Its corpus, which holds each input that reached something new. With a grammar's file, it uses `Mutator`."""
     import gramloom
 
-    corpus = gramloom.save_texts(seeds, folder / f"corpus{len(grammar)}")
+    corpus = gramloom.save_texts(seeds, folder / "corpus")
     line = [sys.executable, __file__, "atheris", kind, corpus, str(runs), *grammar]
     subprocess.run(line, cwd=folder, capture_output=True, check=True)
     return texts_in(corpus)
@@ -145,7 +151,7 @@ def by_grammarinator(grammar, runs, folder):
     return [text for text in dict.fromkeys(texts_in(folder / "out")) if len(text) <= LONGEST]
 
 
-def compare(kind, files, grammars, runs):
+def compare(kind, tools, files, grammars, runs):
     import gramloom
 
     path = (grammars / f"{kind}.gram").resolve()
@@ -153,17 +159,27 @@ def compare(kind, files, grammars, runs):
     seeds = sorted(texts_in(files / kind / "train"), key=len)[:SEEDS]
     quietly(target, seeds)  # so that imports and caches count for no tool
     own = arcs_of(kind, lambda: quietly(target, seeds))
-    options = {"runs": runs, "rejects": [Exception], "near_misses": True, "explain": False, "timeout": 60}
-    found = [arcs_of(kind, lambda: gramloom.fuzz(grammar, target, seeds, **options))]
-    with tempfile.TemporaryDirectory() as folder:
-        for given in ([path], []):
-            corpus = by_atheris(kind, seeds, runs, Path(folder), *given)
-            found.append(arcs_of(kind, partial(quietly, target, corpus)))
-        with suppress(gramloom.GramloomError, subprocess.CalledProcessError):
-            generated = by_grammarinator(grammar, runs, Path(folder))
-            found.append(arcs_of(kind, lambda: quietly(target, generated)))
-    counts = [len(branches_among(each - own)) for each in found] + ["cannot load it"] * (4 - len(found))
-    reached = own.union(*found)
+
+    def reached_by(tool, folder):
+        if tool == "fuzz":
+            options = {"rejects": [Exception], "near_misses": True, "explain": False, "timeout": 60}
+            return arcs_of(kind, lambda: gramloom.fuzz(grammar, target, seeds, runs=runs, **options))
+        if tool == "grammarinator":
+            texts = by_grammarinator(grammar, runs, folder)
+        else:
+            texts = by_atheris(kind, seeds, runs, folder, *[path] * (tool == "mutator"))
+        return arcs_of(kind, partial(quietly, target, texts))
+
+    reached, counts = own, []
+    for tool in tools:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                arcs = reached_by(tool, Path(folder))
+            except (gramloom.GramloomError, subprocess.CalledProcessError):
+                counts.append("fails")
+                continue
+        reached = reached | arcs
+        counts.append(len(branches_among(arcs - own)))
     any_tool = len(branches_among(reached - own))
     row(PARSERS[kind][0], len(branches_among(own)), *counts, any_tool, len(missed(reached)))
 
@@ -173,11 +189,14 @@ def main():
     parser.add_argument("files", type=Path)
     parser.add_argument("grammars", type=Path)
     parser.add_argument("--only", choices=PARSERS, nargs="+", default=PARSERS)
+    parser.add_argument("--tools", choices=TOOLS, nargs="+", default=TOOLS)
+    parser.add_argument("--runs", type=int, default=20_000)
     options = parser.parse_args()
-    tools = "`fuzz --near-misses`", "Atheris with `Mutator`", "Atheris", "Grammarinator"
-    header("parser", "the seeds' branches", *tools, "any of them", "none of them")
+    header("parser", "the seeds' branches", *map(TOOLS.get, options.tools), "any of them", "none of them")
     for kind in options.only:
-        compare(kind, options.files, options.grammars, 1_500 if options.quick else 20_000)
+        compare(
+            kind, options.tools, options.files, options.grammars, 1_500 if options.quick else options.runs
+        )
 
 
 if __name__ == "__main__":

@@ -137,7 +137,7 @@ def main():
     os.environ["SHRINKRAY_LLM"] = "0"  # or Shrink Ray 26.7 downloads a language model
     peers = {
         "Shrink Ray": "shrinkray {test} {file} --parallelism 1 --ui basic --no-history --formatter none"
-        " --input-type arg --timeout 60 --assume-deterministic",
+        " --input-type arg --timeout 60 --no-restart",  # a restart spends minutes on texts that it never tests
         "picire": "picire --test {test} -i {file} -a both --cache content --encoding utf-8 -q",
     }
     peers = {name: f"{options.peers}/{line}" for name, line in peers.items() if options.peers}

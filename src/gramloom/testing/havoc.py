@@ -9,6 +9,7 @@ _ODD = string.punctuation + "\\\\\"'0189eEuUxX \t\n\r\f\0é\u2028\ufeff😀"  # 
 WORD = re.compile(r"\w+|\S")
 _BY_CHARACTERS = 0.4  # of the texts, for a program's lexer. The others are edited by words, for its parser
 _LONGEST_DELETED, _LONGEST_SPLICED = 3, 6  # words
+_PHRASE_LENGTHS = (1, 1, 1, 2, 2, 3)
 
 
 def damaged(text: str, words: Sequence[str], donors: Sequence[str], random: Random) -> str:
@@ -17,6 +18,12 @@ def damaged(text: str, words: Sequence[str], donors: Sequence[str], random: Rand
     for _ in range(random.choice((1, 1, 2, 3))):
         text = _edit_characters(text, random) if by_characters else _edit_words(text, words, donors, random)
     return text
+
+
+def phrase(words: Sequence[str], random: Random) -> str:
+    """One of a dictionary's words, more often an early one, or a few neighbours, which a program may expect in turn."""
+    start = int(len(words) * random.random() ** 2)
+    return random.choice((" ", " ", "")).join(words[start : start + random.choice(_PHRASE_LENGTHS)])
 
 
 def _edit_characters(text: str, random: Random) -> str:

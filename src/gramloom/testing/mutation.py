@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from random import Random
 from typing import NamedTuple, TypeAlias
 
@@ -20,7 +21,7 @@ from gramloom.parsing.lexing.unlexer import Unlexer
 from gramloom.parsing.parser import Parser
 from gramloom.parsing.sampling import sample
 from gramloom.parsing.spelling import Speller
-from gramloom.testing.havoc import WORD, damaged
+from gramloom.testing.havoc import WORD, damaged, phrase
 from gramloom.testing.spans import SpanParser, SpanTree
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,12 @@ _TOKENS_A_DAMAGE, _MOST_DAMAGES = 10, 16
 _MISPLACE = 0.5  # of those nodes get another symbol's subtree; the others get havoc
 _INSERT = 0.2  # of the misplaced subtrees; the others replace a node
 _DICTIONARY = 0.4  # of the new tokens, and of the damaged texts
+_AT_A_TOKEN = 0.35  # of the others get a single edit, as most parsers stop at their first error
+_WITH_SUBTREE, _WITHIN_TOKEN = (
+    0.3,
+    0.2,
+)  # of those edits: a keyword needs an operand, and a lexer has marks too
+_CUT = 0.15  # of them end the text, as an early end has its own handling in each construct
 _WORD_CHARS = 10_000  # of each seed, whose words damage may put in
 
 # A text, as `SpanTree.marked` and `SpanTree.kinds` hold it.
@@ -107,7 +114,8 @@ class Mutator:
     def add_words(self, words: Iterable[str]) -> None:
         """Add a dictionary, such as the keys and keywords that a program knows.
 
-        With a lexer, mutants have each word as any token that it spells, bare or in quotes. `damage` puts it anywhere.
+        With a lexer, mutants have each word as any token that it spells, bare or in quotes. `damage` puts it anywhere,
+        alone or with the next few, and favours the first words.
         """
         if isinstance(words, str):
             raise GramloomError("the words are a list of texts; put the one text in a list")
@@ -148,6 +156,8 @@ class Mutator:
         words = self._dictionary if self._dictionary and random.random() < _DICTIONARY else self.words
         if not (base := self._base(text)) or random.random() < _HAVOC_ANYWHERE:
             return damaged(self.mutate(text, seed) if base else text, words, donors, random)
+        if random.random() < _AT_A_TOKEN:
+            return self._damage_token(base.tree, random)
         tree, edits = base.tree, []
         # A program that recovers from errors reads them all, so a long text gets several.
         for _ in range(
@@ -156,7 +166,7 @@ class Mutator:
             # Every symbol has the same chance, so a rare kind of token is damaged as often as a common one.
             first, end, piece, _kinds = self._edit(base, random.random)
             if random.random() < _MISPLACE:
-                piece = _piece(*random.choice(random.choice(self._pools)))[0]
+                piece = self._any_subtree(random)
                 piece += " " * (bool(self.parser.lexed) and piece[-1:].isalnum())
                 end = first if random.random() < _INSERT else end
             else:
@@ -169,6 +179,29 @@ class Mutator:
     def damage_bytes(self, data: bytes, max_size: int, seed: int) -> bytes:
         """`damage` for UTF-8, with the signature of `mutate_bytes`."""
         return self.damage(bytes(data).decode("utf-8", "replace"), seed).encode("utf-8", "replace")[:max_size]
+
+    def _damage_token(self, tree: SpanTree, random: Random) -> str:
+        """Put words, and perhaps a subtree after them, before a token, within it or in its place."""
+        marked, bounds = tree.marked, [*tree.bounds, tree.bounds[-1]]
+        places = defaultdict(list)  # by the kinds of token on either side, which stand for the parser's state
+        kinds = tree.kinds or [marked[start] for start in tree.bounds[:-1]]
+        for at, pair in enumerate(pairwise([" ", *kinds, " "])):
+            places[pair].append(at)
+        at = random.choice(random.choice(list(places.values())))
+        piece = phrase(self._dictionary or self.words or [""], random)
+        if random.random() < _WITH_SUBTREE:
+            piece += " " + self._any_subtree(random)
+        start, end = bounds[at], bounds[at + random.randrange(2)]
+        if random.random() < _WITHIN_TOKEN:
+            start = end = random.randint(start, bounds[at + 1])
+        elif marked[start - 1 : start].isalnum():
+            piece = " " + piece
+        if random.random() < _CUT:
+            return tree.text_of(marked[:start] + random.choice(("", piece)))
+        return tree.text_of(marked[:start] + piece + random.choice((" ", " ", "")) + marked[end:])
+
+    def _any_subtree(self, random: Random) -> str:
+        return _piece(*random.choice(random.choice(self._pools)))[0]
 
     @cached_property
     def _pools(self) -> list[list[Source]]:

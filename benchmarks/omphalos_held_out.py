@@ -2,6 +2,8 @@
 
 import random
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 from common import arguments, header, one_edit, peak_megabytes, row
 
@@ -52,10 +54,19 @@ def agreement(samples, test, problem, settings):
     row(problem, f"{len(test):,}", *(f"{sum(each):,}" for each in verdicts), f"{same / len(test):.2%}")
 
 
+def seconds_on(jobs, samples):
+    return gramloom.learn(samples, max_steps=TIMED_STEPS, jobs=jobs).seconds
+
+
 def speed_up(samples, problem):
-    """By the wall clock, so it needs an idle machine. The steps, and so the grammar, are the same on any cores."""
-    one, two = (gramloom.learn(samples, max_steps=TIMED_STEPS, jobs=jobs).seconds for jobs in (1, 2))
-    row(problem, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}")
+    """By the wall clock, so it needs an idle machine. The steps, and so the grammar, are the same on any cores.
+
+    Two separate searches at once show what the machine allows, as its two cores may be threads of one.
+    """
+    one, two = (seconds_on(jobs, samples) for jobs in (1, 2))
+    with ProcessPoolExecutor(2, get_context("spawn"), gramloom.learn, [["ab", "aabb"]]) as pool:
+        together = max(pool.map(seconds_on, [1, 1], [samples] * 2))
+    row(problem, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}", f"{2 * one / together:.2f}")
 
 
 def main():
@@ -70,7 +81,7 @@ def main():
     if options.agreement:
         header("problem", "test strings", "one accepts", "the other accepts", "agreement")
     elif options.speed_up:
-        header("problem", "one core, s", "two cores, s", "speed-up")
+        header("problem", "one core, s", "two cores, s", "speed-up", "of two separate searches")
     else:
         header(
             "problem",

@@ -7,7 +7,7 @@ import pytest
 import gramloom
 from gramloom.grammar.flat import Batch, offsets
 from gramloom.induction.automata.baum_welch import Automaton, forward_backward
-from gramloom.induction.automata.deterministic import Dfa, minimised
+from gramloom.induction.automata.deterministic import Dfa, minimised, most_often_found
 from gramloom.induction.automata.sample import Sample
 from gramloom.induction.automata.splitting import Trainer
 from gramloom.induction.corpus import Corpus
@@ -84,6 +84,15 @@ def test_state_merging_recovers_a_random_automaton(seed):
     assert all(accepts(dfa, corpus, text) == valid(text) for dfa in found for text in given)
     best = min(found, key=lambda dfa: dfa.nats)
     assert sum(accepts(best, corpus, text) != valid(text) for text in texts) < len(texts) / 100
+
+
+def test_among_automata_of_one_size_the_one_found_most_often_is_kept():
+    usual = Dfa(np.array([[1, 2], [0, 2], [1, 0]]), np.array([[5, 6, 1], [2, 3, 0], [4, 7, 0]]))
+    renumbered = Dfa(np.array([[2, 1], [2, 0], [0, 1]]), usual.uses[[0, 2, 1]])
+    rare = Dfa(np.array([[1, 2], [0, 2], [1, 1]]), np.array([[5, 4, 1], [4, 3, 0], [4, 7, 0]]))
+    smaller = Dfa(np.array([[0, 0]]), np.array([[9, 9, 1]]))
+    kept = most_often_found([rare, usual, smaller, renumbered])
+    assert list(map(id, kept)) == [id(usual), id(smaller)]
 
 
 def test_a_small_labelled_sample_gives_its_regular_language(impatient):

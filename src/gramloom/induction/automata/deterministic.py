@@ -1,6 +1,8 @@
 """Deterministic automata: fitting them to strings, minimising them, and what they cost to write down."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +59,23 @@ def minimised(dfa: Dfa) -> Dfa:
     table[blocks] = np.append(blocks, NONE)[dfa.table]
     np.add.at(uses, blocks, dfa.uses)
     return Dfa(table, uses)
+
+
+def most_often_found(automata: Iterable[Dfa]) -> list[Dfa]:
+    """For each size, those that occur most often, once each.
+
+    Labels cannot decide between consistent automata of one size. The one that most orders of merging lead to has
+    made half as many errors as the one whose weights happen to fit best.
+    """
+    by_size: dict[float, dict[bytes, list[Dfa]]] = defaultdict(lambda: defaultdict(list))
+    for dfa in automata:
+        # The sorted uses do not depend on how the states are numbered.
+        by_size[dfa.nats][np.sort(dfa.uses, axis=None).tobytes()].append(dfa)
+    kept = []
+    for groups in by_size.values():
+        most = max(map(len, groups.values()))
+        kept += [copies[0] for copies in groups.values() if len(copies) == most]
+    return kept
 
 
 @jit

@@ -36,7 +36,7 @@ class Sample:
         return fitted(table, self.strings, self._weights if self._corpus.negatives else taken)
 
     def consistent(self, random: np.random.Generator) -> Iterator[Dfa]:
-        """Distinct minimal automata that accept the positives and reject the negatives."""
+        """Minimal automata that accept the positives and reject the negatives, one for each order of their states."""
         tables = [alergia(self._tree(np.maximum(self._weights, 0))[0], MOST_STATES)]
         if self._corpus.negatives:
             valid, invalid = len(self._corpus.positives), len(self._corpus.negatives)

@@ -14,7 +14,7 @@ from gramloom.grammar.analysis import components
 from gramloom.grammar.flat import Batch
 from gramloom.induction.automata import splitting
 from gramloom.induction.automata.baum_welch import Automaton, forward_backward
-from gramloom.induction.automata.deterministic import Dfa
+from gramloom.induction.automata.deterministic import Dfa, most_often_found
 from gramloom.induction.automata.sample import Sample, rules_of
 from gramloom.induction.corpus import Corpus
 from gramloom.induction.mdl.judge import SECOND, Hypothesis, Judge
@@ -84,7 +84,7 @@ class Regular:
         if self._distribution:
             found = [dfa] if (dfa := self._sample.statistical()) else []
         else:
-            found = list(self._sample.consistent(generator(self._run.seed, 3)))
+            found = most_often_found(self._sample.consistent(generator(self._run.seed, 3)))
         fewest = min((dfa.nats for dfa in found), default=0.0)
         candidates = [each for dfa in found if dfa.nats < 2 * fewest for each in self._weighings(dfa)]
         self._best = self._merged = min(candidates, key=self._nats, default=None)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -11,10 +11,12 @@ from string import punctuation
 from gramloom.grammar.model import NEWLINE, Body, Group, Literal, NonTerminal, Repeat, Symbol, TokenRule
 from gramloom.induction.lexing import usual
 from gramloom.induction.lexing.conventions import (
+    MARK,
     NAME,
     NAME_REST,
     NUMBER,
     Example,
+    Site,
     Study,
     culprits,
     either,
@@ -23,7 +25,7 @@ from gramloom.induction.lexing.conventions import (
 )
 from gramloom.induction.lexing.layout import on_one_line
 
-WORD, OPTION = "WORD", "OPTION"
+WORD, OPTION, CASE_LABEL = "WORD", "OPTION", "CASE_LABEL"
 _JUNK = "q/+z.-/"  # no expression, and no name
 _SITES, _SITES_TRIED, _LEAST_SLOTS = 5, 80, 3
 _QUOTES = "".join(mark for mark in usual.QUOTES if len(mark) == 1)
@@ -150,6 +152,44 @@ def _find_fixed_words(study: Study) -> None:
 def _are_free(study: Study, example: Example, words: Sequence[str]) -> bool:
     other = study.conventions.spellings[WORD].format("qz")
     return study.accepts(example.edited((t.start, t.end, other) for t in example.tokens if t.text in words))
+
+
+def find_case_labels(study: Study) -> None:
+    """Words up to a `)` that closes nothing are one token, as `-h|--help)` is. The other parentheses then nest."""
+    conventions = study.conventions
+    labels = [label for example in study.examples for label in _unopened(example, conventions.values)]
+    before = Counter(first.neighbour(-1).key for first, _ in labels if first.neighbour(-1).kind == MARK)
+    usual_before = {key for key, count in before.items() if count >= _LEAST_SLOTS}
+    hosts = [(first, last) for first, last in labels if first.neighbour(-1).key in usual_before][:_SITES]
+    if not study.mostly(
+        [one.example.edited([(one.token.start, other.token.end, "qz)")]) for one, other in hosts]
+    ):
+        return
+    word = NonTerminal(WORD)
+    more = Group(((*pattern(r"[ \t]*\|([ \t]|\\\n)*"), word),))
+    # It takes in the line ends before it, which would hide the token that it must follow.
+    comment = rf"({either(conventions.openers)}[^\n]*)?" * bool(conventions.openers)
+    body = (
+        *pattern(rf"(([ \t]*{comment}\n)+[ \t]*)?(\([ \t]*)?"),
+        word,
+        Repeat(more, 0),
+        *pattern(r"[ \t]*\)"),
+    )
+    after = conventions.kinds(usual_before)
+    conventions.words.append(TokenRule(CASE_LABEL, body, sample=pattern(r"[a-z]{3,}\)"), after=after))
+    conventions.spellings[CASE_LABEL] = "{})"
+
+
+def _unopened(example: Example, values: Sequence[str]) -> Iterator[tuple[Site, Site]]:
+    """The first and last token of each list of words that ends with a `)` too many."""
+    depth = 0
+    for at, token in enumerate(example.tokens):
+        depth += (token.key == "(") - (token.key == ")")
+        if depth < 0:
+            depth, first = 0, Site(example, at - 1)
+            while first.neighbour(-1).key == "|" and first.neighbour(-2).kind in values:
+                first = Site(example, first.at - 2)
+            yield first, Site(example, at)
 
 
 def find_arguments(study: Study) -> None:

@@ -45,8 +45,8 @@ class Conventions:
     those that begin a comment. `fragments` names the long parts that patterns repeat.
 
     `name_like` keywords are learned as keywords only, and may be names too in the finished grammar. `witnesses`
-    has a valid text for some of the keywords that no example has. Only a language with bare words has
-    `word_marks`, which those may hold.
+    has a valid text for some of the tokens, and pairs of keywords, that no example has. Only a language with
+    bare words has `word_marks`, which those may hold.
     """
 
     spaces: str = " \t\r\n"

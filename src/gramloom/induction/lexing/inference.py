@@ -11,7 +11,12 @@ from gramloom.induction.lexing.affixes import (
     find_members,
     find_sigils,
 )
-from gramloom.induction.lexing.bare import find_arguments, find_bare_words, find_word_characters
+from gramloom.induction.lexing.bare import (
+    find_arguments,
+    find_bare_words,
+    find_case_labels,
+    find_word_characters,
+)
 from gramloom.induction.lexing.comments import (
     find_branches,
     find_comments,
@@ -30,12 +35,12 @@ from gramloom.induction.lexing.keywords import (
     find_outdented_keywords,
     find_reserved_words,
     guess_constants,
-    guess_keywords,
 )
 from gramloom.induction.lexing.layout import find_layout
 from gramloom.induction.lexing.operators import find_open_operators, find_operators, guess_operators
 from gramloom.induction.lexing.strings import Strings
 from gramloom.induction.lexing.trailing import find_compound_closers, find_trailing_keywords
+from gramloom.induction.lexing.witnesses import guess_keywords, guess_qualifiers
 from gramloom.induction.lexing.words import find_name_pattern, find_number_pattern
 from gramloom.induction.oracles.asking import Oracle
 from gramloom.induction.passes import Passes
@@ -87,6 +92,7 @@ def _steps(study: Study, dictionary: Sequence[str], guess: bool, is_given: bool)
         return
     if guess:
         yield "guessed keywords", partial(guess_keywords, study)
+        yield "guessed keywords", partial(guess_qualifiers, study)
     if study.conventions.word_marks:
         yield "bare words", partial(find_arguments, study)
         return
@@ -131,7 +137,9 @@ def _token_steps(study: Study, guess: bool) -> Iterator[Step]:
     yield "open operators", partial(find_open_operators, study)
     yield "keywords", partial(find_keywords, study)
     yield "keywords", partial(find_outdented_keywords, study)
-    if not is_bare:
+    if is_bare:
+        yield "bare words", partial(find_case_labels, study)
+    else:
         yield "kinds of name", partial(find_capital_names, study)
         yield "fixed strings", partial(find_fixed_strings, study)
         yield "kinds of name", partial(strings.find_quoted_names, guess)

@@ -200,35 +200,6 @@ def with_name_like_keywords(grammar: Grammar, words: set[str]) -> Grammar:
     return replace(grammar, lexer=replace(grammar.lexer, soft=soft, reserved=reserved))
 
 
-def guess_keywords(study: Study) -> None:
-    """Usual words that fit the place of their like, where no name does. Each edited example is kept as a witness."""
-    conventions, uses = study.conventions, study.keyword_sites()
-    for group in usual.LIKE_WORDS:
-        like = (site for word in uses if word in group for site in uses[word])
-        places = grouped(like, lambda site: (site.neighbour(-2).key, site.token.text))
-        sites = [each[0] for each in places[:_NAME_SITES]]
-        holes = [
-            site.example.edited([(site.token.start, end, "\0")])
-            for site in sites
-            for end in dict.fromkeys([site.token.end, _end_of_arguments(site)])
-        ]
-        holes = [hole for hole in holes if not study.accepts(hole.replace("\0", "qz"))]
-        for word in group:
-            if any(word == text.lower() for text in uses):
-                continue
-            if witness := next(filter(study.accepts, (hole.replace("\0", word) for hole in holes)), None):
-                conventions.witnesses[word] = witness
-    new = [word for word in conventions.witnesses if word not in conventions.literals]
-    conventions.literals.update(new)
-    conventions.settings = replace(conventions.settings, soft=(*conventions.settings.soft, *new))
-
-
-def _end_of_arguments(site: Site) -> int:
-    """Of the parentheses after a keyword, as `catch` has and `finally` has not. Else the keyword's own end."""
-    closers = (token for token in site.example.tokens[site.at :] if token.text == ")")
-    return next(closers, site.token).end if site.neighbour(1).text == "(" else site.token.end
-
-
 def guess_constants(study: Study, dictionary: Sequence[str]) -> None:
     """Words such as `null` that may stand where a literal does, although a name may not."""
     conventions = study.conventions

@@ -265,6 +265,8 @@ def guess_operators(study: Study, dictionary: Sequence[str]) -> None:
                 fitted = True
                 if not any(study.fits([site], form.format(text)) for text in apart):
                     conventions.guessed.add(guess)
+                    if form != "{}":  # none of its kin shows the learner such a use
+                        conventions.witnesses[guess] = site.holding(gap + form.format(guess) + gap)
                     break
         if guess in dictionary and not fitted:
             conventions.guessed.add(guess)

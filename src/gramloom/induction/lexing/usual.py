@@ -53,7 +53,7 @@ SIGILS = {
 FINAL_MARKS = {"?": "PREDICATE", "!": "BANG_NAME", "'": "PRIMED_NAME", ":": "LABEL"}
 STRING_MARKS = ("$", "@", "$@", "@$", ":")  # that may be a string's prefix
 STRING_PREFIXES = ("r", "b", "f", "u", "R", "B", "F", "U", "L", "E", "rb", "br", "rf", "fr", "u8")
-MEMBER_MARKS = (".", "?.", "&.", "->", "?->", "::")
+MEMBER_MARKS = (".", "?.", "&.", "->", "?->", "::", "\\")
 SEPARATORS = (",", ";")
 BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
@@ -115,6 +115,7 @@ RESERVED = """
     break case catch class const continue do done elif else elseif elsif esac extends fi finally for if implements
     instanceof return switch then throw throws try until while
 """.split()  # noqa: SIM905
+QUALIFIERS = ("type", "default", "static", "async", "abstract", "const", "function", "readonly")
 SMALL_KIN = (("==", "!=", "<", "<=", ">", ">="), ("+", "-", "*", "/"))  # for formats, where queries are few
 KEYWORDS = """
     abstract as assert async await bool boolean break byte case catch char class const continue debugger def default

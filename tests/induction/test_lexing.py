@@ -252,3 +252,40 @@ def test_bare_words_take_in_marks_strings_and_code(tmp_path):
     read = reader(texts, oracle)
     assert read('say --to="a ) b"$(c; d) fi > /e/f.g\n') == "NAME WORD NAME > WORD NEWLINE"
     assert read("in a then\nelse\nfi\n") == "in NAME then NEWLINE else NEWLINE fi NEWLINE"
+
+
+def test_a_keyword_is_guessed_after_the_first_word_of_a_declaration(language):
+    oracle = language('statement ::= "import" "type"? "{" NAME "}" ";" | "type" NAME ";"\n')
+    witnesses = conventions_of([*PROGRAMS, "import { a };\ntype b;\n"], oracle).witnesses
+    assert set(witnesses) == {"import type"}
+    assert oracle(witnesses["import type"])
+
+
+def test_an_operator_may_be_the_name_that_is_declared(language):
+    more = (
+        'statement ::= "define" NAME ";"\n%token NAME ::= [a-z]+ | "==" | "[]" %after "define" %priority 1\n'
+    )
+    read = reader([*PROGRAMS, "define a; define b; define c;\n", "define print; print 1;\n"], language(more))
+    assert read("define []; define ==;") == "define NAME ; define NAME ;"
+
+
+def test_line_ends_count_where_two_statements_would_pass_for_one(language):
+    new = 'statement ::= (NAME "=" sum | NAME sum? | NAME NAME "=" sum | "print" sum) (NEWLINE | ";")'
+    oracle = language("%layout soft-lines\n", [(RULES.splitlines()[2], new), (r"[ \t\n]+", r"[ \t]+")])
+    read = reader(
+        [f"# c\nx = 1\nf\n{line}\nprint g(a,\n  b + 2)\n" for line in ("y = 2", "g(3)", "h")], oracle
+    )
+    assert read("f\nx = g(1, # one\n\n  2\n)\n") == "NAME NEWLINE NAME = NAME ( NUMBER , NUMBER ) NEWLINE"
+
+
+def test_a_case_label_is_one_token_so_that_parentheses_nest(tmp_path):
+    more = """command ::= "(" word+ ")" NEWLINE | "case" word "of" NEWLINE arm* "esac" NEWLINE
+arm ::= word ("|" word)* ")" word+ ";;" NEWLINE
+"""
+    (tmp_path / "shell.gram").write_text(SHELL + more)
+    oracle = gramloom.Parser(gramloom.load_grammar(tmp_path / "shell.gram")).accepts
+    arms = "case x of\n  -h|--help) say a ;;\n  *) go ;;\nesac\n"
+    found = tokenised([f"# a\n(cd {name} b)\ntest a && b || c\n{arms}" for name in "xyz"], oracle)
+    assert "(" in found.alphabet.show(found.alphabet.brackets).split()
+    shown = found.alphabet.show(found.sentence("case y of\n # one\n a | b) c ;;\nesac\n"))
+    assert shown == "case NAME of CASE_LABEL NAME ;; NEWLINE esac NEWLINE"

@@ -13,6 +13,7 @@ OPTIONAL = [
         "guessed constants",
         "guessed operators",
         "guessed keywords",
+        "continued lines",
         "angle brackets",
         "predeclared names",
         "token classes",

@@ -15,6 +15,7 @@ _SITES, _WITNESSES = 5, 2
 _ALWAYS_TOUCHING = "$@"  # are sigils even where a parser allows a space after them
 _CHARACTER_MARKS, _MARKED = "?$", "MARKED_CHAR"
 _WORD = "A-Za-z0-9_"
+_OPERATOR_NAME = r"[-+*/%<=>!~^&|]+|\[\]=?"
 _KEYWORDS_TRIED = 5
 
 
@@ -204,6 +205,14 @@ def find_members(study: Study) -> None:
             for rule in conventions.words
             if rule.name == NAME and isinstance(rule.pattern[0], CharClass)
         ]
+    # An operator may be a name there too, as in `def ==(other)`.
+    named = {
+        mark: [s for s in after(study.sites_with(mark.text)) if s.token.kind == NAME][:1] for mark in marks
+    }
+    if defining := [mark for mark in marks if all(study.fits(named[mark], text) for text in ("==", "[]"))]:
+        conventions.words.append(
+            replace(_name(study), pattern=pattern(_OPERATOR_NAME), after=tuple(defining), priority=1)
+        )
 
 
 def _name(study: Study) -> TokenRule:

@@ -36,7 +36,7 @@ from gramloom.induction.lexing.keywords import (
     find_reserved_words,
     guess_constants,
 )
-from gramloom.induction.lexing.layout import find_layout
+from gramloom.induction.lexing.layout import find_continued_lines, find_layout
 from gramloom.induction.lexing.operators import find_open_operators, find_operators, guess_operators
 from gramloom.induction.lexing.strings import Strings
 from gramloom.induction.lexing.trailing import find_compound_closers, find_trailing_keywords
@@ -144,3 +144,4 @@ def _token_steps(study: Study, guess: bool) -> Iterator[Step]:
         yield "fixed strings", partial(find_fixed_strings, study)
         yield "kinds of name", partial(strings.find_quoted_names, guess)
     yield "layout", partial(find_layout, study)
+    yield "continued lines", partial(find_continued_lines, study)

@@ -1,14 +1,26 @@
 """Layout: which white space separates tokens, and whether line ends and indentation matter."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from gramloom.grammar.model import Literal, TokenRule
 from gramloom.induction.lexing import usual
-from gramloom.induction.lexing.conventions import Example, Site, Study, Token
+from gramloom.induction.lexing.conventions import (
+    MARK,
+    NAME,
+    Example,
+    Site,
+    Study,
+    Token,
+    either,
+    grouped,
+    pattern,
+)
 
+_LINE_JOIN = "LINE_JOIN"
+_STATEMENTS = 5
 _GAPS = 15  # tried, to see whether a line may end anywhere
 _NEARLY_ALL, _MOST = 0.97, 0.75  # of the examples must be valid on one line, for line ends not to matter
 
@@ -73,7 +85,7 @@ def find_layout(study: Study) -> None:
         conventions.spaces = "".join(
             char for char in " \t\n\r" if study.accepts(host.edited([(at, at, char)]))
         )
-    join = TokenRule("LINE_JOIN", (Literal("\\\n"),), "skip", joins_lines=True)
+    join = TokenRule(_LINE_JOIN, (Literal("\\\n"),), "skip", joins_lines=True)
     if any(study.sites_with("\\")) and allows(" \\\n"):
         conventions.delimited.append(join)
         study.read()
@@ -108,6 +120,58 @@ def find_layout(study: Study) -> None:
         conventions.settings = replace(conventions.settings, ends_line=("}",) if study.mostly(joined) else ())
     if join not in conventions.delimited and allows(" \\\n"):
         conventions.delimited.append(join)
+
+
+def find_continued_lines(study: Study) -> None:
+    """Where soft line ends would let two statements be read as one, each counts unless a token says otherwise."""
+    conventions = study.conventions
+    if conventions.settings.layout == "soft-lines" and _has_commands(study):
+        conventions.delimited += _continuations(study)
+        conventions.settings = replace(conventions.settings, layout="lines", ends_line=())
+
+
+def _line_ends(study: Study) -> Iterator[Site]:
+    """The last token of each line but the last."""
+    sites = study.sites(lambda _: True)
+    return (site for site in sites if Site(site.example, site.at + 1).starts_line)
+
+
+def _with_gap(site: Site, gap: str) -> str:
+    return site.example.edited([(site.token.end, site.neighbour(1).start, gap)])
+
+
+def _has_commands(study: Study) -> bool:
+    """Whether two statements mostly pass for one when they share a line, as `f` and `x` do."""
+    ends = (s for s in _line_ends(study) if s.token.kind == NAME == s.neighbour(1).kind and s.starts_line)
+    sites = [group[0] for group in grouped(ends, lambda site: site.neighbour(2).key)[:_STATEMENTS]]
+    return all(study.mostly([_with_gap(site, gap) for site in sites]) for gap in (" ", " ; "))
+
+
+def _continuations(study: Study) -> list[TokenRule]:
+    """Line ends are skipped after and before the tokens at which a semicolon cannot stand for them."""
+    conventions = study.conventions
+
+    def goes_on(sites: list[Site]) -> bool:
+        varied = grouped(sites, lambda site: site.surroundings)[:_STATEMENTS]
+        return not any(study.accepts(_with_gap(group[0], " ; ")) for group in varied)
+
+    ends = list(_line_ends(study))
+    after = {sites[0].token.key for sites in grouped(ends, lambda site: site.token.key) if goes_on(sites)}
+    after.update(opener for opener, _ in usual.BRACKETS)
+    # An operator that ends no line of the examples is taken to go on as its kin do.
+    kin = (text for group in usual.KIN[:2] if after.intersection(group) for text in group)
+    after.update(set(kin).difference(site.token.key for site in ends))
+    rest = (site for site in ends if site.token.key not in after and site.neighbour(1).kind == MARK)
+    before = {
+        sites[0].neighbour(1).text for sites in grouped(rest, lambda s: s.neighbour(1).text) if goes_on(sites)
+    }
+    before.update(mark for mark in usual.MEMBER_MARKS[:3] if study.fits(study.sites_of(mark, 1), "\n" + mark))
+    before.update(closer for _, closer in usual.BRACKETS)
+    comments = [opener for opener in conventions.openers if opener in usual.LINE_COMMENTS]
+    lines = r"([ \t]*" + rf"({either(comments)}[^\n]*)?" * bool(comments) + r"\n)+"
+    rule = TokenRule(_LINE_JOIN, pattern(lines), "skip", priority=1, joins_lines=True)
+    ahead = pattern(rf"{lines}[ \t]*(?={either(text for text in before if not text.isidentifier())})")
+    return [replace(rule, after=conventions.kinds(after)), replace(rule, pattern=ahead)]
 
 
 def _needs_semicolons(study: Study) -> bool:

@@ -49,7 +49,8 @@ def guess_qualifiers(study: Study) -> None:
             site for site in uses[head] if head not in usual.RESERVED and (site.starts_line or not site.at)
         )
         places = grouped(firsts, lambda site: site.neighbour(1).key)[:_FOLLOWERS]
-        holes = [site.holding(f"{head} {_HOLE} ") for site, *_ in places]
+        # One that a name may replace is a type, and begins no declaration of its own.
+        holes = [site.holding(f"{head} {_HOLE} ") for site, *_ in places if not study.fits([site], "qz")]
         # A head that may be doubled is one of a list of modifiers, which the learner tries in any order.
         holes = [hole for hole in holes if not any(_filled(study, [hole], word) for word in ("qz", head))]
         for word in qualifiers:

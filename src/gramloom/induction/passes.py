@@ -22,7 +22,16 @@ OPTIONAL = [
         "fragments",
     ],
     *["guessed tokens", "modifiers", "chained statements", "borrowed edges", "replacements", "analogies"],
-    *["longer lists", "verification", "repair", "cuts", "files alone", "typical", "redaction"],
+    *["usual phrases", "second items", "borrowed words", "omissions", "insertions"],
+    *[
+        "longer lists",
+        "repair",
+        "cuts",
+        "fault localisation",
+        "files alone",
+        "typical",
+        "redaction",
+    ],
 ]
 
 

@@ -19,6 +19,7 @@ from gramloom.induction.lexing.given import conventions_of
 from gramloom.induction.lexing.inference import infer_conventions
 from gramloom.induction.lexing.keywords import with_name_like_keywords
 from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.output.fault_localisation import with_fewer_faults
 from gramloom.induction.passes import Passes
 from gramloom.induction.passive.learner import Outcome
 from gramloom.induction.run import Run
@@ -27,8 +28,8 @@ from gramloom.parsing.lexing.scanner import Scanner
 
 # The share of the queries and of the time that may be gone by the end of each stage. The rest is for the report.
 # The examples matter more than guesses, so they may take the guesses' share.
-_LEXER, _EXAMPLES, _GUESSES, _OWN_USES = 0.5, 0.75, 0.7, 0.75
-_REPAIRS, _HELD_OUT, _LOST, _POLISHED = 0.85, 0.9, 0.93, 0.97
+_LEXER, _EXAMPLES, _GUESSES, _OWN_USES, _FURTHER = 0.5, 0.75, 0.65, 0.72, 0.65
+_REPAIRS, _HELD_OUT, _LOST, _POLISHED, _WEIGHED = 0.82, 0.87, 0.9, 0.93, 0.98
 _FOR_OUTPUT, _MOST_RESERVED = 2, 0.25  # seconds that a short run keeps for writing its rules, and their share
 _OUTPUTS = (
     3  # times as long as writing the rules is kept too: one may be under way, and the report reads them
@@ -130,12 +131,18 @@ def _learn_syntax(
     within(_GUESSES, stages.guess)
     stages.untie()
     within(_OWN_USES, stages.guess_own_uses)
+    within(_FURTHER, stages.guess_further)
     within(_REPAIRS, stages.repair)
     foreseen = sum(stages.learner.hypothesis.accepts(tokenised.sentences[text]) for text in added)
     within(_HELD_OUT, lambda: stages.add(added + witnesses))
     within(_LOST, stages.keep_examples)
     within(_POLISHED, stages.polish)
-    return Outcome(stages.grammar(texts), len(held_out), foreseen)
+    grammar = stages.grammar(texts)
+    if not rules and "fault localisation" not in passes.disabled:
+        with oracle.stage(_WEIGHED), passes.run("fault localisation") as counts:
+            for better in with_fewer_faults(grammar, oracle, run.seed):
+                grammar, counts.gain = better, counts.gain + 1
+    return Outcome(grammar, len(held_out), foreseen)
 
 
 def _tokenised(

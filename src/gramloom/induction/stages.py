@@ -7,7 +7,7 @@ from itertools import filterfalse
 
 from gramloom.errors import GramloomError
 from gramloom.grammar.model import Grammar
-from gramloom.induction.active import exploration
+from gramloom.induction.active import edits, exploration
 from gramloom.induction.active.learner import ActiveLearner, TangledError
 from gramloom.induction.active.membership import Membership
 from gramloom.induction.active.predeclared import find_predeclared
@@ -15,8 +15,10 @@ from gramloom.induction.active.token_classes import TokenClasses
 from gramloom.induction.decomposition import angles
 from gramloom.induction.decomposition.characters import Characters
 from gramloom.induction.decomposition.fragments import fragments, statement_breaks
+from gramloom.induction.decomposition.terminators import Terminators
 from gramloom.induction.decomposition.tokenised import Tokenised
 from gramloom.induction.oracles.asking import Oracle
+from gramloom.induction.output.angle_marks import restored
 from gramloom.induction.output.character_rules import export_characters, over_tokens
 from gramloom.induction.output.export import export
 from gramloom.induction.passes import Passes
@@ -31,7 +33,8 @@ _GOOD_ENOUGH = 0.005  # of a round's sentences may be invalid
 _STATES_A_SECOND = 500  # that are written as rules
 _WEIGHED = 400_000  # characters of the examples that give the weights by which a round's sentences are drawn
 _GUESSING_ROUNDS = 2  # the second builds on what the first found; a third finds next to nothing
-_GROWTH, _ROOM = 2, 30  # a factor and some states more, by guesses: a lax parser has oddities without end
+_GROWTH, _ROOM = 2, 30  # a factor and some states more, by guesses
+_GROWTH_IF_LAX = 1.25  # such a parser has oddities without end
 
 
 class Stages:
@@ -49,7 +52,9 @@ class Stages:
         self._tokenised, self._texts, self._given = tokenised, texts, given
         self._oracle, self._run, self._passes = oracle, run, passes
         self._rounds, self._output_seconds = 0, 0.0
+        self._most = 0.0  # states, at which guessing ends
         self.negatives: list[str] = []
+        self._terminators: Terminators | None = None
         with oracle.stage(_PREPARED), passes.run("keyword brackets"):
             if isinstance(tokenised, Tokenised):
                 tokenised.check_keyword_brackets(oracle.accepts)
@@ -64,6 +69,9 @@ class Stages:
             if isinstance(tokenised, Tokenised) and alphabet.optional:
                 tokenised.find_sentinel(fragments(alphabet, self._sentences, breaks), oracle.accepts)
                 self._sentences = self._plain(texts)
+                if tokenised.joins_values(oracle.accepts):
+                    self._terminators = Terminators(alphabet, self._sentences)
+                    self._sentences = self._plain(texts)
             ends = statement_breaks(alphabet, fragments(alphabet, self._sentences, breaks), breaks, valid)
         self._predeclared = ""
         with oracle.stage(_PREPARED), passes.run("predeclared names") as counts:
@@ -87,8 +95,9 @@ class Stages:
             is_meant = tokenised.is_meant
         else:
             is_meant = angles.Readings(alphabet, plain, tokenised.marked_query, oracle.accepts).are_meant
+        checks = [self._terminators.are_in, is_meant] if self._terminators else [is_meant]
         self._membership = Membership(
-            tokenised.query, oracle.verdicts, plain, ends, alphabet.values, oracle.is_command, is_meant
+            tokenised.query, oracle.verdicts, plain, ends, alphabet.values, oracle.is_command, checks
         )
         self._new_learner = partial(
             ActiveLearner, alphabet, plain, breaks, leaders, self._membership, run, passes
@@ -113,31 +122,48 @@ class Stages:
     def guess(self) -> None:
         """What the examples lack. Given rules gain only tokens."""
         learner, hypothesis, oracle = self.learner, self.learner.hypothesis, self._membership
-        explore = partial(learner.explore, most=hypothesis.size() * _GROWTH + _ROOM)
+        self._most = hypothesis.size() * (_GROWTH_IF_LAX if oracle.is_strict else _GROWTH) + _ROOM
+        explore = partial(learner.explore, most=self._most)
         learner.prune()
         explore("guessed tokens", exploration.guessed_tokens(hypothesis))
         if not self._given:
             explore("chained statements", exploration.chained_statements(hypothesis))
+            explore("usual phrases", edits.usual_phrases(hypothesis), likely=True)
             for _ in range(_GUESSING_ROUNDS):
-                learner.verify()
                 explore("replacements", exploration.replacements(hypothesis), likely=True)
                 explore("borrowed edges", learner.usual(exploration.borrowed_edges(hypothesis, oracle)))
                 explore("analogies", learner.usual(exploration.analogies(hypothesis, oracle)))
             explore("longer lists", exploration.longer_lists(hypothesis))
-            explore("borrowed edges", learner.usual(exploration.borrowed_edges(hypothesis, oracle)))
         explore("modifiers", exploration.modifiers(hypothesis), likely=True)
+        if not self._given:
+            explore("second items", edits.second_items(hypothesis), likely=True)
+            explore("borrowed words", edits.borrowed_words(hypothesis), likely=True)
+            explore("omissions", edits.omissions(hypothesis))
+            explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle))
+            explore("insertions", edits.insertions(hypothesis, oracle))
+            explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle))
 
     def untie(self) -> None:
         self.learner.untie(self._sentences)
+        self._membership.add_written(self._sentences)
 
     def guess_own_uses(self) -> None:
         """Those that a token has beyond the uses of its class."""
         learner, hypothesis = self.learner, self.learner.hypothesis
         learner.check_classes()
         learner.explain_examples()
-        explore = partial(learner.explore, most=hypothesis.size() * _GROWTH + _ROOM)
+        explore = partial(learner.explore, most=max(self._most, hypothesis.size() + _ROOM))
         explore("guessed tokens", exploration.guessed_tokens(hypothesis))
         explore("replacements", exploration.replacements(hypothesis), likely=True)
+
+    def guess_further(self) -> None:
+        """The guesses that gain least for their queries."""
+        learner, hypothesis, oracle = self.learner, self.learner.hypothesis, self._membership
+        explore = partial(learner.explore, most=self._most)
+        if not self._given:
+            explore("insertions", edits.insertions(hypothesis, oracle))
+            explore("analogies", exploration.analogies(hypothesis, oracle))
+            explore("borrowed edges", exploration.borrowed_edges(hypothesis, oracle))
 
     def repair(self, rounds: int = _ROUNDS) -> None:
         learner = self.learner
@@ -162,6 +188,8 @@ class Stages:
     def keep_examples(self) -> None:
         """Explain those that a repair has lost. A line end that no semicolon's edge admits is learned as it stands."""
         self.learner.stop_repairing()
+        if self._terminators:
+            self._terminators.are_required = False
         self.learner.explain_examples(
             *filterfalse(self.learner.hypothesis.accepts, self._tokenised.sentences.values())
         )
@@ -185,7 +213,7 @@ class Stages:
         if isinstance(tokenised, Characters):
             return export_characters(self.learner.hypothesis, tokenised, texts)
         grammar = self._marked_grammar(tokenised, texts)
-        return angles.restored(grammar, tokenised.conventions.literals) if tokenised.marked else grammar
+        return restored(grammar, tokenised.conventions.literals) if tokenised.marked else grammar
 
     def _marked_grammar(self, tokenised: Tokenised, texts: Sequence[str]) -> Grammar:
         began = self._run.budget.seconds
@@ -198,9 +226,8 @@ class Stages:
         sentences = sorted((self._tokenised.sentences[text] for text in texts), key=len)
         if isinstance(self._tokenised, Characters):
             return sentences
-        return [
-            self._tokenised.without_soft_line_ends(sentence, self._oracle.accepts) for sentence in sentences
-        ]
+        plain = [self._tokenised.without_soft_line_ends(each, self._oracle.accepts) for each in sentences]
+        return list(map(self._terminators.added, plain)) if self._terminators else plain
 
     def _samples(self, examples: Sequence[str]) -> list[str]:
         """What `sample` would print now, by length and by the weights that these examples give."""

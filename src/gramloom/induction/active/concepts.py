@@ -86,7 +86,7 @@ class Concepts:
         alphabet, name = self._alphabet, self._alphabet.values[:1]
         if not alphabet.angle:
             return None
-        generic = self._generic(name)
+        generic, comparison = self._generic(name), alphabet.spelled("a == a")
 
         def context_in(text: str) -> Context:
             at = text.index(generic) + 2
@@ -94,7 +94,10 @@ class Concepts:
 
         def nests(text: str) -> bool:
             is_valid = generic in text and self._oracle.guess(text)
-            return is_valid and bool(self._oracle(context_in(text).around(generic)))
+            if not (is_valid and self._oracle(context_in(text).around(generic))):
+                return False
+            # `a < b > c` may be two comparisons, between which any expression would pass for a type.
+            return not (comparison and self._oracle.as_written(context_in(text).around(comparison)))
 
         hosts = (text for text in self._texts if generic in text and self._oracle.guess(text))
         host = next(filter(nests, islice(hosts, 4 * _HOSTS)), None)

@@ -7,7 +7,7 @@ from gramloom.induction.active.places import Places
 
 log = logging.getLogger(__name__)
 
-_MOST_COPIES = 12  # of a module of items; beyond these, a lax parser's oddities are left alone
+_MOST_COPIES = 20  # of a module of items; beyond these, a lax parser's oddities are left alone
 
 
 def split(places: Places, module: Module, sites: list[State], word: str) -> Module:

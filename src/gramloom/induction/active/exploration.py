@@ -14,7 +14,7 @@ _WAYS_IN, _ENDS = 4, 150  # tried before a comma and after one
 Guess = tuple[Module, str]
 
 
-def _live(hypothesis: Hypothesis) -> Iterator[State]:
+def live_states(hypothesis: Hypothesis) -> Iterator[State]:
     """The states, but for those that an edit has cut off in the meantime."""
     return (state for state in hypothesis.states() if _is_explored(hypothesis, state))
 
@@ -24,12 +24,16 @@ def _is_explored(hypothesis: Hypothesis, state: State) -> bool:
     return is_used and state.is_live and not state.module.is_view
 
 
-def _open(hypothesis: Hypothesis) -> Iterator[State]:
+def open_states(hypothesis: Hypothesis) -> Iterator[State]:
     """Those that are not in a module of names or types, into which any mark beside it could run."""
-    return (s for s in _live(hypothesis) if s.module.kind is not Kind.VALUE or s.module.main or s.module.name)
+    return (
+        s
+        for s in live_states(hypothesis)
+        if s.module.kind is not Kind.VALUE or s.module.main or s.module.name
+    )
 
 
-def _edges(state: State) -> list[tuple[str, str, State]]:
+def edges_of(state: State) -> list[tuple[str, str, State]]:
     """The first token of each edge, a shortest end through it, and its target."""
     found = [(label, target) for label, target in state.edges.items() if label not in state.lenient]
     return [(text_of(label)[0], text_of(label) + target.suffix, target) for label, target in found]
@@ -52,7 +56,7 @@ def borrowed_edges(hypothesis: Hypothesis, oracle: Membership) -> Iterator[Guess
         while waiting := [s for s in module.states if s not in done and _is_explored(hypothesis, s)]:
             done.update(waiting)
             lenders = (state for state in module.states if _is_explored(hypothesis, state))
-            ends = {end: first for state in lenders for first, end, _ in _edges(state)}
+            ends = {end: first for state in lenders for first, end, _ in edges_of(state)}
             for state in waiting:
                 if not state.is_live or (
                     module.kind is Kind.GROUP and (state.final or state is module.start)
@@ -60,7 +64,7 @@ def borrowed_edges(hypothesis: Hypothesis, oracle: Membership) -> Iterator[Guess
                     continue
                 prefix, alike = state.access, set(state.edges.items())
                 others = (other for other in module.states if not alike.isdisjoint(other.edges.items()))
-                near = {end for other in others for _, end, _ in _edges(other)}
+                near = {end for other in others for _, end, _ in edges_of(other)}
                 if prefix and module.kind is not Kind.GROUP:
                     yield module, prefix
                 yield from (
@@ -76,7 +80,7 @@ def longer_lists(hypothesis: Hypothesis) -> Iterator[Guess]:
     A state that is wrongly shared, as by `for i = 1, 2, 3` and `for k in a, b`, hides these from `borrowed_edges`.
     """
     comma = hypothesis.alphabet.comma
-    for state in _open(hypothesis):
+    for state in open_states(hypothesis):
         module = state.module
         if (after := state.edges.get(comma)) and after.is_live and module.kind is not Kind.GROUP:
             ways = {source.prefix + text_of(label): None for source, label in state.entries()[:_WAYS_IN]}
@@ -94,7 +98,9 @@ def modifiers(hypothesis: Hypothesis) -> Iterator[Guess]:
     used = {label for state in hypothesis.states() for label in state.edges}
     unused = [token for token in alphabet.guessed if token in alphabet.keywords and token not in used]
     for module in hypothesis.kin(Kind.ITEM)[:1]:
-        for end in dict.fromkeys(end for first, end, _ in _edges(module.start) if first in alphabet.keywords):
+        for end in dict.fromkeys(
+            end for first, end, _ in edges_of(module.start) if first in alphabet.keywords
+        ):
             yield from ((module, end[:at] + token + end[at:]) for token in unused for at in (0, 1))
 
 
@@ -104,12 +110,12 @@ def analogies(hypothesis: Hypothesis, oracle: Membership) -> Iterator[Guess]:
     One of them may be empty, so `else { }` is tried after `for` as after `if`, and `, a` after any value.
     """
     others = defaultdict[str, dict[str, None]](dict)
-    for state in _live(hypothesis):
+    for state in live_states(hypothesis):
         for ways in _ways(state).values():
             for one, other in permutations(ways, 2):
                 if one[:1] != other[:1] and one[-1:] != other[-1:]:
                     others[one][other] = None
-    for state in _open(hypothesis):
+    for state in open_states(hypothesis):
         prefix, found = state.access, _ways(state)
         for suffix, ways in [(end.suffix, ways) for end, ways in found.items()]:
             for text in {other: None for way in ways for other in others[way]}:
@@ -143,7 +149,7 @@ def replacements(hypothesis: Hypothesis) -> Iterator[Guess]:
             company[token].update(
                 (other, None) for other in group if token not in alphabet.values or other in alphabet.values
             )
-    for state in _live(hypothesis):
+    for state in live_states(hypothesis):
         prefix = state.access
         for target, labels in list(state.bundles().items()):
             if target.is_live:
@@ -172,7 +178,7 @@ def guessed_tokens(hypothesis: Hypothesis) -> Iterator[Guess]:
             yield from ((module, token) for module in [*hypothesis.mains, *types])
             for module in hypothesis.kin(Kind.ITEM):
                 yield module, token + module.text[-1] * (module.text[-1] in alphabet.separators)
-        for state in _open(hypothesis):
+        for state in open_states(hypothesis):
             for target, (old, *others) in list(state.bundles().items()):
                 if (
                     isinstance(old, Module)

@@ -190,12 +190,12 @@ class ActiveLearner:
     def stop_repairing(self) -> None:
         self._only_adds = True
 
-    def explore(self, name: str, guesses: Iterable[Guess], most: int, likely: bool = False) -> None:
+    def explore(self, name: str, guesses: Iterable[Guess], most: float, likely: bool = False) -> None:
         """Learn from the guesses that are valid, until the hypothesis has `most` states."""
         if name in self._passes.disabled:
             return
+        self.explain_examples()
         with self._passes.run(name) as counts:
-            self._recall_lessons()
             if self._oracle.is_strict:  # a lax parser has oddities without end, each of which leads to more
                 self.hypothesis.in_use = self.hypothesis.visited(self.examples)
             self._oracle.forgive()
@@ -213,9 +213,7 @@ class ActiveLearner:
         self.prune()
 
     def usual(self, guesses: Iterable[Guess]) -> Iterable[Guess]:
-        """For a lax parser, only those whose every three neighbours are neighbours in an example too."""
-        if not self._oracle.is_strict:
-            return guesses
+        """Those whose every three neighbours are neighbours in an example too."""
         outline = self.hypothesis.alphabet.outline
         written = set().union(*map(outline, self.examples))
         return ((module, word) for module, word in guesses if outline(word) <= written)
@@ -249,12 +247,6 @@ class ActiveLearner:
     def random_sentences(self, count: int) -> list[str]:
         return self._generator.sentences(count)
 
-    def verify(self) -> None:
-        with self._passes.run("verification") as counts:
-            for state in self.hypothesis.states() if "verification" not in self._passes.disabled else ():
-                counts.gain += 0 if state.module.is_view else self._states.verify(state)
-        self._check()
-
     def test(self, sentences: Sequence[str]) -> float:
         """Repair the hypothesis where the oracle rejects these sentences of it. Returns the share that it did."""
         with self._passes.run("repair") as counts:
@@ -281,7 +273,7 @@ class ActiveLearner:
                     {*self.lessons, *self._guessed}
                     - set(hypothesis.rejected([*self.lessons, *self._guessed]))
                 )
-                if repair.cut(repair.reduced(negative), examples, lessons, waiting.extend):
+                if repair.cut(repair.reduced(negative), examples, lessons):
                     counts.gain += 1
                     for lost in hypothesis.rejected(lessons):
                         self.lessons.pop(lost, None)

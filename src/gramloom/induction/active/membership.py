@@ -25,7 +25,7 @@ class Membership:
     """`spell` gives a sentence's text, or None where no text has these tokens. `verdicts` asks about texts.
 
     An oracle that `is_slow` is asked ahead, in batches that all cores can share. A sentence that it accepts counts as
-    valid only if it `is_meant` as its tokens say.
+    valid only if it passes the `checks`, which say that it is meant as its tokens are.
     """
 
     def __init__(
@@ -36,9 +36,9 @@ class Membership:
         line_breaks: Collection[str] = (),
         values: str = "",
         is_slow: bool = False,
-        is_meant: Callable[[str], bool] = lambda _: True,
+        checks: Sequence[Callable[[str], bool]] = (),
     ) -> None:
-        self._values, self._is_meant = values, is_meant
+        self._values, self._checks = values, checks
         self._spell, self._verdicts, self.is_slow = spell, verdicts, is_slow
         self.answers: dict[str, bool | None] = {}
         self._verdict: dict[str, bool | None] = {}
@@ -63,7 +63,8 @@ class Membership:
     def __call__(self, sentence: str) -> bool | None:
         """None if the sentence cannot be written."""
         if sentence not in self.answers:
-            valid = self.as_written(sentence) and self._is_meant(sentence) and not self._is_lax(sentence)
+            valid = self.as_written(sentence) and all(check(sentence) for check in self._checks)
+            valid = valid and not self._is_lax(sentence)
             self.answers[sentence] = valid
             unseen = ngrams(sentence, 2) - self.bigrams
             if valid:
@@ -78,6 +79,12 @@ class Membership:
         if sentence not in self._verdict:
             self.ask([sentence])
         return self._verdict[sentence]
+
+    def add_written(self, examples: Iterable[str]) -> None:
+        """Take the pairs of tokens in these as usual too."""
+        pairs = set[str]().union(*(ngrams(example, 2) for example in examples))
+        self.bigrams |= pairs
+        self._written = self._written and self._written | pairs
 
     def be_strict(self, is_lax: Callable[[str], bool]) -> None:
         """From now on a sentence that `is_lax` is invalid."""

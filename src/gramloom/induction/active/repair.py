@@ -97,50 +97,60 @@ class Repair:
             self._reducer.reduced(sentence, self._is_wrong, _WIDEST) if self._is_wrong(sentence) else sentence
         )
 
-    def cut(
-        self,
-        negative: str,
-        examples: Sequence[str],
-        lessons: Sequence[str],
-        suspect: Callable[[list[str]], None],
-    ) -> bool:
+    def cut(self, negative: str, examples: Sequence[str], lessons: Sequence[str]) -> bool:
         """The last resort: take away an edge of its derivation that no example needs, and as few lessons as can be.
 
-        If the examples need them all, the rarest that reads a token is no longer generated. The same sentence with
-        each token that stood beside the edge's own goes to `suspect`.
+        If the examples need them all, the rarest that reads a token is no longer generated.
         """
         hypothesis, done = self._hypothesis, False
         for _ in range(_MOST_EDITS):
             if not self._is_wrong(negative):
                 break
             steps = reversed(self._steps(hypothesis.root, negative, 0))
-            edges = list(dict.fromkeys((step.source, step.label) for step, _ in steps))
-            lost = {edge: len(hypothesis.needing(*edge, lessons)) for edge in edges}
-            edges.sort(key=lost.__getitem__)
-            spare = (e for e in edges if not any(hypothesis.needing(*e, [each]) for each in examples))
-            rare = (e for e in edges if isinstance(e[1], str) and len(e[0].edges) > 1 and lost[e] <= _RARE)
-            beside = {e: e[0].bundles().get(e[0].edges[e[1]], []) for e in edges}
-            if edge := next((e for e in spare if self._attempt(partial(self._drop, *e, examples))), None):
-                log.debug("  cut %s at %s", hypothesis.alphabet.show(negative), edge[0].number)
-            elif edge := next(rare, None):
-                hypothesis.set_lenient(*edge)
+            edges = dict.fromkeys((step.source, step.label) for step, _ in steps)
+            bundles = [(state, self._as_wrong(state, label, negative)) for state, label in edges]
+            lost = [sum(len(hypothesis.needing(s, label, lessons)) for label in ls) for s, ls in bundles]
+            ranked = sorted(zip(lost, bundles), key=lambda each: each[0])
+            rare = (
+                (state, labels)
+                for count, (state, labels) in ranked
+                if isinstance(labels[0], str) and len(state.edges) > len(labels) and count <= _RARE
+            )
+            if any(self._drop(*bundle, examples) for _, bundle in ranked):
+                log.debug("  cut %s", hypothesis.alphabet.show(negative))
+            elif bundle := next(rare, None):
+                for label in bundle[1]:
+                    hypothesis.set_lenient(bundle[0], label)
                 self._categories.update()
             else:
                 break
-            if isinstance(token := edge[1], str) and token in negative:
-                suspect([negative.replace(token, each) for each in beside[edge] if isinstance(each, str)])
             done = True
         return done
 
-    def _drop(self, state: State, label: Label, examples: Sequence[str]) -> bool:
-        """False if an example is lost. That shows only afterwards where it takes a view's copy of the edge."""
-        if state.module.is_view:
-            self._categories.of(state.module).bar(state, label)
-        else:
-            self._hypothesis.link(state, label, None)
-        self._categories.update()
-        self._hypothesis.trim()
-        return not self._hypothesis.rejected(examples)
+    def _as_wrong(self, state: State, label: Label, negative: str) -> list[Label]:
+        """The label, and the tokens beside it that would be no better. To cut one operator alone mends nothing."""
+        beside = state.bundles().get(state.edges[label], [])
+        if not isinstance(label, str) or label not in negative:
+            return [label]
+        others = (each for each in beside if isinstance(each, str) and each != label)
+        return [label, *(each for each in others if self._oracle(negative.replace(label, each)) is False)]
+
+    def _drop(self, state: State, labels: list[Label], examples: Sequence[str]) -> bool:
+        """Take away these edges, unless an example needs one."""
+        hypothesis = self._hypothesis
+
+        def drop() -> bool:
+            for label in labels:
+                if state.module.is_view:
+                    self._categories.of(state.module).bar(state, label)
+                else:
+                    hypothesis.link(state, label, None)
+            self._categories.update()
+            hypothesis.trim()
+            return not hypothesis.rejected(examples)  # one may have taken a view's copy of the edge
+
+        is_needed = any(hypothesis.needing(state, label, [each]) for each in examples for label in labels)
+        return not is_needed and self._attempt(drop)
 
     def _is_wrong(self, sentence: str) -> bool:
         hypothesis = self._hypothesis

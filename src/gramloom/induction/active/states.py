@@ -7,7 +7,6 @@ module never has more states than its language needs. Each state keeps its own b
 from gramloom.induction.active.network import Kind, Label, Module, State, Zone
 from gramloom.induction.active.places import Places
 
-_TESTS_VERIFIED = 3  # the last of a signature, which tell a state from those most like it
 _DEEPEST = 4  # new states in a row that one split may lead to; counter-examples find any others
 
 
@@ -62,31 +61,6 @@ class States:
             self._link(*each, twin)
         self._inherit(twin, state)
         return twin
-
-    def verify(self, source: State) -> int:
-        """Sift again the edges that got their targets unasked, beside others. Returns how many moved."""
-        moved = 0
-        for label, target in list(source.edges.items()):
-            if (
-                source.is_live
-                and target.is_live
-                and label not in source.lenient
-                and target.zone is not Zone.APART
-            ):
-                access = source.access + source.text(label)
-                tests = target.signature[-_TESTS_VERIFIED:]
-                if any(self._ends(source.module, access, end) != verdict for end, verdict in tests):
-                    found, _ = self._sifted(source.module, target.zone, access)
-                    if (
-                        found
-                        and found is not target
-                        and found.is_live
-                        and self._ends(source.module, access, found.suffix)
-                    ):
-                        self._hypothesis.link(source, label, found)
-                        self.added.append((source, label))
-                        moved += 1
-        return moved
 
     def _choose_sample(self, source: State, group: Module, rest: str) -> None:
         """A group with a literal or a type in it, if it may have one: `( a )` can be assigned to, and be a cast."""

@@ -63,6 +63,13 @@ class Alphabet:
     def show(self, sentence: str) -> str:
         return " ".join(map(self.name, sentence))
 
+    def spelled(self, phrase: str) -> str:
+        """The tokens of a phrase with spaces, in which `a` is a name and `1` a literal. Empty if one is lacking."""
+        tokens = {self.name(token): token for token in map(chr, range(len(self.symbols)))}
+        tokens |= dict(zip("a1", self.values))
+        found = [tokens.get(word, "") for word in phrase.split()]
+        return "".join(found) if all(found) else ""
+
     def is_literal(self, token: str) -> bool:
         return isinstance(self.symbols[ord(token)], Literal)
 

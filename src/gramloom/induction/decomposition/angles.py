@@ -3,20 +3,16 @@
 The learner sees the brackets as two tokens of their own. The finished grammar has `<` and `>` for both.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from gramloom.grammar.model import Body, Grammar, Literal, Lookaround, NonTerminal, Rule, Symbol, TokenRule
 from gramloom.induction.decomposition.alphabet import CLOSING_ANGLE, OPENING_ANGLE, Alphabet
-from gramloom.induction.output.algebra import rewrite
 from gramloom.parsing.lexing.scanner import Scanner
 
 _LEAST_SHARE = 0.05  # of the examples must have a pair that cannot be two operators
 _LONGEST = 60  # tokens between two angle brackets
 _BEFORE, _AFTER = 4, 5  # tokens around a pair by which it is taken to be like another
 _TYPES = (", q < z > ", ", q [ ] ")  # one that is no operand is valid only before a closing bracket
-_TOUCHING, _CLOSER = "ANGLE", "closing_angle"
 
 
 class _Pair(NamedTuple):
@@ -136,30 +132,3 @@ class Readings:
                 and not is_last
             ):
                 yield opener, closer, sentence[max(opener - _BEFORE, 0) : closer + 1 + _AFTER]
-
-
-def restored(grammar: Grammar, operators: Collection[str]) -> Grammar:
-    """With `<` and `>` for the marks.
-
-    Two closers may touch. So where one of the `operators` begins with `>>`, a `>` before another is a token by
-    itself, and such an operator is several tokens.
-    """
-    lexer, touching = grammar.lexer, NonTerminal(_TOUCHING)
-    assert lexer
-    has_shifts = any(text.startswith(">>") for text in operators)
-
-    def plain(symbol: Symbol) -> Body:
-        if not isinstance(symbol, Literal):
-            return (symbol,)
-        if symbol.text == CLOSING_ANGLE and has_shifts:
-            return (NonTerminal(_CLOSER),)
-        text = unmarked(symbol.text)
-        extra = max(len(text) - len(text.lstrip(">")) - 1, 0)
-        return (*[touching] * extra, Literal(text[extra:]))
-
-    rules = [replace(rule, body=rewrite(rule.body, plain)) for rule in grammar.rules]
-    if has_shifts:
-        rules += [Rule(_CLOSER, (Literal(">"),)), Rule(_CLOSER, (touching,), 0)]
-        token = TokenRule(_TOUCHING, (Literal(">"), Lookaround(((Literal(">"),),))), priority=1)
-        lexer = replace(lexer, rules=(*lexer.rules, token), tight_after=(*lexer.tight_after, touching))
-    return replace(grammar, rules=tuple(rules), lexer=lexer)

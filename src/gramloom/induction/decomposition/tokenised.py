@@ -126,7 +126,7 @@ class Tokenised:
             return bool((text := self.query(replaced(texts))) and accepts(text))
 
         pairs = list(dict.fromkeys(around.values()))
-        if semicolon and self._joins_values(accepts):
+        if self.joins_values(accepts):
             ending = [pair for pair in pairs if self._may_end(pair[0])]
             inner = culprits(ending, lambda some: is_valid(dict.fromkeys(some, semicolon)))
             self._needed.update(set(ending).difference(inner))
@@ -138,10 +138,10 @@ class Tokenised:
         options = [dict.fromkeys(pairs, semicolon or end) | gone, gone]
         return next((replaced(texts) for texts in options if is_valid(texts)), sentence)
 
-    def _joins_values(self, accepts: Callable[[str], bool]) -> bool:
+    def joins_values(self, accepts: Callable[[str], bool]) -> bool:
         """Whether `f x` is a call, as in Ruby. A text may then stay valid without a line end, but in another sense."""
-        text = self.query(self.alphabet.values[:1] + self.alphabet.values[:2][-1:] + self.alphabet.semicolon)
-        return bool(text and accepts(text))
+        call = self.alphabet.spelled("a 1 ;") if self.alphabet.optional else ""
+        return bool(call and (text := self.query(call)) and accepts(text))
 
     def _may_end(self, token: str) -> bool:
         alphabet = self.alphabet

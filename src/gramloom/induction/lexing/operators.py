@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 
 from gramloom.grammar.model import Literal, TokenKind, TokenRule
 from gramloom.induction.brackets import Brackets
@@ -236,7 +236,15 @@ def guess_operators(study: Study, dictionary: Sequence[str]) -> None:
     enclosed = (
         s for s in study.sites(lambda token: token.kind in conventions.values) if s.surroundings == ("(", ")")
     )
-    names = [sites[0] for sites in grouped(enclosed, lambda site: site.neighbour(-2).key)[:1]]
+    assigned = (
+        s for s in study.sites(lambda token: token.kind in conventions.values) if s.surroundings[0] == "="
+    )
+    places = [
+        sites[0]
+        for some in (enclosed, assigned)
+        for sites in grouped(some, lambda s: s.neighbour(-2).key)[:_SITES]
+    ]
+    names = list(islice((site for site in places if study.fits([site], "q + z")), 1)) or places[:1]
     sites = {text: study.sites_of(text, 1) for text in conventions.literals}
     for guess in dict.fromkeys([*(text for group in usual.KIN for text in group), *dictionary]):
         if (

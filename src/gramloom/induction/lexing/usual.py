@@ -125,3 +125,90 @@ KEYWORDS = """
     raise register repeat restrict return short signed sizeof static strict struct switch synchronized then throw
     throws transient try typedef typeof union unless unsigned until using var void volatile when where while with yield
 """.split()  # noqa: SIM905
+
+# Constructs of many languages, where `a` is a name and `1` a literal. Each is learned if the oracle takes it.
+EXPRESSIONS = (
+    *(
+        "1 + 1",
+        "1 * 1",
+        "1 < 1",
+        "1 == 1",
+        "1 & 1",
+        "1 && 1",
+        "a = 1",
+        "a += 1",
+        "1 ? 1 : 1",
+        "1 if 1 else 1",
+    ),
+    *("- 1", "! 1", "not 1", "++ a", "a ++", "( a ) 1", "( int ) 1", "1 as a", "1 is a", "1 instanceof a"),
+    *("a . a", "a ?. a", "a -> a", "a :: a", "a [ 1 ]", "a [ 1 : 1 ]", "a ( )", "a ( 1 , 1 )"),
+    *("a ?. ( )", "a ?. [ 1 ]", "a . class", "a . this", "a :: new"),
+    *(
+        "a => 1",
+        "( ) => 1",
+        "( ) -> 1",
+        "( a , a ) => { }",
+        "( a , a ) -> { }",
+        "await 1",
+        "yield 1",
+        "sizeof ( a )",
+    ),
+    *(
+        "new a ( )",
+        "new a ( ) { }",
+        "new a [ 1 ]",
+        "new a [ ] { 1 , 1 }",
+        "[ 1 , 1 ]",
+        "{ a : 1 }",
+        "( 1 , 1 )",
+    ),
+)
+STATEMENTS = (
+    *("if ( 1 ) { } else { }", "if 1 { } else { }", "while ( 1 ) { }", "while 1 { }", "do { } while ( 1 )"),
+    *(
+        "for ( ; ; ) { }",
+        "for ( a = 1 ; 1 ; a ++ ) { }",
+        "for ( a a : a ) { }",
+        "for ( a in a ) { }",
+        "for a in a { }",
+    ),
+    *(
+        "switch ( 1 ) { case 1 : a ( ) ; default : a ( ) ; }",
+        "try { } catch ( a ) { }",
+        "try { } catch ( a a ) { }",
+    ),
+    *(
+        "try { } finally { }",
+        "return 1",
+        "throw a",
+        "break",
+        "continue",
+        "break a",
+        "continue a",
+        "goto a",
+        "assert 1",
+    ),
+    *("a : a ( )", "{ }", "class a { }", "interface a { }", "struct a { }", "enum a { }", "enum a { a , a }"),
+    *(
+        "enum a { a = 1 , a , }",
+        "namespace a { }",
+        "a a , a",
+        "var a , a",
+        "let a , a",
+        "const a = 1",
+        "static a a",
+    ),
+    *("function a ( ) { }", "func a ( ) { }", "fn a ( ) { }", "import a", "import a . *", "import a as a"),
+    *("void a ( ) { }", "void a ( )", "static { }"),
+)
+CONTENTS = (
+    "a = 1 , a = 1",
+    "a : 1 , a : 1",
+    "1 => 1 , 1 => 1",
+    "... a",
+    "a ...",
+    "* a",
+    "1 , 1",
+    "a := 1",
+    "a , a",
+)  # of brackets

@@ -130,7 +130,7 @@ def _weighed(grammar: Grammar, texts: Sequence[str]) -> Grammar:
         replace(rule, weight=rule.weight * (uses[at] + _SMOOTHING)) for at, rule in enumerate(grammar.rules)
     ]
     for _ in range(_MOST_DAMPINGS):
-        grammar = replace(grammar, rules=_normalised(rules))
+        grammar = replace(grammar, rules=normalised(rules))
         lengths = sorted(map(len, sample(grammar, 100, weighted=True)))
         if median(lengths[-20:]) <= _USUAL_LENGTH:
             break
@@ -138,7 +138,7 @@ def _weighed(grammar: Grammar, texts: Sequence[str]) -> Grammar:
     return grammar
 
 
-def _normalised(rules: Sequence[Rule]) -> tuple[Rule, ...]:
+def normalised(rules: Sequence[Rule]) -> tuple[Rule, ...]:
     """With the commonest alternative of each rule first."""
     totals, order = Counter[str](), dict[str, int]()
     for rule in rules:

@@ -12,6 +12,7 @@ import statistics
 import tempfile
 import threading
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
 from xml.etree import ElementTree
@@ -22,6 +23,14 @@ import gramloom
 from gramloom.runtime.user_code.children import Children
 
 MOST_TESTS = 2_000  # after which a peer is stopped
+# Each call has a pipe of its own for the answer, so one that is killed holds up no other.
+SCRIPT = """#!/bin/sh
+[ -p {folder}/$$ ] || mkfifo {folder}/$$
+exec 3<> {folder}/$$
+echo "$$ $(realpath "$1")" > {folder}/asked
+read status <&3
+exit $status
+"""
 
 
 def values(value):
@@ -105,25 +114,29 @@ def run_peer(line, text, test):
     """Its test is a script that hands each file to this process. The name .txt keeps Shrink Ray from downloading."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        asked, answered, script = folder / "asked", folder / "answered", folder / "test.sh"
+        asked, script = folder / "asked", folder / "test.sh"
         os.mkfifo(asked)
-        os.mkfifo(answered)
-        script.write_text(f'#!/bin/sh\ncat "$1" > {asked}\nread status < {answered}\nexit $status\n')
+        script.write_text(SCRIPT.format(folder=folder))
         script.chmod(0o755)
         (folder / "input.txt").write_bytes(text.encode())
 
         words = shlex.split(line.format(test=script, file=folder / "input.txt"))
-        with Children() as children:
+        with Children() as children, os.fdopen(os.open(asked, os.O_RDWR)) as calls:
             peer = children.start(words, cwd=folder, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
 
             def serve():
-                while len(test.verdicts) < MOST_TESTS and (data := asked.read_bytes()) != b"\0end":
-                    answered.write_text("0\n" if test(data.decode("utf-8", "surrogateescape")) else "1\n")
+                while len(test.verdicts) < MOST_TESTS and (call := calls.readline().split(maxsplit=1)):
+                    with suppress(OSError):  # Shrink Ray kills a test whose answer it no longer needs
+                        holds = test(Path(call[1][:-1]).read_bytes().decode("utf-8", "surrogateescape"))
+                        with os.fdopen(os.open(folder / call[0], os.O_WRONLY | os.O_NONBLOCK), "w") as answer:
+                            answer.write("0\n" if holds else "1\n")
                 children.end(peer)
 
-            threading.Thread(target=serve, daemon=True).start()
-            if peer.wait() == 0:
-                asked.write_bytes(b"\0end")
+            server = threading.Thread(target=serve, daemon=True)
+            server.start()
+            peer.wait()
+            asked.write_text("\n")
+            server.join()
             assert len(test.verdicts) > 1, f"{words[0]} failed to start reducing"
 
 

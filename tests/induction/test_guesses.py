@@ -48,11 +48,11 @@ def test_the_guesses_cost_no_precision(learned):
     assert all(map(oracle, gramloom.sample(grammar, 200, 7)))
 
 
-def test_a_statement_gets_its_terminator_before_the_keywords_that_usually_follow_one():
-    symbols = (NonTerminal("NAME"), NonTerminal("NUMBER"), *map(Literal, [";", "def", "end", "and"]))
+def test_a_statement_gets_its_line_end_before_the_keywords_that_usually_follow_one():
+    symbols = (*map(NonTerminal, ["NAME", "NUMBER", "NEWLINE"]), *map(Literal, ["def", "end", "and"]))
     alphabet = Alphabet(symbols, values="\0\1", separators="\2", openers="\3", closers="\4")
-    terminators = Terminators(alphabet, [alphabet.spelled("def a ; a and 1 ; end ;")])
-    short, full = map(alphabet.spelled, ["def a ; 1 and a end", "def a ; 1 and a ; end ;"])
+    terminators = Terminators(alphabet, [alphabet.spelled("def a NEWLINE a and 1 NEWLINE end NEWLINE")])
+    short, full = map(alphabet.spelled, ["def a NEWLINE 1 and a end", "def a NEWLINE 1 and a NEWLINE end"])
     assert terminators.added(short) == full
     assert terminators.are_in(full)
     assert not terminators.are_in(short)

@@ -89,9 +89,12 @@ def description_length(grammar: Grammar, texts: Sequence[str]) -> float:
 
 
 def measured_precision(grammar: Grammar, oracle: Oracle, seed: int) -> Precision | None:
-    """On the distinct sentences that `sample` prints. None if no query is left."""
+    """On the distinct sentences that `sample` prints. None if there is none, or no query is left."""
     count = int(min(max(len(oracle.answers) // 3, _LEAST_SAMPLES), _MOST_SAMPLES, oracle.left * 2 / 3))
-    texts = list(dict.fromkeys(sample(grammar, 3 * count, seed)))[:count]
+    try:
+        texts = list(dict.fromkeys(sample(grammar, 3 * count, seed)))[:count]
+    except GramloomError:  # the grammar still checks texts, and must not be lost with its report
+        return None
     with oracle.stage(1):
         oracle.verdicts(texts)
     asked = [text for text in texts if text in oracle.answers]

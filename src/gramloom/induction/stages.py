@@ -69,9 +69,9 @@ class Stages:
             if isinstance(tokenised, Tokenised) and alphabet.optional:
                 tokenised.find_sentinel(fragments(alphabet, self._sentences, breaks), oracle.accepts)
                 self._sentences = self._plain(texts)
-                if tokenised.joins_values(oracle.accepts):
-                    self._terminators = Terminators(alphabet, self._sentences)
-                    self._sentences = self._plain(texts)
+            elif (call := alphabet.spelled("a a NEWLINE")) and not given and valid(call):
+                self._terminators = Terminators(alphabet, self._sentences)
+                self._sentences = self._plain(texts)
             ends = statement_breaks(alphabet, fragments(alphabet, self._sentences, breaks), breaks, valid)
         self._predeclared = ""
         with oracle.stage(_PREPARED), passes.run("predeclared names") as counts:

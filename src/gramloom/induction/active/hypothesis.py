@@ -371,7 +371,8 @@ class Hypothesis:
         if useless:
             module.states[1:] = [state for state in module.states[1:] if state not in useless]
             module._routes = None
-        dead = list(module.sites) if module.start in useless else []
+        # The states of views are no sites.
+        dead = [state for state in self.states() if module in state.edges] if module.start in useless else []
         for site in dead:
             self.link(site, module, None)
         return bool(dead)

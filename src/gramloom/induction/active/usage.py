@@ -8,7 +8,7 @@ examples.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from itertools import chain, islice, product
+from itertools import chain, islice, pairwise, product
 
 from gramloom.induction.active.membership import EDGE, Membership, ngrams
 from gramloom.induction.active.network import Context
@@ -16,6 +16,7 @@ from gramloom.induction.decomposition.alphabet import Alphabet
 
 _LAX = 0.5  # of the keywords that begin no expression must pass for one
 _BEFORE_BRACKET, _BEFORE_KEYWORD = 4, 5  # tokens by which a keyword's place is known again
+_OPERAND = 0.03  # of its uses must follow an operator, for a token to begin expressions
 _HOSTS = 4  # places in the examples that are tested for one pair of tokens
 
 
@@ -40,7 +41,9 @@ class Usage:
         afters = {pair[1] for pair in seen if pair[0] in literals}
         operators = marks.difference(alphabet.separators, alphabet.openers, alphabet.closers)
         operators = {each for each in operators if befores[each] > 1 and not alphabet.is_label(each)}
-        firsts = {pair[1] for pair in seen if pair[0] in operators}
+        uses = Counter("".join(examples))
+        operands = Counter(token for each in examples for mark, token in pairwise(each) if mark in operators)
+        firsts = {token for token, count in operands.items() if count >= _OPERAND * uses[token]}
         lasts = {pair[0] for pair in seen if pair[0] in firsts and pair[1] in afters - firsts}
         self._keywords = alphabet.keywords - alphabet.soft.keys()
         self._constants = self._keywords & lasts

@@ -126,10 +126,6 @@ class Tokenised:
             return bool((text := self.query(replaced(texts))) and accepts(text))
 
         pairs = list(dict.fromkeys(around.values()))
-        if self.joins_values(accepts):
-            ending = [pair for pair in pairs if self._may_end(pair[0])]
-            inner = culprits(ending, lambda some: is_valid(dict.fromkeys(some, semicolon)))
-            self._needed.update(set(ending).difference(inner))
         known = [pair for pair in pairs if pair in self._needed]
         self._needed.update(
             culprits([p for p in pairs if p not in known], lambda some: is_valid(dict.fromkeys(some, "")))
@@ -137,17 +133,6 @@ class Tokenised:
         gone = {pair: "" for pair in pairs if pair not in self._needed}
         options = [dict.fromkeys(pairs, semicolon or end) | gone, gone]
         return next((replaced(texts) for texts in options if is_valid(texts)), sentence)
-
-    def joins_values(self, accepts: Callable[[str], bool]) -> bool:
-        """Whether `f x` is a call, as in Ruby. A text may then stay valid without a line end, but in another sense."""
-        call = self.alphabet.spelled("a 1 ;") if self.alphabet.optional else ""
-        return bool(call and (text := self.query(call)) and accepts(text))
-
-    def _may_end(self, token: str) -> bool:
-        alphabet = self.alphabet
-        return token in alphabet.values + alphabet.closers or (
-            token in alphabet.keywords and token not in alphabet.openers
-        )
 
     def query(self, sentence: str) -> str | None:
         """The text to ask about."""
@@ -229,7 +214,7 @@ class Tokenised:
         conventions, uses = self.conventions, Counter("".join(sentences))
         pairs = [
             (self._token(Literal(opener)), self._token(Literal(closer)))
-            for opener, closer in [*usual.BRACKETS, (OPENING_ANGLE, CLOSING_ANGLE)]
+            for opener, closer in [*usual.BRACKETS, ("[[", "]]"), (OPENING_ANGLE, CLOSING_ANGLE)]
         ]
         closers: dict[str, str] = {}
         for opener, closer in [*pairs, (self._token(INDENT), self._token(DEDENT))]:

@@ -62,8 +62,9 @@ class Tokenised:
 
     def _needs_no_closer(self, accepts: Callable[[str], bool], opener: str) -> bool:
         alphabet = self.alphabet
-        hosts = (each for each in self.sentences.values() if opener in each and alphabet.is_keyword(opener))
-        host = min(hosts, key=len, default="")
+        if not alphabet.is_keyword(opener) or alphabet.name(opener) in self._unpaired:
+            return False
+        host = min((each for each in self.sentences.values() if opener in each), key=len, default="")
         closer = alphabet.groups(host).get(begin := host.find(opener))
         if closer is None:
             return False

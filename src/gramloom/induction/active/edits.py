@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gramloom.induction.active.exploration import Guess, edges_of, live_states, open_states
 from gramloom.induction.active.hypothesis import Hypothesis
 from gramloom.induction.active.membership import Membership
-from gramloom.induction.active.network import Kind
+from gramloom.induction.active.network import Kind, Module
 from gramloom.induction.lexing import usual
 
 
@@ -32,17 +32,16 @@ def omissions(hypothesis: Hypothesis) -> Iterator[Guess]:
 def borrowed_words(hypothesis: Hypothesis) -> Iterator[Guess]:
     """In each module of items, what the others begin with. In each group, what its kin do."""
     modules = hypothesis.kin(Kind.ITEM) + hypothesis.kin(Kind.GROUP)
-    words = {
-        module: [
-            state.prefix + end
-            for state in module.states
-            if state.is_live and len(state.prefix) == (module.kind is Kind.GROUP)
-            for _, end, _ in edges_of(state)
-        ]
-        for module in modules
-    }
+    words = {module: _first_words(module) for module in modules}
     for module in modules:
         yield from ((module, word) for other in modules if other.is_kin(module) for word in words[other])
+
+
+def _first_words(module: Module) -> list[str]:
+    """A word through each edge that it may begin with. A group begins after its opener."""
+    depth = 1 if module.kind is Kind.GROUP else 0
+    starts = (state for state in module.states if state.is_live and len(state.prefix) == depth)
+    return [state.prefix + end for state in starts for _, end, _ in edges_of(state)]
 
 
 def second_items(hypothesis: Hypothesis) -> Iterator[Guess]:

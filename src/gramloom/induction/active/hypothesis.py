@@ -78,9 +78,14 @@ class Hypothesis:
         closer, line_end = self.alphabet.ends_line, self.alphabet.optional
         if not line_end:
             return self._recognise(sentence, self.root.number, earley.NO_TOKEN)
-        ended = sentence.replace(closer, line_end + closer) if closer else sentence
+        ended = self._ended(sentence)
         found = self._recognise(ended, self.root.number, ord(line_end))
         return found - (ended.count(line_end + closer, 0, found + 1) if closer else 0)
+
+    def _ended(self, sentence: str) -> str:
+        """With the soft line end that stands before a closing brace even where no line ends."""
+        closer = self.alphabet.ends_line
+        return sentence.replace(closer, self.alphabet.optional + closer) if closer else sentence
 
     def accepts(self, sentence: str) -> bool:
         return self.progress(sentence) > len(sentence)
@@ -97,8 +102,7 @@ class Hypothesis:
     def rejected(self, sentences: Iterable[str]) -> list[str]:
         """Those that are not its sentences. This is faster than asking about each."""
         given = list(sentences)
-        closer, line_end = self.alphabet.ends_line, self.alphabet.optional
-        texts = [each.replace(closer, line_end + closer) for each in given] if closer and line_end else given
+        texts, line_end = list(map(self._ended, given)), self.alphabet.optional
         ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)))
         tokens, verdicts = self._tokens("".join(texts)), np.zeros(len(texts), np.bool_)
         soft = ord(line_end) if line_end else earley.NO_TOKEN
@@ -116,14 +120,12 @@ class Hypothesis:
 
     def readers(self, sentence: str, tokens: str) -> list[tuple[str, State]]:
         """Each use of these soft keywords, with each state that may read it as a name."""
-        closer, line_end = self.alphabet.ends_line, self.alphabet.optional
         if not self.accepts(sentence):
             return []
-        ended = sentence.replace(closer, line_end + closer) if closer and line_end else sentence
         by_number, (items, sets, *_) = {state.number: state for state in self.states()}, self._chart
         return [
             (token, by_number[number])
-            for at, token in enumerate(ended)
+            for at, token in enumerate(self._ended(sentence))
             if token in tokens
             for number in np.unique(items[sets[at] : sets[at + 1], earley.STATE]).tolist()
             if self.alphabet.soft[token] in by_number[number].edges

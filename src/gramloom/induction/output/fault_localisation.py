@@ -23,9 +23,8 @@ _SAMPLES = 100  # of each kind in a round
 _LENGTHS = (None, (4, 16), (10, 80))  # short samples show a fault that nearly every long one has
 _GOOD_ENOUGH = 0.025  # of each kind may be invalid
 _GUILTY = 0.25  # the least probability of spoiling a sample, for an alternative to lose its weight
-_INNOCENCE = (
-    3  # valid samples that each alternative is given beforehand, so that one invalid sample proves nothing
-)
+# Valid samples that each alternative is given beforehand, so that one invalid sample proves nothing.
+_INNOCENCE = 3
 _TRUST = 10  # and so many more for one that has all its rule's weight
 _DAMPING = 16  # so that one that spoils a sample in twenty loses half its weight
 _STEPS = 40  # of expectation maximisation
